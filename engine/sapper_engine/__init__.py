@@ -1,0 +1,1 @@
+"""The rules and their maths, with no I/O, clock or OS randomness. Internal: use `sapper`."""

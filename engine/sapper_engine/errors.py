@@ -1,0 +1,24 @@
+"""The root of every exception that Sapper raises on purpose."""
+
+
+class SapperError(Exception):
+    """Something could not be done. The message is one line, fit to show to a user."""
+
+
+class Refused(SapperError):
+    """A request that changed nothing. `code` is the protocol's error code."""
+
+    def __init__(self, code: str, message: str, retry_after: float | None = None) -> None:
+        super().__init__(code, message, retry_after)
+        self.code = code
+        self.message = message
+        self.retry_after = retry_after
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def quoted(text: object) -> str:
+    """Someone's input, made short and inert for a message."""
+    shown = repr(text)
+    return shown if len(shown) <= 48 else shown[:47] + "…"

@@ -1,0 +1,48 @@
+"""The flags that several commands share."""
+
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sapper_engine.errors import SapperError, quoted
+
+_MAX_COUNT = 10**12
+_COUNT = re.compile(r"([0-9]{1,13}(?:\.[0-9]{1,12})?(?:e\+?[0-9]{1,2})?)([kmgb]?)")
+_SUFFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
+
+Game = Annotated[str, typer.Option(metavar="NAME", help="pattern, classic, ladder or cascade.")]
+Mines = Annotated[int | None, typer.Option(metavar="N", help="How many mines.")]
+Cells = Annotated[int | None, typer.Option(metavar="N", help="The size of a classic board: 9, 16, … 64.")]
+Stake = Annotated[str, typer.Option(metavar="COINS", help="The stake of each round.")]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", envvar="SAPPER_CONFIG", help="A TOML file of settings.")
+]
+Policies = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--policy",
+        metavar="POLICY",
+        help="PICKER:STOP, as in first:3, safest:2x or random:end; or a file of your own. Can be repeated.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write a report into this folder.")]
+DataDir = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where the private Redis keeps the wallets.")
+]
+Redis = Annotated[str | None, typer.Option(metavar="URL", help="Use this Redis or Redis Cluster.")]
+
+
+def parse_count(flag: str, typed: str, least: int = 1) -> int:
+    """A count as a person types it: `100M`, `1e8`, `100_000_000` or `100,000,000`."""
+    match = _COUNT.fullmatch(re.sub(r"[\s_]|,(?=[0-9]{3}\b)", "", typed.lower()))
+    count = Decimal(match[1]) * _SUFFIXES[match[2]] if match else None
+    if count is None or not least <= count <= _MAX_COUNT or count % 1:
+        raise SapperError(
+            f"{flag} takes a whole number from {least} to 1e12, such as 20000, 100M or 1e8, "
+            f"not {quoted(typed)}"
+        )
+    return int(count)

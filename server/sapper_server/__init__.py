@@ -1,0 +1,1 @@
+"""Sockets, sessions, tables and the Redis store. Internal: the public package is `sapper`."""
