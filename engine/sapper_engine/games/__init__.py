@@ -8,11 +8,12 @@ import msgspec
 
 from sapper_engine.errors import Refused, quoted
 from sapper_engine.game import Game
+from sapper_engine.games.cascade import Cascade
 from sapper_engine.games.classic import Classic
 from sapper_engine.games.ladder import Ladder
 from sapper_engine.games.pattern import Pattern
 
-GAMES: dict[str, type[Game]] = {game.name: game for game in (Pattern, Classic, Ladder)}
+GAMES: dict[str, type[Game]] = {game.name: game for game in (Pattern, Classic, Ladder, Cascade)}
 
 _Found = TypeVar("_Found")
 
