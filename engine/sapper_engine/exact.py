@@ -2,14 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TypeVar
 
 from sapper_engine.errors import SapperError
 from sapper_engine.game import AnyRules
 from sapper_engine.policy import Policy
 from sapper_engine.view import View
+
+Number = TypeVar("Number", Fraction, float)
 
 
 @dataclass(frozen=True)
@@ -48,25 +51,43 @@ class Distribution:
 
 
 def distribution(rules: AnyRules, policy: Policy) -> Distribution:
-    """Push probability forward through the states, one reveal at a time."""
-    if rules.game.estimate is not None:
-        raise SapperError(f"{rules.game.name} has no exact return, only an estimate")
+    paid: defaultdict[int, Fraction] = defaultdict(Fraction)
+    for _, banked in layers(rules, policy, Fraction):
+        for state, chance in banked.items():
+            paid[rules.quote(state)] += chance
+    paid[0] += 1 - sum(paid.values())
+    return Distribution(rules.stake, {payout: paid[payout] for payout in sorted(paid) if paid[payout]})
+
+
+def layers(
+    rules: AnyRules, policy: Policy, ratio: Callable[[int, int], Number]
+) -> Iterator[tuple[dict[Hashable, Number], dict[Hashable, Number]]]:
+    """Push probability forward through the states, one reveal at a time.
+
+    After 0, 1, … reveals, this gives the chance of each state reached, and of those where the round is
+    banked. `ratio` is `Fraction`, or a plain division where the figures are only for display.
+    """
+    require_exact(rules)
     if not policy.stateless:
         raise SapperError(f"{policy.name} has no exact return: its moves depend on more than the round")
-    paid: defaultdict[int, Fraction] = defaultdict(Fraction)
-    reached: Mapping[Hashable, Fraction] = {rules.first: Fraction(1)}
+    reached: dict[Hashable, Number] = {rules.first: ratio(1, 1)}
     while reached:
-        following: defaultdict[Hashable, Fraction] = defaultdict(Fraction)
+        following: dict[Hashable, Number] = {}
+        banked: dict[Hashable, Number] = {}
         for state, chance in reached.items():
             view = View(rules, state)
             moves = policy.choices(view) if view.eligible else ()
             if not moves:
-                paid[view.quote] += chance
+                banked[state] = chance
             for move in moves:
                 total, successes = rules.chances(state, move)
                 for weight, after in successes:
                     merged = rules.canonical(after) if len(moves) > 1 else after
-                    following[merged] += chance * Fraction(weight, total * len(moves))
+                    following[merged] = following.get(merged, 0) + chance * ratio(weight, total * len(moves))
+        yield reached, banked
         reached = following
-    paid[0] += 1 - sum(paid.values())
-    return Distribution(rules.stake, {payout: paid[payout] for payout in sorted(paid) if paid[payout]})
+
+
+def require_exact(rules: AnyRules) -> None:
+    if rules.game.estimate is not None:
+        raise SapperError(f"{rules.game.name} has no exact return, only an estimate")

@@ -103,8 +103,12 @@ class Round:
             if self.status is Status.LOST:
                 fields["hit"] = revealed.pop()
         if disclose:
-            fields.update(rules.disclose(self._hidden))
+            fields.update(self.disclosed())
         return fields
+
+    def disclosed(self) -> Fields:
+        """What the seed decided. No player may see this while the board is in play."""
+        return self.rules.disclose(self._hidden)
 
     def _arrive(self, state: Any) -> None:
         self.state = state

@@ -1,0 +1,181 @@
+"""Checking an ended round, as the protocol shows it, against its own proof."""
+
+from collections.abc import Mapping
+from itertools import repeat
+from typing import Annotated, Any
+
+import msgspec
+
+from sapper_engine.chance import commit, words
+from sapper_engine.errors import Refused, SapperError, quoted
+from sapper_engine.game import STEP, AnyRules, Fields
+from sapper_engine.games import recorded
+from sapper_engine.round import Round, Status
+
+
+class Mismatch(SapperError):
+    """A round is not what its proof gives.
+
+    `part` is the first thing that differs: `commitment`, `draw`, `moves` or `payout`; or `record`,
+    for one that describes no possible round.
+    """
+
+    def __init__(self, part: str, detail: str) -> None:
+        super().__init__(part, detail)
+        self.part = part
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return f"{self.part}: {self.detail}"
+
+
+class NotYet(SapperError):
+    """A round that has no proof so far: it is open, or others are still playing its board."""
+
+
+class _Proof(msgspec.Struct):
+    server_seed: str
+    client_seed: str
+    commitment: str
+    nonce: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] = 0
+
+
+class _Record(msgspec.Struct):
+    game: str
+    stake: int
+    status: Status
+    options: dict[str, int] = {}
+    settings: dict[str, Any] = {}
+    revealed: list[int] = []
+    hit: int | None = None
+    step: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
+    payout: int | None = None
+    proof: _Proof | None = None
+
+
+def check_round(record: Mapping[str, Any]) -> Round:
+    """Play a round again from its proof. Raises `Mismatch`, or `NotYet` where there is no proof to check."""
+    claim, rules = _read(record)
+    proof = claim.proof
+    if claim.status is Status.OPEN:
+        raise NotYet("it is still open, and its proof comes when it ends")
+    if proof is None:
+        if rules.game.shareable and "mines" not in record:
+            raise NotYet("it has no proof yet: at a table, that comes once the last player is out")
+        raise Mismatch("record", "an ended round must have a `proof`")
+    _check_commitment(proof)
+    try:
+        played = _replay(rules, claim, proof, record)
+    except Mismatch as mismatch:
+        if proof.client_seed == proof.client_seed.strip():
+            raise
+        hint = "the client seed has spaces around it, which is the likely cause"
+        raise Mismatch(mismatch.part, f"{mismatch.detail}; {hint}") from None
+    if claim.payout != played.payout:
+        raise Mismatch("payout", f"the rules pay {played.payout} micros, but the record has {claim.payout}")
+    return played
+
+
+def paste_slip(seed: str) -> str | None:
+    """How a hex seed or digest seems to have been changed on its way through a clipboard."""
+    bare = seed.strip()
+    slips = ["has spaces around it"] if bare != seed else []
+    if len(bare) == 64 and bare != bare.lower() and set(bare.lower()) <= set("0123456789abcdef"):
+        slips.append("is in capitals")
+    return " and ".join(slips) or None
+
+
+def _read(record: Mapping[str, Any]) -> tuple[_Record, AnyRules]:
+    try:
+        claim = msgspec.convert(record, _Record)
+        if claim.proof:
+            (claim.proof.server_seed + claim.proof.client_seed).encode()
+        return claim, recorded(claim.game, claim.settings).rules(claim.options, claim.stake)
+    except (msgspec.MsgspecError, SapperError, ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise Mismatch("record", str(error)[:300]) from None
+
+
+def _check_commitment(proof: _Proof) -> None:
+    digest = commit(proof.server_seed)
+    if digest == proof.commitment:
+        return
+    detail = f"the server seed hashes to {digest}, not to {quoted(proof.commitment)}"
+    for name, text in (("server seed", proof.server_seed), ("commitment", proof.commitment)):
+        if slip := paste_slip(text):
+            detail += f"; the {name} {slip}, which is the likely cause"
+    raise Mismatch("commitment", detail)
+
+
+def _replay(rules: AnyRules, claim: _Record, proof: _Proof, record: Mapping[str, Any]) -> Round:
+    played = Round(rules, words(proof.server_seed, proof.client_seed, proof.nonce))
+    _compare("draw", played.disclosed(), record)
+    if not played.is_open:
+        _compare("draw", rules.show(played.state), record)
+    _make_moves(played, claim)
+    _end(played, claim.status)
+    # Without cells, the moves leave no choice, so what else differs was drawn.
+    _compare("moves" if rules.cells else "draw", rules.show(played.state), record)
+    return played
+
+
+def _make_moves(played: Round, claim: _Record) -> None:
+    cells = played.rules.cells
+
+    def make(move: int) -> str:
+        named = f"cell {quoted(move)}" if cells else f"step {len(played.moves) + 1}"
+        if not played.is_open:
+            raise Mismatch("moves", f"the round had ended before {named}")
+        try:
+            played.reveal(move)
+        except Refused as refusal:
+            raise Mismatch("moves", refusal.message) from None
+        return named
+
+    for move in claim.revealed if cells else repeat(STEP, claim.step):
+        named = make(move)
+        if played.status is Status.LOST:
+            raise Mismatch("moves", f"{named} loses on these seeds, but the record has it succeed")
+    if claim.hit is not None and claim.status is not Status.LOST:
+        raise Mismatch("moves", f"a {claim.status} round has no `hit`")
+    if claim.status is Status.LOST and played.is_open:
+        if cells and claim.hit is None:
+            raise Mismatch("moves", "the round is lost, but names no `hit`")
+        named = make(claim.hit or STEP)
+        if played.status is not Status.LOST:
+            raise Mismatch("moves", f"{named} succeeds on these seeds, but the record has it lose")
+
+
+def _end(played: Round, status: Status) -> None:
+    if status is Status.WITHDRAWN and played.moves:
+        raise Mismatch("moves", "a round can be withdrawn only before the first reveal")
+    try:
+        played.replay((), status)
+    except Refused:
+        raise Mismatch("moves", "the round is banked before banking was allowed") from None
+    if played.status is not status:
+        raise Mismatch("moves", f"the round ends as {played.status}, but the record has {status}")
+
+
+def _compare(part: str, derived: Fields, record: Mapping[str, Any]) -> None:
+    """A field that a record leaves out claims nothing, so records outlive the addition of new fields."""
+    for name, value in derived.items():
+        if name in record and record[name] != value:
+            # On the wire, a tuple is a list.
+            found = _difference(name, msgspec.json.decode(msgspec.json.encode(value)), record[name])
+            if found:
+                raise Mismatch(part, found)
+
+
+def _difference(path: str, ours: Any, theirs: Any) -> str | None:
+    """Where a nested value first differs."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        pairs = [(f"{path}.{key}", ours[key], theirs[key]) for key in ours if key in theirs]
+    elif isinstance(ours, list) and isinstance(theirs, list) and len(repr(ours)) > 48:
+        if len(ours) != len(theirs):
+            return f"the seeds give {len(ours)} {path}, but the record has {len(theirs)}"
+        pairs = [(f"{path}[{index}]", item, theirs[index]) for index, item in enumerate(ours)]
+    elif ours == theirs:
+        return None
+    else:
+        return f"the seeds give {path} {quoted(ours)}, but the record has {quoted(theirs)}"
+    return next(filter(None, (_difference(*pair) for pair in pairs)), None)
