@@ -7,14 +7,55 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sapper_bots.blocking import BlockingClient
+    from sapper_bots.client import Client
+    from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable
+    from sapper_bots.replies import Event, GameInfo, Leader, Odds, Player, Proof, Round, Seat, Table
     from sapper_engine.errors import Refused, SapperError
     from sapper_engine.money import COIN
     from sapper_engine.view import View
 
-__all__ = ["COIN", "Refused", "SapperError", "View"]
+__all__ = [
+    "COIN",
+    "BadReply",
+    "BlockingClient",
+    "Client",
+    "ConnectionLost",
+    "Event",
+    "GameInfo",
+    "Leader",
+    "Odds",
+    "Player",
+    "Proof",
+    "Refused",
+    "Replaced",
+    "Round",
+    "SapperError",
+    "Seat",
+    "Table",
+    "TimedOut",
+    "Unreachable",
+    "View",
+]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
+    "BlockingClient": "sapper_bots.blocking",
+    "Client": "sapper_bots.client",
+    "BadReply": "sapper_bots.errors",
+    "ConnectionLost": "sapper_bots.errors",
+    "Replaced": "sapper_bots.errors",
+    "TimedOut": "sapper_bots.errors",
+    "Unreachable": "sapper_bots.errors",
+    "Event": "sapper_bots.replies",
+    "GameInfo": "sapper_bots.replies",
+    "Leader": "sapper_bots.replies",
+    "Odds": "sapper_bots.replies",
+    "Player": "sapper_bots.replies",
+    "Proof": "sapper_bots.replies",
+    "Round": "sapper_bots.replies",
+    "Seat": "sapper_bots.replies",
+    "Table": "sapper_bots.replies",
     "COIN": "sapper_engine.money",
     "Refused": "sapper_engine.errors",
     "SapperError": "sapper_engine.errors",

@@ -1,0 +1,148 @@
+"""A wallet's connection: `hello`, reconnection, and what the server last said. It never resends."""
+
+import asyncio
+import random
+import ssl
+import time
+from collections import deque
+from collections.abc import Sequence
+
+from sapper_bots.errors import ConnectionLost, Replaced, Unreachable
+from sapper_bots.link import Link, socket_url
+from sapper_bots.replies import Player, accepted, typed
+from sapper_engine.errors import Refused, SapperError
+from sapper_engine.game import Fields
+
+LOCAL_URL = "ws://127.0.0.1:8765/ws"
+# Past this many unread events, the oldest are dropped.
+MAX_EVENTS = 1024
+_FIRST_DELAY, _LONGEST_DELAY = 0.1, 5.0
+
+
+class Connection:
+    def __init__(
+        self,
+        url: str | Sequence[str] = LOCAL_URL,
+        *,
+        token: str | None = None,
+        name: str | None = None,
+        timeout: float = 30,
+        patience: float = 30,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        """Several addresses are servers that share a store: each new attempt takes the next.
+
+        `timeout` is the seconds that a reply may take, and `patience` how long to try to reconnect.
+        """
+        self._urls = deque(map(socket_url, [url] if isinstance(url, str) else url))
+        if not self._urls or not timeout > 0:
+            raise SapperError("a client needs an address, and a timeout above 0")
+        self.token = token
+        self.player = Player("", name)
+        self.balance = 0
+        # The hash of the next round's server seed.
+        self.commitment = ""
+        self._name = name
+        self._timeout = timeout
+        self._patience = patience
+        self._tls = tls
+        self._link: Link | None = None
+        self._connecting = asyncio.Lock()
+        self._events: deque[Fields] = deque(maxlen=MAX_EVENTS)
+        self._news = asyncio.Event()
+        # Whether losing the connection would cost a round or a place, which the caller must then be told.
+        self._in_round = self._at_table = False
+
+    async def connect(self, patience: float = 0) -> None:
+        """Connect and say `hello`, trying for `patience` seconds. This also takes a wallet back."""
+        deadline, delay = time.monotonic() + patience, _FIRST_DELAY
+        while True:
+            try:
+                return await self._greet()
+            except (Unreachable, ConnectionLost, Refused) as error:
+                asked = error.retry_after if isinstance(error, Refused) else 0
+                pause = (asked or 0) + random.uniform(delay / 2, delay)
+                if asked is None or time.monotonic() + pause > deadline:
+                    raise
+            await asyncio.sleep(pause)
+            delay = min(2 * delay, _LONGEST_DELAY)
+
+    async def close(self) -> None:
+        """Hang up. An open round is forfeited."""
+        link, self._link = self._link, None
+        if link:
+            await link.close()
+
+    async def batch(self, requests: list[Fields]) -> list[Fields]:
+        """Send up to 64 requests in one frame, and return the replies as they are, refusals included."""
+        link = self._link
+        if link is None or link.failure:
+            link = await self._live_link()
+        try:
+            return await link.send(requests)
+        except ConnectionLost:
+            self._in_round = self._at_table = False
+            raise
+
+    async def request(self, /, op: str, **fields: object) -> Fields:
+        """Any one operation. Fields that are None are left out."""
+        (reply,) = await self.batch([_request(op, fields)])
+        try:
+            return accepted(reply)
+        except ConnectionLost as error:
+            self._in_round = self._at_table = False
+            if self._link:
+                self._link.fail(error)
+            raise
+
+    async def _next_event(self) -> Fields:
+        while not self._events:
+            await self._live_link()
+            if not self._events:
+                self._news.clear()
+                await self._news.wait()
+        return self._events.popleft()
+
+    async def _live_link(self) -> Link:
+        async with self._connecting:
+            if self._link and (failure := self._link.failure):
+                if self._in_round or self._at_table or isinstance(failure, Replaced):
+                    self._in_round = self._at_table = False
+                    raise failure
+                await self.connect(self._patience)
+        if self._link is None:
+            raise SapperError("the client is not connected: use it in a `with` block, or call connect()")
+        return self._link
+
+    async def _greet(self) -> None:
+        if self._link:
+            await self._link.close()
+        link = Link(self._urls[0], self._timeout, self._hear, self._news.set)
+        self._urls.rotate(-1)
+        await link.open(self._tls)
+        try:
+            (reply,) = await link.send([_request("hello", {"token": self.token, "name": self._name})])
+            self.player = typed(accepted(reply).get("player"), Player)
+            self.token = typed(reply.get("token"), str)
+            self.balance = typed(reply.get("balance"), int)
+            self.commitment = typed(reply.get("commitment"), str)
+        except BaseException:
+            link.fail(ConnectionLost("`hello` failed"))
+            raise
+        self._link = link
+        self._in_round = self._at_table = False
+
+    def _hear(self, message: Fields) -> None:
+        # Done on arrival, so that it also happens for a call that was cancelled.
+        if "balance" in message:
+            self.balance = message["balance"]
+            self.commitment = message.get("commitment", self.commitment)
+            if type(shown := message.get("round")) is dict:
+                self._in_round = shown.get("status") == "open"
+        if "event" in message:
+            self._events.append(message)
+            self._news.set()
+
+
+def _request(op: str, fields: Fields) -> Fields:
+    return {"op": op, **{name: value for name, value in fields.items() if value is not None}}
