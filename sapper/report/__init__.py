@@ -1,0 +1,60 @@
+"""One report layer for `audit`, `bots` and `odds`.
+
+A command builds a `Document`: its JSON `data`, and `Section`s of paragraphs, `Facts`, `Table`s and `Chart`s.
+
+    prepare(out)                      # before the run: is the folder writable, is matplotlib there?
+    rows = [row.label() | exact_fields(exact) | measured_fields(judgement), ...]
+    document = Document(
+        title="Bots: pattern",
+        data={"rows": rows, "verdict": "pass"},
+        sections=[
+            Section("Returns", [rows_table(rows), *rows_notes(rows), charts.measured_against_exact(rows)]),
+            Section("Payouts", [payouts_table(...), charts.payouts(...)], terminal=False),
+        ],
+    )
+    publish(document, out, as_json)   # prints it, and writes report.json, report.html and a CSV per table
+
+All text is plain: each output escapes it. The terminal shows no charts, fits 80 columns and needs no extra.
+"""
+
+from sapper.report import charts
+from sapper.report.document import Chart, Column, Document, Facts, Section, Table
+from sapper.report.files import prepare, write
+from sapper.report.formats import coins, count, multiplier, percent, span
+from sapper.report.output import publish
+from sapper.report.returns import (
+    NAME_COLUMNS,
+    exact_fields,
+    measured_fields,
+    payouts_table,
+    row_name,
+    rows_notes,
+    rows_table,
+)
+from sapper.report.terminal import show
+
+__all__ = [
+    "NAME_COLUMNS",
+    "Chart",
+    "Column",
+    "Document",
+    "Facts",
+    "Section",
+    "Table",
+    "charts",
+    "coins",
+    "count",
+    "exact_fields",
+    "measured_fields",
+    "multiplier",
+    "payouts_table",
+    "percent",
+    "prepare",
+    "publish",
+    "row_name",
+    "rows_notes",
+    "rows_table",
+    "show",
+    "span",
+    "write",
+]

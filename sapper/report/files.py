@@ -1,0 +1,96 @@
+"""A document as a folder: report.json, report.html and a CSV for each table. All of it, or nothing."""
+
+import csv
+import io
+import json
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sapper.extras import require
+from sapper.report.document import Document, Table
+from sapper.report.formats import inert, plain
+from sapper.report.page import page
+from sapper_engine.errors import SapperError
+
+
+def prepare(out: Path | None) -> None:
+    """Before a run, refuse an `--out` that could not be written after it. Creates nothing."""
+    if out is None:
+        return
+    require("audit", "--out", "matplotlib")
+    with _writing(out):
+        nearest = next(
+            folder for folder in (out, *out.absolute().parents) if folder.exists() or folder.is_symlink()
+        )
+        tempfile.TemporaryFile(dir=nearest).close()
+        _refuse_folders(out, "report.json", "report.html")
+
+
+def write(document: Document, out: Path) -> None:
+    texts = {f"{table.name}.csv": csv_text(table) for table in document.tables()}
+    texts |= {"report.html": page(document), "report.json": json_text(document)}
+    with _writing(out), _uninterrupted():
+        out.mkdir(parents=True, exist_ok=True)
+        _refuse_folders(out, *texts)
+        with tempfile.TemporaryDirectory(dir=out, prefix=".draft-") as draft:
+            for name, text in texts.items():
+                Path(draft, name).write_bytes(text.encode(errors="replace"))
+            for name in texts:
+                Path(draft, name).replace(out / name)
+
+
+def json_text(document: Document) -> str:
+    return json.dumps(document.data, indent=2, allow_nan=False) + "\n"
+
+
+def csv_text(table: Table) -> str:
+    fields: dict[str, list[object]] = {}
+    for column in table.columns:
+        values = [row.get(column.key) for row in table.rows]
+        if any(isinstance(value, list | tuple) for value in values):
+            fields[f"{column.key}_low"] = [value and value[0] for value in values]
+            fields[f"{column.key}_high"] = [value and value[1] for value in values]
+        else:
+            fields[column.key] = [_csv_cell(value) for value in values]
+    text = io.StringIO()
+    csv.writer(text).writerows([list(fields), *zip(*fields.values(), strict=True)])
+    return text.getvalue()
+
+
+def _csv_cell(value: object) -> object:
+    if not isinstance(value, str | dict):
+        return value
+    # A spreadsheet would run text that begins like a formula.
+    text = inert(plain(value))
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _refuse_folders(out: Path, *names: str) -> None:
+    for name in names:
+        if (out / name).is_dir():
+            raise SapperError(f"can't write a report to {out}: its {name} is a folder")
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SapperError(f"can't write a report to {out}: {error.strerror}") from None
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ignore Ctrl-C for the few milliseconds in which it would leave two reports mixed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)

@@ -1,0 +1,114 @@
+"""The rows that `audit`, `bots` and `odds` share: a policy's exact return, and what was measured."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from sapper.report.document import Column, Table
+from sapper.report.formats import coins, count, multiplier, percent, plain, span
+from sapper_engine.exact import Distribution
+from sapper_engine.game import Fields
+
+if TYPE_CHECKING:
+    from sapper_engine.verdict import Judgement
+
+# For tables whose rows begin with `Row.label()`.
+NAME_COLUMNS = (Column("policy", "policy"), Column("options", "options"))
+
+
+def row_name(row: Fields, among: Sequence[Fields] = ()) -> str:
+    """The policy, with its options unless all the rows `among` share them."""
+    if among and all(other["options"] == row["options"] for other in among):
+        return str(row["policy"])
+    return f"{plain(row['options'])} {row['policy']}".strip()
+
+
+def exact_fields(exact: Distribution | None) -> Fields:
+    """A JSON row's exact figures: null where there are none."""
+    return {
+        "exact_rtp": exact and float(exact.rtp),
+        "win_chance": exact and float(exact.win_chance),
+        "mean_win": exact and float(exact.mean_win),
+        "deviation": exact and exact.deviation,
+    }
+
+
+def measured_fields(judgement: "Judgement") -> Fields:
+    return {
+        "rounds": judgement.rounds,
+        "measured_rtp": judgement.measured,
+        "interval": list(judgement.interval),
+        "band": list(judgement.band),
+        "detectable": judgement.detectable,
+        "verdict": "pass" if judgement.passed else "fail",
+    }
+
+
+def rows_table(rows: Sequence[Fields], name: str = "rows", extra: Sequence[Column] = ()) -> Table:
+    """Exact, measured, interval, band and verdict. A column that no row fills is not shown."""
+    narrow = any(row["interval"][1] - row["interval"][0] < 0.002 for row in rows if row.get("interval"))
+    digits = 3 if narrow else 2
+    columns = (
+        Column("policy", "policy"),
+        Column("options", "options", terminal=any(row["options"] != rows[0]["options"] for row in rows)),
+        Column("rounds", "rounds", count, terminal=False),
+        *extra,
+        Column("exact_rtp", "exact RTP", percent(digits)),
+        Column("measured_rtp", "measured", percent(digits)),
+        Column("interval", "95% interval", span(digits)),
+        Column("band", "pass band", span(digits)),
+        Column("verdict", "verdict"),
+    )
+    return Table(name, columns, rows)
+
+
+def rows_notes(rows: Sequence[Fields]) -> list[str]:
+    """How to read a `rows_table`, and how large a fault the run could have missed."""
+    from sapper_engine.verdict import FALSE_ALARMS, rounds_needed
+
+    judged = [row for row in rows if row.get("detectable") is not None]
+    notes = [
+        "An honest row misses its 95% interval one time in twenty. The verdict uses the wider pass band: "
+        f"an honest game fails at most one run in {1 / FALSE_ALARMS:,.0f}."
+    ]
+    if not judged:
+        return notes
+    sharpest, bluntest = (pick(judged, key=lambda row: row["detectable"]) for pick in (min, max))
+    power = f"This run would find a return that is off by {_points(sharpest)} in {row_name(sharpest, rows)}"
+    if bluntest is not sharpest:
+        power += f", but only by {_points(bluntest)} in {row_name(bluntest, rows)}"
+    needed = rounds_needed(bluntest.get("deviation") or 0)
+    if needed > bluntest["rounds"]:
+        power += f". To measure that row to ±1 point takes {needed:,} rounds; it had {bluntest['rounds']:,}"
+    return [*notes, power + "."]
+
+
+def payouts_table(
+    rows: Sequence[tuple[Fields, Distribution | None, Mapping[int, int] | None]], name: str = "payouts"
+) -> Table:
+    """For the CSV only. Each row is its label, its exact distribution and how often each payout came."""
+    lines = []
+    for label, exact, seen in rows:
+        chances = exact.chances if exact else {}
+        for payout in sorted({*chances, *(seen or ())}):
+            lines.append(
+                {
+                    **label,
+                    "payout": payout,
+                    "multiplier": payout / label["stake"],
+                    "exact_chance": exact and float(chances.get(payout, 0)),
+                    "count": None if seen is None else seen.get(payout, 0),
+                }
+            )
+    columns = (
+        *NAME_COLUMNS,
+        Column("payout", "payout", coins),
+        Column("multiplier", "multiplier", multiplier),
+        Column("exact_chance", "exact chance", percent(6)),
+        Column("count", "count", count),
+    )
+    return Table(name, columns, lines, terminal=False, page=False)
+
+
+def _points(row: Fields) -> str:
+    points = float(f"{100 * row['detectable']:.2g}")
+    return f"{points:,.10g} points"
