@@ -3,14 +3,13 @@
 import csv
 import io
 import json
-import signal
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sapper.extras import require
+from sapper.interrupts import interrupts
 from sapper.report.document import Document, Table
 from sapper.report.formats import inert, plain
 from sapper.report.page import page
@@ -33,7 +32,8 @@ def prepare(out: Path | None) -> None:
 def write(document: Document, out: Path) -> None:
     texts = {f"{table.name}.csv": csv_text(table) for table in document.tables()}
     texts |= {"report.html": page(document), "report.json": json_text(document)}
-    with _writing(out), _uninterrupted():
+    # Ctrl-C between two renames would leave two reports mixed.
+    with _writing(out), interrupts():
         out.mkdir(parents=True, exist_ok=True)
         _refuse_folders(out, *texts)
         with tempfile.TemporaryDirectory(dir=out, prefix=".draft-") as draft:
@@ -81,16 +81,3 @@ def _writing(out: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise SapperError(f"can't write a report to {out}: {error.strerror}") from None
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Ignore Ctrl-C for the few milliseconds in which it would leave two reports mixed."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)

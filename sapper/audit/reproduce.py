@@ -1,0 +1,132 @@
+"""The part of a report that says how to get it again, and what it does and does not show."""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import sapper_engine
+from sapper.audit.request import Plan, Request
+from sapper.report import Column, Facts, Section, Table, count
+from sapper_engine.game import Fields
+from sapper_engine.money import format_coins, parse_coins
+from sapper_engine.simulation.streams import stream_key
+
+SCOPE = (
+    "Agreement is evidence that the simulator, the engine and the model are consistent with each other. "
+    "It is not a certification, and it says nothing about any particular server."
+)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def reproduction(
+    request: Request, plan: Plan, settings: Fields, done: Mapping[str, int], started: datetime
+) -> Fields:
+    """A report's `reproduce`, as of now. `done` is what `run_streams` gave."""
+    ended = now()
+    sources = source_hashes()
+    return {
+        "command": _command(request, plan),
+        "game": request.game,
+        "options": request.options,
+        "stake": parse_coins(request.stake),
+        "policies": list(request.policies),
+        "seed": plan.seed,
+        "rounds": plan.asked,
+        "boards": request.boards,
+        "streams": [
+            {"name": name, "key": stream_key(plan.seed, name).hex(), "rounds": rounds}
+            for name, rounds in done.items()
+        ],
+        "interrupted": min(done.values()) < plan.asked,
+        "version": version("sapper"),
+        "settings": settings,
+        "settings_sha256": _fingerprint(settings),
+        "engine_sha256": _fingerprint(sources),
+        "sources": sources,
+        "started": started.isoformat(timespec="seconds"),
+        "ended": ended.isoformat(timespec="seconds"),
+        "seconds": round((ended - started).total_seconds(), 2),
+    }
+
+
+def source_hashes() -> dict[str, str]:
+    """The SHA-256 of each of the engine's files. Line ends count as LF, so that Windows agrees."""
+    root = Path(sapper_engine.__file__).parent
+    files = {
+        path.relative_to(root).as_posix(): path
+        for path in root.rglob("*")
+        if path.suffix in (".py", ".json", ".toml")
+    }
+    return {
+        name: hashlib.sha256(files[name].read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        for name in sorted(files)
+    }
+
+
+def subtitle(record: Fields) -> str:
+    streams = record["streams"]
+    return (
+        f"{count(sum(stream['rounds'] for stream in streams))} rounds on {len(streams)} "
+        f"stream{'s' if len(streams) > 1 else ''} at a stake of {format_coins(record['stake'])}, "
+        f"in {record['seconds']:.1f} s{'. Interrupted before its end' if record['interrupted'] else ''}."
+    )
+
+
+def closing_sections(record: Fields) -> list[Section]:
+    facts = {
+        "Command": record["command"],
+        "Check": "sapper audit --check report.json",
+        "Seed": record["seed"],
+        **{f"Key of {stream['name']}": stream["key"] for stream in record["streams"]},
+        "Version": record["version"],
+        "Settings": _canonical(record["settings"]),
+        "SHA-256 of the settings": record["settings_sha256"],
+        "SHA-256 of the engine": record["engine_sha256"],
+        "Started": record["started"],
+        "Ended": record["ended"],
+    }
+    sources = Table(
+        "sources",
+        (Column("file", "file"), Column("sha256", "SHA-256")),
+        [{"file": name, "sha256": digest} for name, digest in record["sources"].items()],
+        page=False,
+    )
+    method = (
+        "A stream's key is the SHA-256 of SEED/NAME. Its words are the AES-256-CTR keystream from a counter "
+        "of zero, read as little-endian 32-bit integers. The hash of each engine file is in sources.csv."
+    )
+    return [
+        Section("How to reproduce it", [Facts(facts), method, sources], terminal=False),
+        Section("Scope", [SCOPE]),
+    ]
+
+
+def _command(request: Request, plan: Plan) -> str:
+    flags: list[tuple[str, object]] = [
+        ("game", request.game),
+        *request.options.items(),
+        ("stake", format_coins(parse_coins(request.stake))),
+        *(("policy", policy) for policy in request.policies),
+        ("config", request.config),
+        ("streams", len(plan.rounds)),
+        ("rounds", plan.asked),
+        ("boards", request.boards),
+        ("seed", plan.seed),
+    ]
+    words = [word for flag, value in flags if value is not None for word in (f"--{flag}", str(value))]
+    return shlex.join(["sapper", "audit", *words])
+
+
+def _canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def _fingerprint(value: object) -> str:
+    return hashlib.sha256(_canonical(value).encode()).hexdigest()

@@ -1,0 +1,76 @@
+"""`sapper audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sapper.cli import flags
+from sapper_engine.errors import SapperError
+
+Rounds = Annotated[str | None, typer.Option(metavar="N", help="Rounds per stream, such as 100M or 1e8.")]
+Streams = Annotated[str | None, typer.Option(metavar="N", help="How many independent streams.")]
+Seed = Annotated[str | None, typer.Option(metavar="TEXT", help="The same seed gives the same figures.")]
+Boards = Annotated[
+    str | None, typer.Option(metavar="N", help="How many rounds to deal through the live HMAC draw.")
+]
+Check = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Run the audit in this report.json again, and compare.")
+]
+
+_RECORDED = ("game", "mines", "cells", "stake", "rounds", "streams", "seed", "boards", "out")
+
+
+def audit(
+    context: typer.Context,
+    game: flags.Game = "pattern",
+    mines: flags.Mines = None,
+    cells: flags.Cells = None,
+    stake: flags.Stake = "1",
+    policies: flags.Policies = None,
+    config: flags.Config = None,
+    rounds: Rounds = None,
+    streams: Streams = None,
+    seed: Seed = None,
+    boards: Boards = None,
+    check: Check = None,
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Simulate a game offline, and hold the result against its maths."""
+    try:
+        from sapper.audit import run_audit
+        from sapper.audit.check import check as check_report
+        from sapper.audit.request import Request
+        from sapper.report import prepare, publish
+        from sapper.rows import given_options
+
+        if check is not None:
+            _refuse_recorded_flags(context)
+            document = check_report(check, policies or (), config)
+        else:
+            request = Request(
+                game=game,
+                options=given_options(mines, cells),
+                stake=stake,
+                policies=policies or (),
+                config=config,
+                seed=seed,
+                streams=None if streams is None else flags.parse_count("--streams", streams),
+                rounds=None if rounds is None else flags.parse_count("--rounds", rounds),
+                boards=None if boards is None else flags.parse_count("--boards", boards, least=1_000),
+            )
+            prepare(out)
+            document = run_audit(request)
+        publish(document, out, as_json)
+    except KeyboardInterrupt:
+        raise SapperError("interrupted: no report was written") from None
+    if document.data["verdict"] != "pass":
+        raise typer.Exit(1)
+
+
+def _refuse_recorded_flags(context: typer.Context) -> None:
+    for name in _RECORDED:
+        source = context.get_parameter_source(name)
+        if source is not None and source.name == "COMMANDLINE":
+            raise SapperError(f"--check repeats the run that the report records, so it takes no --{name}")
