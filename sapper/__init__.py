@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sapper.custom import BANK
     from sapper_bots.blocking import BlockingClient
     from sapper_bots.client import Client
     from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from sapper_engine.view import View
 
 __all__ = [
+    "BANK",
     "COIN",
     "BadReply",
     "BlockingClient",
@@ -40,6 +42,7 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
+    "BANK": "sapper.custom",
     "BlockingClient": "sapper_bots.blocking",
     "Client": "sapper_bots.client",
     "BadReply": "sapper_bots.errors",

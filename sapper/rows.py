@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sapper.custom.policy import CustomPolicy, names_file
 from sapper_engine.game import AnyRules, Fields, Game, Options
 from sapper_engine.money import parse_coins
 from sapper_engine.policy import Policy, parse_policy
@@ -29,6 +30,11 @@ def given_options(mines: int | None, cells: int | None) -> Options:
     return {name: value for name, value in (("cells", cells), ("mines", mines)) if value is not None}
 
 
+def load_policy(text: str, rules: AnyRules) -> Policy:
+    """What `--policy` names: `PICKER:STOP`, or a file of the user's own."""
+    return CustomPolicy(text, rules) if names_file(text) else parse_policy(text, rules)
+
+
 def choose_rows(game: Game, options: Options, stake: str, policies: Sequence[str] | None) -> list[Row]:
     if policies or options or not game.usual_rows:
         wanted: Sequence[tuple[Options, str]] = [(options, text) for text in policies or DEFAULT_POLICIES]
@@ -37,5 +43,5 @@ def choose_rows(game: Game, options: Options, stake: str, policies: Sequence[str
     rows = []
     for row_options, text in wanted:
         rules = game.rules(row_options, parse_coins(stake))
-        rows.append(Row(rules, parse_policy(text, rules)))
+        rows.append(Row(rules, load_policy(text, rules)))
     return rows
