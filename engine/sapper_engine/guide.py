@@ -1,5 +1,6 @@
 """What helps a player choose: how the prize grows, and the likeliest way to a target."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -60,7 +61,10 @@ def progression(rules: AnyRules, policy: Policy) -> list[Fields]:
     ended_chance = ended_paid = 0.0
     for step, (reached, banked) in enumerate(layers(rules, policy, _divide)):
         compound = ended_chance + sum(reached.values())
-        quote = rules.quote(max(reached, key=reached.__getitem__))
+        quotes: defaultdict[int, float] = defaultdict(float)
+        for state, chance in reached.items():
+            quotes[rules.quote(state)] += chance
+        quote = max(quotes, key=quotes.__getitem__)
         if step:
             rows.append(
                 {
