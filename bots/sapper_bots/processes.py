@@ -1,0 +1,116 @@
+"""Running a job to its end from synchronous code, in this process or over several."""
+
+import asyncio
+import dataclasses
+import multiprocessing
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, wait
+from typing import cast
+
+from sapper_bots.job import Job, Outcome, Tally
+from sapper_bots.runner import Run
+from sapper_engine.errors import SapperError
+
+_REPORT_SECONDS = 0.1
+
+
+def run_job(
+    job: Job,
+    make_job: Callable[[], Job],
+    processes: int,
+    progress: Callable[[int], None],
+    interrupted: Callable[[], bool],
+) -> Outcome:
+    """`progress` is told how many more rounds are counted, and `interrupted` ends the run early.
+
+    A job can't be pickled, so other processes get theirs from `make_job`, which can.
+    """
+    processes = 1 if job.table else min(processes, job.connections // (job.seats or 1), job.rounds)
+    if processes > 1:
+        return _spread(make_job, Outcome([Tally() for _ in job.rows]), processes, progress, interrupted)
+    return _run_here(job, progress, interrupted)
+
+
+def _run_here(job: Job, progress: Callable[[int], None], interrupted: Callable[[], bool]) -> Outcome:
+    async def watched() -> Outcome:
+        run = Run(job)
+        playing = asyncio.create_task(run.play())
+        reported = 0
+        while not playing.done():
+            await asyncio.wait([playing], timeout=_REPORT_SECONDS)
+            counted = sum(tally.rounds for tally in run.outcome.tallies)
+            progress(counted - reported)
+            reported = counted
+            if interrupted():
+                run.interrupt()
+        return playing.result()
+
+    if sys.platform == "win32":
+        return asyncio.run(watched())
+    import uvloop
+
+    return uvloop.run(watched())
+
+
+def _spread(
+    make_job: Callable[[], Job],
+    total: Outcome,
+    processes: int,
+    progress: Callable[[int], None],
+    interrupted: Callable[[], bool],
+) -> Outcome:
+    context = multiprocessing.get_context("spawn")
+    running: set[Connection] = set()
+    for place in range(processes):
+        ours, theirs = context.Pipe()
+        with theirs, _deaf_to_ctrl_c():
+            context.Process(target=_work, args=(make_job, place, processes, theirs), daemon=True).start()
+        running.add(ours)
+    told = False
+    while running:
+        for pipe in cast(list[Connection], wait(running, _REPORT_SECONDS)):
+            message = _receive(pipe, total)
+            if isinstance(message, Outcome):
+                total.add(message)
+                running.remove(pipe)
+            else:
+                progress(message)
+        if not told and (interrupted() or total.foul or total.error):
+            told = True
+            for pipe in running:
+                with suppress(OSError):
+                    pipe.send("stop")
+    total.interrupted = interrupted()
+    return total
+
+
+def _receive(pipe: Connection, like: Outcome) -> Outcome | int:
+    try:
+        return cast(Outcome | int, pipe.recv())
+    except (EOFError, OSError):
+        return Outcome([Tally() for _ in like.tallies], error=SapperError("a process of bots died"))
+
+
+def _work(make_job: Callable[[], Job], place: int, processes: int, parent: Connection) -> None:
+    job = make_job()
+    share = dataclasses.replace(
+        job,
+        rounds=len(range(place, job.rounds, processes)),
+        connections=len(range(place, job.connections, processes)),
+    )
+    # A pipe that breaks means that the parent is gone, and with it the reason to go on.
+    with suppress(OSError):
+        parent.send(_run_here(share, parent.send, parent.poll))
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A child inherits this, so it ends only when told to, and with its results."""
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)

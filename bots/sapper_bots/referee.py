@@ -1,0 +1,181 @@
+"""The referee believes nothing: once a round's seed is out, it plays the round again and compares."""
+
+from collections.abc import Hashable
+
+from sapper_bots.client import fresh_seed
+from sapper_bots.errors import inert
+from sapper_engine.chance import commit, words
+from sapper_engine.errors import Refused, SapperError, quoted
+from sapper_engine.game import STEP, AnyRules, Fields
+from sapper_engine.replay import Mismatch, NotYet, check_round
+from sapper_engine.round import Round, Status
+
+
+class Foul(SapperError):
+    """The server broke the rules. `sapper verify` reads the evidence's `round`."""
+
+    def __init__(self, reason: str, evidence: Fields) -> None:
+        super().__init__(reason, evidence)
+        self.reason = inert(reason)
+        self.evidence = {"reason": self.reason, **evidence}
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class Referee:
+    """One solo round. It is made with the commitment in hand, and only then chooses the client seed."""
+
+    __slots__ = ("balance", "client_seed", "commitment", "ended", "exchanges", "rules", "shown")
+
+    def __init__(self, rules: AnyRules, commitment: str, balance: int) -> None:
+        self.rules = rules
+        self.commitment = commitment
+        self.client_seed = fresh_seed()
+        # The balance before the stake.
+        self.balance = balance
+        # Each request that was accepted, with its reply.
+        self.exchanges: list[tuple[Fields, Fields]] = []
+        # The round as the server last showed it.
+        self.shown: Fields = {}
+        self.ended = False
+
+    def start(self) -> Fields:
+        rules = self.rules
+        return {
+            "op": "start",
+            "game": rules.game.name,
+            "stake": rules.stake,
+            "options": rules.options,
+            "client_seed": self.client_seed,
+            "commitment": self.commitment,
+        }
+
+    def hear(self, request: Fields, reply: Fields) -> None:
+        """Note a request that the server accepted."""
+        self.exchanges.append((request, reply))
+        shown = reply.get("round")
+        if type(shown) is not dict:
+            raise self.foul(f"the reply to `{request['op']}` has no round")
+        self.shown = shown
+        self.ended = shown.get("status") != "open"
+
+    def state(self) -> Hashable:
+        """The open round's public state. Whether chance really led there is known only at the end."""
+        rules = self.rules
+        state: Hashable = rules.first
+        for request, reply in self.exchanges[1:]:
+            move, shown = request.get("cell", STEP), reply["round"].items()
+            for _, after in rules.chances(state, move)[1] if move in rules.eligible(state) else ():
+                if rules.show(after).items() <= shown:
+                    state = after
+                    break
+            else:
+                raise self.foul("the round is in a state that the rules can't reach")
+        if not rules.eligible(state) or (self.exchanges and self.exchanges[-1][0]["op"] == "bank"):
+            raise self.foul("the round is still open, but the rules have ended it")
+        return state
+
+    def judge(self) -> Round:
+        """Check every reply of a round that has ended, and return the round as the seeds give it."""
+        played = self._replay(self.shown)
+        following = self.exchanges[-1][1].get("commitment")
+        if type(following) is not str or following == self.commitment:
+            raise self.foul("the round's end brought no new commitment")
+        return played
+
+    def judge_cut(self, newest: Fields | None, balance: int, unanswered: list[Fields]) -> Round | None:
+        """Check a round whose connection was lost, from the newest round of the wallet's history.
+
+        `unanswered` are the requests that may have run. None means that the round never began.
+        """
+        proof = newest and newest.get("proof")
+        if newest is None or type(proof) is not dict or proof.get("commitment") != self.commitment:
+            if self.exchanges:
+                raise self.foul("a round that the server began is not in its history")
+            self._check_balance(balance, self.balance)
+            return None
+        self.shown = newest
+        told = self._replay(newest)
+        played = self._checked(newest)
+        sent = told.moves + [request.get("cell", STEP) for request in unanswered if request["op"] == "reveal"]
+        # A voided round's moves died with its server. Any other has those that were answered, at least.
+        least = 0 if played.status is Status.VOIDED else len(told.moves)
+        if len(played.moves) < least or played.moves != sent[: len(played.moves)]:
+            raise self.foul(f"the history has the moves {played.moves}, but the bot's were {sent}")
+        self._check_balance(balance, self.balance - self.rules.stake + played.payout)
+        return played
+
+    def foul(self, reason: str) -> Foul:
+        evidence = {
+            "round": self.shown or None,
+            "commitment": self.commitment,
+            "client_seed": self.client_seed,
+            "balance": self.balance,
+            "exchanges": [{"request": request, "reply": reply} for request, reply in self.exchanges],
+        }
+        return Foul(reason, evidence)
+
+    def _replay(self, ended: Fields) -> Round:
+        """Make the accepted requests on the true draw, holding each reply against the result."""
+        played = self._deal(ended)
+        staked = self.balance - self.rules.stake
+        for request, reply in self.exchanges:
+            op = request["op"]
+            if op != "start":
+                self._move(played, op, request.get("cell", STEP))
+            derived, shown = played.describe(), reply["round"]
+            derived["id"] = ended.get("id")
+            if not derived.items() <= shown.items():
+                raise self.foul(f"after `{op}`, {difference(derived, shown)}")
+            self._check_balance(reply.get("balance"), staked + played.payout)
+        return played
+
+    def _move(self, played: Round, op: str, move: int) -> None:
+        if not played.is_open:
+            raise self.foul(f"the server accepted `{op}` after the round's end")
+        try:
+            if op == "bank":
+                played.bank()
+            else:
+                played.reveal(move)
+        except Refused as refusal:
+            raise self.foul(f"the server accepted `{op}`, though {refusal}") from None
+
+    def _deal(self, ended: Fields) -> Round:
+        try:
+            return deal(self.rules, ended.get("proof"), self.commitment, self.client_seed)
+        except Mismatch as mismatch:
+            raise self.foul(mismatch.detail) from None
+
+    def _checked(self, ended: Fields) -> Round:
+        rules = self.rules
+        terms = {"game": rules.game.name, "options": rules.options, "stake": rules.stake}
+        terms["settings"] = rules.game.settings
+        if not terms.items() <= ended.items():
+            raise self.foul(f"in the history, {difference(terms, ended)}")
+        try:
+            return check_round(ended)
+        except (Mismatch, NotYet) as error:
+            raise self.foul(f"in the history, {error}") from None
+
+    def _check_balance(self, told: object, counted: int) -> None:
+        if told != counted:
+            raise self.foul(f"the balance should be {counted} micros, but the server has {quoted(told)}")
+
+
+def deal(rules: AnyRules, proof: object, commitment: str, client_seed: str) -> Round:
+    """A fresh round on a proof's draw, if the proof keeps the commitment and the client seed."""
+    seed = proof.get("server_seed") if isinstance(proof, dict) else None
+    if not isinstance(proof, dict) or type(seed) is not str:
+        raise Mismatch("record", "the round ended without a proof")
+    if commit(seed) != commitment or proof.get("commitment") != commitment:
+        raise Mismatch("commitment", "the server seed is not the one that was committed to")
+    if proof.get("client_seed") != client_seed or proof.get("nonce") != 0:
+        raise Mismatch("draw", "the round was not drawn with the client's seed")
+    return Round(rules, words(seed, client_seed))
+
+
+def difference(derived: Fields, shown: Fields) -> str:
+    name = next(name for name, value in derived.items() if name not in shown or shown[name] != value)
+    return f"`{name}` should be {quoted(derived[name])}, but the server has {quoted(shown.get(name))}"

@@ -1,0 +1,109 @@
+"""Running a job's bots in one event loop.
+
+run = Run(Job(urls, rows, rounds=10_000, allow_faults=True), on_receipt=keep)
+outcome = await run.play()        # `run.stop()` ends it early, and `run.outcome` is live
+"""
+
+import asyncio
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from sapper_bots.job import Job, OnReceipt, Outcome, Scoreboard
+from sapper_bots.link import Link, socket_url
+from sapper_bots.planner import Planner
+from sapper_bots.replies import GameInfo, accepted, typed
+from sapper_bots.solo import SoloBot
+from sapper_bots.wallet import Wallet
+from sapper_engine.errors import Refused, SapperError
+
+# How many bots connect at once, to stay inside the server's listening backlog.
+_CONNECTING = 64
+# After a failure or Ctrl-C, how long the rounds in play get to finish.
+_GRACE_SECONDS = 3
+
+
+async def published_games(url: str, timeout: float = 10) -> dict[str, GameInfo]:
+    """What a server offers. Asking opens no wallet."""
+    link = Link(socket_url(url), timeout, heard=lambda _: None, ended=lambda: None)
+    await link.open(None)
+    try:
+        (reply,) = await link.send([{"op": "games"}])
+    finally:
+        await link.close()
+    return {game.name: game for game in typed(accepted(reply).get("games"), list[GameInfo])}
+
+
+class Run:
+    def __init__(self, job: Job, on_receipt: OnReceipt | None = None) -> None:
+        self._job = job
+        self._board = Scoreboard(job, on_receipt)
+        self._wallets: list[Wallet] = []
+        self._grace: asyncio.Timeout | None = None
+        self.outcome = self._board.outcome
+
+    async def play(self) -> Outcome:
+        """Whatever the server does wrong is in the outcome, and is not raised."""
+        began = time.monotonic()
+        if self._job.seconds is not None:
+            asyncio.get_running_loop().call_later(self._job.seconds, self.stop)
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None) as self._grace:
+                    await self._guarded(self._play_solo())
+        finally:
+            self._grace = None
+            self.outcome.seconds = time.monotonic() - began
+            await asyncio.gather(*(wallet.close() for wallet in self._wallets))
+        return self.outcome
+
+    def stop(self) -> None:
+        """Begin no more rounds. Those in play are finished and checked."""
+        self._board.stopping = True
+
+    def interrupt(self) -> None:
+        """Stop, and don't wait long for a server that is slow."""
+        self.outcome.interrupted = True
+        self._wind_down()
+
+    async def _play_solo(self) -> None:
+        job = self._job
+        wallets = await self._open_wallets(min(job.connections, job.rounds * len(job.rows)))
+        shared = [Planner(rules, policy) for rules, policy in job.rows]
+        bots = [SoloBot(self._board, wallet, [each.for_one_bot() for each in shared]) for wallet in wallets]
+        await self._together([bot.play() for bot in bots])
+
+    async def _open_wallets(self, count: int) -> list[Wallet]:
+        """As many as the server allows one address, up to `count`."""
+        turns = asyncio.Semaphore(_CONNECTING)
+
+        async def open_one(wallet: Wallet) -> None:
+            async with turns:
+                try:
+                    await wallet.open()
+                except Refused as refusal:
+                    if refusal.code != "rate_limited":
+                        raise
+
+        self._wallets = [Wallet(self._job, place) for place in range(count)]
+        await self._wallets[0].open()
+        await self._together([open_one(wallet) for wallet in self._wallets[1:]])
+        return [wallet for wallet in self._wallets if wallet.token]
+
+    async def _together(self, work: list[Coroutine[Any, Any, None]]) -> None:
+        async with asyncio.TaskGroup() as group:
+            for coroutine in work:
+                group.create_task(self._guarded(coroutine))
+
+    async def _guarded(self, work: Coroutine[Any, Any, None]) -> None:
+        try:
+            await work
+        except SapperError as error:
+            self._board.fail(error)
+            self._wind_down()
+
+    def _wind_down(self) -> None:
+        self.stop()
+        if self._grace and self._grace.when() is None:
+            self._grace.reschedule(asyncio.get_running_loop().time() + _GRACE_SECONDS)

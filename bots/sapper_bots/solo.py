@@ -1,0 +1,118 @@
+"""A bot that plays rounds of its own, each under the referee."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from sapper_bots.errors import ConnectionLost
+from sapper_bots.job import Scoreboard
+from sapper_bots.planner import Planner
+from sapper_bots.referee import Foul, Referee
+from sapper_bots.replies import accepted
+from sapper_bots.wallet import Wallet
+from sapper_engine.errors import Refused, SapperError
+from sapper_engine.game import Fields
+from sapper_engine.round import Round, Status
+
+# A server that cuts off this many of a bot's rounds in a row is not having a passing fault.
+_MAX_CUTS = 50
+# Refusals of `start` that say nothing against the server.
+_DECLINED = {"bad_stake", "bad_option", "unknown_game", "store_full", "rate_limited"}
+
+
+class SoloBot:
+    def __init__(self, board: Scoreboard, wallet: Wallet, planners: Sequence[Planner]) -> None:
+        self._board = board
+        self._wallet = wallet
+        self._planners = planners
+        self._unanswered: list[Fields] = []
+        self._cuts = 0
+
+    async def play(self) -> None:
+        board, wallet = self._board, self._wallet
+        while (row := board.take()) is not None:
+            planner = self._planners[row]
+            if not wallet.is_connected:
+                await wallet.resume()
+            while wallet.balance < planner.rules.stake:
+                await wallet.top_up(planner.rules.stake)
+            referee = Referee(planner.rules, wallet.commitment, wallet.balance)
+            try:
+                await self._play_round(referee, planner)
+                played: Round | None = referee.judge()
+                board.receipt(wallet.player.id, referee.shown)
+                self._cuts = 0
+            except ConnectionLost as loss:
+                played = await self._recover(referee, loss)
+            if played is None:
+                board.give_back(row)
+                continue
+            tally = board.outcome.tallies[row]
+            tally.payouts[played.payout] += 1
+            if not planner.policy.stateless:
+                tally.score_reveals(played, referee.shown["proof"])
+
+    async def _play_round(self, referee: Referee, planner: Planner) -> None:
+        self._unanswered = [referee.start(), *planner.plan(planner.rules.first)]
+        while True:
+            requests = self._unanswered
+            replies = await self._wallet.batch(requests)
+            refusal = None
+            for place, reply in enumerate(replies):
+                if reply.get("ok") is True:
+                    if refusal is not None:
+                        raise referee.foul("the server skipped one of the bot's moves and made the next")
+                    referee.hear(requests[place], reply)
+                elif refusal is None and not referee.ended:
+                    refusal, self._unanswered = reply, requests[place:]
+            if referee.ended:
+                return
+            if refusal is None:
+                self._unanswered = planner.plan(referee.state())
+            else:
+                # What was refused is sent again as it was, seed and all, so refusing gains nothing.
+                await self._wait_out(referee, refusal)
+
+    async def _wait_out(self, referee: Referee, reply: Fields) -> None:
+        try:
+            accepted(reply)
+        except Refused as refusal:
+            if refusal.code != "rate_limited" and (referee.exchanges or refusal.code not in _DECLINED):
+                raise referee.foul(f"a legal `{self._unanswered[0]['op']}` was refused: {refusal}") from None
+            if refusal.code == "store_full" and self._board.job.allow_faults:
+                raise ConnectionLost(refusal.message) from None
+            await self._wallet.wait_out(refusal)
+
+    async def _recover(self, referee: Referee, loss: ConnectionLost) -> Round | None:
+        """Find out what became of a round that was cut off. Return it if the policy played it out."""
+        board, wallet = self._board, self._wallet
+        if not board.job.allow_faults:
+            raise await self._cut_off(referee, loss)
+        self._cuts += 1
+        if self._cuts > _MAX_CUTS:
+            raise SapperError(f"{_MAX_CUTS} rounds in a row were cut off: {loss}")
+        await asyncio.sleep(0.01 * self._cuts)
+        newest = await wallet.recover(board.job.patience)
+        played = referee.judge_cut(newest, wallet.balance, self._unanswered)
+        board.outcome.faults["unstarted" if played is None else played.status.value] += 1
+        if played is None:
+            return None
+        board.receipt(wallet.player.id, referee.shown)
+        return played if self._played_out(referee, played) else None
+
+    def _played_out(self, referee: Referee, played: Round) -> bool:
+        if played.status is not Status.BANKED:
+            return played.status is Status.LOST
+        # A server that shuts down banks for the player, sooner than the policy would have.
+        sent = [request["op"] for request in (*(pair[0] for pair in referee.exchanges), *self._unanswered)]
+        asked = sent[-1] == "bank" and sent.count("reveal") == len(played.moves)
+        return asked or not played.rules.eligible(played.state)
+
+    async def _cut_off(self, referee: Referee, loss: ConnectionLost) -> Foul:
+        self._board.stopping = True
+        # The history's record makes better evidence, if it can still be had.
+        with suppress(SapperError, TimeoutError):
+            async with asyncio.timeout(2):
+                newest = await self._wallet.recover(0)
+            referee.judge_cut(newest, self._wallet.balance, self._unanswered)
+        return referee.foul(f"a round was cut off: {loss}")

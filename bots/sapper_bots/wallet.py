@@ -1,0 +1,95 @@
+"""A bot's connection. It never reconnects by itself, and checks each change of balance outside a round."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from sapper_bots.client import Client
+from sapper_bots.errors import ConnectionLost
+from sapper_bots.job import Job
+from sapper_bots.link import Link
+from sapper_bots.referee import Foul
+from sapper_bots.replies import typed
+from sapper_engine.errors import Refused, SapperError
+from sapper_engine.game import Fields
+from sapper_engine.money import OPENING_BALANCE, REFILL_BELOW, format_coins, refilled
+
+
+class Wallet(Client):
+    def __init__(self, job: Job, place: int) -> None:
+        first = place % len(job.urls)
+        urls: Sequence[str] = [*job.urls[first:], *job.urls[:first]]
+        super().__init__(urls, timeout=job.timeout)
+        self._job = job
+
+    @property
+    def is_connected(self) -> bool:
+        return self._link is not None and self._link.failure is None
+
+    async def open(self) -> None:
+        """Begin afresh, with a new wallet."""
+        self.token = None
+        await self.connect(self._job.patience if self._job.allow_faults else 0)
+        self._expect("in a new wallet", OPENING_BALANCE)
+
+    async def top_up(self, stake: int) -> None:
+        """Between rounds, so that every round that began is played out and counted."""
+        if stake > OPENING_BALANCE:
+            raise SapperError(f"a bot can stake {format_coins(OPENING_BALANCE)} coins at most: all it has")
+        before = self.balance
+        if before >= REFILL_BELOW:
+            return await self.open()
+        try:
+            await self.refill()
+        except Refused as refusal:
+            await self.wait_out(refusal)
+        except ConnectionLost:
+            if not self._job.allow_faults:
+                raise
+            await self.recover(self._job.patience)
+            self._expect("after a refill that was cut off", before, refilled(before))
+        else:
+            self._expect("after a refill", refilled(before))
+        return None
+
+    async def resume(self) -> None:
+        """Reconnect between rounds, which must find the wallet as it was left."""
+        before = self.balance
+        await self.recover(self._job.patience if self._job.allow_faults else 0)
+        self._expect("after reconnecting", before)
+
+    async def recover(self, patience: float) -> Fields | None:
+        """Get the wallet back, and return the newest round of its history."""
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                await self.connect(deadline - time.monotonic())
+                rounds = typed((await self.request("history", limit=1)).get("rounds"), list[Fields])
+                return rounds[0] if rounds else None
+            except Refused as refusal:
+                if refusal.code == "unknown_token":
+                    raise self._foul("the server has lost a wallet") from None
+                if refusal.retry_after is None or time.monotonic() > deadline:
+                    raise
+            except ConnectionLost:
+                if time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(0.1)
+
+    async def wait_out(self, refusal: Refused) -> None:
+        """Pause for a refusal that will pass, and raise any other."""
+        if refusal.retry_after is None or not 0 <= refusal.retry_after <= self._job.timeout:
+            raise refusal
+        await asyncio.sleep(refusal.retry_after)
+
+    async def _live_link(self) -> Link:
+        if self._link is None or self._link.failure:
+            raise (self._link and self._link.failure) or ConnectionLost("the bot is not connected")
+        return self._link
+
+    def _expect(self, when: str, *balances: int) -> None:
+        if self.balance not in balances:
+            raise self._foul(f"the balance {when} should be {balances[-1]} micros, not {self.balance}")
+
+    def _foul(self, reason: str) -> Foul:
+        return Foul(reason, {"round": None, "wallet": self.player.id})
