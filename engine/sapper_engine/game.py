@@ -191,7 +191,8 @@ class Game(ABC):
 
     def _check_stake_limits(self) -> None:
         step = self.stake_step
-        if not 0 < self.min_stake <= self.max_stake <= MAX_STAKE or self.min_stake % step:
+        low, high = self.min_stake, self.max_stake
+        if not 0 < low <= high <= MAX_STAKE or low % step or high % step:
             raise SapperError(
                 f"bad settings for {self.name}: min_stake and max_stake must be multiples of "
                 f"{format_coins(step)}, in that order, and at most {format_coins(MAX_STAKE)} coins"

@@ -124,7 +124,7 @@ def _routes(game: Game, options: tuple[tuple[str, int], ...]) -> list[_Route]:
 
     The chance that a set of cells is safe depends neither on their order nor on the stake.
     """
-    rules = game.rules(dict(options), game.max_stake - game.max_stake % game.stake_step)
+    rules = game.rules(dict(options), game.max_stake)
     queue: list[tuple[Hashable, tuple[int, ...], int, int]] = [(rules.first, (), 1, 1)]
     seen = set()
     routes: dict[tuple[int, Fraction], _Route] = {}
