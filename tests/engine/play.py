@@ -1,0 +1,37 @@
+"""Rules and rounds for tests."""
+
+from sapper_engine.chance import commit, words
+from sapper_engine.games import GAMES
+from sapper_engine.money import COIN
+from sapper_engine.round import Round, proof
+from sapper_engine.view import View
+
+DEFAULT_GAMES = {name: game() for name, game in GAMES.items()}
+
+
+def rules_of(name, stake=COIN, settings=None, **options):
+    return (GAMES[name](settings) if settings else DEFAULT_GAMES[name]).rules(options, stake)
+
+
+def play(rules, policy, source):
+    played = Round(rules, source)
+    while played.is_open:
+        if moves := policy.choices(View(rules, played.state)):
+            played.reveal(moves[0])
+        else:
+            played.bank()
+    return played
+
+
+def record_of(played, server_seed, client_seed="abc"):
+    return {"id": "r1", **played.describe(), "proof": proof(server_seed, client_seed, commit(server_seed))}
+
+
+def find_record(rules, policy, status):
+    """The first round, over fixed seeds, that ends so."""
+    for number in range(1000):
+        seed = commit(str(number))
+        played = play(rules, policy, words(seed, "abc"))
+        if played.status == status:
+            return record_of(played, seed)
+    raise AssertionError(f"no round was {status}")

@@ -1,0 +1,178 @@
+"""What must hold for every game."""
+
+import json
+import random
+from contextlib import suppress
+from decimal import Decimal
+
+import msgpack
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sapper_engine.chance import words
+from sapper_engine.errors import Refused, SapperError
+from sapper_engine.games import GAMES, find, recorded
+from sapper_engine.money import COIN
+from sapper_engine.replay import check_round
+from sapper_engine.round import Round, Status, move_of
+from sapper_engine.view import View, odds
+from tests.engine.play import DEFAULT_GAMES, record_of, rules_of
+
+SECRETS = {"mines", "hit", "stages", "payout", "proof"}
+
+
+def random_rules(game, dice):
+    while True:
+        options = {
+            name: dice.choice(option.values[: dice.choice([4, 99])]) for name, option in game.options.items()
+        }
+        stake = dice.choice([game.min_stake, game.max_stake, dice.randrange(1, 500) * game.stake_step])
+        with suppress(Refused):
+            return game.rules(options, stake)
+
+
+def check_open(played):
+    rules, state, shown = played.rules, played.state, played.describe()
+    view = View(rules, state)
+    assert not SECRETS & set(shown)
+    assert list(played.eligible) == sorted(set(view.eligible))
+    assert (view.steps, view.quote, view.can_bank) == (len(played.moves), shown["quote"], shown["can_bank"])
+    assert list(view.revealed) == sorted(shown.get("revealed", ()))
+    twin = View(rules, rules.canonical(state))
+    assert (twin.quote, len(twin.eligible)) == (view.quote, len(view.eligible))
+    for move, row in zip(played.eligible, odds(rules, state), strict=True):
+        assert 0 < row["chance"] == float(view.chance(move)) <= 1
+        assert row["quote"] == view.quote_after(move) <= rules.largest_payout()
+    for move in (-1, rules.cells or 1, *view.revealed[:1]):
+        with pytest.raises(Refused, match="eligible are"):
+            played.reveal(move)
+    if not view.can_bank:
+        with pytest.raises(Refused):
+            played.bank()
+    assert played.describe() == shown
+
+
+@pytest.mark.parametrize("name", GAMES)
+@given(seed=st.integers(0, 2**32))
+def test_random_play(name, seed):
+    dice = random.Random(seed)
+    rules = random_rules(DEFAULT_GAMES[name], dice)
+    played = Round(rules, words(str(seed), "abc"))
+    while played.is_open:
+        check_open(played)
+        before, luck = played.state, dice.random()
+        if luck < 0.05:
+            played.cut_short(Status.FORFEITED)
+        elif luck < 0.1:
+            played.wind_up()
+        elif luck < 0.2 and rules.can_bank(before):
+            played.bank()
+        else:
+            played.reveal(move := dice.choice(played.eligible))
+            total, successes = rules.chances(before, move)
+            if played.status is Status.LOST:
+                assert sum(weight for weight, _ in successes) < total
+            else:
+                assert played.state in [state for _, state in successes]
+    owed = {"banked": rules.quote(played.state), "lost": 0, "forfeited": 0, "voided": rules.stake}
+    assert type(played.payout) is int
+    assert played.payout == owed[played.status] <= rules.largest_payout() <= rules.stake * rules.game.cap()
+    record = record_of(played, str(seed))
+    for sent in (json.loads(json.dumps(record)), msgpack.unpackb(msgpack.packb(record))):
+        assert check_round(sent).describe() == played.describe()
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_an_open_round_looks_the_same_on_every_seed(name):
+    rules = rules_of(name)
+    rounds = [Round(rules, words(str(seed), "")) for seed in range(30)]
+    shown = {json.dumps(played.describe()) for played in rounds if played.is_open}
+    assert len(shown) == bool(rules.eligible(rules.first))
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_the_published_settings_rebuild_the_game(name):
+    entry = json.loads(json.dumps(DEFAULT_GAMES[name].describe()))
+    assert recorded(name, entry["settings"]).describe() == DEFAULT_GAMES[name].describe()
+    assert entry["stake"]["max"] == 10_000 * COIN
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "stake", "code", "hint"),
+    [
+        ("pattern", {"mines": 13}, COIN, "bad_option", "1 to 12"),
+        ("pattern", {"mines": 0}, COIN, "bad_option", "1 to 12"),
+        ("pattern", {"mines": True}, COIN, "bad_option", "True"),
+        ("pattern", {"mines": 3.0}, COIN, "bad_option", "3.0"),
+        ("pattern", {"cells": 16}, COIN, "bad_option", "options are mines"),
+        ("classic", {"cells": 10}, COIN, "bad_option", "9, 16, 25, 36, 49, 64"),
+        ("classic", {"cells": 9, "mines": 9}, COIN, "bad_option", "1 to 8"),
+        ("ladder", {"mines": 3}, COIN, "bad_option", "it has none"),
+        ("pattern", {}, 1_500_000, "bad_stake", "steps of 1"),
+        ("classic", {}, 15_000, "bad_stake", "steps of 0.01"),
+        ("classic", {}, 0, "bad_stake", "0.01 to 10000"),
+        ("ladder", {}, -COIN, "bad_stake", "not -1"),
+        ("ladder", {}, 10_000 * COIN + 10_000, "bad_stake", "0.01 to 10000"),
+        ("Pattern", {}, COIN, "unknown_game", "choose from pattern"),
+    ],
+)
+def test_bad_choices_are_refused_with_what_would_do(name, options, stake, code, hint):
+    with pytest.raises(Refused, match=hint) as refusal:
+        find(DEFAULT_GAMES, name).rules(options, stake)
+    assert refusal.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "limits", "reason"),
+    [
+        ("pattern", {"rtp": "1.01"}, {}, "more than 100%"),
+        ("pattern", {"rtp": "0"}, {}, "never pay"),
+        ("pattern", {"rtp": Decimal("NaN")}, {}, "decimal"),
+        ("pattern", {"rtp": "1e-999999"}, {}, "9 places"),
+        ("pattern", {"cap": 15}, {}, "cap"),
+        ("pattern", {"cap": 10**6}, {}, r"2\^53"),
+        ("pattern", {"rpt": "0.9"}, {}, "rpt"),
+        ("classic", {"rake": "-0.01"}, {}, "more than 100%"),
+        ("classic", {"rake": 1}, {}, "never pay"),
+        ("classic", {"rake": "1.5"}, {}, "more than the stake"),
+        ("classic", {"rake_per": "move"}, {}, "rake_per"),
+        ("classic", {"cap": 900_720}, {}, r"2\^53"),
+        ("ladder", {"rtp": 1}, {}, "over 100%"),
+        ("ladder", {}, {"min_stake": 0}, "min_stake"),
+        ("ladder", {}, {"min_stake": 2 * COIN, "max_stake": COIN}, "in that order"),
+        ("ladder", {}, {"max_stake": 10_001 * COIN}, "at most 10000"),
+        ("pattern", {}, {"min_stake": 1_500_000}, "multiples of 1"),
+        ("pattern", {}, {"max_stake": 1_500_000}, "multiples of 1"),
+    ],
+)
+def test_settings_that_cannot_be_honoured_are_refused(name, settings, limits, reason):
+    with pytest.raises(SapperError, match=reason):
+        GAMES[name](settings, **limits)
+
+
+def test_a_lower_stake_limit_makes_room_for_a_higher_cap():
+    assert GAMES["classic"]({"cap": 10**9}, max_stake=COIN).cap() == 10**9
+
+
+@pytest.mark.parametrize(("status", "payout"), [("forfeited", 0), ("voided", COIN), ("withdrawn", COIN)])
+def test_what_a_round_cut_short_pays(status, payout):
+    played = Round(rules_of("pattern"), words("a", ""))
+    played.cut_short(Status(status))
+    assert (played.is_open, played.payout) == (False, payout)
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("pattern", "voided"), ("ladder", "voided"), ("classic", "banked")]
+)
+def test_a_shutdown_banks_where_it_may_and_else_voids(name, status):
+    played = Round(rules_of(name), words("a", ""))
+    played.wind_up()
+    assert (played.status, played.payout) == (status, COIN)
+
+
+def test_a_reveal_names_a_cell_only_where_there_are_cells():
+    assert (move_of(rules_of("pattern"), 5), move_of(rules_of("ladder"), None)) == (5, 0)
+    for name, cell in (("pattern", None), ("ladder", 0)):
+        with pytest.raises(Refused, match="`cell`"):
+            move_of(rules_of(name), cell)

@@ -1,0 +1,145 @@
+import copy
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sapper_engine.chance import commit, table_seed, words
+from sapper_engine.games import GAMES
+from sapper_engine.policy import parse_policy
+from sapper_engine.replay import Mismatch, NotYet, check_round
+from sapper_engine.round import Round, Status
+from tests.engine.oracle import VECTORS
+from tests.engine.play import find_record, play, record_of, rules_of
+
+TWO = parse_policy("2")
+RECORDS = {(name, end): find_record(rules_of(name), TWO, end) for name in GAMES for end in ("banked", "lost")}
+
+
+def mismatch_of(record):
+    with pytest.raises(Mismatch) as caught:
+        check_round(record)
+    assert str(caught.value).isprintable()
+    return caught.value
+
+
+def with_proof(record, **changes):
+    return record | {"proof": record["proof"] | changes}
+
+
+def test_a_record_written_by_hand_from_the_protocol():
+    vector = VECTORS["words"][0]
+    proof = {key: vector[key] for key in ("server_seed", "client_seed", "commitment")}
+    record = {"game": "pattern", "options": {"mines": 1}, "stake": 1_000_000, "status": "banked"}
+    record |= {"revealed": [3], "support": 15, "mines": [14], "payout": 1_024_000, "proof": proof}
+    assert check_round(record).payout == 1_024_000
+
+
+@pytest.mark.parametrize("record", RECORDS.values(), ids=map("-".join, RECORDS))
+def test_the_first_thing_that_differs_is_named(record):
+    assert check_round(record).status == record["status"]
+    overpaid = record | {"payout": record["payout"] + 1}
+    assert mismatch_of(overpaid).part == "payout"
+    assert mismatch_of(record | {"payout": record["payout"] - 1}).part == "payout"
+    assert mismatch_of(with_proof(overpaid, server_seed="0" * 64)).part == "commitment"
+    swapped = {"banked": "lost", "lost": "banked"}[record["status"]]
+    assert mismatch_of(overpaid | {"status": swapped}).part in ("moves", "payout")
+    if record["game"] != "ladder":
+        assert mismatch_of(with_proof(overpaid, nonce=1)).part == "draw"
+
+
+def test_false_moves_on_a_board():
+    won, lost = RECORDS["pattern", "banked"], RECORDS["pattern", "lost"]
+    safe = max(set(range(16)) - set(lost["mines"]))
+    for record, cause in [
+        (won | {"revealed": [0, won["mines"][0]]}, "loses on these seeds"),
+        (won | {"revealed": [0, 0]}, "already revealed"),
+        (won | {"revealed": [99]}, "off the board"),
+        (won | {"revealed": []}, "before banking was allowed"),
+        (won | {"support": 1}, "support"),
+        (won | {"hit": won["mines"][0]}, "has no `hit`"),
+        (won | {"status": "withdrawn", "payout": won["stake"]}, "only before the first reveal"),
+        (lost | {"hit": safe}, f"cell {safe} succeeds"),
+        (lost | {"hit": None}, "names no `hit`"),
+    ]:
+        mismatch = mismatch_of(record)
+        assert (mismatch.part, cause in mismatch.detail) == ("moves", True), mismatch
+
+
+def test_false_steps_and_rain():
+    vector = VECTORS["ladder"][2]  # 10× at the fourth step
+    played = play(
+        rules_of("ladder", vector["stake"]), parse_policy("end"), words(vector["server_seed"], "abc")
+    )
+    record = record_of(played, vector["server_seed"])
+    assert "had ended before step 5" in str(mismatch_of(record | {"step": 2**31 - 1}))
+    assert "ends as banked" in str(mismatch_of(record | {"status": "forfeited", "payout": 0}))
+    assert str(mismatch_of(record | {"rain": 0})) == "draw: the seeds give rain 900, but the record has 0"
+
+
+def test_a_false_symbol_is_located_in_the_transcript():
+    record = copy.deepcopy(RECORDS["cascade", "banked"])
+    record["stages"][1]["board"][4] += 1
+    assert "stages[1].board" in str(mismatch_of(record))
+
+
+@pytest.mark.parametrize("name", ["pattern", "classic", "ladder"])
+@pytest.mark.parametrize("status", [Status.VOIDED, Status.WITHDRAWN, Status.FORFEITED])
+def test_a_round_cut_short_without_moves(name, status):
+    played = Round(rules_of(name), words("seed", "abc"))
+    played.cut_short(status)
+    record = record_of(played, "seed")
+    assert check_round(record).status is status
+    assert mismatch_of(record | {"payout": record["stake"] - record["payout"]}).part == "payout"
+
+
+def test_a_table_round_is_checked_once_it_has_its_proof():
+    client_seed = table_seed(list("abcdefgh"))
+    played = play(rules_of("classic"), TWO, words("seed", client_seed))
+    assert check_round(record_of(played, "seed", client_seed)).moves == played.moves
+    with pytest.raises(NotYet, match="last player"):
+        check_round(played.describe(disclose=False))
+    with pytest.raises(NotYet, match="still open"):
+        check_round(Round(rules_of("ladder"), words("", "")).describe())
+    assert mismatch_of(played.describe()).part == "record"
+
+
+def test_a_round_verifies_under_the_settings_that_it_records():
+    record = find_record(rules_of("classic", settings={"rake": "0.01", "rake_per": "round"}), TWO, "banked")
+    assert check_round(record).payout == 1_285_714
+    assert mismatch_of(record | {"settings": {}}).part == "payout"
+
+
+def test_a_pasting_slip_is_named_as_the_likely_cause():
+    record = RECORDS["pattern", "banked"]
+    seed = record["proof"]["server_seed"]
+    for changes, cause in [
+        ({"server_seed": f" {seed}\n"}, "server seed has spaces around it, which is the likely cause"),
+        ({"server_seed": seed.upper()}, "server seed is in capitals, which is the likely cause"),
+        ({"commitment": commit(seed).upper()}, "commitment is in capitals"),
+        ({"client_seed": "abc "}, "client seed has spaces around it"),
+    ]:
+        assert cause in str(mismatch_of(with_proof(record, **changes)))
+    assert "likely" not in str(mismatch_of(with_proof(record, server_seed="0" * 64)))
+
+
+JUNK = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.floats()
+    | st.integers()
+    | st.sampled_from(["", "\ud800", "\x1b[2J", 10**99]),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["cap", "rtp", "mines"]), inner)
+    ),
+    max_leaves=3,
+)
+
+
+@given(st.sampled_from(list(RECORDS.values())), JUNK, st.data())
+def test_junk_in_any_field_never_changes_what_a_verified_round_pays(record, junk, data):
+    key = data.draw(st.sampled_from([*record, *record["proof"]]))
+    damaged = record | {key: junk} if key in record else with_proof(record, **{key: junk})
+    with suppress(Mismatch, NotYet):
+        assert check_round(damaged).payout == record["payout"]
