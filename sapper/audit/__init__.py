@@ -16,10 +16,15 @@ So whatever depends on the clock or the machine belongs under `reproduce`.
 from sapper.audit.request import Request
 from sapper.extras import require
 from sapper.report import Document
+from sapper_engine.games import GAMES, find
+from sapper_engine.games.cascade import Cascade
 
 
 def run_audit(request: Request) -> Document:
     require("audit", "audit", "cryptography", "numba")
-    from sapper.audit.exact_games import audit
+    if issubclass(find(GAMES, request.game), Cascade):
+        from sapper.audit.cascade import audit
+    else:
+        from sapper.audit.exact_games import audit
 
     return audit(request)

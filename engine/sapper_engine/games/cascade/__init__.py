@@ -36,6 +36,8 @@ class Cascade(Game):
                 f"the sha256 of paytable {name} is {paytable.sha256}, not {quoted(asked.sha256)}"
             )
         self.estimate = shipped.estimate(paytable)
+        if self.estimate is None:
+            raise ValueError(f"paytable {name} has had no holdout run, or was edited after it")
         return Settings(name, paytable.sha256)
 
     def cap(self) -> int:
@@ -51,7 +53,8 @@ class Cascade(Game):
             "max_stages": MAX_STAGES,
             "ceiling": CEILING,
         }
-        return {**super().describe(), "paytable": msgspec.to_builtins(self.paytable.design) | fixed}
+        design = msgspec.json.decode(msgspec.json.encode(self.paytable.design))
+        return {**super().describe(), "paytable": design | fixed}
 
 
 class CascadeRules(Rules[int, list[Stage]]):

@@ -1,26 +1,56 @@
-"""The paytables that come with the package. None is ever changed or removed: old rounds name them."""
+"""The paytables that come with the package, and the record of how each was chosen and tested.
 
+A paytable is never changed or removed once it has shipped, because old rounds name it.
+"""
+
+import json
+import math
 from functools import cache
 from importlib.resources import files
 
-from sapper_engine.game import Estimate
+from sapper_engine.game import Estimate, Fields
 from sapper_engine.games.cascade.paytable import Paytable
 
 CURRENT = "draft"
-
-_FOLDER = files(__package__) / "paytables"
+FOLDER = files(__package__) / "paytables"
+TRIALS = "trials.json"
+# An estimate's uncertainty. A holdout is further out than this about one time in 16,000.
+_STANDARD_ERRORS = 4
 
 
 @cache
 def paytables() -> dict[str, Paytable]:
-    found = [
-        Paytable(file.read_text("utf-8"), file.name)
-        for file in _FOLDER.iterdir()
-        if file.name.endswith(".toml")
-    ]
-    return {paytable.name: paytable for paytable in sorted(found, key=lambda paytable: paytable.name)}
+    """The frozen paytables, by name."""
+    names = sorted(file.name for file in FOLDER.iterdir() if file.name.endswith(".toml"))
+    found = [Paytable((FOLDER / name).read_text("utf-8"), name) for name in names]
+    return {paytable.name: paytable for paytable in found}
 
 
-def estimate(paytable: Paytable) -> Estimate:
-    """Provisional, from a short run of the plain engine."""
-    return Estimate(rtp=0.855, uncertainty=0.05, deviation=2.57, win_chance=0.451, rounds=50_000)
+@cache
+def trials() -> list[Fields]:
+    """Every run that the tuning tool has recorded, oldest first, on frozen paytables and rejected ones."""
+    recorded: list[Fields] = json.loads((FOLDER / TRIALS).read_text("utf-8"))
+    return recorded
+
+
+def trial(paytable: Paytable, sample: str) -> Fields | None:
+    """The run of these very bytes on the `development`, `holdout` or `live` sample."""
+    return next(
+        (run for run in trials() if (run["sha256"], run["sample"]) == (paytable.sha256, sample)), None
+    )
+
+
+def estimate(paytable: Paytable) -> Estimate | None:
+    """What the holdout found. Development runs don't count: the paytable was chosen for its luck in them."""
+    if paytable.name == "draft":
+        return Estimate(rtp=0.855, uncertainty=0.05, deviation=2.57, win_chance=0.451, rounds=50_000)
+    run = trial(paytable, "holdout")
+    if run is None:
+        return None
+    return Estimate(
+        rtp=run["measured_rtp"],
+        uncertainty=_STANDARD_ERRORS * run["deviation"] / math.sqrt(run["rounds"]),
+        deviation=run["deviation"],
+        win_chance=1 - run["shares"]["nothing"],
+        rounds=run["rounds"],
+    )

@@ -1,0 +1,120 @@
+"""What a tally of `cascade` rounds says, and the checks that it is held to. Figures are in stakes."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+import numpy as np
+from scipy import special
+
+from sapper_engine.game import Fields
+from sapper_engine.games.cascade.paytable import LINES, MAX_STAGES, SHORTEST_WIN, Paytable
+from sapper_engine.games.cascade.spin import Stage, spin
+from sapper_engine.simulation import cascade
+from sapper_engine.simulation.cascade import FEATURES, STAGE_LIMITS, TOP, TOTAL, Counts, Tally
+from sapper_engine.simulation.streams import Stream
+
+PARTS = ("first_board", "later_stages", "free_sequences")
+SHARES = ("nothing", "under_stake", "even", "over_stake")
+
+_AMOUNTS = np.arange(TOP + 1) / LINES
+# A paytable that nearly always wins has very long rounds, and the plain rules are slow.
+_MOST_COMPARED_STAGES = 50_000
+
+
+def add_up(tallies: Iterable[Tally]) -> Tally:
+    return Tally._make(map(sum, zip(*tallies, strict=True)))
+
+
+def enter(tally: Tally, stages: Sequence[Stage]) -> None:
+    """Count a round of the plain rules, as the compiled loop counts its own."""
+    total = sum(stage.payout for stage in stages)
+    first, base = stages[0].payout, sum(stage.payout for stage in stages if not stage.sequence)
+    for part, amount in enumerate((total, first, base - first, total - base)):
+        tally.payouts[part, amount] += 1
+    longest = 0
+    for sequence, group in groupby(stages, key=lambda stage: stage.sequence):
+        free, winning = min(sequence, 1), [stage for stage in group if stage.wins]
+        tally.chains[free, len(winning)] += 1
+        longest = max(longest, len(winning))
+        for depth, stage in enumerate(winning):
+            tally.paid[free, depth] += stage.payout
+            for win in stage.wins:
+                tally.exposure[win.symbol, win.length - SHORTEST_WIN] += stage.multiplier
+    tally.events[FEATURES] += any(stage.awarded for stage in stages)
+    tally.events[STAGE_LIMITS] += longest == MAX_STAGES
+
+
+def compare_engines(paytable: Paytable, seed: str, rounds: int) -> Fields:
+    """Play the same words through the plain rules and the compiled loop, and compare every transcript."""
+    machine = cascade.machine(paytable)
+    plain_words, compiled_words = Stream(seed, "transcripts"), Stream(seed, "transcripts")
+    plain, compiled = cascade.empty_tally(paytable), cascade.empty_tally(paytable)
+    played = stages = different = 0
+    while played < rounds and stages < _MOST_COMPARED_STAGES:
+        transcript = spin(paytable, plain_words)
+        different += transcript != cascade.trace(machine, compiled_words, compiled)
+        enter(plain, transcript)
+        played, stages = played + 1, stages + len(transcript)
+    agree = not different and all(map(np.array_equal, plain, compiled))
+    return {
+        "rounds": played,
+        "stages": stages,
+        "features": int(plain.events[FEATURES]),
+        "different": different,
+        "verdict": "pass" if agree else "fail",
+    }
+
+
+def figures(tally: Tally) -> Fields:
+    totals = tally.payouts[TOTAL]
+    rounds = int(totals.sum())
+    rtp, deviation = _moments(totals)
+    outcomes = np.add.reduceat(totals, [0, 1, LINES, LINES + 1])
+    reached = {"ceiling": int(totals[TOP]), "stages": int(tally.events[STAGE_LIMITS])}
+    parts = dict(zip(PARTS, tally.payouts[TOTAL + 1 :], strict=True))
+    return {
+        "rounds": rounds,
+        "measured_rtp": rtp,
+        "interval": _interval(totals),
+        "deviation": deviation,
+        "parts": {name: _moments(amounts)[0] for name, amounts in parts.items()},
+        "part_intervals": {name: _interval(amounts) for name, amounts in parts.items()},
+        "shares": {name: int(count) / rounds for name, count in zip(SHARES, outcomes, strict=True)},
+        "feature_chance": int(tally.events[FEATURES]) / rounds,
+        "largest_win": int(totals.nonzero()[0][-1]) / LINES,
+        "limits": {
+            name: {"reached": count, "upper_bound": _upper_bound(count, rounds)}
+            for name, count in reached.items()
+        },
+    }
+
+
+def margin(amounts: Counts, largest: float, alpha: float) -> float:
+    """A sample's mean is further than this from the true one with chance `alpha` at most.
+
+    This is Maurer and Pontil's empirical Bernstein bound. Unlike the normal one, it holds for a small
+    sample that has missed the rare prizes.
+    """
+    freedom = int(amounts.sum()) - 1
+    if not freedom:
+        return largest
+    evidence = math.log(4 / alpha) / freedom
+    return min(largest, _moments(amounts)[1] * math.sqrt(2 * evidence) + 7 * largest * evidence / 3)
+
+
+def _moments(amounts: Counts) -> tuple[float, float]:
+    """The mean and the standard deviation."""
+    mean = float(np.average(_AMOUNTS, weights=amounts))
+    return mean, math.sqrt(np.average((_AMOUNTS - mean) ** 2, weights=amounts))
+
+
+def _interval(amounts: Counts) -> list[float]:
+    mean, deviation = _moments(amounts)
+    reach = float(special.ndtri(0.975)) * deviation / math.sqrt(amounts.sum())
+    return [max(0.0, mean - reach), mean + reach]
+
+
+def _upper_bound(count: int, rounds: int) -> float:
+    """Clopper and Pearson's one-sided 95% bound on a chance: about 3 ÷ rounds for what never came."""
+    return 1.0 if count == rounds else float(special.betaincinv(count + 1, rounds - count, 0.95))

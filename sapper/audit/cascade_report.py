@@ -1,0 +1,208 @@
+"""How the audit of `cascade` is shown: its tables, CSVs and charts."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sapper.report import Chart, Column, Facts, Section, Table, charts, count, multiplier, percent, span
+from sapper_engine.game import Fields
+from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade.paytable import CEILING, LINES, MAX_STAGES, Paytable
+from sapper_engine.simulation.cascade import TOTAL, Tally
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_KINDS = ("base", "free")
+_OUTCOMES = {
+    "nothing": "pays nothing",
+    "under_stake": "under the stake",
+    "even": "even",
+    "over_stake": "over",
+}
+_LIMITS = {"ceiling": f"{CEILING:,}× ceiling", "stages": f"{MAX_STAGES}-stage limit"}
+# The payout chart's bins, in stakes. Each holds its lower edge.
+_EDGES = (0, 1 / LINES, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_FEW_ROUNDS = 100_000
+
+
+def sections(
+    paytable: Paytable, data: Fields, tally: Tally, progress: Mapping[str, Sequence[Sequence[float]]]
+) -> list[Section]:
+    row = data["rows"][0]
+    centre, of = (row["estimate"]["rtp"], "holdout") if row["estimate"] else (row["measured_rtp"], "this run")
+    convergence = charts.convergence("each stream", centre, row["deviation"], progress, of)
+    stages, chains = _stages(tally, row["rounds"]), _chains(tally)
+    audited = {"paytable": paytable.name, "sha256": paytable.sha256, "sample": "this run", **row}
+    return [
+        Section("Return", [_parts(row), _note(row), convergence, _by_depth(stages)]),
+        Section("Outcomes", [_outcomes(row), _payout_chart(tally), _by_length(chains)]),
+        Section("Checks", [_checks(row, data["checks"])]),
+        Section(
+            "Candidates",
+            [candidates([*shipped.trials(), audited]), _payouts(tally, row), stages, chains],
+            terminal=False,
+        ),
+    ]
+
+
+def candidates(trials: Sequence[Fields]) -> Table:
+    """Runs side by side, for the audit and the tuning tool."""
+    columns = (
+        Column("paytable", "paytable"),
+        Column("sample", "sample"),
+        Column("rounds", "rounds", count, terminal=False),
+        Column("measured_rtp", "RTP", percent()),
+        Column("interval", "95% interval", span(), terminal=False),
+        *(Column(name, name.partition("_")[0], percent(1)) for name in trials[0]["parts"]),
+        *(Column(name, name.partition("_")[0], percent(1)) for name in _OUTCOMES),
+        Column("largest_win", "largest win", multiplier, terminal=False),
+    )
+    return Table("candidates", columns, [{**run, **run["parts"], **run["shares"]} for run in trials])
+
+
+def _parts(row: Fields) -> Table:
+    lines = [
+        {"part": name.replace("_", " "), "rtp": share, "interval": row["part_intervals"][name]}
+        for name, share in row["parts"].items()
+    ]
+    lines.append({"part": "RTP", "rtp": row["measured_rtp"], "interval": row["interval"]})
+    columns = (
+        Column("part", "part"),
+        Column("rtp", "measured", percent(3)),
+        Column("interval", "95% interval", span(3)),
+    )
+    return Table("parts", columns, lines)
+
+
+def _note(row: Fields) -> str:
+    note = "This game's RTP has no closed form, so it is an estimate."
+    if row["rounds"] < _FEW_ROUNDS:
+        note += " So few rounds miss the rare prizes, and their intervals are likely to be too narrow."
+    if estimate := row["estimate"]:
+        return (
+            f"{note} The frozen one is {estimate['rtp']:.2%} ± {100 * estimate['uncertainty']:.2f} points, "
+            f"from a holdout of {count(estimate['rounds'])} rounds."
+        )
+    return f"{note} This paytable has no frozen estimate, so its RTP is reported and not judged."
+
+
+def _outcomes(row: Fields) -> Facts:
+    facts = {label: percent()(row["shares"][name]) for name, label in _OUTCOMES.items()}
+    chance = row["feature_chance"]
+    facts["free sequences"] = f"1 round in {1 / chance:,.1f}" if chance else "never"
+    facts["largest win"] = multiplier(row["largest_win"])
+    facts["std. dev."] = f"{row['deviation']:.2f} stakes"
+    for name, limit in row["limits"].items():
+        facts[_LIMITS[name]] = (
+            f"reached in {count(limit['reached'])} of {count(row['rounds'])} rounds"
+            if limit["reached"]
+            else f"never reached; rarer than 1 in {1 / limit['upper_bound']:,.0f} (95% bound)"
+        )
+    return Facts(facts)
+
+
+def _checks(row: Fields, checks: Fields) -> Table:
+    first, both = checks["first_board"], checks["transcripts"]
+    lines = [
+        {
+            "check": "first board",
+            "against": f"its exact {first['exact']:.3%}",
+            "band": first["band"],
+            "verdict": first["verdict"],
+        },
+        {
+            "check": f"{count(both['rounds'])} transcripts",
+            "against": f"the plain rules: {both['different'] or 'none'} differ",
+            "verdict": both["verdict"],
+        },
+    ]
+    if row["estimate"]:
+        lines.insert(0, {**row, "check": "RTP", "against": "the frozen estimate"})
+    columns = (
+        Column("check", "check"),
+        Column("against", "against"),
+        Column("band", "pass band", span()),
+        Column("verdict", "verdict"),
+    )
+    return Table("checks", columns, lines)
+
+
+def _payouts(tally: Tally, row: Fields) -> Table:
+    lines = [
+        {
+            "payout": amount * row["stake"] // LINES,
+            "multiplier": amount / LINES,
+            "count": seen,
+            "share": seen / row["rounds"],
+        }
+        for amount, seen in enumerate(tally.payouts[TOTAL].tolist())
+        if seen
+    ]
+    return _csv("payouts", lines)
+
+
+def _stages(tally: Tally, rounds: int) -> Table:
+    """What each depth of a sequence adds to the RTP."""
+    lines = [
+        {
+            "sequence": kind,
+            "stage": depth + 1,
+            "wins": int(chains[depth + 1 :].sum()),
+            "rtp": int(paid[depth]) / (LINES * rounds),
+        }
+        for kind, paid, chains in zip(_KINDS, tally.paid, tally.chains, strict=True)
+        for depth in range(max(1, len(np.trim_zeros(paid, "b"))))
+    ]
+    return _csv("stages", lines)
+
+
+def _chains(tally: Tally) -> Table:
+    lines = [
+        {"sequence": kind, "winning_stages": length, "count": seen, "share": seen / int(chains.sum())}
+        for kind, chains in zip(_KINDS, tally.chains, strict=True)
+        for length, seen in enumerate(chains.tolist())
+        if seen
+    ]
+    return _csv("chains", lines)
+
+
+def _csv(name: str, lines: Sequence[Fields]) -> Table:
+    return Table(name, [Column(key, key) for key in lines[0]], lines, terminal=False, page=False)
+
+
+def _by_depth(stages: Table) -> Chart:
+    def draw(axes: "Axes") -> None:
+        for kind, shift in zip(_KINDS, (-0.2, 0.2), strict=True):
+            lines = [line for line in stages.rows if line["sequence"] == kind]
+            places = [line["stage"] + shift for line in lines]
+            axes.bar(places, [100 * line["rtp"] for line in lines], 0.4, label=f"{kind} sequences")
+        axes.locator_params("x", integer=True)
+        axes.set(xlabel="stage of its sequence", ylabel="points of RTP", xlim=(0.4, None))
+
+    return Chart("Stage contributions", "What each stage of a sequence adds. All bars sum to the RTP.", draw)
+
+
+def _by_length(chains: Table) -> Chart:
+    def draw(axes: "Axes") -> None:
+        for kind, style in zip(_KINDS, ("o-", "x"), strict=True):
+            lines = [line for line in chains.rows if line["sequence"] == kind]
+            lengths, shares = ([line[key] for line in lines] for key in ("winning_stages", "share"))
+            axes.plot(lengths, shares, style, lw=1, ms=4, label=f"{kind} sequences")
+        axes.locator_params("x", integer=True)
+        axes.set(yscale="log", xlabel="winning stages in a row", ylabel="share of sequences")
+
+    return Chart("Chain lengths", "Base and free sequences draw from the same reels.", draw)
+
+
+def _payout_chart(tally: Tally) -> Chart:
+    def draw(axes: "Axes") -> None:
+        totals = tally.payouts[TOTAL]
+        binned = np.add.reduceat(totals, [round(edge * LINES) for edge in _EDGES]) / totals.sum()
+        axes.bar(range(len(_EDGES)), binned, log=True)
+        axes.set_xticks(range(len(_EDGES)), ["0", ">0", *(f"{edge:g}" for edge in _EDGES[2:])])
+        axes.grid(False, axis="x")
+        axes.set(xlabel="payout from, × the stake", ylabel="share of rounds")
+
+    return Chart("Payout distribution", "Each bar runs from its own label to just under the next.", draw)
