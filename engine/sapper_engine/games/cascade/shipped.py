@@ -11,7 +11,7 @@ from importlib.resources import files
 from sapper_engine.game import Estimate, Fields
 from sapper_engine.games.cascade.paytable import Paytable
 
-CURRENT = "draft"
+CURRENT = "dig-2"
 FOLDER = files(__package__) / "paytables"
 TRIALS = "trials.json"
 # An estimate's uncertainty. A holdout is further out than this about one time in 16,000.
@@ -42,8 +42,6 @@ def trial(paytable: Paytable, sample: str) -> Fields | None:
 
 def estimate(paytable: Paytable) -> Estimate | None:
     """What the holdout found. Development runs don't count: the paytable was chosen for its luck in them."""
-    if paytable.name == "draft":
-        return Estimate(rtp=0.855, uncertainty=0.05, deviation=2.57, win_chance=0.451, rounds=50_000)
     run = trial(paytable, "holdout")
     if run is None:
         return None
