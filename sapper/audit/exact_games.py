@@ -1,8 +1,137 @@
 """The audit of a game that has an exact model."""
 
+from collections import Counter
+from collections.abc import Sequence
+from statistics import NormalDist
+
+from sapper.audit import checks, exact_report
+from sapper.audit.reproduce import closing_sections, now, reproduction, subtitle
 from sapper.audit.request import Request
-from sapper.report import Document
+from sapper.audit.running import progress_bar, run_streams
+from sapper.audit.simulate import Group, StreamRun, build_groups
+from sapper.report import Document, exact_fields, measured_fields, scored_fields
+from sapper.rows import Row, choose_rows
+from sapper_bots.job import Tally
+from sapper_bots.judging import judge_score
+from sapper_engine.errors import SapperError
+from sapper_engine.exact import Distribution, distribution
+from sapper_engine.game import Fields
+from sapper_engine.simulation.model import Results, choices_in
+from sapper_engine.verdict import FALSE_ALARMS, interval, judge
+
+MAX_ROWS = 64
+# How the false alarms are shared out. The other checks are exact, and raise none.
+_RETURNS_ALPHA, _DRAW_ALPHA = 0.8 * FALSE_ALARMS, 0.2 * FALSE_ALARMS
+_COMPILED_ROUNDS, _PLAIN_ROUNDS = 10_000_000, 20_000
 
 
 def audit(request: Request) -> Document:
-    raise NotImplementedError
+    if len(request.policies) > MAX_ROWS:
+        raise SapperError(f"an audit takes {MAX_ROWS} policies at most, not {len(request.policies)}")
+    game = request.load_game()
+    rows = choose_rows(game, request.options, request.stake, request.policies)
+    compiled = all(row.policy.stateless for row in rows)
+    plan = request.plan(rounds=_COMPILED_ROUNDS if compiled else _PLAIN_ROUNDS)
+    started = now()
+    # The checks come first, so that a run cut short by Ctrl-C has them all.
+    with progress_bar("Checking"):
+        exacts = [distribution(*row) if row.policy.stateless else None for row in rows]
+        groups = build_groups(rows)
+        stakes = checks.five_stakes(rows)
+        checked = {
+            "exact": checks.exact_check(rows, stakes),
+            "cross_check": checks.cross_check(groups, stakes, plan.seed),
+        }
+    checked["live_draw"] = checks.live_draw(rows, request, plan.seed, _DRAW_ALPHA)
+
+    runs = [StreamRun(groups, plan.seed, name) for name in plan.rounds]
+    advances = {run.name: run.advance for run in runs}
+    if compiled:
+        done = run_streams(plan, advances)
+    else:
+        # A user's code runs in one thread, and in an order that can be repeated.
+        done = run_streams(plan, advances, largest_slice=1_000, workers=1)
+
+    pooled = _pool(runs)
+    data = _figures(rows, exacts, runs, pooled)
+    data.update(counts=_counts(groups, runs, pooled), checks=checked)
+    judged = [*data["rows"], *(row for stream in data["streams"] for row in stream["rows"])]
+    data["verdict"] = checks.verdict(all(part["verdict"] != "fail" for part in (*judged, *checked.values())))
+    data["reproduce"] = record = reproduction(request, plan, game.settings, done, started)
+    sections = exact_report.sections(data, rows, exacts, runs, pooled)
+    return Document(f"Audit: {game.name}", data, [*sections, *closing_sections(record)], subtitle(record))
+
+
+def _pool(runs: Sequence[StreamRun]) -> list[Results]:
+    pooled = [Results() for _ in runs[0].results]
+    for run in runs:
+        for total, results in zip(pooled, run.results, strict=True):
+            total.add(results)
+    return pooled
+
+
+def _figures(
+    rows: Sequence[Row],
+    exacts: Sequence[Distribution | None],
+    runs: Sequence[StreamRun],
+    pooled: Sequence[Results],
+) -> Fields:
+    """Every row is judged on each stream, and pooled. Bonferroni's rule holds however they are correlated."""
+    alpha = _RETURNS_ALPHA / (len(rows) * (len(runs) + (len(runs) > 1)))
+    level = 1 - 0.05 / (len(rows) * len(runs))
+    known = [
+        row.label() | {"base_target": _base_target(row)} | exact_fields(exact)
+        for row, exact in zip(rows, exacts, strict=True)
+    ]
+
+    def measured(results: Sequence[Results]) -> list[Fields]:
+        return [
+            fields | _measured(row, exact, own, alpha)
+            for fields, row, exact, own in zip(known, rows, exacts, results, strict=True)
+        ]
+
+    streams = []
+    for run in runs:
+        lines = measured(run.results)
+        for line, exact, own in zip(lines, exacts, run.results, strict=True):
+            line["simultaneous_interval"] = exact and list(interval(exact, own.payouts, level))
+        streams.append({"name": run.name, "rounds": run.rounds, "words": run.words, "rows": lines})
+    return {"rows": measured(pooled), "z": NormalDist().inv_cdf((1 + level) / 2), "streams": streams}
+
+
+def _measured(row: Row, exact: Distribution | None, results: Results, alpha: float) -> Fields:
+    payouts, stake = results.payouts, row.rules.stake
+    if exact is None:
+        fields = scored_fields(judge_score(row.rules, Tally(payouts, results.score), alpha))
+    else:
+        fields = measured_fields(judge(exact, payouts, alpha))
+    wins = payouts.total() - payouts[0]
+    return fields | {
+        "house_edge": 1 - fields["measured_rtp"],
+        "share_paid": wins / payouts.total(),
+        "measured_mean_win": results.paid / (wins * stake) if wins else None,
+        "largest_win": max(payouts) / stake,
+        "caps_reached": results.capped,
+    }
+
+
+def _base_target(row: Row) -> float | None:
+    """The multiplier that a policy banks at without any bonus, unless that depends on its picks."""
+    rules, policy = row
+    if not policy.stateless:
+        return None
+    state = rules.first
+    while len(choices := choices_in(rules, policy, state)) == 1:
+        state = rules.chances(state, choices[0])[1][0][1]
+    return None if choices else rules.quote(state) / rules.stake
+
+
+def _counts(groups: Sequence[Group], runs: Sequence[StreamRun], pooled: Sequence[Results]) -> Fields:
+    events: Counter[str] = sum((run.events for run in runs), Counter())
+    return {
+        "rounds": sum(run.rounds for run in runs),
+        "words": sum(run.words for run in runs),
+        "largest_win": max(max(results.payouts) for results in pooled) / groups[0].model.rules.stake,
+        "caps_reached": max(results.capped for results in pooled),
+        **groups[0].model.describe(events),
+    }

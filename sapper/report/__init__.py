@@ -18,7 +18,7 @@ All text is plain: each output escapes it. The terminal shows no charts, fits 80
 """
 
 from sapper.report import charts
-from sapper.report.document import Chart, Column, Document, Facts, Section, Table
+from sapper.report.document import Block, Chart, Column, Document, Facts, Section, Table
 from sapper.report.files import prepare, write
 from sapper.report.formats import coins, count, multiplier, percent, span
 from sapper.report.output import publish
@@ -30,11 +30,14 @@ from sapper.report.returns import (
     row_name,
     rows_notes,
     rows_table,
+    scored_fields,
+    scores,
 )
 from sapper.report.terminal import show
 
 __all__ = [
     "NAME_COLUMNS",
+    "Block",
     "Chart",
     "Column",
     "Document",
@@ -54,6 +57,8 @@ __all__ = [
     "row_name",
     "rows_notes",
     "rows_table",
+    "scored_fields",
+    "scores",
     "show",
     "span",
     "write",

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from sapper.report.document import Column, Table
+from sapper.report.document import Block, Column, Table
 from sapper.report.formats import coins, count, multiplier, percent, plain, span
 from sapper_engine.exact import Distribution
 from sapper_engine.game import Fields
 
 if TYPE_CHECKING:
+    from sapper_bots.judging import Scored
     from sapper_engine.verdict import Judgement
 
 # For tables whose rows begin with `Row.label()`.
@@ -41,6 +42,37 @@ def measured_fields(judgement: "Judgement") -> Fields:
         "detectable": judgement.detectable,
         "verdict": "pass" if judgement.passed else "fail",
     }
+
+
+def scored_fields(scored: "Scored") -> Fields:
+    """In place of `measured_fields`, for a row that has no exact return."""
+    return {
+        "rounds": scored.rounds,
+        "expected_rtp": scored.expected,
+        "measured_rtp": scored.measured,
+        "interval": list(scored.interval),
+        "band": None,
+        "score": scored.score,
+        "score_band": list(scored.band),
+        "verdict": "pass" if scored.passed else "fail",
+    }
+
+
+def scores(rows: Sequence[Fields]) -> list[Block]:
+    """What the verdicts of the rows with `scored_fields` rest on, if there are any."""
+    scored = [row for row in rows if "score" in row]
+    note = (
+        "A policy with a memory or chance of its own, or one at a table, has no exact return. Its verdict "
+        "comes from its score: what its reveals gave, as a share of what the maths expected of those reveals."
+    )
+    columns = (
+        *NAME_COLUMNS,
+        Column("rounds", "rounds", count),
+        Column("score", "score", percent(2)),
+        Column("score_band", "pass band", span(2)),
+        Column("verdict", "verdict"),
+    )
+    return [note, Table("scores", columns, scored)] if scored else []
 
 
 def rows_table(rows: Sequence[Fields], name: str = "rows", extra: Sequence[Column] = ()) -> Table:

@@ -5,6 +5,7 @@ from a counter of zero, read as little-endian integers.
 """
 
 import hashlib
+from collections.abc import Sequence
 from typing import Protocol, Self
 
 import numpy as np
@@ -25,7 +26,13 @@ def stream_key(seed: str, name: str) -> bytes:
 
 
 class Source(Protocol):
-    """Words in bulk, for compiled code."""
+    """Words, in bulk for compiled code or one by one for the engine."""
+
+    drawn: int
+
+    def __iter__(self) -> Self: ...
+
+    def __next__(self) -> int: ...
 
     def peek(self, at_least: int, /) -> WordArray: ...
 
@@ -72,3 +79,27 @@ class Stream:
         while self._end < at_least:
             self._cipher.update_into(_ZEROS, self._buffer[self._end :].data.cast("B"))
             self._end += _REFILL
+
+
+class Script:
+    """Given words in place of a stream, and then `PLAIN` for ever."""
+
+    # No draw discards this word. It picks the lowest cell, and climbs without Rain.
+    PLAIN = 1 << 25
+
+    def __init__(self, words: Sequence[int] = ()) -> None:
+        self.drawn = 0
+        self._words: WordArray = np.array(words, np.uint32)
+
+    def peek(self, at_least: int) -> WordArray:
+        return np.concatenate([self._words[self.drawn :], np.full(at_least, self.PLAIN, np.uint32)])
+
+    def consume(self, count: int) -> None:
+        self.drawn += count
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> int:
+        self.drawn += 1
+        return self._words.item(self.drawn - 1) if self.drawn <= len(self._words) else self.PLAIN

@@ -1,0 +1,106 @@
+"""What every simulator offers: it plays rounds from words, and counts what they paid."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sapper_engine.game import AnyRules, Fields
+from sapper_engine.policy import Policy
+from sapper_engine.score import Score
+from sapper_engine.simulation.streams import Source, WordArray
+from sapper_engine.view import View
+
+# Far more words than one round takes, discards included.
+_AHEAD = 4096
+
+
+class Transcript(NamedTuple):
+    """One round, as each policy played it."""
+
+    # The mines, or the states that a game without cells went through.
+    path: Hashable
+    # Each policy's reveals, where there are cells.
+    moves: tuple[tuple[int, ...], ...]
+    payouts: tuple[int, ...]
+
+
+@dataclass
+class Results:
+    """What one policy got."""
+
+    payouts: Counter[int] = field(default_factory=Counter)
+    # Rounds that the prize cap ended.
+    capped: int = 0
+    # Kept only for a policy that has no exact return.
+    score: Score = field(default_factory=Score)
+
+    @property
+    def paid(self) -> int:
+        return sum(payout * count for payout, count in self.payouts.items())
+
+    def add(self, other: "Results") -> None:
+        self.payouts.update(other.payouts)
+        self.capped += other.capped
+        self.score.add(other.score)
+
+    def pay(self, rules: AnyRules, state: Hashable, rounds: int) -> None:
+        """Count rounds that ended in `state` without a loss."""
+        if rounds:
+            self.payouts[rules.quote(state)] += rounds
+            self.capped += rounds * is_capped(rules, state)
+
+    def lose(self, rounds: int) -> None:
+        if rounds:
+            self.payouts[0] += rounds
+
+
+class Tally(NamedTuple):
+    results: list[Results]
+    # What happened on the paths, whatever the policies did.
+    events: Counter[str]
+
+
+class Model(ABC):
+    """Policies that play the same rounds of one `Rules`. Running changes nothing here: threads share it."""
+
+    def __init__(self, rules: AnyRules, policies: Sequence[Policy]) -> None:
+        self.rules = rules
+        self.policies = policies
+
+    @abstractmethod
+    def run(
+        self, source: Source, picks: Sequence[Source], rounds: int, log: list[Transcript] | None = None
+    ) -> Tally:
+        """Deal from `source`. A policy that picks at random draws from its own entry of `picks`."""
+
+    def describe(self, events: Counter[str]) -> Fields:
+        """The events, as fields of a report."""
+        return {}
+
+
+def choices_in(rules: AnyRules, policy: Policy, state: Hashable) -> tuple[int, ...]:
+    """The reveals that a policy chooses from. With none, the round is paid."""
+    view = View(rules, state)
+    return policy.choices(view) if view.eligible else ()
+
+
+def is_capped(rules: AnyRules, state: Hashable) -> bool:
+    """Whether it is the cap, and not a lack of safe cells, that allows no further reveal."""
+    if rules.eligible(state):
+        return False
+    revealed = View(rules, state).revealed
+    unrevealed = (cell for cell in range(rules.cells) if cell not in revealed)
+    return not rules.cells or any(rules.chances(state, cell)[1][0][0] for cell in unrevealed)
+
+
+def drive(source: Source, rounds: int, kernel: Callable[[WordArray, int], tuple[int, int]]) -> None:
+    """Feed a kernel until it has played `rounds`.
+
+    It gets words and the rounds done, plays whole rounds, and gives the rounds done and the words used.
+    """
+    done = 0
+    while done < rounds:
+        done, used = kernel(source.peek(_AHEAD), done)
+        source.consume(used)

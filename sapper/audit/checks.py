@@ -1,0 +1,137 @@
+"""The checks that come with every audit of an exact game. Each gives its part of report.json."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice, repeat
+
+from sapper.audit.request import Request
+from sapper.audit.running import progress_bar
+from sapper.audit.simulate import Group, build_groups, by_options
+from sapper.rows import Row, load_policy
+from sapper_engine.errors import SapperError
+from sapper_engine.exact import Distribution, distribution
+from sapper_engine.game import AnyRules, Fields
+from sapper_engine.games import recorded
+from sapper_engine.money import COIN, MAX_STAKE
+from sapper_engine.optimal import bounds
+from sapper_engine.simulation import scripts
+from sapper_engine.simulation.crosscheck import Difference, compare
+from sapper_engine.simulation.kits import KITS
+from sapper_engine.simulation.live_draw import LiveDraw
+from sapper_engine.simulation.streams import Stream
+
+SCRIPTED_PAIRS = 9_000
+RANDOM_PATHS = 5_000
+_CASES_AT_OTHER_STAKES = 500
+# The live draw's default size, which is about two seconds of HMAC.
+_LIVE_WORDS, _LIVE_DEALS = 1_000_000, 500_000
+_LIVE_BATCH = 10_000
+
+
+def verdict(passed: bool) -> str:
+    return "pass" if passed else "fail"
+
+
+def five_stakes(rows: Sequence[Row]) -> dict[int, list[Row]]:
+    """The rows that have an exact return, at the run's stake first and then at four that strain rounding."""
+    rules = rows[0].rules
+    step = rules.game.stake_step
+    # The settings' limits on stakes play no part in the maths.
+    game = recorded(rules.game.name, rules.game.settings)
+    others = [s for s in (step, 5 * step, 37 * step, MAX_STAKE, 10 * COIN) if s != rules.stake][:4]
+    solvable = [row for row in rows if row.policy.stateless]
+    found = {rules.stake: solvable}
+    for stake in others:
+        found[stake] = []
+        for row in solvable:
+            restaked = game.rules(row.rules.options, stake)
+            try:
+                policy = load_policy(row.policy.name, restaked)
+            except SapperError:
+                continue  # a user's policy may have been written for one stake alone
+            if policy.stateless:
+                found[stake].append(Row(restaked, policy))
+    return found
+
+
+def exact_check(rows: Sequence[Row], stakes: dict[int, list[Row]]) -> Fields:
+    """Forward and backward solvers must agree: each row lies between the worst and the best policy."""
+    variants = [rows[places[0]].rules for places in by_options(rows)]
+    game = recorded(variants[0].game.name, variants[0].game.settings)
+    # The search takes up to half a second, so several sets of options have it at the run's stake only.
+    searched = sorted(stakes) if len(variants) == 1 else [variants[0].stake]
+    extremes, returns = [], []
+    for stake in sorted(stakes):
+        for options in (rules.options for rules in variants):
+            best, worst = bounds(game.rules(options, stake)) if stake in searched else (None, None)
+            if best and worst:
+                extremes.append(
+                    {"options": options, "stake": stake}
+                    | {"best_rtp": float(best.value), "best_policy": best.policy.name}
+                    | {"worst_rtp": float(worst.value), "worst_policy": worst.policy.name}
+                    | {"verdict": verdict(best.value <= 1)}
+                )
+            for row in (row for row in stakes[stake] if row.rules.options == options):
+                exact = distribution(*row)
+                passed = worst.value <= exact.rtp <= best.value if best and worst else exact.rtp <= 1
+                judged = {"exact_rtp": float(exact.rtp), "verdict": verdict(passed or _is_refund(exact))}
+                returns.append(row.label() | judged)
+    passed = all(entry["verdict"] == "pass" for entry in (*extremes, *returns))
+    return {"stakes": sorted(stakes), "rows": returns, "bounds": extremes, "verdict": verdict(passed)}
+
+
+def cross_check(groups: Sequence[Group], stakes: dict[int, list[Row]], seed: str) -> Fields:
+    """The very simulators of the run, and then their like at the other stakes."""
+    filler = Stream(seed, "cross-check")
+    models = [group.model for group in groups if group.compiled]
+    others = [group.model for rows in list(stakes.values())[1:] for group in build_groups(rows)]
+    found: Fields = {"edges": 0, "scripted": 0, "random": 0, "difference": None}
+    try:
+        for model in (*models, *others):
+            edges = KITS[type(model.rules)].edges(model.rules, model.policies, filler)
+            cases = scripts.around(edges, math.ceil(SCRIPTED_PAIRS / len(models)))
+            if model in others:
+                found["scripted"] += compare(model, islice(cases, _CASES_AT_OTHER_STAKES), filler)
+                continue
+            found["edges"] += len(edges)
+            found["scripted"] += compare(model, cases, filler)
+            paths = repeat((), math.ceil(RANDOM_PATHS / len(models)))
+            found["random"] += compare(model, paths, filler, random_picks=True)
+    except Difference as difference:
+        found["difference"] = str(difference)
+    return found | {"verdict": verdict(not found["difference"]) if models else None}
+
+
+def live_draw(rows: Sequence[Row], request: Request, seed: str, alpha: float) -> Fields:
+    """An honest draw fails with chance `alpha` at most, over all tests together."""
+    variants = [rows[places[0]].rules for places in by_options(rows)]
+    sizes = [request.boards or _default_deals(rules, len(variants)) for rules in variants]
+    seeds = Stream(seed, "live-draw")
+    tests = []
+    with progress_bar("Dealing live", sum(sizes)) as advance:
+        for rules, size in zip(variants, sizes, strict=True):
+            draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, size), seeds)
+            while batch := min(_LIVE_BATCH, size - draw.deals):
+                draw.deal(batch)
+                advance(batch)
+            tests += [{"options": rules.options, "deals": size, **test._asdict()} for test in draw.tests()]
+    # Half is held back, because the chi-squared and normal laws are only limits.
+    least = alpha / 2 / len(tests)
+    return {
+        "deals": sum(sizes),
+        "least_p_value": least,
+        "tests": [test | {"verdict": verdict(test["p_value"] >= least)} for test in tests],
+        "verdict": verdict(all(test["p_value"] >= least for test in tests)),
+    }
+
+
+def _is_refund(exact: Distribution) -> bool:
+    """Banking at once is the one policy that the bounds leave out."""
+    return exact.chances == {exact.stake: 1}
+
+
+def _default_deals(rules: AnyRules, variants: int) -> int:
+    sample = Stream("", "sample")
+    for _ in range(100):
+        rules.deal(sample)
+    return max(1_000, round(min(_LIVE_DEALS, 100 * _LIVE_WORDS // sample.drawn) // variants, -3))

@@ -1,0 +1,232 @@
+"""How the audit of an exact game is laid out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sapper import report
+from sapper.audit.simulate import StreamRun
+from sapper.report import NAME_COLUMNS, Block, Chart, Column, Facts, Section, Table, charts
+from sapper.report.formats import count, multiplier, percent, span
+from sapper.rows import Row
+from sapper_engine import guide
+from sapper_engine.exact import Distribution
+from sapper_engine.game import Fields
+from sapper_engine.money import COIN, format_coins
+from sapper_engine.simulation.model import Results
+
+_CORRELATED = "All rows are read off the same paths, so they are correlated and can't be added up."
+_STAKE = Column("stake", "stake", format_coins)
+_VERDICT = Column("verdict", "verdict")
+_MOST_SERIES = 4
+
+
+def sections(
+    data: Fields,
+    rows: Sequence[Row],
+    exacts: Sequence[Distribution | None],
+    runs: Sequence[StreamRun],
+    pooled: Sequence[Results],
+) -> list[Section]:
+    lines = data["rows"]
+    payouts = report.payouts_table(
+        [(row.label(), exact, own.payouts) for row, exact, own in zip(rows, exacts, pooled, strict=True)]
+    )
+    expected = Column("expected_rtp", "expected", percent(2))
+    returns: list[Block] = [report.rows_table(lines, extra=[expected]), *report.scores(lines)]
+    return [
+        Section("Returns, all streams pooled", [*returns, *report.rows_notes(lines), _CORRELATED]),
+        Section("Checks", [_summary(data)]),
+        Section("Charts", _charts(lines, rows, exacts, runs, pooled), terminal=False),
+        Section("Wins, all streams pooled", [_wins(lines), payouts], terminal=False),
+        _counts(data),
+        _streams(data),
+        _exact(data["checks"]["exact"]),
+        _cross_check(data["checks"]["cross_check"]),
+        _live_draw(data["checks"]["live_draw"]),
+    ]
+
+
+def _summary(data: Fields) -> Facts:
+    exact, cross, draw = (data["checks"][name] for name in ("exact", "cross_check", "live_draw"))
+    each = [(stream["name"], row) for stream in data["streams"] for row in stream["rows"]]
+    failed = [f"{name} {report.row_name(row)}" for name, row in each if row["verdict"] == "fail"]
+    best = max(entry["best_rtp"] for entry in exact["bounds"])
+    worst = min(entry["worst_rtp"] for entry in exact["bounds"])
+    agreed = f"{cross['scripted']:,} scripted and {cross['random']:,} random rounds match the engine"
+    least = min(draw["tests"], key=lambda test: test["p_value"])
+    return Facts(
+        {
+            "Streams": f"fail: {len(failed)} of {len(each)} rows, such as {failed[0]}"
+            if failed
+            else f"pass: all {len(each)} rows lie in their bands",
+            "Exact model": f"{exact['verdict']}: all policies return {worst:.7%} to {best:.7%}",
+            "Cross-check": f"{cross['verdict']}: {cross['difference'] or agreed}"
+            if cross["verdict"]
+            else "not needed: the engine itself played every round",
+            "Live draw": f"{draw['verdict']}: {draw['deals']:,} deals, least p = {least['p_value']:.2g} "
+            f"({least['name']})",
+        }
+    )
+
+
+def _charts(
+    lines: Sequence[Fields],
+    rows: Sequence[Row],
+    exacts: Sequence[Distribution | None],
+    runs: Sequence[StreamRun],
+    pooled: Sequence[Results],
+) -> list[Chart]:
+    names = [report.row_name(line, lines) for line in lines]
+    stake = rows[0].rules.stake
+    varied = max(range(len(rows)), key=lambda place: len(pooled[place].payouts))
+    payouts = charts.payouts(names[varied], stake, exacts[varied], pooled[varied].payouts)
+    solved = {place: exact for place, exact in enumerate(exacts) if exact}
+    if not solved:
+        return [payouts]
+    wildest = max(solved, key=lambda place: solved[place].deviation)
+    series = {
+        run.name: [(rounds, paid[wildest] / (rounds * stake)) for rounds, paid in run.progress]
+        for run in runs
+    }
+    return [
+        charts.measured_against_exact(lines),
+        charts.convergence(names[wildest], float(solved[wildest].rtp), solved[wildest].deviation, series),
+        payouts,
+        _progression({names[place]: rows[place] for place in solved}),
+    ]
+
+
+def _progression(rows: dict[str, Row]) -> Chart:
+    """The longest ways of playing, without those that are only the start of another."""
+    ways = {
+        name: [(step["compound"], step["multiplier"]) for step in guide.progression(*row)]
+        for name, row in rows.items()
+    }
+    shown: dict[str, list[tuple[float, float]]] = {}
+    for name, way in sorted(ways.items(), key=lambda item: -len(item[1])):
+        if len(shown) < _MOST_SERIES and all(way != longer[: len(way)] for longer in shown.values()):
+            shown[name] = way
+    return charts.progression(shown)
+
+
+def _win_columns(stake: int) -> tuple[Column, ...]:
+    return (
+        Column("base_target", "base target", multiplier),
+        Column("share_paid", "paid", percent(4)),
+        Column("measured_mean_win", "mean win, coins", lambda win: f"{win * stake / COIN:,.4f}"),
+        Column("house_edge", "house edge", percent(3)),
+    )
+
+
+def _wins(lines: Sequence[Fields]) -> Table:
+    target, paid, mean_win, edge = _win_columns(lines[0]["stake"])
+    columns = (
+        *NAME_COLUMNS,
+        target,
+        paid,
+        replace(paid, key="win_chance", title="paid, exact"),
+        mean_win,
+        replace(mean_win, key="mean_win", title="mean win, exact"),
+        edge,
+        Column("largest_win", "largest win", multiplier),
+        Column("caps_reached", "ended by the cap", count),
+    )
+    return Table("wins", columns, lines)
+
+
+def _counts(data: Fields) -> Section:
+    counts = data["counts"]
+    facts = {
+        "Words drawn": count(counts["words"]),
+        "Largest win": multiplier(counts["largest_win"]),
+        "At the cap": f"{counts['caps_reached']:,} rounds, in the row with the most",
+    }
+    rain = counts.get("rain")
+    if rain is None:
+        return Section("Counts", [Facts(facts)])
+    facts["At the cap"] = f"{counts['paths_at_cap']:,} paths, {counts['paths_at_cap_early']:,} of them early"
+    rate = f": {rain['rate']:.4%}, for an exact {rain['exact_rate']:.4%}" if rain["draws"] else ""
+    facts["Rain"] = f"{rain['events']:,} in {rain['draws']:,} draws{rate}"
+    columns = (
+        Column("adds", "adds", multiplier),
+        Column("count", "count", count),
+        Column("share", "share", percent(4)),
+        Column("exact_share", "exact share", percent(4)),
+    )
+    tiers = [tier | {"share": tier["count"] / (rain["events"] or 1)} for tier in rain["tiers"]]
+    return Section("Counts", [Facts(facts), Table("rain", columns, tiers, "Rain tiers", terminal=False)])
+
+
+def _streams(data: Fields) -> Section:
+    lines = [{"stream": stream["name"], **row} for stream in data["streams"] for row in stream["rows"]]
+    table = report.rows_table(lines, "streams", _win_columns(lines[0]["stake"]))
+    *before, band, verdict = table.columns
+    simultaneous = Column("simultaneous_interval", "simultaneous interval", span(3))
+    note = (
+        f"The {len(lines)} simultaneous intervals all hold the exact return 95% of the time, by Bonferroni's "
+        f"rule: z = {data['z']:.5f}. A row with a single prize has the exact binomial interval at that level."
+    )
+    columns = (Column("stream", "stream"), *before, simultaneous, band, verdict)
+    return Section("Each stream", [note, replace(table, columns=columns)], terminal=False)
+
+
+def _exact(check: Fields) -> Section:
+    extremes = (
+        _STAKE,
+        Column("options", "options"),
+        Column("worst_rtp", "worst RTP", percent(8)),
+        Column("worst_policy", "attained by"),
+        Column("best_rtp", "best RTP", percent(8)),
+        Column("best_policy", "attained by"),
+        _VERDICT,
+    )
+    stakes = {f"rtp_at_{format_coins(stake)}": stake for stake in check["stakes"]}
+    lines: dict[str, Fields] = {}
+    for row in check["rows"]:
+        line = lines.setdefault(report.row_name(row), dict(row))
+        line[f"rtp_at_{format_coins(row['stake'])}"] = row["exact_rtp"]
+        line["verdict"] = min(line["verdict"], row["verdict"], key=["fail", "pass"].index)
+    returns = (
+        *NAME_COLUMNS,
+        *(Column(key, format_coins(s), percent(8)) for key, s in stakes.items()),
+        _VERDICT,
+    )
+    blocks: list[Block] = [
+        "These figures are exact fractions, from the rules' own chances. No policy may return over 100%, and "
+        "each row must lie between the worst and the best of all policies that reveal at least once.",
+        Table("exact", returns, list(lines.values()), "Exact RTP at five stakes, in coins"),
+        Table("bounds", extremes, check["bounds"], "The worst and the best of all policies"),
+    ]
+    return Section("The exact model", blocks, terminal=False)
+
+
+def _cross_check(check: Fields) -> Section:
+    method = (
+        "The simulator and the live engine get the same words, and must agree on every deal, move and "
+        "payout. Scripted rounds lie on both sides of each edge in the rules, and are repeated in part at "
+        "the other four stakes, for rounding."
+    )
+    facts = {
+        "Edges": count(check["edges"]),
+        "Scripted rounds": count(check["scripted"]),
+        "Random rounds": count(check["random"]),
+        "First difference": check["difference"] or "none",
+    }
+    return Section("Cross-check against the live engine", [method, Facts(facts)], terminal=False)
+
+
+def _live_draw(check: Fields) -> Section:
+    method = (
+        "The engine deals these rounds through HMAC-SHA256, as it does for players, from server seeds that "
+        f"are derived from the audit's seed. A test fails on a p-value under {check['least_p_value']:.2g}."
+    )
+    columns = (
+        Column("name", "test"),
+        Column("options", "options"),
+        Column("deals", "deals", count),
+        Column("statistic", "χ² or z", "{:,.2f}".format),
+        Column("freedom", "degrees of freedom", count),
+        Column("p_value", "p-value", "{:.3g}".format),
+        _VERDICT,
+    )
+    return Section("The live draw", [method, Table("live_draw", columns, check["tests"])], terminal=False)
