@@ -161,10 +161,10 @@ def _bounds(rows: Sequence[Row], data: Fields) -> Section:
         Column("rtp", "exact RTP", percent(8)),
         Column("policy", "attained by"),
     )
-    scope = "These bound every policy that reveals at least once."
+    scope = "The bounds cover every policy that reveals at least once."
     beatable = any(Fraction(entry["best"]["fraction"]) > 1 for entry in found)
     conclusion = "A strategy beats this game." if beatable else "No strategy beats this game."
-    return Section("Bounds", [Table("bounds", columns, table), f"{scope} {conclusion}"])
+    return Section("Bounds", [Table("bounds", columns, table), f"{conclusion} {scope}"])
 
 
 def _target(rules: AnyRules, options: Options, target: Fraction, data: Fields) -> Section:

@@ -1,0 +1,33 @@
+"""The `sapper` command without the cost of a new process."""
+
+import io
+import json
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from typing import NamedTuple
+from unittest.mock import patch
+
+import pytest
+
+from sapper.cli import main
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    def json(self):
+        return json.loads(self.out)
+
+    def refused(self, hint):
+        """Whether the command could not run, and said why in one line."""
+        return (self.code, self.out, self.err.count("\n")) == (2, "", 1) and hint in self.err
+
+
+def sapper(*arguments):
+    out, err = io.StringIO(), io.StringIO()
+    argv = patch.object(sys, "argv", ["sapper", *map(str, arguments)])
+    with argv, redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+        main()
+    return Result(ended.value.code, out.getvalue(), err.getvalue())

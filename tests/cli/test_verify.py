@@ -1,0 +1,129 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from sapper_engine.games import GAMES
+from sapper_engine.policy import parse_policy
+from tests.cli.in_process import sapper
+from tests.engine.oracle import VECTORS
+from tests.engine.play import find_record, rules_of
+
+ROUNDS = [find_record(rules_of(name), parse_policy("2"), "banked") for name in GAMES]
+LINES = "\n\n".join(map(json.dumps, ROUNDS)) + "\n\n"
+PENDING = {key: value for key, value in ROUNDS[0].items() if key not in ("proof", "mines")}
+
+
+@pytest.fixture
+def verify(tmp_path):
+    def run(content, *flags, encoding="utf-8"):
+        path = tmp_path / "rounds.json"
+        path.write_bytes(
+            (content if isinstance(content, str) else json.dumps(content, indent=1)).encode(encoding)
+        )
+        return sapper("verify", path, *flags)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("content", "count"),
+    [
+        (ROUNDS[0], 1),
+        (ROUNDS, 4),
+        ({"id": 1, "ok": True, "rounds": ROUNDS}, 4),
+        ({"reason": "evidence", "round": ROUNDS[1]}, 1),
+        ([{"rounds": ROUNDS}, {"rounds": []}], 4),
+        (LINES, 4),
+    ],
+    ids=["round", "list", "history", "evidence", "pages", "lines"],
+)
+def test_every_way_to_save_rounds(verify, content, count):
+    result = verify(content, "--json")
+    assert (result.code, result.json()["verdict"]) == (0, "pass")
+    assert [entry["verdict"] for entry in result.json()["rounds"]] == ["pass"] * count
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+def test_a_file_from_a_windows_editor(verify, encoding):
+    assert verify(LINES.replace("\n", "\r\n"), encoding=encoding) == verify(LINES)
+
+
+def test_rounds_from_stdin():
+    done = subprocess.run(
+        [sys.executable, "-m", "sapper", "verify"], input=LINES, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout[:24]) == (0, "4 of 4 rounds verified: ")
+
+
+def test_one_wrong_micro_fails_and_names_the_round(verify):
+    short = ROUNDS[1] | {"id": "\x1b[2J", "payout": ROUNDS[1]["payout"] - 1}
+    result = verify([ROUNDS[0], short])
+    assert result.code == 1
+    assert result.out.startswith(r"fail: round 2 (id '\x1b[2J'): payout: the rules pay")
+    assert "1 of 2 rounds verified" in result.out
+    assert verify([short], "--json").json()["rounds"][0]["differs"] == "payout"
+
+
+def test_a_board_still_in_play_is_neither_a_pass_nor_a_failure(verify):
+    result = verify([PENDING, ROUNDS[0]])
+    assert (result.code, result.out[:16]) == (0, "pending: round 1")
+    assert verify([PENDING]).refused("no proof yet")
+
+
+@pytest.mark.parametrize(
+    ("content", "hint"),
+    [
+        ("", "holds no rounds"),
+        ({"rounds": []}, "holds no rounds"),
+        (LINES[:-9], "line 7"),
+        ("[" * 100_000, "not a round"),
+        ("9" * 5000, "not a round"),
+        ({"ok": False}, "not a round"),
+        ([ROUNDS[0], ROUNDS[0] | {"stake": "1"}], "round 2"),
+        (ROUNDS[0] | {"game": "poker\n"}, "no game"),
+    ],
+    ids=range(8),
+)
+def test_a_file_that_cannot_be_checked_gets_one_line(verify, content, hint):
+    assert verify(content).refused(hint)
+
+
+@pytest.mark.parametrize("game", ["pattern", "classic"])
+def test_a_board_from_its_seeds(game):
+    for vector in VECTORS[game]:
+        flags = [f"--{key.replace('_', '-')}={value}" for key, value in vector.items() if key != "board"]
+        assert sapper("verify", "--game", game, *flags, "--json").json() == {"mines": vector["board"]}
+        assert sapper("verify", "--game", game, *flags).out.count("*") == vector["mines"]
+
+
+def test_a_climb_from_its_seeds():
+    for vector in VECTORS["ladder"]:
+        seeds = ["--server-seed", vector["server_seed"], "--client-seed", vector["client_seed"]]
+        drawn = sapper("verify", "--game", "ladder", "--stake", "1.10", *seeds, "--json").json()
+        assert drawn["steps"] == [{"step": n, **step} for n, step in enumerate(vector["steps"], 1)]
+        assert drawn["status"] == vector["status"]
+
+
+def test_a_pasted_seed_is_used_as_given_with_a_warning():
+    seed = VECTORS["words"][0]["server_seed"]
+    assert not sapper("verify", "--server-seed", seed, "--client-seed", "ABC").err
+    assert (
+        "has spaces around it and is in capitals" in sapper("verify", "--server-seed", f" {seed.upper()}").err
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "hint"),
+    [
+        (["missing.json"], "can't read"),
+        (["rounds.json", "--server-seed", "a"], "not both"),
+        (["--client-seed", "a"], "--server-seed"),
+        (["--server-seed", "a", "--nonce", "-1"], "0 or more"),
+        (["--server-seed", "\udcff"], "Unicode"),
+        (["--server-seed", "a", "--game", "ladder", "--client-seed", "\udcff"], "Unicode"),
+    ],
+)
+def test_bad_flags_get_one_line(flags, hint):
+    assert sapper("verify", *flags).refused(hint)
