@@ -93,6 +93,8 @@ class BlockingClient:
     refill = _blocking(Client.refill)
     history = _blocking(Client.history)
     leaderboard = _blocking(Client.leaderboard)
+    feed = _blocking(Client.feed)
+    guide = _blocking(Client.guide)
     tables = _blocking(Client.tables)
     sit = _blocking(Client.sit)
     watch = _blocking(Client.watch)

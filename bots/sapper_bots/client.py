@@ -77,6 +77,15 @@ class Client(Connection):
         reply = await self.request("leaderboard", period=period, limit=limit)
         return typed(reply.get("leaders"), list[Leader])
 
+    async def feed(self, on: bool = True) -> None:
+        """Turn on or off the `feed` events: a sample of the rounds that end on the server."""
+        await self.request("feed", on=on)
+
+    async def guide(self, /, game: str, stake: int, *, target: int | None = None, **options: int) -> Fields:
+        """The prize progression of a game, and the best way to reach a payout of `target`."""
+        reply = await self.request("guide", game=game, stake=stake, options=options, target=target)
+        return {name: value for name, value in reply.items() if name not in ("id", "ok")}
+
     async def tables(self) -> list[Table]:
         """The open tables."""
         return typed((await self.request("tables")).get("tables"), list[Table])

@@ -9,7 +9,7 @@ from sapper_engine.chance import words
 from sapper_engine.errors import SapperError
 from sapper_engine.game import AnyRules, Fields
 from sapper_engine.policy import Policy
-from sapper_engine.round import Round, Status
+from sapper_engine.round import Round
 from sapper_engine.score import Score
 
 # Called with a wallet's id and an ended round, as the server told it.
@@ -57,8 +57,7 @@ class Tally:
         for move in played.moves:
             before = again.state
             again.reveal(move)
-            after = 0 if again.status is Status.LOST else rules.quote(again.state)
-            self.score.reveal(rules, before, move, after)
+            self.score.reveal(rules, before, move, again.worth())
 
 
 @dataclass

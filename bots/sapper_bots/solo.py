@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from sapper_bots.errors import ConnectionLost
 from sapper_bots.job import Scoreboard
+from sapper_bots.link import MAX_BATCH
 from sapper_bots.planner import Planner
 from sapper_bots.referee import Foul, Referee
 from sapper_bots.replies import accepted
@@ -27,6 +28,8 @@ class SoloBot:
         self._planners = planners
         self._unanswered: list[Fields] = []
         self._cuts = 0
+        self._strayed = False
+        self._frame_size = MAX_BATCH
 
     async def play(self) -> None:
         board, wallet = self._board, self._wallet
@@ -44,7 +47,7 @@ class SoloBot:
                 self._cuts = 0
             except ConnectionLost as loss:
                 played = await self._recover(referee, loss)
-            if played is None:
+            if played is None or self._strayed:
                 board.give_back(row)
                 continue
             tally = board.outcome.tallies[row]
@@ -53,32 +56,46 @@ class SoloBot:
                 tally.score_reveals(played, referee.shown["proof"])
 
     async def _play_round(self, referee: Referee, planner: Planner) -> None:
+        self._strayed = False
         self._unanswered = [referee.start(), *planner.plan(planner.rules.first)]
         while True:
-            requests = self._unanswered
-            replies = await self._wallet.batch(requests)
-            refusal = None
-            for place, reply in enumerate(replies):
-                if reply.get("ok") is True:
-                    if refusal is not None:
-                        raise referee.foul("the server skipped one of the bot's moves and made the next")
-                    referee.hear(requests[place], reply)
-                elif refusal is None and not referee.ended:
-                    refusal, self._unanswered = reply, requests[place:]
+            requests = self._unanswered[: self._frame_size]
+            refusal = self._hear(referee, requests, await self._wallet.batch(requests))
             if referee.ended:
                 return
-            if refusal is None:
-                self._unanswered = planner.plan(referee.state())
-            else:
-                # What was refused is sent again as it was, seed and all, so refusing gains nothing.
+            # What was refused is sent again as it was, seed and all, so that refusing gains nothing.
+            if refusal is not None:
                 await self._wait_out(referee, refusal)
+            self._unanswered = self._unanswered or planner.plan(referee.state())
+
+    def _hear(self, referee: Referee, requests: list[Fields], replies: list[Fields]) -> Fields | None:
+        """Pass on what was accepted, and return the first refusal that came before the round's end."""
+        refusal, answered = None, 0
+        for request, reply in zip(requests, replies, strict=True):
+            if reply.get("ok") is True:
+                referee.hear(request, reply)
+                answered += 1
+                if refusal is not None:
+                    self._stray(referee, refusal)
+            elif refusal is None and not referee.ended:
+                refusal = reply
+        self._unanswered = self._unanswered[answered:]
+        return refusal
+
+    def _stray(self, referee: Referee, refusal: Fields) -> None:
+        """A rate limit can lift in mid-frame, and so skip a move. The round is then not the policy's."""
+        if not isinstance(error := refusal.get("error"), dict) or error.get("code") != "rate_limited":
+            raise referee.foul("the server skipped one of the bot's moves and made the next")
+        self._strayed, self._unanswered = True, []
+        # So that it can't happen twice.
+        self._frame_size = 1
 
     async def _wait_out(self, referee: Referee, reply: Fields) -> None:
         try:
             accepted(reply)
         except Refused as refusal:
             if refusal.code != "rate_limited" and (referee.exchanges or refusal.code not in _DECLINED):
-                raise referee.foul(f"a legal `{self._unanswered[0]['op']}` was refused: {refusal}") from None
+                raise referee.foul(f"a legal request was refused: {refusal}") from None
             if refusal.code == "store_full" and self._board.job.allow_faults:
                 raise ConnectionLost(refusal.message) from None
             await self._wallet.wait_out(refusal)

@@ -80,7 +80,8 @@ class Wallet(Client):
         """Pause for a refusal that will pass, and raise any other."""
         if refusal.retry_after is None or not 0 <= refusal.retry_after <= self._job.timeout:
             raise refusal
-        await asyncio.sleep(refusal.retry_after)
+        # A server counts refusals that come in a row against a client, so leave it time to forget.
+        await asyncio.sleep(refusal.retry_after + 1)
 
     async def _live_link(self) -> Link:
         if self._link is None or self._link.failure:

@@ -1,0 +1,49 @@
+"""`sapper bots`: find or start a server, run the bots, and report."""
+
+import asyncio
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from sapper.address import local_url
+from sapper.audit.running import progress_bar
+from sapper.bots.findings import exact_distribution, findings
+from sapper.bots.request import Request
+from sapper.config import load_game
+from sapper.interrupts import interrupts
+from sapper.local import LocalServer
+from sapper.report import Document
+from sapper_bots.evidence import save_evidence
+from sapper_bots.processes import run_job
+from sapper_bots.runner import published_games
+from sapper_engine.errors import SapperError
+
+__all__ = ["Request", "measure"]
+
+
+def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, SapperError | None]:
+    """What was found, and what ended the run early, if anything did but a foul or Ctrl-C."""
+    with ExitStack() as stack:
+        url = request.url if request.url is not None else _own_server(request, stack)
+        make_job = partial(request.job, url, asyncio.run(published_games(url)))
+        job = make_job()
+        exact = [exact_distribution(job, *row) for row in job.rows]
+        stop = stack.enter_context(interrupts())
+        total = None if job.table and not request.rounds else job.rounds * len(job.rows)
+        with progress_bar("Playing", total) as advance:
+            outcome = run_job(job, make_job, request.process_count(), advance, stop.is_set)
+    if not outcome.foul and not any(tally.rounds for tally in outcome.tallies):
+        raise outcome.error or SapperError("the run ended before any round did")
+    evidence = save_evidence(outcome.foul, evidence_folder or Path()) if outcome.foul else None
+    return findings(job, exact, outcome, evidence), outcome.error
+
+
+def _own_server(request: Request, stack: ExitStack) -> str:
+    if request.table is not None:
+        # Nobody else would be at a throwaway server's table.
+        return local_url(request.config)
+    # A mistake in the flags shouldn't have to wait for a server.
+    request.rows(load_game(request.game, request.config))
+    workers = request.process_count()
+    flags = ("--workers", str(workers)) if workers > 1 else ()
+    return stack.enter_context(LocalServer(*flags, config=request.config)).url

@@ -1,0 +1,84 @@
+"""From the flags of `sapper bots` and what a server publishes, to a job."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from sapper.rows import DEFAULT_POLICIES, Row, choose_rows
+from sapper_bots.job import Job
+from sapper_bots.link import socket_url
+from sapper_bots.replies import GameInfo
+from sapper_engine.errors import SapperError
+from sapper_engine.game import Game, Options
+from sapper_engine.games import find, recorded
+from sapper_engine.money import OPENING_BALANCE, format_coins
+
+DEFAULT_ROUNDS = 20_000
+DEFAULT_SECONDS = 15
+MAX_CONNECTIONS = 20_000
+MAX_PROCESSES = 256
+_SEATS = range(1, 9)
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+
+
+@dataclass(frozen=True)
+class Request:
+    game: str
+    options: Options
+    stake: str
+    policies: Sequence[str]
+    config: Path | None
+    url: str | None
+    rounds: int | None
+    connections: int | None
+    processes: int | None
+    allow_faults: bool
+    seats: int | None
+    table: str | None
+
+    def __post_init__(self) -> None:
+        for flag, value, most in (
+            ("--connections", self.connections, MAX_CONNECTIONS),
+            ("--processes", self.processes, MAX_PROCESSES),
+        ):
+            if value is not None and value > most:
+                raise SapperError(f"{flag} is {most:,} at most, not {value:,}")
+        if self.seats is not None and self.seats not in _SEATS:
+            raise SapperError(f"--seats is {_SEATS[0]} to {_SEATS[-1]}, not {self.seats}")
+
+    @property
+    def at_tables(self) -> bool:
+        return self.seats is not None or self.table is not None
+
+    def process_count(self) -> int:
+        """The other half of the cores is left for a server on this machine."""
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return self.processes or max(1, min(cores // 2, 8))
+
+    def rows(self, game: Game) -> list[Row]:
+        if self.at_tables and not game.shareable:
+            raise SapperError(f"{game.name} can't be played at a table")
+        # The usual rows differ in their options, and one table has one board.
+        policies = self.policies or (DEFAULT_POLICIES if self.table else ())
+        rows = choose_rows(game, self.options, self.stake, policies)
+        if rows[0].rules.stake > OPENING_BALANCE:
+            raise SapperError(f"a bot stakes {format_coins(OPENING_BALANCE)} coins at most: a whole wallet")
+        return rows
+
+    def job(self, url: str, published: Mapping[str, GameInfo]) -> Job:
+        """The maths comes from the settings that the server publishes, and from no file of ours."""
+        offered = find(published, self.game)
+        nearby = urlsplit(socket_url(url)).hostname in _LOOPBACK
+        endless = self.table is not None
+        return Job(
+            urls=[url],
+            rows=self.rows(recorded(offered.name, offered.settings)),
+            rounds=self.rounds or (10**12 if endless else DEFAULT_ROUNDS),
+            seconds=None if self.rounds or endless else DEFAULT_SECONDS,
+            connections=self.connections or (64 if nearby else 16),
+            allow_faults=self.allow_faults,
+            seats=self.seats,
+            table=self.table,
+        )

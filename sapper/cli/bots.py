@@ -1,0 +1,74 @@
+"""`sapper bots`."""
+
+from typing import Annotated
+
+import typer
+
+from sapper.cli import flags
+from sapper_engine.errors import SapperError
+
+Url = Annotated[
+    str | None, typer.Option("--url", metavar="URL", help="The server. Without it, a throwaway one starts.")
+]
+Rounds = Annotated[
+    str | None, typer.Option(metavar="N", help="Rounds per row. Without it, 20,000 or as many as take 15 s.")
+]
+Connections = Annotated[
+    str | None, typer.Option(metavar="N", help="How many bots: 64, or 16 for a server on another machine.")
+]
+Processes = Annotated[
+    str | None, typer.Option(metavar="N", help="How many processes run them: half the cores, 8 at most.")
+]
+AllowFaults = Annotated[
+    bool, typer.Option("--allow-faults", help="Reconnect after a fault, and check the round from history.")
+]
+Seats = Annotated[int | None, typer.Option(metavar="N", help="Play at tables, with this many bots at each.")]
+Table = Annotated[str | None, typer.Option(metavar="NAME", help="Join this table, until Ctrl-C or --rounds.")]
+
+
+def bots(
+    game: flags.Game = "pattern",
+    mines: flags.Mines = None,
+    cells: flags.Cells = None,
+    stake: flags.Stake = "1",
+    policies: flags.Policies = None,
+    config: flags.Config = None,
+    url: Url = None,
+    rounds: Rounds = None,
+    connections: Connections = None,
+    processes: Processes = None,
+    allow_faults: AllowFaults = False,
+    seats: Seats = None,
+    table: Table = None,
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Play policies against a live server, check every round, and measure the RTP."""
+    try:
+        from sapper.bots import Request, measure
+        from sapper.report import prepare, publish
+        from sapper.rows import given_options
+
+        request = Request(
+            game=game,
+            options=given_options(mines, cells),
+            stake=stake,
+            policies=policies or (),
+            config=config,
+            url=url,
+            rounds=None if rounds is None else flags.parse_count("--rounds", rounds),
+            connections=None if connections is None else flags.parse_count("--connections", connections),
+            processes=None if processes is None else flags.parse_count("--processes", processes),
+            allow_faults=allow_faults,
+            seats=seats,
+            table=table,
+        )
+        prepare(out)
+        document, error = measure(request, evidence_folder=out)
+        publish(document, out, as_json)
+    except KeyboardInterrupt:
+        raise SapperError("interrupted: there is no report") from None
+    if document.data["verdict"] == "fail":
+        raise typer.Exit(1)
+    if error:
+        raise error

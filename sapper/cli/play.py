@@ -1,0 +1,37 @@
+"""`sapper play`."""
+
+from typing import Annotated
+
+import typer
+
+from sapper.cli import flags
+from sapper_engine.errors import SapperError
+
+Url = Annotated[
+    str | None,
+    typer.Option("--url", metavar="URL", help="The server. Without it, the local one, started if need be."),
+]
+Name = Annotated[str | None, typer.Option(metavar="TEXT", help="Your name on the leaderboard.")]
+
+
+def play(
+    game: flags.Game = "pattern",
+    mines: flags.Mines = None,
+    cells: flags.Cells = None,
+    stake: flags.Stake = "1",
+    url: Url = None,
+    name: Name = None,
+    config: flags.Config = None,
+) -> None:
+    """Play in the terminal. Every round is verified."""
+    try:
+        from sapper.play import play_at
+        from sapper.play.player import Choice
+        from sapper.rows import given_options
+        from sapper_engine.money import parse_coins
+
+        honest = play_at(url, config, name, Choice(game, given_options(mines, cells), parse_coins(stake)))
+    except KeyboardInterrupt:
+        raise SapperError("interrupted") from None
+    if not honest:
+        raise typer.Exit(1)
