@@ -75,6 +75,7 @@ def freeze(file: Path) -> None:
     if shipped.trial(paytable, "development") is None:
         raise SapperError(f"{file} has had no development run as it stands: compare it first")
     (FOLDER / f"{paytable.name}.toml").write_bytes(paytable.text.encode())
+    shipped.paytables.cache_clear()
     print(f"Froze {paytable.name}, SHA-256 {paytable.sha256}")
 
 
@@ -163,7 +164,7 @@ def _refuse_frozen(paytable: Paytable) -> None:
 def _untried(name: str, sample: str) -> Paytable:
     paytable = shipped.paytables().get(name)
     if paytable is None:
-        raise SapperError(f"{name} is not frozen: these are, {', '.join(shipped.paytables())}")
+        raise SapperError(f"{name} is not frozen: choose from {', '.join(shipped.paytables())}")
     if any((run["paytable"], run["sample"]) == (name, sample) for run in shipped.trials()):
         raise SapperError(f"{name} has had its {sample} run: a second try would be a way to pick the result")
     return paytable

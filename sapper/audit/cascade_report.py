@@ -23,7 +23,7 @@ _OUTCOMES = {
 }
 _LIMITS = {"ceiling": f"{CEILING:,}× ceiling", "stages": f"{MAX_STAGES}-stage limit"}
 # The payout chart's bins, in stakes. Each holds its lower edge.
-_EDGES = (0, 1 / LINES, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+_EDGES = (0, 1 / LINES, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500)
 _FEW_ROUNDS = 100_000
 
 
@@ -51,6 +51,7 @@ def candidates(trials: Sequence[Fields]) -> Table:
     """Runs side by side, for the audit and the tuning tool."""
     columns = (
         Column("paytable", "paytable"),
+        Column("sha256", "SHA-256", lambda digest: digest[:8], terminal=False),
         Column("sample", "sample"),
         Column("rounds", "rounds", count, terminal=False),
         Column("measured_rtp", "RTP", percent()),

@@ -1,0 +1,101 @@
+import csv
+import json
+from fractions import Fraction
+
+import pytest
+
+from sapper.audit import run_audit
+from sapper.audit.check import check
+from sapper.audit.request import Request
+from sapper.report import write
+from sapper.report.files import json_text
+from sapper_engine.errors import SapperError
+from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade.paytable import Paytable
+from sapper_engine.simulation import cascade
+from tests.cascade.scripts import DIG
+
+RICHER = DIG.text.replace("dig-2", "mine").replace("[2, 6, 17]", "[4, 6, 17]")
+
+
+@pytest.fixture(autouse=True)
+def few_transcripts(monkeypatch):
+    monkeypatch.setattr("sapper.audit.cascade._TRANSCRIPTS", 200)
+
+
+def audit(rounds=20_000, **asked):
+    return run_audit(Request("cascade", rounds=rounds, streams=2, **asked))
+
+
+def test_the_report_adds_up(tmp_path):
+    write(audit(stake="2"), tmp_path)
+    report = json.loads((tmp_path / "report.json").read_text())
+    (row,) = report["rows"]
+    assert (report["verdict"], row["exact_rtp"], row["rounds"]) == ("pass", None, 40_000)
+    assert list(row["parts"]) == ["first_board", "later_stages", "free_sequences"]
+
+    def table(name):
+        return list(csv.DictReader((tmp_path / f"{name}.csv").read_text().splitlines()))
+
+    paid = sum(int(line["payout"]) * int(line["count"]) for line in table("payouts"))
+    assert paid / (40_000 * 2_000_000) == pytest.approx(row["measured_rtp"])
+    assert sum(float(line["rtp"]) for line in table("stages")) == pytest.approx(row["measured_rtp"])
+    free = sum(int(line["count"]) for line in table("chains") if line["sequence"] == "free")
+    assert free == pytest.approx(8 * 40_000 * row["feature_chance"])
+    assert {"development", "holdout", "live", "this run"} == {line["sample"] for line in table("candidates")}
+    assert (tmp_path / "report.html").read_text("utf-8").count("<img") == 4
+    assert check(tmp_path, (), None).data["reproduced"]
+
+
+def test_a_users_paytable_is_measured_and_can_be_checked(tmp_path):
+    mine, report = tmp_path / "mine.toml", tmp_path / "report.json"
+    mine.write_bytes(RICHER.replace("\n", "\r\n").encode("utf-16"))
+    document = audit(config=mine)
+    (row,) = document.data["rows"]
+    assert (document.data["verdict"], row["estimate"], row["verdict"]) == ("pass", None, None)
+    assert row["measured_rtp"] > audit().data["rows"][0]["measured_rtp"] + 0.05
+    assert document.data["reproduce"]["settings"] == {"paytable": "mine", "sha256": Paytable(RICHER).sha256}
+
+    report.write_text(json_text(document))
+    assert check(report, (), mine).data["reproduced"]
+    with pytest.raises(SapperError, match="give its file with --config"):
+        check(report, (), None)
+    mine.write_text(DIG.text)
+    with pytest.raises(SapperError, match="SHA-256 differs"):
+        check(report, (), mine)
+
+
+def test_config_is_a_paytable_or_settings(tmp_path):
+    path = tmp_path / "config.toml"
+    path.write_text(DIG.text.replace("[3, 9, 25]", "[3, 0, 25]"))
+    with pytest.raises(SapperError, match=r"symbols\[1\].pays\[1\]"):
+        audit(config=path)
+    path.write_text("[games.cascade]\nmax_stake = 5\n")
+    with pytest.raises(SapperError, match=r"0\.01 to 5 coins"):
+        audit(config=path, stake="6")
+
+
+def test_one_round_is_enough_for_a_report():
+    assert json.loads(json_text(run_audit(Request("cascade", rounds=1, streams=1))))["verdict"] == "pass"
+
+
+def failures(data):
+    verdicts = {"rtp": data["rows"][0], **data["checks"]}
+    return data["verdict"], [name for name, found in verdicts.items() if found["verdict"] == "fail"]
+
+
+def test_a_wrong_estimate_fails(monkeypatch):
+    wrong = shipped.estimate(DIG)._replace(rtp=0.8)
+    monkeypatch.setattr(shipped, "estimate", lambda paytable: wrong)
+    assert failures(audit(500_000).data) == ("fail", ["rtp"])
+
+
+def test_a_wrong_first_board_fails(monkeypatch):
+    monkeypatch.setattr(DIG, "first_board", Fraction(43, 100))
+    assert failures(audit(500_000).data) == ("fail", ["first_board"])
+
+
+def test_a_simulator_that_strays_from_the_rules_fails(monkeypatch):
+    other = cascade.machine(Paytable(RICHER))
+    monkeypatch.setattr(cascade, "machine", lambda paytable: other)
+    assert failures(audit().data) == ("fail", ["transcripts"])
