@@ -5,17 +5,21 @@ import tomllib
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from sapper.files import read_text
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.game import Game
 from sapper_engine.games import GAMES, find
 from sapper_engine.money import MAX_STAKE, parse_coins
+from sapper_server.settings import Limits, Settings
 
 SECTIONS = ("server", "limits", "games")
 
 Tables = dict[str, dict[str, Any]]
+_Section = TypeVar("_Section", Settings, Limits)
 
 
 def read_config(path: Path | None) -> Tables:
@@ -32,7 +36,20 @@ def read_config(path: Path | None) -> Tables:
         find(GAMES, name)
         _table(f"games.{name}", table)
     _apply_environment(config)
+    _convert(config["server"], Settings, "server")
+    _convert(config["limits"], Limits, "limits")
     return config
+
+
+def load_settings(path: Path | None, **flags: object) -> Settings:
+    """The server's settings. A flag that is None was not given."""
+    config = read_config(path)
+    given = {name: value for name, value in flags.items() if value is not None}
+    server = {**config["server"], **given}
+    if "data_dir" in given and "redis" not in given:
+        server.pop("redis", None)
+    limits = _convert(config["limits"], Limits, "limits")
+    return msgspec.structs.replace(_convert(server, Settings, "server"), limits=limits)
 
 
 def load_game(name: str, path: Path | None) -> Game:
@@ -61,6 +78,17 @@ def _game(name: str, table: Mapping[str, Any]) -> Game:
     )
 
 
+def _convert(table: Mapping[str, Any], kind: type[_Section], section: str) -> _Section:
+    known = [name for name in kind.__struct_fields__ if name != "limits"]
+    if unknown := next((key for key in table if key not in known), None):
+        raise SapperError(f"[{section}] has no setting {quoted(unknown)}: choose from {', '.join(known)}")
+    plain = {key: float(value) if isinstance(value, Decimal) else value for key, value in table.items()}
+    try:
+        return msgspec.convert(plain, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise SapperError(f"bad setting in [{section}]: {error}") from None
+
+
 def _parse(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path), parse_float=Decimal)
@@ -76,8 +104,6 @@ def _table(name: str, value: object) -> dict[str, Any]:
 
 def _apply_environment(config: Tables) -> None:
     """`SAPPER_LIMITS_X` and `SAPPER_GAMES_NAME_X` name their section; `SAPPER_X` is one of [server]."""
-    from sapper_server.settings import Settings
-
     for variable, text in os.environ.items():
         if not variable.startswith("SAPPER_"):
             continue
@@ -89,8 +115,13 @@ def _apply_environment(config: Tables) -> None:
             name, _, setting = rest.partition("_")
             find(GAMES, name)
             config["games"].setdefault(name, {})[setting] = _scalar(text)
+        elif key in ("origins", "proxies"):
+            config["server"][key] = text.replace(",", " ").split()
         elif key in Settings.__struct_fields__:
-            config["server"][key] = text
+            # An empty variable takes back what the file says.
+            config["server"].pop(key, None)
+            if text:
+                config["server"][key] = text
 
 
 def _scalar(text: str) -> object:

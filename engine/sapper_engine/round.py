@@ -79,6 +79,10 @@ class Round:
         elif self.is_open and status not in (Status.OPEN, Status.LOST):
             self.cut_short(status)
 
+    def worth(self) -> int:
+        """The quote of an open round, or the payout of an ended one."""
+        return self.rules.quote(self.state) if self.is_open else self.payout
+
     def describe(self, *, disclose: bool = True) -> Fields:
         """The round as the protocol shows it, but for its `id` and `proof`."""
         rules, state = self.rules, self.state

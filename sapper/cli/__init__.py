@@ -1,0 +1,57 @@
+"""The `sapper` command. Each command has a module, which imports what is heavy only when it runs."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from sapper.cli.audit import audit
+from sapper.cli.bots import bots
+from sapper.cli.odds import odds
+from sapper.cli.play import play
+from sapper.cli.reconcile import reconcile
+from sapper.cli.serve import serve
+from sapper.cli.verify import verify
+from sapper_engine.errors import SapperError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (serve, play, bots, odds, audit, verify, reconcile):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"sapper {version('sapper')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """A play-money game server that proves it pays what its maths says.
+
+    Exit codes: 0, done and every check passed; 1, a check failed; 2, could not run.
+    """
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that lacks × or a player's script still gets the results.
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(prog_name="sapper")
+    except SapperError as error:
+        print(f"sapper: {error}", file=sys.stderr)
+        sys.exit(2)

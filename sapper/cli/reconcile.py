@@ -1,0 +1,44 @@
+from typing import Annotated
+
+import typer
+
+from sapper.cli import flags
+
+
+def reconcile(
+    data_dir: flags.DataDir = None,
+    redis: flags.Redis = None,
+    rebuild_leaderboard: Annotated[
+        bool,
+        typer.Option("--rebuild-leaderboard", help="Also rank all named wallets afresh from their ledgers."),
+    ] = False,
+    config: flags.Config = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Check every wallet against its ledger. Play may go on meanwhile."""
+    import json
+    from dataclasses import asdict
+
+    from sapper.config import load_settings
+    from sapper_engine.money import format_coins
+    from sapper_server.store.reconcile import reconcile_store
+
+    settings = load_settings(config, redis=redis, data_dir=data_dir and str(data_dir))
+    result = reconcile_store(settings, rebuild_leaderboard=rebuild_leaderboard)
+    if as_json:
+        print(json.dumps({**asdict(result), "verdict": "fail" if result.differences else "pass"}))
+    else:
+        for wallet, difference in result.differences.items():
+            print(f"wallet {wallet} differs: {difference}")
+        opening, refills, payouts, stakes, balance = map(
+            format_coins, (result.opening, result.refills, result.payouts, result.stakes, result.balance)
+        )
+        print(f"{result.wallets:,} wallets, {result.rounds:,} rounds played, {result.open_rounds:,} open")
+        print(
+            f"opening {opening} + refills {refills} + payouts {payouts} − stakes {stakes} = {balance} coins"
+        )
+        differ = len(result.differences)
+        print(
+            f"FAIL: {differ:,} differ, and are left out of the sum" if differ else "PASS: every wallet agrees"
+        )
+    raise typer.Exit(1 if result.differences else 0)

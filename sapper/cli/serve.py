@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sapper.cli import flags
+
+
+def serve(
+    host: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(metavar="N", help="Default: 8765. 0 picks a free one.")] = None,
+    data_dir: flags.DataDir = None,
+    redis: flags.Redis = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Processes on the port. Default: 1.")
+    ] = None,
+    tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="A PEM certificate chain.")] = None,
+    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
+    config: flags.Config = None,
+) -> None:
+    """Run the server."""
+    from sapper.config import enabled_games, load_settings, read_config
+    from sapper_server.processes import serve
+
+    paths = {"data_dir": data_dir, "tls_cert": tls_cert, "tls_key": tls_key}
+    given = {name: str(path) for name, path in paths.items() if path}
+    settings = load_settings(config, host=host, port=port, redis=redis, workers=workers, **given)
+    serve(settings, enabled_games(read_config(config)), _announce)
+
+
+def _announce(address: str) -> None:
+    print(f"Sapper is ready: play at {address} and connect bots to ws{address[4:]}/ws", flush=True)

@@ -1,0 +1,270 @@
+"""The transport: it frames, bounds and closes. What the frames mean is the session's business."""
+
+import asyncio
+import time
+from collections import deque
+from http import HTTPStatus
+from typing import TYPE_CHECKING, cast
+
+from websockets.frames import Frame, Opcode
+from websockets.http11 import Request, Response
+from websockets.protocol import State
+from websockets.server import ServerProtocol
+
+from sapper_server import log, pages
+from sapper_server.peer import Closing
+from sapper_server.session import Session
+from sapper_server.tasks import run_eagerly
+from sapper_server.wire import JSON, MESSAGEPACK, Encoding
+
+if TYPE_CHECKING:
+    from sapper_server.worker import Worker
+
+# A client's turn of the loop ends after this long, and it is parsed this much at a time.
+_TURN_SECONDS = 0.002
+_SLICE_BYTES = 4096
+_HEADER_BYTES = 32 * 1024
+_CLOSE_SECONDS = 2
+_OPEN, _TEXT, _BINARY, _CONTINUATION = State.OPEN, Opcode.TEXT, Opcode.BINARY, Opcode.CONT
+
+
+class Connection(asyncio.Protocol):
+    __slots__ = (
+        "_address", "_busy", "_closing", "_fragments", "_frames", "_header_bytes", "_heard_at", "_lost",
+        "_opened_at", "_paused", "_pinged", "_requested_at", "_transport", "_unparsed", "_websocket",
+        "_worker", "is_behind", "session",
+    )  # fmt: skip
+
+    def __init__(self, worker: "Worker") -> None:
+        self._worker = worker
+        self._websocket = ServerProtocol(max_size=worker.limits.frame_bytes)
+        self.session: Session | None = None
+        self.is_behind = self._busy = self._paused = self._pinged = self._lost = False
+        self._closing: tuple[Closing, str] | None = None
+        self._address: str | None = None
+        self._unparsed = bytearray()
+        self._frames: deque[tuple[bytes, Encoding]] = deque()
+        self._fragments: tuple[bytearray, Encoding] | None = None
+        self._header_bytes = 0
+        self._opened_at = self._heard_at = self._requested_at = time.monotonic()
+
+    # What asyncio tells us
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        address = self._worker.admission.address(self._peer())
+        self._worker.connections.add(self)
+        if len(self._worker.connections) > self._worker.limits.connections + 100:
+            # Past even the spare room in which a full server says so, and answers /healthz.
+            self._transport.abort()
+        else:
+            self._admit(address)
+
+    def data_received(self, data: bytes) -> None:
+        self._heard_at = time.monotonic()
+        self._pinged = False
+        if self._unparsed or self._busy or self.is_behind or len(data) > _SLICE_BYTES:
+            self._unparsed += data
+            # What we don't read stays with the sender, so a flood costs us no memory.
+            if len(self._unparsed) > _SLICE_BYTES and not self._paused:
+                self._paused = True
+                self._transport.pause_reading()
+        else:
+            self._parse(data)
+        self._wake()
+
+    def pause_writing(self) -> None:
+        self.is_behind = True
+
+    def resume_writing(self) -> None:
+        self.is_behind = False
+        asyncio.get_running_loop().call_soon(self._wake)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._lost = True
+        self.is_behind = False
+        self._worker.connections.discard(self)
+        self._worker.admission.leave(self._address)
+        # What came whole before the end still runs, so that a bank isn't lost to the goodbye behind it.
+        self._wake()
+
+    # What a session asks of us
+
+    def send(self, data: bytes, encoding: Encoding) -> None:
+        if self._websocket.state is _OPEN and not self._lost:
+            (self._websocket.send_text if encoding.is_text else self._websocket.send_binary)(data)
+            self._flush()
+
+    def close(self, why: Closing, reason: str = "") -> None:
+        if self._closing is None:
+            self._closing = (why, reason)
+            if self.session:
+                self.session.closing = True
+            self._wake()
+
+    def check_clocks(self, now: float) -> None:
+        """Called now and then, in place of three timers for each connection."""
+        limits, session = self._worker.limits, self.session
+        if self._websocket.state is not _OPEN:
+            if now - self._opened_at > limits.hello_seconds and not self._closing:
+                self._transport.abort()
+        elif self._busy or session is None:
+            self._heard_at = now
+        elif session.account is None and now - self._opened_at > limits.hello_seconds:
+            self.close(Closing.LIMIT, "no hello in time")
+        elif now - self._requested_at > limits.idle_seconds:
+            self.close(Closing.LIMIT, "idle for too long")
+        elif now - self._heard_at > limits.ping_seconds:
+            if self._pinged:
+                self._transport.abort()
+            else:
+                self._pinged, self._heard_at = True, now
+                self._websocket.send_ping(b"")
+                self._flush()
+
+    # Running frames, one after another
+
+    def _wake(self) -> None:
+        if not self._busy:
+            self._busy = True
+            run_eagerly(self._work())
+
+    async def _work(self) -> None:
+        latency, frames = self._worker.monitor.own.latency, self._frames
+        turn_began = now = time.monotonic()
+        try:
+            while (frames or self._unparsed) and not self._closing and not self.is_behind:
+                if now - turn_began > _TURN_SECONDS:
+                    await self._worker.tasks.spawn(asyncio.sleep(0))
+                    turn_began = now = time.monotonic()
+                elif frames and self.session:
+                    data, encoding = frames.popleft()
+                    self._requested_at = began = now
+                    self.send(await self.session.answer(data, encoding), encoding)
+                    now = time.monotonic()
+                    latency.observe(now - began)
+                else:
+                    data, self._unparsed[:_SLICE_BYTES] = bytes(self._unparsed[:_SLICE_BYTES]), b""
+                    self._parse(data)
+                    now = time.monotonic()
+        except asyncio.CancelledError:
+            self._closing = self._closing or (Closing.SHUTDOWN, "")
+        except Exception as error:
+            log.bug("a frame failed", error)
+            self._closing = (Closing.BUG, "the server failed")
+        self._busy = False
+        if self._closing or self._lost or (self.session and self._websocket.state is not _OPEN):
+            self._finish()
+        if self._paused and not self._unparsed and not self._transport.is_closing():
+            self._paused = False
+            self._transport.resume_reading()
+
+    def _finish(self) -> None:
+        why, reason = self._closing = self._closing or (Closing.BY_CLIENT, "")
+        self._frames.clear()
+        if self._unparsed and not self._lost:
+            # Nothing more is run, but the client's goodbye may be in there.
+            self._parse(bytes(self._unparsed))
+        self._unparsed.clear()
+        session, self.session = self.session, None
+        if session is not None:
+            session.end(why)
+            if self._websocket.state is _OPEN and not self._lost:
+                self._websocket.send_close(why, reason)
+                self._flush()
+            if not self._lost:
+                asyncio.get_running_loop().call_later(_CLOSE_SECONDS, self._transport.abort)
+        elif self._websocket.state is State.CONNECTING:
+            self._transport.close()
+
+    # Bytes in and out
+
+    def _parse(self, data: bytes) -> None:
+        websocket = self._websocket
+        websocket.receive_data(data)
+        for event in websocket.events_received():
+            if type(event) is not Frame:
+                self._greet(cast(Request, event))
+            elif self.session is None or self._closing:
+                continue
+            elif event.opcode is _BINARY or event.opcode is _TEXT:
+                encoding = JSON if event.opcode is _TEXT else MESSAGEPACK
+                if event.fin:
+                    self._frames.append((bytes(event.data), encoding))
+                else:
+                    self._fragments = (bytearray(event.data), encoding)
+            elif event.opcode is _CONTINUATION and self._fragments:
+                self._fragments[0].extend(event.data)
+                if event.fin:
+                    self._frames.append((bytes(self._fragments[0]), self._fragments[1]))
+                    self._fragments = None
+        if self.session is None and not self._closing:
+            self._header_bytes += len(data)
+            if self._header_bytes > _HEADER_BYTES:
+                self._transport.abort()
+        if websocket.writes:
+            self._flush()
+
+    def _flush(self) -> None:
+        transport = self._transport
+        for data in self._websocket.data_to_send():
+            if self._lost or transport.is_closing():
+                return
+            if data:
+                transport.write(data)
+            elif transport.can_write_eof():
+                # Half-close: closing with input unread would reset the connection, and lose our last words.
+                transport.write_eof()
+            else:
+                transport.close()
+        if self.is_behind and transport.get_write_buffer_size() > self._worker.limits.unsent_bytes:
+            transport.abort()
+
+    # The HTTP request with which it all begins
+
+    def _peer(self) -> str:
+        return str((self._transport.get_extra_info("peername") or ("",))[0])
+
+    def _admit(self, address: str | None) -> bool:
+        self._worker.admission.leave(self._address)
+        admitted = self._worker.admission.enter(address)
+        self._address = address if admitted else None
+        if not admitted:
+            self._respond(
+                pages.plain(HTTPStatus.TOO_MANY_REQUESTS, "Too many connections from your address.")
+            )
+        return admitted
+
+    def _greet(self, request: Request) -> None:
+        worker, headers, path = self._worker, request.headers, request.path.partition("?")[0]
+        if (
+            self._lost
+            or self._closing
+            or not self._admit(worker.admission.address(self._peer(), headers.get_all("X-Forwarded-For")))
+        ):
+            return
+        origin, host = (", ".join(headers.get_all(name)) or None for name in ("Origin", "Host"))
+        if request.method != "GET":
+            self._respond(pages.plain(HTTPStatus.METHOD_NOT_ALLOWED, "Only GET is served."))
+        elif path != "/ws":
+            worker.tasks.spawn(self._serve_page(path))
+        elif fault := worker.admission.origin_fault(origin, host):
+            self._respond(pages.plain(HTTPStatus.FORBIDDEN, fault))
+        elif len(worker.sessions) >= worker.limits.connections:
+            self._respond(
+                pages.plain(HTTPStatus.SERVICE_UNAVAILABLE, "The server has all the connections it takes.")
+            )
+        else:
+            self._respond(self._websocket.accept(request))
+            if self._websocket.state is _OPEN:
+                self.session = Session(worker, self, self._address)
+        # The parser would keep the headers for as long as the connection lasts.
+        headers.clear()
+
+    async def _serve_page(self, path: str) -> None:
+        self._respond(await pages.page(self._worker, path))
+
+    def _respond(self, response: Response) -> None:
+        if self._websocket.state is State.CONNECTING and not self._websocket.eof_sent:
+            self._websocket.send_response(response)
+            self._flush()

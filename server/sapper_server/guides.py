@@ -1,0 +1,40 @@
+"""The `guide` operation: exact maths for a page, worked out away from the event loop."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction
+from functools import lru_cache
+
+from sapper_engine.errors import Refused, SapperError
+from sapper_engine.game import AnyRules, Fields, Game
+from sapper_engine.guide import guide
+
+_MOST_WAITING = 16
+
+
+class Guides:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting = 0
+
+    async def guide(self, rules: AnyRules, target: int | None) -> Fields:
+        """`target` is the payout to reach, in micros."""
+        if self._waiting >= _MOST_WAITING:
+            raise Refused("rate_limited", "the server is working out other guides: try again", 1.0)
+        self._waiting += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(
+                self._thread, _guide, rules.game, tuple(rules.options.items()), rules.stake, target
+            )
+        except SapperError as error:
+            raise Refused("bad_request", str(error)) from None
+        finally:
+            self._waiting -= 1
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+
+@lru_cache(maxsize=256)
+def _guide(game: Game, options: tuple[tuple[str, int], ...], stake: int, target: int | None) -> Fields:
+    return guide(game, dict(options), stake, Fraction(target, stake) if target else None)

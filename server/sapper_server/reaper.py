@@ -1,0 +1,112 @@
+"""Who holds a wallet: this worker's lease, takeovers, and the voiding of dead workers' rounds."""
+
+import asyncio
+import time
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from sapper_server import log
+from sapper_server.errors import Unavailable
+from sapper_server.peer import Closing
+from sapper_server.store.account import Account
+from sapper_server.store.leases import worker_of
+from sapper_server.store.ledger import Damaged
+
+if TYPE_CHECKING:
+    from sapper_server.worker import Worker
+
+_BEATS_PER_LEASE = 10
+
+
+class Evict(msgspec.Struct):
+    """Asks a worker to end one of its connections, whose wallet is wanted or has been taken."""
+
+    owner: str
+    wallet_id: str
+    voided: bool = False
+
+
+class Reaper:
+    def __init__(self, worker: "Worker") -> None:
+        self._worker = worker
+        self._store = worker.store
+        self._lease = worker.settings.lease_seconds
+        self._reached_at = self._steady_since = time.monotonic()
+        self._lapsed: list[str] = []
+        self._store.bus.on(Evict, self._evict)
+
+    async def start(self) -> None:
+        await self._beat()
+        self._worker.tasks.every(self._lease / _BEATS_PER_LEASE, self._beat)
+        self._worker.tasks.every(self._lease / _BEATS_PER_LEASE, self._reap)
+
+    @property
+    def silence(self) -> float:
+        """How long ago Redis last answered."""
+        return time.monotonic() - self._reached_at
+
+    @property
+    def is_steady(self) -> bool:
+        """An outage lapses every lease, so one counts only once Redis has been back for a whole lease."""
+        return self.silence < self._lease / 2 and self._reached_at - self._steady_since >= self._lease
+
+    async def take_over(self, token: str, owner: str, name: str | None) -> Account:
+        """Make `owner` the wallet's one connection, once the round of the one before has ended."""
+        wallets, pause = self._store.wallets, 0.002
+        wallet = await self._worker.patiently(wallets.find(token))
+        await self._worker.patiently(self._store.leases.hold(owner, wallet.id))
+        while True:
+            if wallet.owner:
+                self._store.bus.send(worker_of(wallet.owner), Evict(wallet.owner, wallet.id))
+            if not wallet.open_stake:
+                if account := await wallets.claim(wallet, owner, name or wallet.name):
+                    return account
+            elif self.is_steady and await self._store.leases.is_lapsed(worker_of(wallet.owner)):
+                await self._void(wallet.owner, wallet.id)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, 0.25)
+            wallet = await wallets.find(token)
+
+    async def let_go(self, owner: str, wallet_id: str) -> None:
+        """Forget a connection that has settled all it could. If Redis has lost a write, void what is left."""
+        await self._void(owner, wallet_id)
+        await self._store.leases.release(owner)
+
+    async def _beat(self) -> None:
+        lapsed = await self._store.leases.renew(self._worker.id, self._lease)
+        if self.silence >= self._lease / 2:
+            log.info("Redis answers again", seconds_away=round(self.silence, 1))
+            self._steady_since = time.monotonic()
+        self._reached_at, self._lapsed = time.monotonic(), lapsed
+        if self._store.link.full:
+            await self._store.leases.probe_memory()
+
+    async def _reap(self) -> None:
+        for worker in self._lapsed:
+            while self.is_steady and (orphans := await self._store.leases.orphans(worker)):
+                await asyncio.gather(*(self.let_go(owner, wallet) for owner, wallet in orphans.items()))
+
+    async def _void(self, owner: str, wallet_id: str) -> None:
+        try:
+            ended = await self._store.wallets.void(wallet_id, owner)
+        except (Damaged, Unavailable) as error:
+            log.warning("can't void a round: run `sapper reconcile`", wallet=wallet_id, detail=str(error))
+            return
+        if ended:
+            stake, outcome = ended
+            self._worker.monitor.own.count_round(stake.game, outcome.status, stake.amount, outcome.payout)
+            self._worker.standings.touch(wallet_id)
+            self._store.bus.send(worker_of(owner), Evict(owner, wallet_id, voided=True))
+            log.info("ended an orphaned round", wallet=wallet_id, status=outcome.status)
+
+    def _evict(self, message: Evict) -> None:
+        session = self._worker.sessions.get(message.owner)
+        if session is None:
+            # A failover can bring back a round whose connection is long gone.
+            if not message.voided:
+                self._worker.tasks.spawn(self._void(message.owner, message.wallet_id))
+        elif message.voided:
+            session.peer.close(Closing.STORE_AWAY, "the round was voided while this server was away")
+        else:
+            session.replace()

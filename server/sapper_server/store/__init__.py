@@ -1,0 +1,25 @@
+"""The only code that knows Redis. `docs/architecture.md` describes what is stored."""
+
+from sapper_server.store.boards import Boards
+from sapper_server.store.bus import Bus
+from sapper_server.store.directory import Directory
+from sapper_server.store.leaderboard import Leaderboard
+from sapper_server.store.leases import Leases
+from sapper_server.store.link import Link
+from sapper_server.store.snapshots import Snapshots
+from sapper_server.store.wallets import Wallets
+from sapper_server.store.writer import Writer
+from sapper_server.tasks import Tasks
+
+
+class Store:
+    def __init__(self, link: Link, tasks: Tasks) -> None:
+        self.link = link
+        self.writer = Writer(link, tasks)
+        self.boards = Boards(link)
+        self.wallets = Wallets(link, self.writer, self.boards)
+        self.leases = Leases(link)
+        self.bus = Bus(link, tasks)
+        self.directory = Directory(link)
+        self.leaderboard = Leaderboard(link, self.wallets)
+        self.snapshots = Snapshots(link)

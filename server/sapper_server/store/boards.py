@@ -1,0 +1,106 @@
+"""The record of a table's board: the one place where its outcomes are decided for good.
+
+The table's owner writes it before any seat is settled or told. Once it is closed nobody can play on,
+so a seat that it doesn't name is voided, and the seed may be shown.
+"""
+
+from typing import NamedTuple
+
+import msgspec
+
+from sapper_engine.round import Status
+from sapper_server.store import keys
+from sapper_server.store.link import Link, Script
+
+# How long a record outlives its last change, if one of its seats is never settled.
+_UNSETTLED_SECONDS = 365 * 86_400
+
+# The version makes a write that lands late do nothing.
+_SAVE = Script("""
+local held = redis.call('HMGET', KEYS[1], 'version', 'closed')
+if (tonumber(held[1]) or 0) >= tonumber(ARGV[1]) then
+  redis.call('EXPIRE', KEYS[1], ARGV[4])
+  return 1
+end
+if held[2] == '1' or (not held[1] and ARGV[1] ~= '1') then return 0 end
+redis.call('HSET', KEYS[1], 'version', ARGV[1], 'record', ARGV[2], 'closed', ARGV[3])
+redis.call('EXPIRE', KEYS[1], ARGV[4])
+return 1
+""")
+# A seat that already has its outcome leaves the board to the others.
+_CONCLUDE = Script("""
+local record = redis.call('HGET', KEYS[1], 'record')
+if record and not cjson.decode(record).outcomes[ARGV[1]] then redis.call('HSET', KEYS[1], 'closed', '1') end
+return {record, redis.call('HGET', KEYS[1], 'closed') == '0'}
+""")
+_IN_PLAY = Script("return redis.call('HGET', KEYS[1], 'closed') == '0'")
+# A seat is on the list from before its stake is taken until its wallet is settled.
+_HOLD = Script("""
+if redis.call('HGET', KEYS[1], 'closed') ~= '0' then return 0 end
+redis.call('HSET', KEYS[1], 'seat:' .. ARGV[1], '')
+return 1
+""")
+_RELEASE = Script("""
+redis.call('HDEL', KEYS[1], 'seat:' .. ARGV[1])
+if redis.call('HLEN', KEYS[1]) == 3 and redis.call('HGET', KEYS[1], 'closed') == '1' then
+  redis.call('EXPIRE', KEYS[1], 60)
+end
+""")
+
+
+class Outcome(msgspec.Struct, array_like=True):
+    status: Status
+    payout: int
+    moves: list[int]
+
+    @classmethod
+    def voided(cls, stake: int) -> "Outcome":
+        return cls(Status.VOIDED, stake, [])
+
+
+class Record(msgspec.Struct):
+    server_seed: str
+    client_seed: str = ""
+    # By round id.
+    outcomes: dict[str, Outcome] = {}
+
+
+class Conclusion(NamedTuple):
+    outcome: Outcome
+    seeds: tuple[str, str] | None = None
+    # While others play on, the seeds are secret.
+    in_play: bool = False
+
+
+class Boards:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    async def save(self, board: str, version: int, record: Record, *, closed: bool) -> bool:
+        """Write versions 1, 2, … of a record. False means that someone else has closed it."""
+        text = msgspec.json.encode(record)
+        return bool(
+            await self._link.run(
+                _SAVE, [keys.board(board)], version, text, int(closed), _UNSETTLED_SECONDS, replicate=True
+            )
+        )
+
+    async def conclude(self, board: str, round_id: str, stake: int) -> Conclusion:
+        """The last word on a seat. If the record has no outcome for it, this closes the board."""
+        text, in_play = await self._link.run(_CONCLUDE, [keys.board(board)], round_id, replicate=True)
+        if not text:
+            return Conclusion(Outcome.voided(stake))
+        record = msgspec.json.decode(text, type=Record)
+        outcome = record.outcomes.get(round_id, Outcome.voided(stake))
+        return Conclusion(outcome, (record.server_seed, record.client_seed), bool(in_play))
+
+    async def in_play(self, board: str) -> bool:
+        return bool(await self._link.run(_IN_PLAY, [keys.board(board)]))
+
+    async def hold(self, board: str, round_id: str) -> bool:
+        """Keep the record for a seat. False means that the board is closed."""
+        return bool(await self._link.run(_HOLD, [keys.board(board)], round_id))
+
+    async def release(self, board: str, round_id: str = "") -> None:
+        """Let a closed record go, once no seat needs it."""
+        await self._link.run(_RELEASE, [keys.board(board)], round_id)

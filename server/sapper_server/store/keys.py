@@ -1,0 +1,36 @@
+"""Every key and channel. Keys that one script touches share a hash tag, so that they work on a cluster."""
+
+FORMAT_VERSION = 1
+
+FORMAT = "sapper:format"
+WALLETS = "sapper:wallets"
+LEASES = "sapper:{workers}:leases"
+TABLES = "sapper:{workers}:tables"
+LISTINGS = "sapper:{workers}:listings"
+STANDINGS = "sapper:{leaders}:standings"
+EVERYONE = "sapper:to:all"
+
+
+def wallet(wallet_id: str) -> tuple[str, str]:
+    """A wallet's hash and its ledger."""
+    return f"sapper:{{{wallet_id}}}:wallet", f"sapper:{{{wallet_id}}}:ledger"
+
+
+def holdings(worker: str) -> str:
+    return f"sapper:{{workers}}:holdings:{worker}"
+
+
+def board(board_id: str) -> str:
+    return f"sapper:board:{board_id}"
+
+
+def leaders(day: int | None) -> str:
+    return f"sapper:{{leaders}}:{'all' if day is None else day}"
+
+
+def snapshots(server: str) -> str:
+    return f"sapper:snapshots:{server}"
+
+
+def inbox(worker: str) -> str:
+    return f"sapper:to:{worker}"

@@ -1,0 +1,66 @@
+"""Which workers are alive, and which wallets each holds. All times are Redis's own."""
+
+from sapper_server.errors import StoreFull
+from sapper_server.store import keys
+from sapper_server.store.link import Link, Script
+
+LUA_NOW = "local clock = redis.call('TIME') local now = clock[1] + clock[2] / 1e6"
+_LAPSED = f"{LUA_NOW} local lapsed = (tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1])) or 0) < now"
+
+_RENEW = Script(f"""{LUA_NOW}
+redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])
+return redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, 100)
+""")
+_HAS_ROOM = Script("return 1", needs_room=True)
+_IS_LAPSED = Script(f"{_LAPSED} return lapsed")
+_RESIGN = Script("redis.call('ZADD', KEYS[1], 0, ARGV[1])")
+_HOLD = Script("redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])")
+_RELEASE = Script("redis.call('HDEL', KEYS[1], ARGV[1])")
+# Nothing once the worker is back. When it holds no more, it is forgotten.
+_ORPHANS = Script(f"""{_LAPSED}
+if not lapsed then return {{}} end
+local held = redis.call('HRANDFIELD', KEYS[2], 200, 'WITHVALUES')
+if #held == 0 then redis.call('ZREM', KEYS[1], ARGV[1]) end
+return held
+""")
+
+
+def worker_of(owner: str) -> str:
+    return owner.partition("/")[0]
+
+
+class Leases:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    async def renew(self, worker: str, seconds: float) -> list[str]:
+        """Renew a lease, and return the workers whose leases have lapsed."""
+        return [name.decode() for name in await self._link.run(_RENEW, [keys.LEASES], worker, seconds)]
+
+    async def probe_memory(self) -> None:
+        try:
+            await self._link.run(_HAS_ROOM, [keys.LEASES])
+            self._link.full = False
+        except StoreFull:
+            self._link.full = True
+
+    async def is_lapsed(self, worker: str) -> bool:
+        return bool(await self._link.run(_IS_LAPSED, [keys.LEASES], worker))
+
+    async def resign(self, worker: str) -> None:
+        await self._link.run(_RESIGN, [keys.LEASES], worker)
+
+    async def hold(self, owner: str, wallet_id: str) -> None:
+        """Note a wallet before claiming it, so that its rounds can be found if the worker dies."""
+        await self._link.run(_HOLD, [keys.holdings(worker_of(owner))], owner, wallet_id, replicate=True)
+
+    async def release(self, owner: str) -> None:
+        await self._link.run(_RELEASE, [keys.holdings(worker_of(owner))], owner)
+
+    async def orphans(self, worker: str) -> dict[str, str]:
+        """Some of the wallets that a lapsed worker held, by owner."""
+        held = [
+            word.decode()
+            for word in await self._link.run(_ORPHANS, [keys.LEASES, keys.holdings(worker)], worker)
+        ]
+        return dict(zip(held[::2], held[1::2], strict=True))

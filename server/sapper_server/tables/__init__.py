@@ -1,0 +1,1 @@
+"""Several players on one board: `table` has the rules, `owner` runs them, the rest seats players."""

@@ -1,0 +1,241 @@
+"""One player at a table. The table's owner decides; the player's own worker alone moves the money."""
+
+import asyncio
+import itertools
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sapper_engine.errors import Refused
+from sapper_engine.game import AnyRules, Fields
+from sapper_engine.games import find
+from sapper_engine.round import Status
+from sapper_engine.view import odds
+from sapper_server import requests
+from sapper_server.errors import Replaced, Unavailable
+from sapper_server.history import describe_ended
+from sapper_server.peer import Closing, Event
+from sapper_server.solo import check_commitment, check_room
+from sapper_server.store.account import Account
+from sapper_server.store.boards import Conclusion, Outcome
+from sapper_server.store.ledger import round_id
+from sapper_server.tables import messages
+from sapper_server.tables.messages import Answer, Command
+from sapper_server.tables.table import Leaving
+
+if TYPE_CHECKING:
+    from sapper_server.session import Session
+    from sapper_server.tables.rooms import Room
+
+_numbers = itertools.count(1)
+
+
+@dataclass
+class _Entry:
+    rules: AnyRules
+    board: str
+    round_id: str
+    # Whether the owner was asked to seat it, and whether its updates already know the answer.
+    offered: bool = False
+    answered: bool = False
+
+
+class Member:
+    def __init__(self, session: "Session", account: Account, room: "Room", seated: bool) -> None:
+        self.session = session
+        self.seated = seated
+        # From the owner's welcome until the player leaves.
+        self.is_present = False
+        self._worker = session.worker
+        self._account = account
+        self._room = room
+        self._entry: _Entry | None = None
+        self._settling: asyncio.Task[None] | None = None
+        self._ended: Fields | None = None
+        self._asked: tuple[int, asyncio.Future[Refused | None]] | None = None
+        self._leaving: Command | None = None
+        self._told: Event | None = None
+        self._lost = False
+
+    async def join(self, join: messages.Join) -> Fields:
+        self.session.member = self
+        self._room.add(self)
+        try:
+            await self._worker.patiently(self._ask(join))
+        except Refused:
+            self._forget()
+            raise
+        self.is_present, self._told = True, self._room.event
+        return await self._reply()
+
+    async def enter(self, request: requests.Enter) -> Fields:
+        await self._settled()
+        worker, account, update = self._worker, self._account, self._room.update
+        account.check_idle()
+        if update.shown["phase"] != "staking":
+            raise Refused("not_your_turn", "this round has begun: enter the next one")
+        rules = find(worker.games, update.shown["game"]).rules(update.shown["options"], request.stake)
+        if rules.game.settings != update.shown["settings"]:
+            raise Refused("bad_option", "this table is run by a server with other settings: join it there")
+        check_commitment(request.commitment, update.shown["commitment"])
+        check_room(worker)
+        account.check_stake(rules)
+        entry = _Entry(rules, update.board, round_id(account.id, account.last + 1))
+        if not await worker.patiently(worker.store.boards.hold(entry.board, entry.round_id)) or self._lost:
+            worker.tasks.spawn(worker.store.boards.release(entry.board, entry.round_id))
+            raise Refused("stale_commitment", "the table has moved on to another board: enter that one")
+        # The stake is in Redis before the owner hears of it, so no seat ever plays unpaid.
+        account.stake(rules, "", request.client_seed, entry.board)
+        self._entry = entry
+        await account.commit()
+        entry.offered = not self._lost
+        try:
+            await worker.patiently(
+                self._ask(messages.Enter(entry.board, entry.round_id, rules.stake, request.client_seed))
+            )
+        except Refused:
+            entry.offered = entry.offered and self._lost
+            self._start_settling()
+            await self._settled()
+            raise
+        return await self._reply()
+
+    async def reveal(self, cell: int | None) -> Fields:
+        return await self._move(messages.Reveal(cell))
+
+    async def decide(self, *, bank: bool) -> Fields:
+        return await self._move(messages.Decide(bank))
+
+    def odds(self) -> Fields:
+        shown = self._room.update.shown
+        if self._entry is None or self._settling or shown["phase"] == "staking":
+            raise Refused("no_round", "you are not in a round that has begun")
+        rules = self._entry.rules
+        state = rules.first
+        for cell in shown["revealed"]:
+            state = rules.chances(state, cell)[1][0][1]
+        return {"odds": odds(rules, state)}
+
+    async def stand(self) -> Fields:
+        self._ended = None
+        await self._worker.patiently(self._leave("stand"))
+        self._forget()
+        return await self._reply()
+
+    async def depart(self, why: Closing) -> None:
+        """Leave for a connection that has ended, however long that takes."""
+        await self._leave("wind_up" if why.is_our_fault else "forfeit")
+        self._forget()
+
+    # What the room tells us
+
+    def catch_up(self) -> None:
+        """Settle if the round has an outcome. The player hears of the table once the wallet is right."""
+        entry, room = self._entry, self._room
+        if entry and entry.answered and entry.round_id not in room.update.playing:
+            self._start_settling()
+        if self.is_present and not self._settling and self._told is not room.event:
+            self._told = room.event
+            self.session.tell(room.event)
+
+    def hear(self, answer: Answer) -> None:
+        if self._asked is None or self._asked[0] != answer.number:
+            return
+        waiter, self._asked = self._asked[1], None
+        if self._entry and not answer.refusal:
+            self._entry.answered = True
+            self.catch_up()
+        if not waiter.done():
+            waiter.set_result(Refused(*answer.refusal) if answer.refusal else None)
+
+    def repeat_leaving(self) -> None:
+        if self._leaving and self._asked:
+            self._worker.store.bus.send(self._room.owner, self._leaving)
+
+    def lose_table(self) -> None:
+        was_present, self.is_present, self._lost = self.is_present, False, True
+        if self._asked and not self._asked[1].done():
+            self._asked[1].set_result(Refused("no_table", "this table has closed"))
+        if self._entry and self._entry.offered:
+            self._start_settling()
+        self._worker.tasks.spawn(self._say_closed(was_present))
+
+    # The rest
+
+    async def _move(self, move: messages.Move) -> Fields:
+        self._ended = None
+        await self._worker.patiently(self._ask(move))
+        return await self._reply()
+
+    async def _ask(self, move: messages.Move) -> None:
+        if self._lost:
+            raise Refused("no_table", "this table has closed")
+        command = Command(self._room.name, self.session.owner, next(_numbers), move)
+        waiter = asyncio.get_running_loop().create_future()
+        self._asked = (command.number, waiter)
+        if isinstance(move, messages.Leave):
+            self._leaving = command
+        self._worker.store.bus.send(self._room.owner, command)
+        if refusal := await waiter:
+            raise refusal
+
+    async def _leave(self, how: Leaving) -> None:
+        self.is_present = False
+        with suppress(Refused):
+            await self._ask(self._leaving.move if self._leaving else messages.Leave(how))
+        if self._entry:
+            self._start_settling()
+        if self._settling:
+            await asyncio.shield(self._settling)
+
+    async def _reply(self) -> Fields:
+        await self._settled()
+        ended, self._ended = self._ended, None
+        return {
+            "table": self._room.update.shown,
+            "balance": self._account.balance,
+            **({"round": ended} if ended else {}),
+        }
+
+    async def _settled(self) -> None:
+        if self._settling:
+            await self._worker.patiently(asyncio.shield(self._settling))
+
+    def _start_settling(self) -> None:
+        if self._entry and not self._settling:
+            self._settling = self._worker.tasks.spawn(self._settle(self._entry))
+
+    async def _settle(self, entry: _Entry) -> None:
+        worker, account, stake = self._worker, self._account, entry.rules.stake
+        if entry.offered:
+            conclusion = await worker.store.boards.conclude(entry.board, entry.round_id, stake)
+        else:
+            conclusion = Conclusion(Outcome(Status.WITHDRAWN, stake, []))
+        outcome = conclusion.outcome
+        account.settle(outcome.status, outcome.payout, outcome.moves, conclusion.seeds)
+        try:
+            await account.commit("final")
+        except (Replaced, Unavailable) as error:
+            self.session.fail(error)
+        else:
+            worker.round_ended(account, entry.rules, outcome.status, outcome.payout)
+            worker.tasks.spawn(worker.store.boards.release(entry.board, entry.round_id))
+            self._ended = {**describe_ended(entry.rules, conclusion), "id": entry.round_id}
+            self.session.tell(Event("round", round=self._ended, balance=account.balance))
+        self._entry = self._settling = None
+        self.catch_up()
+
+    async def _say_closed(self, was_present: bool) -> None:
+        if self._settling:
+            await asyncio.shield(self._settling)
+        # An entry that is still on its way is settled by `enter`, or when the connection ends.
+        while self._entry:  # noqa: ASYNC110 (rare, and brief)
+            await asyncio.sleep(0.05)
+        self._forget()
+        if was_present:
+            self.session.tell(Event("table_closed", name=self._room.name))
+
+    def _forget(self) -> None:
+        self._room.remove(self)
+        if self.session.member is self:
+            self.session.member = None

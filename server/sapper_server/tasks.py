@@ -1,0 +1,68 @@
+"""Running coroutines: in the background, on a beat, with a deadline, or at once."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+from sapper_server import log
+from sapper_server.errors import Unavailable
+
+_T = TypeVar("_T")
+
+
+class Tasks:
+    """Background work that is kept alive, logged if it fails, and stopped together."""
+
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[Any]] = set()
+
+    def spawn(self, work: Coroutine[Any, Any, _T]) -> asyncio.Task[_T]:
+        task = asyncio.create_task(work)
+        self._running.add(task)
+        task.add_done_callback(self._finished)
+        return task
+
+    def every(self, seconds: float, work: Callable[[], Awaitable[None] | None]) -> None:
+        async def repeat() -> None:
+            while True:
+                await asyncio.sleep(seconds)
+                try:
+                    if (running := work()) is not None:
+                        await running
+                except Exception as error:
+                    log.bug("periodic work failed", error)
+
+        self.spawn(repeat())
+
+    async def stop(self) -> None:
+        # Again and again, since a cancellation that meets a timeout of redis-py's can get lost.
+        while self._running:
+            for task in self._running:
+                task.cancel()
+            await asyncio.wait(self._running, timeout=0.1)
+
+    def _finished(self, task: asyncio.Task[Any]) -> None:
+        self._running.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.bug("background work failed", error)
+
+
+async def within(seconds: float, work: Awaitable[_T]) -> _T:
+    """Wait for the store, but not for ever."""
+    try:
+        async with asyncio.timeout(seconds):
+            return await work
+    except TimeoutError:
+        raise Unavailable from None
+
+
+def run_eagerly(work: Coroutine[Any, Any, None]) -> None:
+    """Run a coroutine now, without a task. It may await only futures, and must catch its own errors.
+
+    Most frames are answered without waiting, and a task would cost them more than their work does.
+    """
+    try:
+        future = work.send(None)
+    except StopIteration:
+        return
+    future.add_done_callback(lambda _: run_eagerly(work))
