@@ -1,0 +1,43 @@
+"""What the bots' tests share."""
+
+import asyncio
+import sys
+
+from sapper.bots.findings import exact_distribution, findings
+from sapper.rows import choose_rows
+from sapper_bots.job import Job
+from sapper_bots.runner import Run
+from sapper_engine.games import GAMES
+
+
+class HangUp(Exception):
+    """Raised by a meddler, to cut the connection."""
+
+
+def job(url, *policies, game="pattern", stake="1", options=None, rounds=50, connections=1, **more):
+    rows = choose_rows(GAMES[game](), options or {}, stake, policies)
+    return Job([url] if isinstance(url, str) else url, rows, rounds, connections, **more)
+
+
+async def run(url, *policies, on_receipt=None, **more):
+    return await Run(job(url, *policies, **more), on_receipt).play()
+
+
+def report(played, outcome):
+    return findings(played, [exact_distribution(played, *row) for row in played.rows], outcome, None).data
+
+
+def ended(replies):
+    """The reply that ends a round, if the frame has one."""
+    return next((reply for reply in replies if "proof" in reply.get("round", {})), None)
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not condition():  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
+
+
+async def launch(*arguments, **more):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
+    return await asyncio.create_subprocess_exec(sys.executable, "-m", "sapper", *arguments, **pipes, **more)
