@@ -72,6 +72,8 @@ def freeze(file: Path) -> None:
     """Copy a candidate into the package. Commit it before its holdout."""
     paytable = _read(file)
     _refuse_frozen(paytable)
+    if not re.fullmatch(r"[a-z0-9-]+", paytable.name):
+        raise SapperError("a frozen paytable's name is also its file's: use only a to z, digits and hyphens")
     if shipped.trial(paytable, "development") is None:
         raise SapperError(f"{file} has had no development run as it stands: compare it first")
     (FOLDER / f"{paytable.name}.toml").write_bytes(paytable.text.encode())

@@ -15,7 +15,7 @@ from sapper_engine.games.cascade.paytable import Paytable
 from sapper_engine.simulation import cascade
 from tests.cascade.scripts import DIG
 
-RICHER = DIG.text.replace("dig-2", "mine").replace("[2, 6, 17]", "[4, 6, 17]")
+RICHER = DIG.text.replace("dig-2", "=<b>Höhle").replace("[2, 6, 17]", "[4, 6, 17]")
 
 
 @pytest.fixture(autouse=True)
@@ -54,9 +54,14 @@ def test_a_users_paytable_is_measured_and_can_be_checked(tmp_path):
     (row,) = document.data["rows"]
     assert (document.data["verdict"], row["estimate"], row["verdict"]) == ("pass", None, None)
     assert row["measured_rtp"] > audit().data["rows"][0]["measured_rtp"] + 0.05
-    assert document.data["reproduce"]["settings"] == {"paytable": "mine", "sha256": Paytable(RICHER).sha256}
+    assert document.data["reproduce"]["settings"] == {
+        "paytable": "=<b>Höhle",
+        "sha256": Paytable(RICHER).sha256,
+    }
 
-    report.write_text(json_text(document))
+    write(document, tmp_path)
+    assert "\n'=<b>Höhle," in (tmp_path / "candidates.csv").read_text("utf-8")
+    assert "<b>" not in (tmp_path / "report.html").read_text("utf-8")
     assert check(report, (), mine).data["reproduced"]
     with pytest.raises(SapperError, match="give its file with --config"):
         check(report, (), None)

@@ -94,7 +94,7 @@ def test_the_first_board_equals_a_count_over_every_line():
     ("old", "new", "named"),
     [
         ('name = "dig-2"', "", "`name`"),
-        ('"dig-2"', '"=cmd()"', "`name`"),
+        ('"dig-2"', '""', "`name`"),
         ("[ladders]", '"\\u001b[2J" = 1\n[ladders]', "unknown field `\\x1b[2J`"),
         ("[245, 245, 245, 245, 245]", "[245, -1, 245, 245, 245]", "`symbols[0].weights[1]`"),
         ("[245, 245, 245, 245, 245]", "[245, 245]", "`symbols[0].weights`"),

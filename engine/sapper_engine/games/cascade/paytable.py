@@ -21,7 +21,7 @@ MAX_STAGES = 64
 CEILING = 5_000  # stakes
 WILD, BAG = "wild", "bag"
 
-_Name = Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_.-]{0,31}\Z")]
+_Name = Annotated[str, Meta(min_length=1, max_length=32)]
 _Weight = Annotated[int, Meta(ge=0, le=10_000)]
 _Pay = Annotated[int, Meta(ge=1, le=CEILING)]
 _Row = Annotated[int, Meta(ge=0, lt=ROWS)]
