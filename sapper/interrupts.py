@@ -6,20 +6,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+class _Pressed(threading.Event):
+    def __call__(self, *_: object) -> None:
+        if self.is_set():
+            raise KeyboardInterrupt
+        self.set()
+
+
 @contextmanager
 def interrupts() -> Iterator[threading.Event]:
-    """Inside the block, the first Ctrl-C only sets the event. A second one interrupts as usual."""
-    pressed = threading.Event()
+    """Inside the block, the first Ctrl-C only sets the event. A second one interrupts as usual.
+
+    Nested blocks share one event.
+    """
+    usual = signal.getsignal(signal.SIGINT)
+    pressed = usual if isinstance(usual, _Pressed) else _Pressed()
     if threading.current_thread() is not threading.main_thread():
         yield pressed
         return
-
-    def note(*_: object) -> None:
-        if pressed.is_set():
-            raise KeyboardInterrupt
-        pressed.set()
-
-    usual = signal.signal(signal.SIGINT, note)
+    signal.signal(signal.SIGINT, pressed)
     try:
         yield pressed
     finally:

@@ -11,6 +11,7 @@ import msgspec
 from sapper.audit import run_audit
 from sapper.audit.request import MAX_STREAMS, Request
 from sapper.files import read_text
+from sapper.interrupts import interrupts
 from sapper.report import Document, Facts, Section, count
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.game import Fields
@@ -46,6 +47,7 @@ class _Record(msgspec.Struct):
 
 class _Saved(msgspec.Struct):
     reproduce: _Record
+    checks: dict[str, Any]
 
 
 def check(path: Path, policies: Sequence[str], config: Path | None) -> Document:
@@ -65,10 +67,16 @@ def check(path: Path, policies: Sequence[str], config: Path | None) -> Document:
         settings=record.settings,
         done=[stream.rounds for stream in record.streams],
     )
-    again = json.loads(json.dumps(run_audit(request).data))
-    if [stream["rounds"] for stream in again["reproduce"]["streams"]] != request.done:
+    with interrupts() as stop:
+        again = json.loads(json.dumps(run_audit(request).data))
+    if stop.is_set():
         raise KeyboardInterrupt
-    return _outcome(path, record, again, list(_differences("", _figures(saved), _figures(again))))
+    expected = _figures(again)
+    # An interrupted report claims nothing about the checks that it did not get to.
+    if skipped := [name for name, found in saved["checks"].items() if found is None]:
+        expected["checks"] = again["checks"] | dict.fromkeys(skipped)
+        expected["verdict"] = "fail" if again["verdict"] == saved.get("verdict") == "fail" else "incomplete"
+    return _outcome(path, record, again, list(_differences("", _figures(saved), expected)))
 
 
 def _read(path: Path) -> tuple[Fields, _Record]:

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from itertools import islice, repeat
+from threading import Event
 
-from sapper.audit.request import Request
 from sapper.audit.running import progress_bar
 from sapper.audit.simulate import Group, build_groups, by_options
 from sapper.rows import Row, load_policy
@@ -23,13 +23,24 @@ from sapper_engine.simulation.streams import Stream
 SCRIPTED_PAIRS = 9_000
 RANDOM_PATHS = 5_000
 _CASES_AT_OTHER_STAKES = 500
-# The live draw's default size, which is about two seconds of HMAC.
-_LIVE_WORDS, _LIVE_DEALS = 1_000_000, 500_000
+# The live draw's default size, which is a second or two of HMAC.
+_LIVE_WORDS = 500_000
 _LIVE_BATCH = 10_000
 
 
 def verdict(passed: bool) -> str:
     return "pass" if passed else "fail"
+
+
+def run_checks(
+    rows: Sequence[Row], groups: Sequence[Group], seed: str, boards: int | None, alpha: float, stop: Event
+) -> dict[str, Fields | None]:
+    """A check that `stop` forestalls is None."""
+    with progress_bar("Checking"):
+        stakes = {} if stop.is_set() else five_stakes(rows)
+        exact = None if stop.is_set() else exact_check(rows, stakes)
+        cross = None if stop.is_set() else cross_check(groups, stakes, seed)
+    return {"exact": exact, "cross_check": cross, "live_draw": live_draw(rows, boards, seed, alpha, stop)}
 
 
 def five_stakes(rows: Sequence[Row]) -> dict[int, list[Row]]:
@@ -102,16 +113,18 @@ def cross_check(groups: Sequence[Group], stakes: dict[int, list[Row]], seed: str
     return found | {"verdict": verdict(not found["difference"]) if models else None}
 
 
-def live_draw(rows: Sequence[Row], request: Request, seed: str, alpha: float) -> Fields:
+def live_draw(rows: Sequence[Row], boards: int | None, seed: str, alpha: float, stop: Event) -> Fields | None:
     """An honest draw fails with chance `alpha` at most, over all tests together."""
     variants = [rows[places[0]].rules for places in by_options(rows)]
-    sizes = [request.boards or _default_deals(rules, len(variants)) for rules in variants]
+    sizes = [boards or _default_deals(rules, len(variants)) for rules in variants]
     seeds = Stream(seed, "live-draw")
     tests = []
     with progress_bar("Dealing live", sum(sizes)) as advance:
         for rules, size in zip(variants, sizes, strict=True):
             draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, size), seeds)
             while batch := min(_LIVE_BATCH, size - draw.deals):
+                if stop.is_set():
+                    return None
                 draw.deal(batch)
                 advance(batch)
             tests += [{"options": rules.options, "deals": size, **test._asdict()} for test in draw.tests()]
@@ -134,4 +147,4 @@ def _default_deals(rules: AnyRules, variants: int) -> int:
     sample = Stream("", "sample")
     for _ in range(100):
         rules.deal(sample)
-    return max(1_000, round(min(_LIVE_DEALS, 100 * _LIVE_WORDS // sample.drawn) // variants, -3))
+    return max(1_000, round(100 * _LIVE_WORDS // (sample.drawn * variants), -3))

@@ -7,8 +7,9 @@ from statistics import NormalDist
 from sapper.audit import checks, exact_report
 from sapper.audit.reproduce import closing_sections, now, reproduction, subtitle
 from sapper.audit.request import Request
-from sapper.audit.running import progress_bar, run_streams
+from sapper.audit.running import run_streams
 from sapper.audit.simulate import Group, StreamRun, build_groups
+from sapper.interrupts import interrupts
 from sapper.report import Document, exact_fields, measured_fields, scored_fields
 from sapper.rows import Row, choose_rows
 from sapper_bots.job import Tally
@@ -33,33 +34,33 @@ def audit(request: Request) -> Document:
     compiled = all(row.policy.stateless for row in rows)
     plan = request.plan(rounds=_COMPILED_ROUNDS if compiled else _PLAIN_ROUNDS)
     started = now()
-    # The checks come first, so that a run cut short by Ctrl-C has them all.
-    with progress_bar("Checking"):
-        exacts = [distribution(*row) if row.policy.stateless else None for row in rows]
-        groups = build_groups(rows)
-        stakes = checks.five_stakes(rows)
-        checked = {
-            "exact": checks.exact_check(rows, stakes),
-            "cross_check": checks.cross_check(groups, stakes, plan.seed),
-        }
-    checked["live_draw"] = checks.live_draw(rows, request, plan.seed, _DRAW_ALPHA)
-
+    exacts = [distribution(*row) if row.policy.stateless else None for row in rows]
+    groups = build_groups(rows)
     runs = [StreamRun(groups, plan.seed, name) for name in plan.rounds]
     advances = {run.name: run.advance for run in runs}
-    if compiled:
-        done = run_streams(plan, advances)
-    else:
-        # A user's code runs in one thread, and in an order that can be repeated.
-        done = run_streams(plan, advances, largest_slice=1_000, workers=1)
+    with interrupts() as stop:
+        if compiled:
+            done = run_streams(plan, advances)
+        else:
+            # A user's code runs in one thread, and in an order that can be repeated.
+            done = run_streams(plan, advances, largest_slice=1_000, workers=1)
+        checked = checks.run_checks(rows, groups, plan.seed, request.boards, _DRAW_ALPHA, stop)
 
     pooled = _pool(runs)
     data = _figures(rows, exacts, runs, pooled)
     data.update(counts=_counts(groups, runs, pooled), checks=checked)
-    judged = [*data["rows"], *(row for stream in data["streams"] for row in stream["rows"])]
-    data["verdict"] = checks.verdict(all(part["verdict"] != "fail" for part in (*judged, *checked.values())))
+    data["verdict"] = _verdict(data)
     data["reproduce"] = record = reproduction(request, plan, game.settings, done, started)
     sections = exact_report.sections(data, rows, exacts, runs, pooled)
     return Document(f"Audit: {game.name}", data, [*sections, *closing_sections(record)], subtitle(record))
+
+
+def _verdict(data: Fields) -> str:
+    each = [row for stream in data["streams"] for row in stream["rows"]]
+    parts = [*data["rows"], *each, *data["checks"].values()]
+    if any(part and part["verdict"] == "fail" for part in parts):
+        return "fail"
+    return "pass" if all(parts) else "incomplete"
 
 
 def _pool(runs: Sequence[StreamRun]) -> list[Results]:

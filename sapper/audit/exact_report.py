@@ -6,7 +6,7 @@ from dataclasses import replace
 from sapper import report
 from sapper.audit.simulate import StreamRun
 from sapper.report import NAME_COLUMNS, Block, Chart, Column, Facts, Section, Table, charts
-from sapper.report.formats import count, multiplier, percent, span
+from sapper.report.formats import count, counted, multiplier, percent, span
 from sapper.rows import Row
 from sapper_engine import guide
 from sapper_engine.exact import Distribution
@@ -33,6 +33,7 @@ def sections(
     )
     expected = Column("expected_rtp", "expected", percent(2))
     returns: list[Block] = [report.rows_table(lines, extra=[expected]), *report.scores(lines)]
+    details = {"exact": _exact, "cross_check": _cross_check, "live_draw": _live_draw}
     return [
         Section("Returns, all streams pooled", [*returns, *report.rows_notes(lines), _CORRELATED]),
         Section("Checks", [_summary(data)]),
@@ -40,33 +41,36 @@ def sections(
         Section("Wins, all streams pooled", [_wins(lines), payouts], terminal=False),
         _counts(data),
         _streams(data),
-        _exact(data["checks"]["exact"]),
-        _cross_check(data["checks"]["cross_check"]),
-        _live_draw(data["checks"]["live_draw"]),
+        *(details[name](check) for name, check in data["checks"].items() if check),
     ]
 
 
 def _summary(data: Fields) -> Facts:
-    exact, cross, draw = (data["checks"][name] for name in ("exact", "cross_check", "live_draw"))
     each = [(stream["name"], row) for stream in data["streams"] for row in stream["rows"]]
     failed = [f"{name} {report.row_name(row)}" for name, row in each if row["verdict"] == "fail"]
-    best = max(entry["best_rtp"] for entry in exact["bounds"])
-    worst = min(entry["worst_rtp"] for entry in exact["bounds"])
-    agreed = f"{cross['scripted']:,} scripted and {cross['random']:,} random rounds match the engine"
-    least = min(draw["tests"], key=lambda test: test["p_value"])
-    return Facts(
-        {
-            "Streams": f"fail: {len(failed)} of {len(each)} rows, such as {failed[0]}"
-            if failed
-            else f"pass: all {len(each)} rows lie in their bands",
-            "Exact model": f"{exact['verdict']}: all policies return {worst:.7%} to {best:.7%}",
-            "Cross-check": f"{cross['verdict']}: {cross['difference'] or agreed}"
+    facts = {
+        "Streams": f"fail: {len(failed)} of {len(each)} rows, such as {failed[0]}"
+        if failed
+        else f"pass: {counted(len(each), 'row')}, none outside its band",
+        **dict.fromkeys(("Exact model", "Cross-check", "Live draw"), "not run: interrupted"),
+    }
+    if exact := data["checks"]["exact"]:
+        best = max(entry["best_rtp"] for entry in exact["bounds"])
+        worst = min(entry["worst_rtp"] for entry in exact["bounds"])
+        facts["Exact model"] = f"{exact['verdict']}: policies that reveal return {worst:.7%} to {best:.7%}"
+    if cross := data["checks"]["cross_check"]:
+        agreed = f"{cross['scripted']:,} scripted and {cross['random']:,} random rounds match the engine"
+        facts["Cross-check"] = (
+            f"{cross['verdict']}: {cross['difference'] or agreed}"
             if cross["verdict"]
-            else "not needed: the engine itself played every round",
-            "Live draw": f"{draw['verdict']}: {draw['deals']:,} deals, least p = {least['p_value']:.2g} "
-            f"({least['name']})",
-        }
-    )
+            else "not needed: the engine itself played every round"
+        )
+    if draw := data["checks"]["live_draw"]:
+        least = min(draw["tests"], key=lambda test: test["p_value"])
+        facts["Live draw"] = (
+            f"{draw['verdict']}: {draw['deals']:,} deals, least p = {least['p_value']:.2g} ({least['name']})"
+        )
+    return Facts(facts)
 
 
 def _charts(
@@ -78,7 +82,7 @@ def _charts(
 ) -> list[Chart]:
     names = [report.row_name(line, lines) for line in lines]
     stake = rows[0].rules.stake
-    varied = max(range(len(rows)), key=lambda place: len(pooled[place].payouts))
+    varied = max(range(len(rows)), key=lambda at: (len(pooled[at].payouts), max(pooled[at].payouts)))
     payouts = charts.payouts(names[varied], stake, exacts[varied], pooled[varied].payouts)
     solved = {place: exact for place, exact in enumerate(exacts) if exact}
     if not solved:
@@ -139,12 +143,12 @@ def _counts(data: Fields) -> Section:
     facts = {
         "Words drawn": count(counts["words"]),
         "Largest win": multiplier(counts["largest_win"]),
-        "At the cap": f"{counts['caps_reached']:,} rounds, in the row with the most",
+        "At the cap": f"{counted(counts['caps_reached'], 'round')}, in the row with the most",
     }
     rain = counts.get("rain")
     if rain is None:
         return Section("Counts", [Facts(facts)])
-    facts["At the cap"] = f"{counts['paths_at_cap']:,} paths, {counts['paths_at_cap_early']:,} of them early"
+    facts["At the cap"] = f"{counted(counts['paths_at_cap'], 'path')}, {counts['paths_at_cap_early']:,} early"
     rate = f": {rain['rate']:.4%}, for an exact {rain['exact_rate']:.4%}" if rain["draws"] else ""
     facts["Rain"] = f"{rain['events']:,} in {rain['draws']:,} draws{rate}"
     columns = (
@@ -160,13 +164,13 @@ def _counts(data: Fields) -> Section:
 def _streams(data: Fields) -> Section:
     lines = [{"stream": stream["name"], **row} for stream in data["streams"] for row in stream["rows"]]
     table = report.rows_table(lines, "streams", _win_columns(lines[0]["stake"]))
-    *before, band, verdict = table.columns
+    *before, band, verdict, rounds = table.columns
     simultaneous = Column("simultaneous_interval", "simultaneous interval", span(3))
     note = (
         f"The {len(lines)} simultaneous intervals all hold the exact return 95% of the time, by Bonferroni's "
         f"rule: z = {data['z']:.5f}. A row with a single prize has the exact binomial interval at that level."
     )
-    columns = (Column("stream", "stream"), *before, simultaneous, band, verdict)
+    columns = (Column("stream", "stream"), *before, simultaneous, band, verdict, rounds)
     return Section("Each stream", [note, replace(table, columns=columns)], terminal=False)
 
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import sapper_engine
 from sapper.audit.request import Plan, Request
-from sapper.report import Column, Facts, Section, Table, count
+from sapper.report import Column, Facts, Section, Table
+from sapper.report.formats import counted
 from sapper_engine.game import Fields
 from sapper_engine.money import format_coins, parse_coins
 from sapper_engine.simulation.streams import stream_key
@@ -73,8 +74,8 @@ def source_hashes() -> dict[str, str]:
 def subtitle(record: Fields) -> str:
     streams = record["streams"]
     return (
-        f"{count(sum(stream['rounds'] for stream in streams))} rounds on {len(streams)} "
-        f"stream{'s' if len(streams) > 1 else ''} at a stake of {format_coins(record['stake'])}, "
+        f"{counted(sum(stream['rounds'] for stream in streams), 'round')} on "
+        f"{counted(len(streams), 'stream')} at a stake of {format_coins(record['stake'])}, "
         f"in {record['seconds']:.1f} s{'. Interrupted before its end' if record['interrupted'] else ''}."
     )
 

@@ -64,8 +64,8 @@ def audit(
             document = run_audit(request)
         publish(document, out, as_json)
     except KeyboardInterrupt:
-        raise SapperError("interrupted: no report was written") from None
-    if document.data["verdict"] != "pass":
+        raise SapperError("interrupted before there was anything to report") from None
+    if document.data["verdict"] == "fail":
         raise typer.Exit(1)
 
 

@@ -53,8 +53,10 @@ def render(chart: Chart, image_format: str, width: float = _WIDTH, dpi: int = 15
         axes.set_prop_cycle(color=SERIES)
         chart.draw(axes)
         _label_log_axes(axes)
-        if axes.get_legend_handles_labels()[0] and not axes.get_legend():
-            figure.legend(loc="outside upper center", ncols=3, columnspacing=1.2, handlelength=1.5)
+        labels = axes.get_legend_handles_labels()[1]
+        if labels and not axes.get_legend():
+            across = 3 if max(map(len, labels)) <= 16 else 2
+            figure.legend(loc="outside upper center", ncols=across, columnspacing=1.2, handlelength=1.5)
         unstamped = {"Date": None, "Creator": None} if image_format == "svg" else {"Software": None}
         figure.savefig(image, format=image_format, dpi=dpi, metadata=unstamped)
     return image.getvalue()
@@ -98,12 +100,15 @@ def convergence(
     """Each series is a run's (rounds so far, return so far). They should close in on `rtp`."""
 
     def draw(axes: "Axes") -> None:
-        reached = sorted({rounds for points in series.values() for rounds, _ in points})
+        # The wide swings of the first rounds would flatten all the rest.
+        start = max(rounds for points in series.values() for rounds, _ in points) / 1000
+        shown = {label: [point for point in points if point[0] >= start] for label, points in series.items()}
+        reached = sorted({rounds for points in shown.values() for rounds, _ in points})
         margins = [196 * deviation / math.sqrt(rounds) for rounds in reached]
         low, high = ([max(0, 100 * rtp + side * margin) for margin in margins] for side in (-1, 1))
         axes.fill_between(reached, low, high, color=BAND, lw=0, label="95% range")
         axes.axhline(100 * rtp, color=EXACT, lw=0.8, label=of)
-        for label, points in series.items():
+        for label, points in shown.items():
             axes.plot(
                 [rounds for rounds, _ in points],
                 [100 * measured for _, measured in points],
@@ -133,8 +138,9 @@ def payouts(
             shares = [count / rounds for count in seen.values()]
             axes.plot([payout / stake for payout in seen], shares, "o", ms=3, label="measured")
         axes.set(yscale="log", xlabel="payout, × the stake", ylabel="share of rounds")
-        least = min([*prizes[1], 1 / sum(seen.values()) if seen else 1])
-        axes.set_ylim(max(least, 1e-10) / 3, 2)
+        # Prizes far too rare to have come up would squeeze the others.
+        visible = 0.1 / sum(seen.values()) if seen else 1e-10
+        axes.set_ylim(max(min(prizes[1], default=0), visible) / 3, 2)
 
     return Chart("Payout distribution", f"How often {name} pays each amount.", draw)
 

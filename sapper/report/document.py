@@ -38,6 +38,10 @@ class Table:
     # False leaves a long table to its CSV.
     page: bool = True
 
+    @property
+    def file(self) -> str:
+        return f"{self.name}.csv"
+
     def filled_columns(self) -> list[Column]:
         """The columns that have something to show."""
         return [

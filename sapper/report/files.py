@@ -30,7 +30,7 @@ def prepare(out: Path | None) -> None:
 
 
 def write(document: Document, out: Path) -> None:
-    texts = {f"{table.name}.csv": csv_text(table) for table in document.tables()}
+    texts = {table.file: csv_text(table) for table in document.tables()}
     texts |= {"report.html": page(document), "report.json": json_text(document)}
     # Ctrl-C between two renames would leave two reports mixed.
     with _writing(out), interrupts():

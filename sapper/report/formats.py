@@ -20,6 +20,10 @@ def count(value: int) -> str:
     return f"{value:,}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def coins(micros: float) -> str:
     return f"{micros / COIN:,.3f}"
 

@@ -14,6 +14,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 def page(document: Document) -> str:
     verdict = document.data.get("verdict")
+    saved = ["report.json", *(table.file for table in document.tables())]
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
@@ -27,7 +28,9 @@ def page(document: Document) -> str:
             f'<p class="verdict">Verdict: {_tag("strong", verdict)}</p>' if verdict else "",
             "</header>\n<main>",
             *map(_section, document.sections),
-            "</main>\n</html>\n",
+            "</main>",
+            _tag("footer", f"Written with this page: {', '.join(saved)}."),
+            "</html>\n",
         ]
     )
 

@@ -82,13 +82,13 @@ def rows_table(rows: Sequence[Fields], name: str = "rows", extra: Sequence[Colum
     columns = (
         Column("policy", "policy"),
         Column("options", "options", terminal=any(row["options"] != rows[0]["options"] for row in rows)),
-        Column("rounds", "rounds", count, terminal=False),
         *extra,
         Column("exact_rtp", "exact RTP", percent(digits)),
         Column("measured_rtp", "measured", percent(digits)),
         Column("interval", "95% interval", span(digits)),
         Column("band", "pass band", span(digits)),
         Column("verdict", "verdict"),
+        Column("rounds", "rounds", count, terminal=False),
     )
     return Table(name, columns, rows)
 
@@ -97,7 +97,7 @@ def rows_notes(rows: Sequence[Fields]) -> list[str]:
     """How to read a `rows_table`, and how large a fault the run could have missed."""
     from sapper_engine.verdict import FALSE_ALARMS, rounds_needed
 
-    judged = [row for row in rows if row.get("detectable") is not None]
+    judged = [row for row in rows if row.get("detectable")]
     notes = [
         "An honest row misses its 95% interval one time in twenty. The verdict uses the wider pass band: "
         f"an honest game fails at most one run in {1 / FALSE_ALARMS:,.0f}."

@@ -13,7 +13,7 @@ from sapper_engine.games.pattern import PatternRules
 from sapper_engine.policy import Policy
 from sapper_engine.simulation import kernels
 from sapper_engine.simulation.kernels import Masks
-from sapper_engine.simulation.model import Model, Results, Tally, Transcript, choices_in, drive
+from sapper_engine.simulation.model import Model, Results, Tally, Transcript, choices_in, drive, is_capped
 from sapper_engine.simulation.streams import Source, WordArray
 
 # As many boards as stay in the processor's cache.
@@ -66,17 +66,24 @@ class _Picker:
         self._rules = rules
         self._by_size = by_size
         self._choices: Masks = np.zeros(rules.cells + 1 if by_size else 1 << rules.cells, np.uint64)
+        # Thousands of states pay alike. Each is counted under the first of its kind.
+        self._counted_as = np.zeros(len(self._choices), np.int64)
+        kinds: dict[tuple[int, bool], int] = {}
         reached = {0}
         while reached:
             following: set[int] = set()
             for state in reached:
                 cells = choices_in(rules, policy, state)
-                if by_size and cells:
+                key = state.bit_count() if by_size else state
+                if not cells:
+                    kind = rules.quote(state), is_capped(rules, state)
+                    self._counted_as[key] = kinds.setdefault(kind, key)
+                elif by_size:
                     # Cells are all alike here, so it picks from all that are left.
-                    self._choices[state.bit_count()] = (1 << rules.cells) - 1
+                    self._choices[key] = (1 << rules.cells) - 1
                     following.add(2 * state + 1)
-                elif cells:
-                    self._choices[state] = mask_of(cells)
+                else:
+                    self._choices[key] = mask_of(cells)
                     following.update([state | 1 << cell for cell in cells])
             reached = following
 
@@ -87,7 +94,7 @@ class _Picker:
             picks,
             len(boards),
             lambda words, done: kernels.pick_cells(
-                words, done, boards, self._choices, self._by_size, paid, trace
+                words, done, boards, self._choices, self._by_size, self._counted_as, paid, trace
             ),
         )
         results.lose(len(boards) - int(paid.sum()))

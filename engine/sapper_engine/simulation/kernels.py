@@ -99,7 +99,14 @@ def deal_scattered(words: WordArray, done: int, cells: int, mines: int, boards: 
 
 @_compiled
 def pick_cells(
-    words: WordArray, done: int, boards: Masks, choices: Masks, by_size: bool, paid: Integers, trace: Integers
+    words: WordArray,
+    done: int,
+    boards: Masks,
+    choices: Masks,
+    by_size: bool,
+    counted_as: Integers,
+    paid: Integers,
+    trace: Integers,
 ) -> tuple[int, int]:
     """Play each board with random picks. The tables are indexed by the revealed cells, or by their count."""
     used = 0
@@ -109,7 +116,7 @@ def pick_cells(
             key = _index(steps) if by_size else revealed
             offered = choices[key] & ~revealed
             if not offered:
-                paid[key] += 1
+                paid[counted_as[key]] += 1
                 break
             place = 0
             if _size(offered) > 1:
