@@ -1,0 +1,99 @@
+from itertools import combinations, cycle
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from sapper_engine.chance import below, words
+from sapper_engine.games import GAMES, ladder, pattern
+from sapper_engine.money import COIN
+from sapper_engine.simulation.kits import KITS
+from sapper_engine.simulation.live_draw import LiveDraw
+from sapper_engine.simulation.outcomes import IMPOSSIBLE
+from sapper_engine.simulation.streams import Stream
+
+# Stricter than any audit: 0.0002, halved, over twelve tests.
+LEAST = 8e-6
+
+
+def p_values(game, deals, seed="test", settings=None, **options):
+    rules = GAMES[game](settings).rules(options, COIN)
+    draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, deals), Stream(seed, "seeds"))
+    while draw.deals < deals:
+        draw.deal(min(10_000, deals - draw.deals))
+    return {test.name: test.p_value for test in draw.tests()}
+
+
+def failed(*arguments, **options):
+    return {name for name, p in p_values(*arguments, **options).items() if p < LEAST}
+
+
+def test_a_16_bit_modulo_bias_fails_on_two_million_boards(monkeypatch):
+    monkeypatch.setattr(pattern, "below", lambda source, n: (next(source) >> 16) % n)
+    assert "uniformity" in failed("pattern", 2_000_000, mines=6)
+
+
+def test_boards_come_through_hmac_from_the_seeds(monkeypatch):
+    seen = []
+    monkeypatch.setattr(pattern, "below", lambda source, n: seen.append(next(source)) or 0)
+    p_values("pattern", 2)
+    seeds = Stream("test", "seeds").peek(16)[:16].tobytes().hex()
+    assert seen == [next(words(seed, "audit")) for seed in (seeds[:64], seeds[64:])]
+
+
+def test_a_uniform_draw_that_repeats_itself_fails_the_tests_of_order(monkeypatch):
+    last = [0]
+
+    def sticky(source, n):
+        last[0] = below(source, n) if below(source, 10) else last[0]
+        return last[0]
+
+    monkeypatch.setattr(pattern, "below", sticky)
+    assert failed("pattern", 10_000, mines=12) == {"runs", "serial correlation"}
+
+
+def test_a_cell_that_is_spared_fails_on_a_board_too_large_to_list(monkeypatch):
+    rules = GAMES["classic"]().rules({}, COIN)
+    honest, turns = type(rules).deal, cycle([True, False])
+
+    def deal(self, source):
+        board = honest(self, source)
+        return honest(self, source) if board >> 63 and next(turns) else board
+
+    monkeypatch.setattr(type(rules), "deal", deal)
+    assert "cell frequencies" in failed("classic", 5_000, cells=64, mines=10)
+
+
+def test_one_illegal_board_fails(monkeypatch):
+    monkeypatch.setattr(pattern.PatternRules, "deal", lambda self, source: 0b10011)
+    assert failed("pattern", 1, mines=3) == {"impossible deals"}
+
+
+def test_a_ladder_that_is_too_steep_fails(monkeypatch):
+    rules = GAMES["ladder"]().rules({}, COIN)
+    draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, 5_000), Stream("test", "seeds"))
+    honest = ladder.LadderRules.threshold
+    monkeypatch.setattr(ladder.LadderRules, "threshold", lambda self, rung: honest(self, rung) * 96 // 100)
+    draw.deal(5_000)
+    assert draw.tests()[0].p_value < LEAST
+
+
+def test_an_honest_draw_gives_uniform_p_values():
+    runs = [p_values("pattern", 1_000, seed=str(seed), mines=10) for seed in range(150)]
+    for name in ("uniformity", "runs", "serial correlation"):
+        assert stats.kstest([run[name] for run in runs], "uniform").pvalue > 0.001
+    assert sum(run["cell frequencies"] < 0.05 for run in runs) <= 15
+
+
+@pytest.mark.parametrize("rtp", ["0.97", "0.01", "0.000000001"])
+def test_an_honest_ladder_passes_however_rare_its_top(rtp):
+    assert not failed("ladder", 1_000, settings={"rtp": rtp})
+
+
+def test_every_classic_board_has_a_rank_of_its_own():
+    rules = GAMES["classic"]().rules({"cells": 16, "mines": 3}, COIN)
+    boards = [sum(1 << cell for cell in mines) for mines in combinations(range(16), 3)]
+    fine, coarse = (KITS[type(rules)].outcomes(rules, deals) for deals in (10**6, 5_000))
+    assert sorted(fine.classify(boards)) == list(range(560))
+    assert np.bincount(coarse.classify(boards)) / 560 == pytest.approx(coarse.chances)
+    assert fine.classify([0b11, 0b1111, 0b111 | 1 << 16]).tolist() == [IMPOSSIBLE] * 3
