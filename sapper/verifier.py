@@ -9,10 +9,11 @@ from pathlib import Path
 
 from sapper.board import board_text
 from sapper.files import read_text
-from sapper.report.formats import inert
+from sapper.report.formats import inert, plain
 from sapper_engine.chance import commit, words
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.game import STEP, AnyRules, Fields
+from sapper_engine.games import recorded
 from sapper_engine.money import format_coins
 from sapper_engine.replay import Mismatch, NotYet, check_round, paste_slip
 from sapper_engine.round import Round, Status
@@ -45,6 +46,7 @@ def check_file(path: Path, as_json: bool) -> bool:
         print(f"… and {len(problems) - _MAX_LINES} more, which --json lists")
     rounds = f"{len(results)} round{'s' * (len(results) > 1)}"
     print(f"{counts['pass']} of {rounds} verified: commitment, draw, moves and payout.")
+    _note_settings(results)
     return not counts["fail"]
 
 
@@ -94,12 +96,23 @@ def _check(number: int, record: Fields) -> Fields:
     identity = record.get("id")
     result = {"number": number, "id": identity if isinstance(identity, str) else None}
     try:
-        check_round(record)
+        game = check_round(record).rules.game
     except Mismatch as mismatch:
         return result | {"verdict": "fail", "differs": mismatch.part, "message": str(mismatch)}
     except NotYet as pending:
         return result | {"verdict": "pending", "differs": None, "message": str(pending)}
-    return result | {"verdict": "pass", "differs": None, "message": None}
+    return result | {"verdict": "pass", "differs": None, "game": game.name, "settings": game.settings}
+
+
+def _note_settings(results: list[Fields]) -> None:
+    """A round is checked under the settings that it records, so unusual ones must not go unseen."""
+    unusual = Counter(
+        f"{result['game']} {plain(result['settings'])}"
+        for result in results
+        if "settings" in result and result["settings"] != recorded(result["game"], {}).settings
+    )
+    for settings, count in unusual.most_common(_MAX_LINES):
+        print(f"{count} of them under other settings than the default: {settings}")
 
 
 def _line(result: Fields) -> str:

@@ -1,5 +1,6 @@
 """The most and the least that any way of playing can get, by backward induction."""
 
+import math
 import re
 from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
@@ -53,8 +54,8 @@ def parse_target(typed: str) -> Fraction:
 
 
 def target_stop(target: Fraction) -> str:
-    """The stop that banks at a target, as in `2.5x`."""
-    return f"{round(Decimal(target.numerator) / target.denominator, 9).normalize():f}x"
+    """The stop that banks at a target, as in `2.5x`. It rounds down, so as not to miss an exact hit."""
+    return f"{Decimal(math.floor(target * 10**9)).scaleb(-9).normalize():f}x"
 
 
 def route_policy(moves: Sequence[int]) -> Policy:

@@ -55,12 +55,13 @@ class _Record(msgspec.Struct):
 
 def check_round(record: Mapping[str, Any]) -> Round:
     """Play a round again from its proof. Raises `Mismatch`, or `NotYet` where there is no proof to check."""
+    record = {name: value for name, value in record.items() if value is not None}
     claim, rules = _read(record)
     proof = claim.proof
     if claim.status is Status.OPEN:
         raise NotYet("it is still open, and its proof comes when it ends")
     if proof is None:
-        if rules.game.shareable and "mines" not in record:
+        if rules.game.shareable and not record.get("mines"):
             raise NotYet("it has no proof yet: at a table, that comes once the last player is out")
         raise Mismatch("record", "an ended round must have a `proof`")
     _check_commitment(proof)

@@ -2,8 +2,10 @@ import json
 import subprocess
 import sys
 
+import msgspec
 import pytest
 
+from sapper import Round
 from sapper_engine.games import GAMES
 from sapper_engine.policy import parse_policy
 from tests.cli.in_process import sapper
@@ -64,6 +66,16 @@ def test_one_wrong_micro_fails_and_names_the_round(verify):
     assert result.out.startswith(r"fail: round 2 (id '\x1b[2J'): payout: the rules pay")
     assert "1 of 2 rounds verified" in result.out
     assert verify([short], "--json").json()["rounds"][0]["differs"] == "payout"
+
+
+def test_unusual_settings_are_pointed_out(verify):
+    mean = find_record(rules_of("pattern", settings={"rtp": "0.5"}), parse_policy("2"), "banked")
+    assert "settings" not in verify(ROUNDS).out
+    assert "1 of them under other settings than the default: pattern rtp=0.5" in verify([*ROUNDS, mean]).out
+
+
+def test_the_clients_typed_rounds_can_be_saved_as_they_are(verify):
+    assert verify(msgspec.json.encode(msgspec.convert(ROUNDS, list[Round])).decode()).code == 0
 
 
 def test_a_board_still_in_play_is_neither_a_pass_nor_a_failure(verify):

@@ -123,7 +123,7 @@ def test_pattern_optima_equal_a_search_of_every_set_of_cells(mines):
         ("ladder", {}, 30_000),
     ],
 )
-@pytest.mark.parametrize("target", ["1", "2.5", "9.99", "700"])
+@pytest.mark.parametrize("target", ["1", "5/3", "2.5", "9.99", "700"])
 def test_the_short_cut_to_a_target_equals_backward_induction(name, options, stake, target):
     rules, target = rules_of(name, stake, **options), Fraction(target)
     way = best_way(rules.game, options, stake, target, Fraction)
