@@ -55,6 +55,8 @@ class CustomPolicy:
         self._terms = _terms(rules)
         self._answers: dict[Hashable, tuple[int, ...]] = {}
         self._instance: Any = None
+        # Shared with copies: once one has failed, a run must not wait for each of the others to time out.
+        self._failures: list[str] = []
         tree = self._guard("while loading", LOAD_SECONDS, lambda: ast.parse(self._source, self._path))
         module = self._load()
         # Why the policy is not taken to be stateless.
@@ -150,6 +152,8 @@ class CustomPolicy:
         raise PolicyError(f"policy {self.name} {fault} in {view!r}")
 
     def _guard(self, during: View | str, seconds: float, call: Callable[[], _Result]) -> _Result:
+        if self._failures:
+            raise PolicyError(self._failures[0])
         try:
             # Its prints must not end up in a command's JSON.
             with redirect_stdout(sys.stderr):
@@ -163,7 +167,8 @@ class CustomPolicy:
                 message = error.msg if isinstance(error, SyntaxError) else str(error)
                 fault = f"raised {type(error).__name__}({message[:300]!r})"
             where = during if isinstance(during, str) else f"in {during!r}"
-            raise PolicyError(f"policy {self.name} {fault}{self._line(error)} {where}") from error
+            self._failures.append(f"policy {self.name} {fault}{self._line(error)} {where}")
+            raise PolicyError(self._failures[0]) from error
 
     def _line(self, error: BaseException) -> str:
         frames = traceback.extract_tb(error.__traceback__)

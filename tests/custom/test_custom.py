@@ -1,3 +1,4 @@
+import copy
 import pickle
 import signal
 import sys
@@ -171,6 +172,15 @@ def test_an_endless_answer_is_cut_off(write, monkeypatch, line):
     rules = rules_of("pattern")
     with pytest.raises(SapperError, match=r"no answer within 0.05 s.* in View\(pattern"):
         load_policy(write(line, "import time"), rules).choices(View(rules, 0))
+
+
+def test_copies_stop_at_the_first_failure(write):
+    rules = rules_of("classic")
+    policy = load_policy(write("return 1 // view.steps", "import time"), rules)
+    first, second = copy.copy(policy), copy.copy(policy)
+    for bot, state in ((first, 0), (second, 1)):
+        with pytest.raises(SapperError, match=r"ZeroDivisionError.*revealed=\(\)"):
+            bot.choices(View(rules, state))
 
 
 def test_a_deadline_holds_off_the_main_thread_too():
