@@ -1,0 +1,43 @@
+"""The Python and the transcripts in these pages of the manual are run as they stand."""
+
+import asyncio
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+import sapper as public
+from tests.cli.in_process import sapper
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["tutorial.md", "api.md", "fairness.md", "odds.md", "gym.md"])
+async def test_a_page_runs_as_written(page, server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    programs = blocks(page, "python")
+    transcripts = [block for block in blocks(page, "console") if block.startswith("$ sapper ")]
+    assert programs or transcripts
+    for program in programs:
+        if "def move(" in program:
+            (tmp_path / "my_bot.py").write_text(program, encoding="utf-8")
+        await asyncio.to_thread(exec, program.replace("ws://127.0.0.1:8765/ws", server.url), {})
+    for transcript in transcripts:
+        command, shown = transcript.split("\n", 1)
+        result = sapper(*shlex.split(command)[2:])
+        # The header wraps differently in a wider terminal.
+        assert result.code == 0
+        assert sorted(result.out.replace("─", "").split()) == sorted(shown.replace("─", "").split())
+
+
+def test_the_reference_covers_the_public_api():
+    reference = (DOCS / "api.md").read_text(encoding="utf-8")
+    methods = [name for name in dir(public.Client) if not name.startswith("_")]
+    assert [name for name in (*public.__all__, *methods) if not re.search(rf"\b{name}\b", reference)] == []
