@@ -187,6 +187,7 @@ class Game(ABC):
             "stake": {"min": self.min_stake, "max": self.max_stake, "step": self.stake_step},
             "settings": self.settings,
             "tables": self.shareable,
+            **({"estimate": self.estimate._asdict()} if self.estimate else {}),
         }
 
     def _check_stake_limits(self) -> None:

@@ -1,7 +1,7 @@
 """What helps a player choose: how the prize grows, and the likeliest way to a target."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -12,6 +12,7 @@ from sapper_engine.exact import Number, layers, require_exact
 from sapper_engine.game import AnyRules, Fields, Game, Options
 from sapper_engine.optimal import route_policy, target_stop
 from sapper_engine.policy import Policy, parse_policy
+from sapper_engine.round import Round
 
 # The option that is searched for the best way to a target.
 _RISK = "mines"
@@ -80,6 +81,31 @@ def progression(rules: AnyRules, policy: Policy) -> list[Fields]:
         ended_chance += sum(banked.values())
         ended_paid += _paid(rules, banked)
     return rows
+
+
+def outlook(fresh: Round, moves: Iterable[int]) -> Fields:
+    """What the maths expected of a round's moves, in stakes, for display.
+
+    Each reveal adds the mean and the variance that it had when it was made, so the sums over many
+    rounds hold however a player picks and stops.
+    """
+    rules = fresh.rules
+    if estimate := rules.game.estimate:
+        return {"mean": estimate.rtp, "variance": estimate.deviation**2, "chances": []}
+    mean, variance, held = 1.0, 0.0, 1.0
+    chances = []
+    for move in moves:
+        if move not in fresh.eligible:
+            break
+        total, successes = rules.chances(fresh.state, move)
+        prizes = [(weight / total, rules.quote(after) / rules.stake) for weight, after in successes]
+        expected = sum(chance * prize for chance, prize in prizes)
+        mean += expected - held
+        variance += max(0.0, sum(chance * prize**2 for chance, prize in prizes) - expected**2)
+        chances.append(sum(weight for weight, _ in successes) / total)
+        fresh.reveal(move)
+        held = fresh.worth() / rules.stake
+    return {"mean": mean, "variance": variance, "chances": chances}
 
 
 def best_way(

@@ -10,6 +10,7 @@ from sapper_engine import games
 from sapper_engine.chance import commit, words
 from sapper_engine.errors import Refused, quoted
 from sapper_engine.game import AnyRules, Fields
+from sapper_engine.guide import outlook
 from sapper_engine.round import Round, proof
 from sapper_server.store import Store
 from sapper_server.store.account import Account
@@ -31,7 +32,9 @@ def describe_ended(rules: AnyRules, conclusion: Conclusion) -> Fields:
     return fields
 
 
-async def history(store: Store, account: Account, limit: int, before: str | None) -> list[Fields]:
+async def history(
+    store: Store, account: Account, limit: int, before: str | None, with_outlook: bool = False
+) -> list[Fields]:
     """Up to `limit` ended rounds, newest first."""
     through = account.last if before is None else min(account.last, _number(account, before) - 1)
     # A round is two entries, and a refill can come only between two rounds.
@@ -50,6 +53,8 @@ async def history(store: Store, account: Account, limit: int, before: str | None
         rules = games.recorded(stake.game, stake.settings).rules(stake.options, stake.amount)
         fields = describe_ended(rules, Conclusion(Outcome(end.status, end.amount, end.moves), seeds, in_play))
         fields.update(id=round_id(account.id, stake.number), ended_at=end.at)
+        if with_outlook:
+            fields["outlook"] = outlook(Round(rules, words(*seeds or ("", ""))), end.moves)
         size += len(msgspec.json.encode(fields))
         if rounds and size > _PAGE_BYTES:
             break

@@ -32,7 +32,7 @@ async def _hello(session: "Session", request: requests.Hello) -> Fields:
         await worker.patiently(worker.store.wallets.create(token, worker.limits.wallets))
     # After a crash, the old round can't be voided until its owner's lease has lapsed.
     patience = worker.settings.patience_seconds + 2 * worker.settings.lease_seconds
-    account = await within(patience, worker.reaper.take_over(token, session.owner, request.name))
+    account = await within(patience, worker.reaper.take_over(token, session, request.name))
     session.account, session.solo = account, Solo(worker, account)
     if account.name:
         worker.standings.touch(account.id)
@@ -83,7 +83,7 @@ async def _history(session: "Session", request: requests.History) -> Fields:
     worker = session.worker
     return {
         "rounds": await worker.patiently(
-            history(worker.store, _account(session), request.limit, request.before)
+            history(worker.store, _account(session), request.limit, request.before, request.outlook)
         )
     }
 

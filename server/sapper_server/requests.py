@@ -72,6 +72,7 @@ class Refill(Request):
 class History(Request):
     limit: _Page = 20
     before: _Text | None = None
+    outlook: bool = False
 
 
 class Guide(Request):

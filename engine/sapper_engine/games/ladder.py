@@ -57,6 +57,10 @@ class Ladder(Game):
     def _rules(self, options: Options, stake: int) -> "LadderRules":
         return LadderRules(self, options, stake, self._rtp)
 
+    def describe(self) -> Fields:
+        rain = {"bound": RAIN_BOUND, "tiers": list(RAIN_TIERS), "tier_bounds": list(TIER_BOUNDS)}
+        return {**super().describe(), "ladder": {"targets": list(TARGETS), "rain": rain}}
+
 
 class LadderRules(Rules[Rung, tuple[Rung, ...]]):
     """With one move to make, the seed fixes the whole climb: `hidden` is the rungs that it reaches."""
