@@ -1,0 +1,69 @@
+// Checking an ended round against its proof, and saying what was left unchecked.
+import { climb, MINES, refill, words } from "./draw.js";
+import { sha256 } from "./sha256.js";
+
+/** @typedef {{id: string, commitment: string, seed: string, shared: boolean, chances: number[]}} Witness What this page saw. */
+/** @typedef {[passed: boolean | null, text: string]} Check Null is for what was not checked. */
+/** @typedef {(round: Round, next: () => number, game: Game, witness?: Witness) => Check[]} Draw */
+
+/** @type {(a: unknown, b: unknown) => boolean} */
+const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+/** @type {(passed: boolean, yes: string, no: string) => Check} */
+const check = (passed, yes, no) => [passed, passed ? yes : no];
+
+/** @type {Draw} */
+const board = ({ game, options, mines: shown, revealed = [], hit, status }, next) => {
+	const mines = MINES[game](next, options);
+	const honest = !revealed.some((cell) => mines.includes(cell)) && mines.includes(hit ?? -1) === (status === "lost");
+	return [
+		check(same(mines, shown), "The seeds give exactly these mines.", "The seeds give other mines than were shown."),
+		check(honest, "Each reveal had the result that this board gives.", "A reveal’s result does not fit this board."),
+	];
+};
+
+/** @type {Draw} */
+const ladder = ({ step, rain, status, outlook }, next, game, witness) => {
+	const drawn = game.ladder && climb(next, game.ladder, witness?.chances ?? outlook?.chances ?? []);
+	const claimed = { step, rain, slipped: status === "lost" };
+	return [
+		check(same(drawn, claimed), "The seeds give this climb and this Rain.", "The seeds give another climb."),
+		[null, `each step’s chance. It is the server’s figure, as given ${witness ? "before the step" : "now"}.`],
+	];
+};
+
+/** @type {Draw} */
+const cascade = ({ stages = [], settings, payout }, next, { paytable, settings: current }) => {
+	if (!paytable || !same(settings, current)) return [[null, "the draw. The server has moved on to another paytable."]];
+	const drawn = stages.every(({ board, sequence }, index) => {
+		const before = stages[index - 1];
+		return same(board, refill(next, paytable, before?.sequence === sequence ? before : undefined));
+	});
+	const sum = stages.reduce((total, stage) => total + stage.payout, 0);
+	return [
+		check(drawn && stages.length > 0, "The seeds give every symbol that fell.", "The seeds give other symbols."),
+		check(sum === payout, "The stages add up to the payout.", "The stages do not add up to the payout."),
+		[null, "which lines win, and when free sequences are due."],
+	];
+};
+
+/** @type {Record<string, Draw>} */
+const DRAWS = { pattern: board, classic: board, ladder, cascade };
+
+/** @type {(round: Round, proof: Proof, game: Game, witness?: Witness) => Check[]} */
+export const verify = (round, proof, game, witness) => {
+	const hashed = sha256(proof.server_seed) === proof.commitment;
+	const checks = [check(hashed, "The server seed hashes to the commitment.", "The server seed has another hash.")];
+	if (witness) {
+		const { commitment, seed, shared } = witness;
+		const used = shared ? proof.client_seed.split("|").includes(sha256(seed)) : proof.client_seed === seed;
+		const kept = commitment === proof.commitment;
+		checks.push(check(kept, "That commitment was shown before you staked.", "You were shown another commitment."));
+		// A seat that left before the round began has no part in its seed.
+		if (used || !shared || round.revealed?.length || round.status === "lost")
+			checks.push(check(used, "Your own seed went into the draw.", "Your seed was left out of the draw."));
+		if (shared) checks.push([null, "that no seat was the operator’s. No proof can show it."]);
+	} else checks.push([null, "that the commitment came first. This browser has no record of the round."]);
+	checks.push(...DRAWS[round.game](round, words(proof), game, witness));
+	checks.push([null, "the size of the prize. Run “sapper verify” on your downloaded history for that."]);
+	return checks;
+};
