@@ -11,7 +11,18 @@ if TYPE_CHECKING:
     from sapper_bots.blocking import BlockingClient
     from sapper_bots.client import Client
     from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable
-    from sapper_bots.replies import Event, GameInfo, Leader, Odds, Player, Proof, Round, Seat, Table
+    from sapper_bots.replies import (
+        Event,
+        GameInfo,
+        Leader,
+        Odds,
+        Player,
+        Proof,
+        Round,
+        Seat,
+        Table,
+        TableInfo,
+    )
     from sapper_engine.errors import Refused, SapperError
     from sapper_engine.money import COIN
     from sapper_engine.view import View
@@ -35,6 +46,7 @@ __all__ = [
     "SapperError",
     "Seat",
     "Table",
+    "TableInfo",
     "TimedOut",
     "Unreachable",
     "View",
@@ -59,6 +71,7 @@ _HOMES = {
     "Round": "sapper_bots.replies",
     "Seat": "sapper_bots.replies",
     "Table": "sapper_bots.replies",
+    "TableInfo": "sapper_bots.replies",
     "COIN": "sapper_engine.money",
     "Refused": "sapper_engine.errors",
     "SapperError": "sapper_engine.errors",
