@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from typing import Self
 
 from sapper_bots.connection import Connection
-from sapper_bots.replies import Event, GameInfo, Leader, Odds, Round, Table, typed
+from sapper_bots.replies import Event, GameInfo, Leader, Odds, Round, Table, TableInfo, typed
 from sapper_engine.game import Fields
 
 
@@ -86,9 +86,9 @@ class Client(Connection):
         reply = await self.request("guide", game=game, stake=stake, options=options, target=target)
         return {name: value for name, value in reply.items() if name not in ("id", "ok")}
 
-    async def tables(self) -> list[Table]:
+    async def tables(self) -> list[TableInfo]:
         """The open tables."""
-        return typed((await self.request("tables")).get("tables"), list[Table])
+        return typed((await self.request("tables")).get("tables"), list[TableInfo])
 
     async def sit(self, /, table: str, game: str | None = None, **options: int) -> Table:
         """Take a seat. The game and its options are for a table that isn't open yet."""

@@ -140,6 +140,8 @@ class Connection:
             if type(shown := message.get("round")) is dict:
                 self._in_round = shown.get("status") == "open"
         if "event" in message:
+            if message["event"] == "table_closed":
+                self._at_table = False
             self._events.append(message)
             self._news.set()
 

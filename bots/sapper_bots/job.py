@@ -33,6 +33,8 @@ class Job:
     # Play at tables of this many bots, or at the one table that is named.
     seats: int | None = None
     table: str | None = None
+    # Seconds before each reveal at a table, so that people can follow the play.
+    pause: float = 0
 
     @property
     def at_tables(self) -> bool:
@@ -46,6 +48,8 @@ class Tally:
     payouts: Counter[int] = field(default_factory=Counter)
     # Kept where the payouts have no exact distribution to be held against.
     score: Score = field(default_factory=Score)
+    # Of all scored reveals together, in stakes². The sample's own would miss the prizes that didn't come.
+    variance: float = 0
 
     @property
     def rounds(self) -> int:
@@ -58,6 +62,10 @@ class Tally:
             before = again.state
             again.reveal(move)
             self.score.reveal(rules, before, move, again.worth())
+            total, successes = rules.chances(before, move)
+            quotes = [(weight / total, rules.quote(after) / rules.stake) for weight, after in successes]
+            mean = sum(chance * quote for chance, quote in quotes)
+            self.variance += max(0, sum(chance * quote**2 for chance, quote in quotes) - mean**2)
 
 
 @dataclass
@@ -77,6 +85,7 @@ class Outcome:
         for ours, theirs in zip(self.tallies, other.tallies, strict=True):
             ours.payouts += theirs.payouts
             ours.score.add(theirs.score)
+            ours.variance += theirs.variance
         self.verified += other.verified
         self.faults += other.faults
         self.foul = self.foul or other.foul
@@ -100,13 +109,27 @@ class Scoreboard:
         """The row of the next round. Rows take turns, so a run that is cut short has measured them all."""
         for _ in self._left:
             self._turn = row = (self._turn + 1) % len(self._left)
-            if self._left[row] and not self.stopping:
-                self._left[row] -= 1
+            if self.take_from(row):
                 return row
         return None
 
+    def has_left(self, row: int) -> bool:
+        return self._left[row] > 0 and not self.stopping
+
+    def take_from(self, row: int) -> bool:
+        if taken := self.has_left(row):
+            self._left[row] -= 1
+        return taken
+
     def give_back(self, row: int) -> None:
         self._left[row] += 1
+
+    def count(self, row: int, played: Round, scored_from: Fields | None) -> None:
+        """`scored_from` is the round's proof, where its reveals are to be scored."""
+        tally = self.outcome.tallies[row]
+        tally.payouts[played.payout] += 1
+        if scored_from:
+            tally.score_reveals(played, scored_from)
 
     def receipt(self, wallet: str, ended: Fields) -> None:
         self.outcome.verified += 1

@@ -34,7 +34,7 @@ def judge_estimate(
     Below, no round pays less than nothing (Maurer's inequality). Above, Bernstein's inequality has to
     allow for the largest payout coming up.
     """
-    rounds, measured, _ = _sample(payouts, rules.stake)
+    rounds, measured = _sample(payouts, rules.stake)
     evidence = math.log(2 / alpha) / rounds
     variance = estimate.deviation**2
     jump = evidence * rules.largest_payout() / rules.stake / 3
@@ -52,14 +52,14 @@ def judge_estimate(
 
 
 def judge_score(rules: AnyRules, tally: Tally, alpha: float) -> Scored:
-    rounds, measured, deviation = _sample(tally.payouts, rules.stake)
+    rounds, measured = _sample(tally.payouts, rules.stake)
     score = tally.score
     # With no reveal at all there is nothing to score, and nothing was left to chance.
     surplus, margin = (part / (score.expected or math.inf) for part in (score.surplus, score.margin(alpha)))
     return Scored(
         rounds=rounds,
         measured=measured,
-        interval=_interval(measured, deviation / math.sqrt(rounds)),
+        interval=_interval(measured, math.sqrt(tally.variance) / rounds),
         expected=measured - (score.scored_return - score.expected_return) / rounds,
         score=1 + surplus,
         band=(max(0.0, 1 - margin), 1 + margin),
@@ -67,11 +67,10 @@ def judge_score(rules: AnyRules, tally: Tally, alpha: float) -> Scored:
     )
 
 
-def _sample(payouts: Mapping[int, int], stake: int) -> tuple[int, float, float]:
-    """The count, mean and standard deviation of payouts, in stakes."""
+def _sample(payouts: Mapping[int, int], stake: int) -> tuple[int, float]:
+    """How many rounds there are, and what they returned."""
     rounds = sum(payouts.values())
-    total, squares = (sum(payout**power * count for payout, count in payouts.items()) for power in (1, 2))
-    return rounds, total / (rounds * stake), math.sqrt(rounds * squares - total**2) / (rounds * stake)
+    return rounds, sum(payout * count for payout, count in payouts.items()) / (rounds * stake)
 
 
 def _interval(measured: float, error: float) -> tuple[float, float]:

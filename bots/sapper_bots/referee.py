@@ -143,37 +143,37 @@ class Referee:
             raise self.foul(f"the server accepted `{op}`, though {refusal}") from None
 
     def _deal(self, ended: Fields) -> Round:
-        try:
-            return deal(self.rules, ended.get("proof"), self.commitment, self.client_seed)
-        except Mismatch as mismatch:
-            raise self.foul(mismatch.detail) from None
+        """A fresh round on the proof's draw, if the proof keeps the commitment and the client seed."""
+        proof = ended.get("proof")
+        if type(proof) is not dict or type(seed := proof.get("server_seed")) is not str:
+            raise self.foul("the round ended without a proof")
+        if commit(seed) != self.commitment or proof.get("commitment") != self.commitment:
+            raise self.foul("the server seed is not the one that was committed to")
+        if proof.get("client_seed") != self.client_seed or proof.get("nonce") != 0:
+            raise self.foul("the round was not drawn with the client's seed")
+        return Round(self.rules, words(seed, self.client_seed))
 
     def _checked(self, ended: Fields) -> Round:
-        rules = self.rules
-        terms = {"game": rules.game.name, "options": rules.options, "stake": rules.stake}
-        terms["settings"] = rules.game.settings
-        if not terms.items() <= ended.items():
-            raise self.foul(f"in the history, {difference(terms, ended)}")
         try:
-            return check_round(ended)
-        except (Mismatch, NotYet) as error:
-            raise self.foul(f"in the history, {error}") from None
+            return check_record(self.rules, ended)
+        except Mismatch as mismatch:
+            raise self.foul(f"in the history, {mismatch}") from None
 
     def _check_balance(self, told: object, counted: int) -> None:
         if told != counted:
             raise self.foul(f"the balance should be {counted} micros, but the server has {quoted(told)}")
 
 
-def deal(rules: AnyRules, proof: object, commitment: str, client_seed: str) -> Round:
-    """A fresh round on a proof's draw, if the proof keeps the commitment and the client seed."""
-    seed = proof.get("server_seed") if isinstance(proof, dict) else None
-    if not isinstance(proof, dict) or type(seed) is not str:
-        raise Mismatch("record", "the round ended without a proof")
-    if commit(seed) != commitment or proof.get("commitment") != commitment:
-        raise Mismatch("commitment", "the server seed is not the one that was committed to")
-    if proof.get("client_seed") != client_seed or proof.get("nonce") != 0:
-        raise Mismatch("draw", "the round was not drawn with the client's seed")
-    return Round(rules, words(seed, client_seed))
+def check_record(rules: AnyRules, ended: Fields) -> Round:
+    """Check a round of the history against its proof, and that it was played under these rules."""
+    terms = {"game": rules.game.name, "options": rules.options, "stake": rules.stake}
+    terms["settings"] = rules.game.settings
+    if not terms.items() <= ended.items():
+        raise Mismatch("record", difference(terms, ended))
+    try:
+        return check_round(ended)
+    except NotYet:
+        raise Mismatch("record", "the round has no proof") from None
 
 
 def difference(derived: Fields, shown: Fields) -> str:

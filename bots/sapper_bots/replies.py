@@ -83,19 +83,31 @@ class Seat(Struct, frozen=True, repr_omit_defaults=True):
     stake: int | None = None
     quote: int | None = None
     payout: int | None = None
+    decided: bool = False
 
 
 class Table(Struct, frozen=True, repr_omit_defaults=True):
     name: str
     game: str
     options: dict[str, int]
-    phase: str | None = None
-    commitment: str | None = None
+    phase: Literal["staking", "picking", "deciding"]
+    commitment: str
     seats: tuple[Seat, ...] = ()
     picker: str | None = None
     revealed: tuple[int, ...] = ()
     eligible: tuple[int, ...] = ()
+    seconds_left: float | None = None
     last: dict[str, Any] | None = None
+    settings: dict[str, Any] | None = None
+
+
+class TableInfo(Struct, frozen=True):
+    name: str
+    game: str
+    options: dict[str, int]
+    players: int
+    capacity: int
+    watchers: int
 
 
 class Leader(Struct, frozen=True):

@@ -10,10 +10,13 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
+from sapper_bots.errors import ConnectionLost
 from sapper_bots.job import Job, OnReceipt, Outcome, Scoreboard
 from sapper_bots.link import Link, socket_url
+from sapper_bots.party import seat_parties
 from sapper_bots.planner import Planner
 from sapper_bots.replies import GameInfo, accepted, typed
+from sapper_bots.seated import SeatedBot
 from sapper_bots.solo import SoloBot
 from sapper_bots.wallet import Wallet
 from sapper_engine.errors import Refused, SapperError
@@ -51,7 +54,7 @@ class Run:
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(None) as self._grace:
-                    await self._guarded(self._play_solo())
+                    await self._guarded(self._play_seated() if self._job.at_tables else self._play_solo())
         finally:
             self._grace = None
             self.outcome.seconds = time.monotonic() - began
@@ -73,6 +76,25 @@ class Run:
         shared = [Planner(rules, policy) for rules, policy in job.rows]
         bots = [SoloBot(self._board, wallet, [each.for_one_bot() for each in shared]) for wallet in wallets]
         await self._together([bot.play() for bot in bots])
+
+    async def _play_seated(self) -> None:
+        seats = [(party, row) for party in seat_parties(self._job, self._board) for row in party.rows]
+        wallets = await self._open_wallets(len(seats))
+        if len(wallets) < len(seats):
+            raise SapperError(f"the server let in {len(wallets)} of {len(seats)} bots: use fewer connections")
+        bots = [
+            SeatedBot(self._board, wallet, party, row, Planner(*self._job.rows[row]).for_one_bot())
+            for wallet, (party, row) in zip(wallets, seats, strict=True)
+        ]
+        # All sit down first, or the quickest two would begin without the rest.
+        await self._together([self._sit(bot) for bot in bots])
+        if not self._board.stopping:
+            await self._together([bot.play() for bot in bots])
+
+    async def _sit(self, bot: SeatedBot) -> None:
+        # A bot that is cut off here finds that out again, and recovers, as soon as it plays.
+        with suppress(ConnectionLost):
+            await bot.sit()
 
     async def _open_wallets(self, count: int) -> list[Wallet]:
         """As many as the server allows one address, up to `count`."""

@@ -15,8 +15,6 @@ from sapper_engine.errors import Refused, SapperError
 from sapper_engine.game import Fields
 from sapper_engine.round import Round, Status
 
-# A server that cuts off this many of a bot's rounds in a row is not having a passing fault.
-_MAX_CUTS = 50
 # Refusals of `start` that say nothing against the server.
 _DECLINED = {"bad_stake", "bad_option", "unknown_game", "store_full", "rate_limited"}
 
@@ -27,7 +25,6 @@ class SoloBot:
         self._wallet = wallet
         self._planners = planners
         self._unanswered: list[Fields] = []
-        self._cuts = 0
         self._strayed = False
         self._frame_size = MAX_BATCH
 
@@ -44,16 +41,13 @@ class SoloBot:
                 await self._play_round(referee, planner)
                 played: Round | None = referee.judge()
                 board.receipt(wallet.player.id, referee.shown)
-                self._cuts = 0
+                wallet.cuts = 0
             except ConnectionLost as loss:
                 played = await self._recover(referee, loss)
             if played is None or self._strayed:
                 board.give_back(row)
-                continue
-            tally = board.outcome.tallies[row]
-            tally.payouts[played.payout] += 1
-            if not planner.policy.stateless:
-                tally.score_reveals(played, referee.shown["proof"])
+            else:
+                board.count(row, played, None if planner.policy.stateless else referee.shown["proof"])
 
     async def _play_round(self, referee: Referee, planner: Planner) -> None:
         self._strayed = False
@@ -105,10 +99,7 @@ class SoloBot:
         board, wallet = self._board, self._wallet
         if not board.job.allow_faults:
             raise await self._cut_off(referee, loss)
-        self._cuts += 1
-        if self._cuts > _MAX_CUTS:
-            raise SapperError(f"{_MAX_CUTS} rounds in a row were cut off: {loss}")
-        await asyncio.sleep(0.01 * self._cuts)
+        await wallet.back_off(loss)
         newest = await wallet.recover(board.job.patience)
         played = referee.judge_cut(newest, wallet.balance, self._unanswered)
         board.outcome.faults["unstarted" if played is None else played.status.value] += 1

@@ -14,6 +14,9 @@ from sapper_engine.errors import Refused, SapperError
 from sapper_engine.game import Fields
 from sapper_engine.money import OPENING_BALANCE, REFILL_BELOW, format_coins, refilled
 
+# A server that cuts a bot off this many times in a row is not having a passing fault.
+_MAX_CUTS = 50
+
 
 class Wallet(Client):
     def __init__(self, job: Job, place: int) -> None:
@@ -21,6 +24,12 @@ class Wallet(Client):
         urls: Sequence[str] = [*job.urls[first:], *job.urls[:first]]
         super().__init__(urls, timeout=job.timeout)
         self._job = job
+        # How often the connection was lost since a round last went well.
+        self.cuts = 0
+
+    @property
+    def is_at_table(self) -> bool:
+        return self._at_table
 
     @property
     def is_connected(self) -> bool:
@@ -43,9 +52,10 @@ class Wallet(Client):
             await self.refill()
         except Refused as refusal:
             await self.wait_out(refusal)
-        except ConnectionLost:
+        except ConnectionLost as loss:
             if not self._job.allow_faults:
                 raise
+            await self.back_off(loss)
             await self.recover(self._job.patience)
             self._expect("after a refill that was cut off", before, refilled(before))
         else:
@@ -64,8 +74,7 @@ class Wallet(Client):
         while True:
             try:
                 await self.connect(deadline - time.monotonic())
-                rounds = typed((await self.request("history", limit=1)).get("rounds"), list[Fields])
-                return rounds[0] if rounds else None
+                return await self.newest_round()
             except Refused as refusal:
                 if refusal.code == "unknown_token":
                     raise self._foul("the server has lost a wallet") from None
@@ -75,6 +84,23 @@ class Wallet(Client):
                 if time.monotonic() > deadline:
                     raise
             await asyncio.sleep(0.1)
+
+    async def newest_round(self) -> Fields | None:
+        while True:
+            try:
+                rounds = typed((await self.request("history", limit=1)).get("rounds"), list[Fields])
+                return rounds[0] if rounds else None
+            except Refused as refusal:
+                await self.wait_out(refusal)
+
+    async def back_off(self, loss: ConnectionLost) -> None:
+        self.cuts += 1
+        if self.cuts > _MAX_CUTS:
+            raise SapperError(f"a bot was cut off {_MAX_CUTS} times in a row: {loss}")
+        await asyncio.sleep(0.01 * self.cuts)
+
+    def forget_events(self) -> None:
+        self._events.clear()
 
     async def wait_out(self, refusal: Refused) -> None:
         """Pause for a refusal that will pass, and raise any other."""

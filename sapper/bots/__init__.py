@@ -1,22 +1,25 @@
 """`sapper bots`: find or start a server, run the bots, and report."""
 
 import asyncio
+import sys
+import unicodedata
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from sapper.address import local_url
 from sapper.audit.running import progress_bar
-from sapper.bots.findings import exact_distribution, findings
 from sapper.bots.request import Request
 from sapper.config import load_game
 from sapper.interrupts import interrupts
 from sapper.local import LocalServer
 from sapper.report import Document
+from sapper_bots.client import Client
 from sapper_bots.evidence import save_evidence
 from sapper_bots.processes import run_job
 from sapper_bots.runner import published_games
-from sapper_engine.errors import SapperError
+from sapper_engine.errors import SapperError, quoted
 
 __all__ = ["Request", "measure"]
 
@@ -25,8 +28,13 @@ def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, S
     """What was found, and what ended the run early, if anything did but a foul or Ctrl-C."""
     with ExitStack() as stack:
         url = request.url if request.url is not None else _own_server(request, stack)
+        if request.table is not None:
+            request = asyncio.run(_fitted_to_table(request, url, request.table))
         make_job = partial(request.job, url, asyncio.run(published_games(url)))
         job = make_job()
+        # SciPy takes a second to import, which neither a mistake nor the other processes should pay.
+        from sapper.bots.findings import exact_distribution, findings
+
         exact = [exact_distribution(job, *row) for row in job.rows]
         stop = stack.enter_context(interrupts())
         total = None if job.table and not request.rounds else job.rounds * len(job.rows)
@@ -36,6 +44,15 @@ def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, S
         raise outcome.error or SapperError("the run ended before any round did")
     evidence = save_evidence(outcome.foul, evidence_folder or Path()) if outcome.foul else None
     return findings(job, exact, outcome, evidence), outcome.error
+
+
+async def _fitted_to_table(request: Request, url: str, name: str) -> Request:
+    """A table that is open already has its game and its options."""
+    async with Client(url) as client:
+        wanted = unicodedata.normalize("NFC", name.strip())
+        table = next((table for table in await client.tables() if table.name == wanted), None)
+    print(f"{'Joining' if table else 'Opening'} table {quoted(wanted)}. Ctrl-C leaves it.", file=sys.stderr)
+    return replace(request, game=table.game, options=table.options) if table else request
 
 
 def _own_server(request: Request, stack: ExitStack) -> str:

@@ -46,6 +46,10 @@ _SCORE_NOTE = (
     "A policy with a memory or chance of its own, or one at a table, has no exact return. Its verdict comes "
     "from its score: what its reveals gave, as a share of what the maths expected of those same reveals."
 )
+_ESTIMATE_NOTE = (
+    "This game has no exact return, so it is held against a simulated estimate and its uncertainty. The band "
+    "reaches far up because one very large win is possible; a shortfall is found much sooner."
+)
 
 
 def exact_distribution(job: Job, rules: AnyRules, policy: Policy) -> Distribution | None:
@@ -118,7 +122,10 @@ def _returns(rows: Sequence[Fields]) -> Section:
     blocks: list[Block] = [rows_table(rows, extra=_OTHER_YARDSTICKS)]
     if scored := [row for row in rows if "score" in row]:
         blocks += [_SCORE_NOTE, Table("scores", _SCORE_COLUMNS, scored)]
-    blocks += rows_notes(rows)
+    if any(row["band"] for row in rows):
+        blocks += rows_notes(rows)
+    if any("estimate" in row for row in rows):
+        blocks.append(_ESTIMATE_NOTE)
     if any(row["band"] and row["exact_rtp"] is not None for row in rows):
         blocks.append(charts.measured_against_exact(rows))
     return Section("Returns", blocks)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from sapper.rows import DEFAULT_POLICIES, Row, choose_rows
+from sapper.rows import Row, choose_rows
 from sapper_bots.job import Job
 from sapper_bots.link import socket_url
+from sapper_bots.party import MAX_SEATS
 from sapper_bots.replies import GameInfo
 from sapper_engine.errors import SapperError
 from sapper_engine.game import Game, Options
@@ -19,7 +20,8 @@ DEFAULT_ROUNDS = 20_000
 DEFAULT_SECONDS = 15
 MAX_CONNECTIONS = 20_000
 MAX_PROCESSES = 256
-_SEATS = range(1, 9)
+_SECONDS_FOR_PEOPLE = 0.8
+_TABLE_POLICY = "random:3"
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
@@ -45,8 +47,9 @@ class Request:
         ):
             if value is not None and value > most:
                 raise SapperError(f"{flag} is {most:,} at most, not {value:,}")
-        if self.seats is not None and self.seats not in _SEATS:
-            raise SapperError(f"--seats is {_SEATS[0]} to {_SEATS[-1]}, not {self.seats}")
+        least = 2 if self.table is None else 1
+        if self.seats is not None and not least <= self.seats <= MAX_SEATS:
+            raise SapperError(f"--seats is {least} to {MAX_SEATS}, not {self.seats}")
 
     @property
     def at_tables(self) -> bool:
@@ -60,8 +63,8 @@ class Request:
     def rows(self, game: Game) -> list[Row]:
         if self.at_tables and not game.shareable:
             raise SapperError(f"{game.name} can't be played at a table")
-        # The usual rows differ in their options, and one table has one board.
-        policies = self.policies or (DEFAULT_POLICIES if self.table else ())
+        # One bot is company enough, unless more are asked for.
+        policies = self.policies or (() if self.table is None else (_TABLE_POLICY,))
         rows = choose_rows(game, self.options, self.stake, policies)
         if rows[0].rules.stake > OPENING_BALANCE:
             raise SapperError(f"a bot stakes {format_coins(OPENING_BALANCE)} coins at most: a whole wallet")
@@ -71,7 +74,7 @@ class Request:
         """The maths comes from the settings that the server publishes, and from no file of ours."""
         offered = find(published, self.game)
         nearby = urlsplit(socket_url(url)).hostname in _LOOPBACK
-        endless = self.table is not None
+        endless = self.table is not None and self.rounds is None
         return Job(
             urls=[url],
             rows=self.rows(recorded(offered.name, offered.settings)),
@@ -81,4 +84,5 @@ class Request:
             allow_faults=self.allow_faults,
             seats=self.seats,
             table=self.table,
+            pause=_SECONDS_FOR_PEOPLE if endless else 0,
         )

@@ -1,4 +1,6 @@
+import asyncio
 import itertools
+from collections import deque
 from contextlib import AsyncExitStack, suppress
 
 import msgpack
@@ -14,22 +16,15 @@ from tests.bots.tools import HangUp
 async def meddler(server):
     """Puts a man in the middle of the real server, and gives his address.
 
-    `before(requests)` sees each frame on its way in. `after(requests, replies)` may change the replies.
-    Either may raise `HangUp`, or return "stall" to leave the client waiting.
+    `before(requests)` sees each frame on its way in. `after(requests, replies)` may change the replies, and
+    `events(event)` an event. Each may raise `HangUp`, or return "stall" to leave the client waiting.
     """
     async with AsyncExitStack() as stack:
 
-        async def meddle(after=None, before=None):
+        async def meddle(after=None, before=None, events=None):
             async def relay(client):
-                with suppress(ConnectionClosed, HangUp):
-                    async with connect(server.url, proxy=None) as upstream:
-                        async for frame in client:
-                            requests = msgpack.unpackb(frame)
-                            await _call(before, client, requests)
-                            await upstream.send(msgpack.packb(requests))
-                            replies = msgpack.unpackb(await upstream.recv())
-                            await _call(after, client, requests, replies)
-                            await client.send(msgpack.packb(replies))
+                async with connect(server.url, proxy=None) as upstream:
+                    await _relay(client, upstream, before, after, events)
 
             listening = await stack.enter_async_context(serve(relay, "127.0.0.1", 0))
             return f"ws://127.0.0.1:{listening.sockets[0].getsockname()[1]}/ws"
@@ -37,14 +32,32 @@ async def meddler(server):
         yield meddle
 
 
-async def _call(hook, client, *arguments):
-    if hook and hook(*arguments) == "stall":
-        await client.wait_closed()
-        raise HangUp
+async def _relay(client, upstream, before, after, events):
+    asked = deque()
+
+    def inward(requests):
+        asked.append(requests)
+        return before and before(requests)
+
+    def outward(message):
+        if isinstance(message, dict):
+            return events and events(message)
+        requests = asked.popleft()
+        return after and after(requests, message)
+
+    async def pump(source, sink, hook):
+        with suppress(ConnectionClosed, HangUp):
+            async for frame in source:
+                if hook(message := msgpack.unpackb(frame)) != "stall":
+                    await sink.send(msgpack.packb(message))
+        await asyncio.gather(client.close(), upstream.close())
+
+    await asyncio.gather(pump(client, upstream, inward), pump(upstream, client, outward))
 
 
 @pytest.fixture
 def fixed_seeds(monkeypatch):
     """With the server's seeded source and one connection, this makes a run the same every time."""
     numbers = itertools.count()
-    monkeypatch.setattr("sapper_bots.referee.fresh_seed", lambda: f"seed {next(numbers)}")
+    for module in ("referee", "seat_referee"):
+        monkeypatch.setattr(f"sapper_bots.{module}.fresh_seed", lambda: f"seed {next(numbers)}")

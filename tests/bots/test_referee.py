@@ -11,20 +11,9 @@ from sapper_engine.chance import below
 from sapper_engine.games.ladder import Ladder, LadderRules
 from sapper_engine.games.pattern import Pattern, PatternRules
 from sapper_engine.replay import Mismatch, check_round
-from tests.bots.tools import HangUp, ended, job, report, run
+from tests.bots.tools import HangUp, Stingy, crooked, ended, job, report, run
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")
-
-
-def crooked(rules):
-    """A `pattern` that publishes the honest settings, and plays by other rules."""
-    game = type("Crooked", (Pattern,), {"_rules": lambda self, *choices: rules(self, *choices)})
-    return {"pattern": game()}
-
-
-class Stingy(PatternRules):
-    def quote(self, state):
-        return max(0, super().quote(state) - 1)
 
 
 class Biased(PatternRules):
@@ -159,7 +148,7 @@ async def test_a_wrong_balance_between_rounds_is_a_foul(meddler, op, reason):
     [
         (lambda reply: reply["rounds"].clear(), "the balance should be"),
         (lambda reply: reply["rounds"][0].update(payout=1), "in the history, payout"),
-        (lambda reply: reply["rounds"][0].update(stake=2 * 10**6), "in the history, `stake`"),
+        (lambda reply: reply["rounds"][0].update(stake=2 * 10**6), "in the history, record: `stake`"),
     ],
 )
 async def test_a_history_that_lies_about_a_cut_round_is_a_foul(meddler, spoil, reason):

@@ -6,7 +6,7 @@ import pytest
 
 from sapper_bots.runner import Run
 from sapper_engine.money import COIN
-from tests.bots.tools import HangUp, job, report, run, until
+from tests.bots.tools import HangUp, clean, job, report, run, until
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")
 
@@ -20,11 +20,6 @@ class Alternating:
         self.rounds += not view.steps
         return sapper.BANK if view.steps > self.rounds % 2 else view.eligible[-1]
 """
-
-
-def clean(outcome):
-    assert (outcome.foul, outcome.error) == (None, None)
-    return outcome
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,22 @@ from sapper.rows import choose_rows
 from sapper_bots.job import Job
 from sapper_bots.runner import Run
 from sapper_engine.games import GAMES
+from sapper_engine.games.pattern import Pattern, PatternRules
 
 
 class HangUp(Exception):
     """Raised by a meddler, to cut the connection."""
+
+
+def crooked(rules):
+    """A `pattern` that publishes the honest settings, and plays by other rules."""
+    game = type("Crooked", (Pattern,), {"_rules": lambda self, *choices: rules(self, *choices)})
+    return {"pattern": game()}
+
+
+class Stingy(PatternRules):
+    def quote(self, state):
+        return max(0, super().quote(state) - 1)
 
 
 def job(url, *policies, game="pattern", stake="1", options=None, rounds=50, connections=1, **more):
@@ -21,6 +33,11 @@ def job(url, *policies, game="pattern", stake="1", options=None, rounds=50, conn
 
 async def run(url, *policies, on_receipt=None, **more):
     return await Run(job(url, *policies, **more), on_receipt).play()
+
+
+def clean(outcome):
+    assert (outcome.foul, outcome.error) == (None, None)
+    return outcome
 
 
 def report(played, outcome):

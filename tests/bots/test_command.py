@@ -1,0 +1,103 @@
+"""`sapper bots` as a user runs it."""
+
+import asyncio
+import json
+import os
+import signal
+import socket
+
+import pytest
+from typer.testing import CliRunner
+
+from sapper import SapperError
+from sapper.cli import app
+from sapper_engine.games.classic import Classic
+from tests.bots.tools import Stingy, crooked, launch, until
+
+# It banks at once, so no verdict depends on luck.
+CERTAIN = ("--game", "classic", "--policy", "first:0")
+
+
+async def sapper(*arguments):
+    return await asyncio.to_thread(CliRunner().invoke, app, list(map(str, arguments)))
+
+
+async def test_the_reference_table(server, fixed_seeds):
+    result = await sapper("bots", "--url", server.http_url, "--rounds", 30, "--connections", 1, "--json")
+    data = json.loads(result.stdout)
+    assert (result.exit_code, data["verdict"], data["verified"]) == (0, "pass", 210)
+    multipliers = [1.192037, 1.927356, 503.04, 1.319196, 275.712, 1.498245, 802.56]
+    assert [row["mean_win"] for row in data["rows"]] == pytest.approx(multipliers, abs=1e-6)
+    assert all(row["exact_rtp"] == pytest.approx(0.96, abs=1e-6) for row in data["rows"])
+
+
+async def test_the_exact_value_follows_the_servers_settings(make_server, fixed_seeds, tmp_path):
+    server = await make_server(games={"classic": Classic({"rake": "0.1"})})
+    flags = ("--game", "classic", "--policy", "first:2", "--rounds", 20, "--connections", 1)
+    result = await sapper("bots", "--url", server.url, *flags, "--out", tmp_path)
+    assert (result.exit_code, "81.00%" in result.stdout) == (0, True)
+    assert json.loads((tmp_path / "report.json").read_text())["rows"][0]["rounds"] == 20
+
+
+async def test_a_foul_exits_with_1_and_leaves_evidence_that_verify_reads(make_server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    server = await make_server(games=crooked(Stingy))
+    result = await sapper("bots", "--url", server.url, "--policy", "first:1", "--connections", 1, "--json")
+    data = json.loads(result.stdout)
+    assert (result.exit_code, data["verdict"]) == (1, "fail")
+    verified = await sapper("verify", data["evidence"])
+    assert (verified.exit_code, "the rules pay 1192037" in verified.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--mines", 13], "mines must be 1 to 12"),
+        (["--policy", "frist:3"], "no picker 'frist'"),
+        (["--game", "chess"], "no game 'chess'"),
+        (["--stake", 1001], "1000 coins at most"),
+        (["--seats", 9], "--seats is 2 to 8"),
+        (["--seats", 2, "--game", "ladder"], "can't be played at a table"),
+        (["--connections", "1M"], "20,000 at most"),
+        (["--url", "ftp://nowhere"], "not a server's address"),
+    ],
+)
+async def test_bad_flags_get_one_line(flags, message):
+    error = (await sapper("bots", *flags)).exception
+    assert isinstance(error, SapperError)
+    assert message in str(error)
+
+
+async def test_a_server_that_is_not_there_or_refuses_the_stake(make_server):
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        result = await sapper("bots", "--url", f"127.0.0.1:{bound.getsockname()[1]}")
+    assert "can't reach" in str(result.exception)
+    server = await make_server(games={"classic": Classic(max_stake=10**6)})
+    result = await sapper("bots", "--url", server.url, *CERTAIN, "--stake", 2, "--connections", 1)
+    assert "stake is 0.01 to 1 coins" in str(result.exception)
+
+
+async def test_processes_share_the_rounds_on_a_throwaway_server(tmp_path):
+    (tmp_path / "idle.py").write_text("import sapper\nclass Idle:\n def move(self, view): return sapper.BANK")
+    flags = ("--policy", "idle.py", "--rounds", "101", "--processes", "2", "--json")
+    process = await launch("bots", *CERTAIN, *flags, cwd=tmp_path)
+    output, errors = await process.communicate()
+    assert (process.returncode, errors) == (0, b"")
+    assert [(row["rounds"], row["measured_rtp"]) for row in json.loads(output)["rows"]] == [(101, 1)] * 2
+
+
+@pytest.mark.parametrize("processes", ["1", "2"])
+async def test_ctrl_c_reports_what_was_measured(meddler, processes):
+    frames = []
+    url = await meddler(before=frames.append)
+    flags = ("--url", url, "--rounds", "1e9", "--connections", "2", "--processes", processes, "--json")
+    process = await launch("bots", *CERTAIN, *flags, start_new_session=True)
+    try:
+        await until(lambda: len(frames) > 20)
+    finally:
+        os.killpg(process.pid, signal.SIGINT)
+    output, errors = await process.communicate()
+    data = json.loads(output)
+    assert (process.returncode, errors, data["interrupted"]) == (0, b"", True)
+    assert data["rows"][0]["rounds"] == sum(frame[0]["op"] == "start" for frame in frames)
