@@ -10,7 +10,7 @@ from sapper.audit.simulate import Group, build_groups, by_options
 from sapper.rows import Row, load_policy
 from sapper_engine.errors import SapperError
 from sapper_engine.exact import Distribution, distribution
-from sapper_engine.game import AnyRules, Fields
+from sapper_engine.game import Fields
 from sapper_engine.games import recorded
 from sapper_engine.money import COIN, MAX_STAKE
 from sapper_engine.optimal import bounds
@@ -33,7 +33,7 @@ def verdict(passed: bool) -> str:
 
 
 def run_checks(
-    rows: Sequence[Row], groups: Sequence[Group], seed: str, boards: int | None, alpha: float, stop: Event
+    rows: Sequence[Row], groups: Sequence[Group], seed: str, boards: int, alpha: float, stop: Event
 ) -> dict[str, Fields | None]:
     """A check that `stop` forestalls is None."""
     with progress_bar("Checking"):
@@ -113,38 +113,38 @@ def cross_check(groups: Sequence[Group], stakes: dict[int, list[Row]], seed: str
     return found | {"verdict": verdict(not found["difference"]) if models else None}
 
 
-def live_draw(rows: Sequence[Row], boards: int | None, seed: str, alpha: float, stop: Event) -> Fields | None:
+def live_draw(rows: Sequence[Row], boards: int, seed: str, alpha: float, stop: Event) -> Fields | None:
     """An honest draw fails with chance `alpha` at most, over all tests together."""
     variants = [rows[places[0]].rules for places in by_options(rows)]
-    sizes = [boards or _default_deals(rules, len(variants)) for rules in variants]
     seeds = Stream(seed, "live-draw")
     tests = []
-    with progress_bar("Dealing live", sum(sizes)) as advance:
-        for rules, size in zip(variants, sizes, strict=True):
-            draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, size), seeds)
-            while batch := min(_LIVE_BATCH, size - draw.deals):
+    with progress_bar("Dealing live", boards * len(variants)) as advance:
+        for rules in variants:
+            draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, boards), seeds)
+            while batch := min(_LIVE_BATCH, boards - draw.deals):
                 if stop.is_set():
                     return None
                 draw.deal(batch)
                 advance(batch)
-            tests += [{"options": rules.options, "deals": size, **test._asdict()} for test in draw.tests()]
+            tests += [{"options": rules.options, "deals": boards, **test._asdict()} for test in draw.tests()]
     # Half is held back, because the chi-squared and normal laws are only limits.
     least = alpha / 2 / len(tests)
     return {
-        "deals": sum(sizes),
+        "deals": boards * len(variants),
         "least_p_value": least,
         "tests": [test | {"verdict": verdict(test["p_value"] >= least)} for test in tests],
         "verdict": verdict(all(test["p_value"] >= least for test in tests)),
     }
 
 
+def default_boards(rows: Sequence[Row]) -> int:
+    """The live draw's deals for each set of options: fewer, the more words they take."""
+    sample = Stream("", "sample")
+    for places in by_options(rows) * 100:
+        rows[places[0]].rules.deal(sample)
+    return max(1_000, round(100 * _LIVE_WORDS // sample.drawn, -3))
+
+
 def _is_refund(exact: Distribution) -> bool:
     """Banking at once is the one policy that the bounds leave out."""
     return exact.chances == {exact.stake: 1}
-
-
-def _default_deals(rules: AnyRules, variants: int) -> int:
-    sample = Stream("", "sample")
-    for _ in range(100):
-        rules.deal(sample)
-    return max(1_000, round(100 * _LIVE_WORDS // (sample.drawn * variants), -3))

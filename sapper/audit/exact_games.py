@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 from sapper.audit import checks, exact_report
@@ -20,19 +21,24 @@ from sapper_engine.game import Fields
 from sapper_engine.simulation.model import Results, choices_in
 from sapper_engine.verdict import FALSE_ALARMS, interval, judge
 
-MAX_ROWS = 64
+MAX_POLICIES = 64
+# Over all streams. Each may need a buffer of words, so this bounds the memory.
+MAX_ROWS = 1_200
 # How the false alarms are shared out. The other checks are exact, and raise none.
 _RETURNS_ALPHA, _DRAW_ALPHA = 0.8 * FALSE_ALARMS, 0.2 * FALSE_ALARMS
 _COMPILED_ROUNDS, _PLAIN_ROUNDS = 10_000_000, 20_000
 
 
 def audit(request: Request) -> Document:
-    if len(request.policies) > MAX_ROWS:
-        raise SapperError(f"an audit takes {MAX_ROWS} policies at most, not {len(request.policies)}")
+    if len(request.policies) > MAX_POLICIES:
+        raise SapperError(f"an audit takes {MAX_POLICIES} policies at most, not {len(request.policies)}")
     game = request.load_game()
     rows = choose_rows(game, request.options, request.stake, request.policies)
     compiled = all(row.policy.stateless for row in rows)
     plan = request.plan(rounds=_COMPILED_ROUNDS if compiled else _PLAIN_ROUNDS)
+    if len(rows) * len(plan.rounds) > MAX_ROWS:
+        raise SapperError(f"{len(rows)} policies can have {MAX_ROWS // len(rows)} streams at most")
+    boards = request.boards or checks.default_boards(rows)
     started = now()
     exacts = [distribution(*row) if row.policy.stateless else None for row in rows]
     groups = build_groups(rows)
@@ -44,13 +50,15 @@ def audit(request: Request) -> Document:
         else:
             # A user's code runs in one thread, and in an order that can be repeated.
             done = run_streams(plan, advances, largest_slice=1_000, workers=1)
-        checked = checks.run_checks(rows, groups, plan.seed, request.boards, _DRAW_ALPHA, stop)
+        checked = checks.run_checks(rows, groups, plan.seed, boards, _DRAW_ALPHA, stop)
 
     pooled = _pool(runs)
     data = _figures(rows, exacts, runs, pooled)
     data.update(counts=_counts(groups, runs, pooled), checks=checked)
     data["verdict"] = _verdict(data)
-    data["reproduce"] = record = reproduction(request, plan, game.settings, done, started)
+    data["reproduce"] = record = reproduction(
+        replace(request, boards=boards), plan, game.settings, done, started
+    )
     sections = exact_report.sections(data, rows, exacts, runs, pooled)
     return Document(f"Audit: {game.name}", data, [*sections, *closing_sections(record)], subtitle(record))
 

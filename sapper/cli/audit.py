@@ -64,7 +64,7 @@ def audit(
             document = run_audit(request)
         publish(document, out, as_json)
     except KeyboardInterrupt:
-        raise SapperError("interrupted before there was anything to report") from None
+        raise SapperError("interrupted: no report was written") from None
     if document.data["verdict"] == "fail":
         raise typer.Exit(1)
 

@@ -9,6 +9,7 @@ from sapper.report.charts import render
 from sapper.report.document import Block, Chart, Document, Facts, Section, Table
 from sapper.report.formats import inert
 
+_LONG_CELL = 24
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
@@ -37,6 +38,7 @@ def page(document: Document) -> str:
 
 def _tag(name: str, text: str, style: str = "") -> str:
     style = text if text in ("pass", "fail") else style
+    style = "text long" if name == "td" and len(text) > _LONG_CELL else style
     opening = f'{name} class="{style}"' if style else name
     return f"<{opening}>{escape(inert(text))}</{name}>"
 

@@ -180,6 +180,7 @@ def test_custom_policies(tmp_path):
         ("--game chess", "chess"),
         ("--game ladder --mines 3", "mines"),
         ("--policy 1 " * 65, "64 policies"),
+        ("--policy 1 " * 20 + "--streams 61", "60 streams"),
         (f"--rounds 1e12 --out '{__file__}'", "can't write a report"),
         ("--check missing.json", "can't read"),
         (f"--check '{__file__}'", "not the report.json of an audit"),

@@ -3,6 +3,7 @@ import json
 import re
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,6 +16,7 @@ from sapper.report import (
     Table,
     charts,
     prepare,
+    publish,
     rows_notes,
     rows_table,
     show,
@@ -113,6 +115,16 @@ def test_ctrl_c_among_the_renames_leaves_the_whole_new_report(tmp_path, monkeypa
     monkeypatch.setattr(Path, "replace", interrupted)
     write(document(row("first:2")), tmp_path)
     assert [b"first:2" in text for text in contents(tmp_path).values()] == [True] * 3
+
+
+def test_a_closed_pipe_does_not_cost_the_report(tmp_path, monkeypatch):
+    def closed(text):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("sys.stdout", SimpleNamespace(write=closed))
+    with pytest.raises(BrokenPipeError):
+        publish(document(row()), tmp_path, as_json=True)
+    assert sorted(contents(tmp_path)) == ["report.html", "report.json", "rows.csv"]
 
 
 def test_prepare_refuses_what_could_not_be_written_and_creates_nothing(tmp_path):

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 WordArray = NDArray[np.uint32]
 
-# 256 KiB: the words are still in the processor's cache when they are read.
-_REFILL = 1 << 16
+# 128 KiB: the words are still in the processor's cache when they are read.
+_REFILL = 1 << 15
 _ZEROS = bytes(4 * _REFILL)
 # `update_into` wants room for one more cipher block than it writes.
 _SPARE = 4
