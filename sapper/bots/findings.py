@@ -64,7 +64,7 @@ def findings(
     alpha = FALSE_ALARMS / len(job.rows)
     each = list(zip((Row(*row) for row in job.rows), exact, outcome.tallies, strict=True))
     rows = [
-        row.label() | exact_fields(known) | _judged(row, known, tally, alpha) for row, known, tally in each
+        row.label() | exact_fields(known) | judged(row, known, tally, alpha) for row, known, tally in each
     ]
     failed = outcome.foul or any(row["verdict"] == "fail" for row in rows)
     data = {
@@ -92,7 +92,7 @@ def findings(
     )
 
 
-def _judged(row: Row, exact: Distribution | None, tally: Tally, alpha: float) -> Fields:
+def judged(row: Row, exact: Distribution | None, tally: Tally, alpha: float) -> Fields:
     estimate = row.rules.game.estimate
     if not tally.rounds:
         return _UNMEASURED
