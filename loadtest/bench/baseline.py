@@ -1,0 +1,112 @@
+"""The server that a competent programmer writes first, to hold Sapper against.
+
+It has websockets' and asyncio's defaults, filters the boards with numpy at each reveal, and awaits one Redis
+script for each change of money. It plays `pattern` only, and has none of Sapper's checks, limits or metrics.
+
+    python -m loadtest.bench.baseline REDIS_URL
+"""
+
+import asyncio
+import json
+import secrets
+import sys
+from contextlib import suppress
+
+import msgpack
+import numpy as np
+from redis.asyncio import Redis
+from redis.commands.core import AsyncScript
+from websockets.asyncio.server import ServerConnection, serve
+from websockets.exceptions import ConnectionClosed
+
+from sapper_engine.cells import cells_of
+from sapper_engine.chance import below, commit, words
+from sapper_engine.game import Fields
+from sapper_engine.games.pattern_tables import CELLS, legal_boards
+from sapper_engine.money import OPENING_BALANCE
+from sapper_engine.round import proof
+
+_CHANGE_MONEY = """
+if tonumber(redis.call('GET', KEYS[1]) or 0) + tonumber(ARGV[1]) < 0 then
+    return redis.error_reply('insufficient funds')
+end
+redis.call('RPUSH', KEYS[2], ARGV[2])
+return redis.call('INCRBY', KEYS[1], ARGV[1])
+"""
+_BITS = 1 << np.arange(CELLS, dtype=np.uint16)
+
+
+class Session:
+    def __init__(self, change_money: AsyncScript) -> None:
+        self.change_money = change_money
+        self.id = secrets.token_hex(8)
+        self.seed = secrets.token_hex(32)
+        self.round: Fields = {}
+
+    async def answer(self, request: Fields) -> Fields:
+        match request["op"]:
+            case "hello":
+                await self.pay(OPENING_BALANCE)
+                return {"ok": True, "balance": self.balance, "commitment": commit(self.seed)}
+            case "start":
+                return await self.start(request)
+            case "reveal" if self.round:
+                return await self.reveal(request["cell"])
+            case "bank" if self.round:
+                return await self.end("banked", self.round["quote"])
+        return {"ok": False, "error": {"code": "no_round", "message": "no round is open"}}
+
+    async def start(self, request: Fields) -> Fields:
+        self.support = np.asarray(legal_boards(request["options"]["mines"]))
+        self.pot = request["stake"] * len(self.support) * 96 // 100
+        self.client_seed = request["client_seed"]
+        self.board = int(self.support[below(words(self.seed, self.client_seed), len(self.support))])
+        self.round = {name: request[name] for name in ("game", "options", "stake")}
+        self.round.update(id=secrets.token_hex(8), status="open", revealed=[], quote=0)
+        await self.pay(-request["stake"])
+        return self.show()
+
+    async def reveal(self, cell: int) -> Fields:
+        if self.board >> cell & 1:
+            return await self.end("lost", 0)
+        self.support = self.support[self.support >> cell & 1 == 0]
+        self.round["revealed"].append(cell)
+        self.round["quote"] = self.pot // len(self.support)
+        return self.show()
+
+    def show(self) -> Fields:
+        may_be_safe = np.flatnonzero((self.support[:, None] & _BITS == 0).any(axis=0)).tolist()
+        eligible = [cell for cell in may_be_safe if cell not in self.round["revealed"]]
+        shown = {**self.round, "eligible": eligible, "support": len(self.support)}
+        return {"ok": True, "round": shown, "balance": self.balance}
+
+    async def end(self, status: str, payout: int) -> Fields:
+        self.round.update(status=status, payout=payout, mines=cells_of(self.board))
+        self.round["proof"] = proof(self.seed, self.client_seed, commit(self.seed))
+        await self.pay(payout)
+        ended, self.round, self.seed = self.round, {}, secrets.token_hex(32)
+        return {"ok": True, "round": ended, "balance": self.balance, "commitment": commit(self.seed)}
+
+    async def pay(self, amount: int) -> None:
+        entry = json.dumps({"amount": amount, **self.round})
+        self.balance = await self.change_money([f"balance:{self.id}", f"ledger:{self.id}"], [amount, entry])
+
+
+async def main(redis_url: str) -> None:
+    change_money = Redis.from_url(redis_url).register_script(_CHANGE_MONEY)
+
+    async def play(connection: ServerConnection) -> None:
+        session = Session(change_money)
+        with suppress(ConnectionClosed):
+            async for frame in connection:
+                replies = [await session.answer(request) for request in msgpack.unpackb(frame)]
+                await connection.send(msgpack.packb(replies))
+
+    async with serve(play, "127.0.0.1", 0) as server:
+        print(f"ws://127.0.0.1:{next(iter(server.sockets)).getsockname()[1]}/ws", flush=True)
+        # Until the benchmark closes our input, or dies.
+        await asyncio.to_thread(sys.stdin.read)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(sys.argv[1]))

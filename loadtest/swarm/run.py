@@ -1,0 +1,156 @@
+"""A run from start to verdict, in one process or as Locust's master and workers."""
+
+import atexit
+import logging
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import gevent
+from locust.env import Environment
+from locust.runners import STATE_MISSING, MasterRunner, WorkerRunner
+
+from loadtest.swarm.line import TIMEOUT_SECONDS, published_games
+from loadtest.swarm.results import Results
+from loadtest.swarm.scenarios import SCENARIOS, Choice, rows_of
+from loadtest.swarm.summary import summary
+from sapper.local import LocalServer
+from sapper.report import show
+from sapper.rows import Row, given_options
+from sapper_bots.job import Tally
+from sapper_bots.link import socket_url
+from sapper_engine.errors import SapperError
+
+
+class Run:
+    def __init__(self, environment: Environment, scenarios: Callable[[], list[str]]) -> None:
+        assert environment.runner
+        self._environment = environment
+        self._runner = environment.runner
+        self._events: Any = environment.events
+        self._scenarios = scenarios
+        self.options: Any = environment.parsed_options
+        self.results = Results()
+        self.rows: dict[str, list[Row]] = {}
+        self._running = False
+        # Workers that have begun, and have not handed in their results.
+        self._unheard: set[str] = set()
+        self._data_dir: str | None = None
+
+    def attach(self) -> None:
+        """Check the flags, start a server if none was named, and follow Locust's events."""
+        environment, events = self._environment, self._events
+        if isinstance(self._runner, WorkerRunner):
+            self._runner.register_message("finish", lambda **_: self._runner.stop(), concurrent=True)
+            events.test_start.add_listener(lambda **_: self._runner.send_message("began"))
+            events.test_stop.add_listener(self._hand_in)
+        else:
+            environment.host = environment.host or self._start_server()
+            self._prepare()
+            # Until a run has passed.
+            environment.process_exit_code = 1
+            events.test_stop.add_listener(self._judge)
+        if isinstance(self._runner, MasterRunner):
+            self._runner.register_message("began", lambda msg, **_: self._unheard.add(msg.node_id))
+            self._runner.register_message("results", self._take_in)
+            events.test_stopping.add_listener(self._collect)
+        events.test_start.add_listener(self._begin)
+        events.user_error.add_listener(self._count_error)
+        events.quitting.add_listener(self._quit)
+
+    def report(self, name: str, ms: float, size: int, error: SapperError | None) -> None:
+        bound = self.options.max_p99
+        self.results.count(name, slow=bool(bound) and ms > bound, failed=error is not None)
+        self._events.request.fire(
+            request_type="ws", name=name, response_time=ms, response_length=size, exception=error, context={}
+        )
+
+    def fail(self, error: SapperError) -> None:
+        """Count a failure that belongs to no one request."""
+        self._count_error()
+        self._runner.stats.log_error("check", "play", str(error))
+
+    def _count_error(self, **_: object) -> None:
+        self.results.errors += 1
+
+    def _start_server(self) -> str:
+        stack = ExitStack()
+        atexit.register(stack.close)
+        self._data_dir = stack.enter_context(tempfile.TemporaryDirectory(prefix="sapper-load-"))
+        self._own_url = stack.enter_context(LocalServer("--data-dir", self._data_dir)).url
+        return self._own_url
+
+    def _prepare(self) -> None:
+        options = self.options
+        choice = Choice(
+            options.game, given_options(options.mines, options.cells), options.stake, options.policy or ()
+        )
+        self.url = socket_url(self._environment.host or "")
+        games = published_games(self.url)
+        self.rows = {name: rows_of(SCENARIOS[name], games, choice) for name in self._scenarios()}
+
+    def _begin(self, **_: object) -> None:
+        self._running, self.rows, self.results = True, {}, Results()
+        try:
+            # The web page may have named another server.
+            self._prepare()
+        except SapperError as error:
+            logging.error("%s", error)
+            self.fail(error)
+        self.results.tallies = {name: [Tally() for _ in rows] for name, rows in self.rows.items()}
+
+    def _quit(self, **_: object) -> None:
+        """On Ctrl-C, Locust would settle the exit code before it stopped the users."""
+        if self._running:
+            self._runner.stop()
+
+    def _hand_in(self, **_: object) -> None:
+        if self._running:
+            self._running = False
+            self._runner.send_message("results", {"packed": self.results.pack()})
+
+    def _take_in(self, msg: Any, **_: object) -> None:
+        self.results.add(Results.unpack(msg.data["packed"]))
+        self._unheard.discard(msg.node_id)
+
+    def _collect(self, **_: object) -> None:
+        """Left to itself, the master gives its workers half a second to finish."""
+        assert isinstance(self._runner, MasterRunner)
+        self._runner.send_message("finish")
+        deadline = time.monotonic() + 3 * TIMEOUT_SECONDS
+        while time.monotonic() < deadline and any(
+            worker.id in self._unheard and worker.state != STATE_MISSING
+            for worker in self._runner.clients.all
+        ):
+            gevent.sleep(0.05)
+
+    def _judge(self, **_: object) -> None:
+        if not self._running:
+            return
+        self._running = False
+        returns = self.results.returns(self.rows) if self.results.requests else []
+        faults = self.results.faults(returns, self.options.max_p99)
+        if self._unheard:
+            faults.append(f"workers that sent no results: {len(self._unheard)}")
+            self._unheard.clear()
+        ledgers = self._reconcile(faults)
+        for fault in faults:
+            # So that the web page and the HTML report show it too.
+            self._runner.stats.log_error("check", "verdict", fault)
+        self._environment.process_exit_code = int(bool(faults))
+        show(summary(self.results, returns, ledgers, faults))
+
+    def _reconcile(self, faults: list[str]) -> str | None:
+        """Only our own server's store is within reach."""
+        if self._data_dir is None or self.url != self._own_url:
+            return None
+        command = [sys.executable, "-m", "sapper", "reconcile", "--data-dir", self._data_dir]
+        ran = subprocess.run(command, capture_output=True, text=True)
+        said = (ran.stdout + ran.stderr).strip().rpartition("\n")[2]
+        if ran.returncode:
+            faults.append(f"sapper reconcile: {said}")
+        return said
