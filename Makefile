@@ -1,6 +1,8 @@
 # Every target sets up what it needs, in .venv and without root.
 PYTHON ?= python3
 BIN := .venv/bin
+# Node.js comes from the PATH, or else from PyPI into .venv.
+export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: demo test lint
 
@@ -8,13 +10,15 @@ demo: .venv/.core
 	$(BIN)/sapper bots
 
 test: lint
+	$(BIN)/python tests/browser/chromium.py
 	$(BIN)/pytest -n 2 --dist worksteal
 
-lint: .venv/.dev
+lint: .venv/.dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	env npm run --silent lint
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -26,4 +30,26 @@ $(BIN)/uv:
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/.core
+
+.PHONY: chaos fuzz
+
+chaos: .venv/.dev
+	$(BIN)/python -m tests.chaos.run $(ARGS)
+
+fuzz: .venv/.dev
+	$(BIN)/pytest -n 2 --timeout 0 --hypothesis-profile=long -m hypothesis tests
+	$(BIN)/pytest --timeout 0 --hypothesis-profile=long tests/server/test_state_machine.py
+
+.PHONY: load bench
+
+load: .venv/.all
+	$(BIN)/locust -f loadtest/locustfile.py --headless --only-summary --html out/load.html \
+		--users 100 --spawn-rate 50 --run-time 20 $(ARGS)
+
+bench: .venv/.all
+	$(BIN)/python -m loadtest.bench $(ARGS)
+
+.venv/.all: pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[all]'
 	@touch $@ .venv/.core

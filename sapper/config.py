@@ -13,7 +13,7 @@ from sapper.files import read_text
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.game import Game
 from sapper_engine.games import GAMES, find
-from sapper_engine.money import MAX_STAKE, parse_coins
+from sapper_engine.money import parse_coins
 from sapper_server.settings import Limits, Settings
 
 SECTIONS = ("server", "limits", "games")
@@ -70,12 +70,13 @@ def _game(name: str, table: Mapping[str, Any]) -> Game:
     settings = dict(table)
     if not isinstance(settings.pop("enabled", True), bool):
         raise SapperError(f"games.{name}.enabled must be true or false")
-    low, high = settings.pop("min_stake", None), settings.pop("max_stake", None)
-    return find(GAMES, name)(
-        settings,
-        min_stake=None if low is None else parse_coins(low),
-        max_stake=MAX_STAKE if high is None else parse_coins(high),
-    )
+    stakes = {}
+    for limit in settings.keys() & {"min_stake", "max_stake"}:
+        try:
+            stakes[limit] = parse_coins(settings.pop(limit))
+        except SapperError as error:
+            raise SapperError(f"games.{name}.{limit}: {error}") from None
+    return find(GAMES, name)(settings, **stakes)
 
 
 def _convert(table: Mapping[str, Any], kind: type[_Section], section: str) -> _Section:

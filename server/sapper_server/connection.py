@@ -63,7 +63,7 @@ class Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         self._heard_at = time.monotonic()
         self._pinged = False
-        if self._unparsed or self._busy or self.is_behind or len(data) > _SLICE_BYTES:
+        if self._unparsed or self._frames or self.is_behind or len(data) > _SLICE_BYTES:
             self._unparsed += data
             # What we don't read stays with the sender, so a flood costs us no memory.
             if len(self._unparsed) > _SLICE_BYTES and not self._paused:
@@ -90,8 +90,12 @@ class Connection(asyncio.Protocol):
 
     # What a session asks of us
 
+    @property
+    def is_gone(self) -> bool:
+        return self._lost or self._websocket.state is not _OPEN
+
     def send(self, data: bytes, encoding: Encoding) -> None:
-        if self._websocket.state is _OPEN and not self._lost:
+        if not self.is_gone:
             (self._websocket.send_text if encoding.is_text else self._websocket.send_binary)(data)
             self._flush()
 
@@ -169,13 +173,16 @@ class Connection(asyncio.Protocol):
         session, self.session = self.session, None
         if session is not None:
             session.end(why)
-            if self._websocket.state is _OPEN and not self._lost:
+            if not self.is_gone:
                 self._websocket.send_close(why, reason)
                 self._flush()
             if not self._lost:
                 asyncio.get_running_loop().call_later(_CLOSE_SECONDS, self._transport.abort)
         elif self._websocket.state is State.CONNECTING:
             self._transport.close()
+        if self._lost:
+            # The parser holds itself in a cycle, which would keep its buffers until a full collection.
+            self._websocket.parser.close()
 
     # Bytes in and out
 

@@ -15,6 +15,12 @@ from sapper_server.tasks import within
 _decode = msgspec.json.Decoder(Figures).decode
 
 
+class ShareFigures(msgspec.Struct):
+    """Asks a server's workers not to wait for their next beat."""
+
+    server: str
+
+
 class Monitor:
     def __init__(self, snapshots: Snapshots, server: str, worker: str, games: Iterable[str]) -> None:
         self.own = Figures(workers=1)

@@ -43,6 +43,10 @@ class Peer(Protocol):
     def is_behind(self) -> bool:
         """Whether the client has yet to read what it was sent."""
 
+    @property
+    def is_gone(self) -> bool:
+        """Whether no reply can reach the client any more."""
+
     def send(self, data: bytes, encoding: Encoding) -> None: ...
 
     def close(self, why: Closing, reason: str = "") -> None:

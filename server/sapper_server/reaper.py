@@ -14,6 +14,7 @@ from sapper_server.store.leases import worker_of
 from sapper_server.store.ledger import Damaged
 
 if TYPE_CHECKING:
+    from sapper_server.session import Session
     from sapper_server.worker import Worker
 
 _BEATS_PER_LEASE = 10
@@ -51,12 +52,13 @@ class Reaper:
         """An outage lapses every lease, so one counts only once Redis has been back for a whole lease."""
         return self.silence < self._lease / 2 and self._reached_at - self._steady_since >= self._lease
 
-    async def take_over(self, token: str, owner: str, name: str | None) -> Account:
-        """Make `owner` the wallet's one connection, once the round of the one before has ended."""
-        wallets, pause = self._store.wallets, 0.002
+    async def take_over(self, token: str, session: "Session", name: str | None) -> Account:
+        """Make a session the wallet's one connection, once the round of the one before has ended."""
+        wallets, owner, pause = self._store.wallets, session.owner, 0.002
         wallet = await self._worker.patiently(wallets.find(token))
         await self._worker.patiently(self._store.leases.hold(owner, wallet.id))
-        while True:
+        # One that has left meanwhile must not push out the connection that came after it.
+        while not (session.closing or session.peer.is_gone):
             if wallet.owner:
                 self._store.bus.send(worker_of(wallet.owner), Evict(wallet.owner, wallet.id))
             if not wallet.open_stake:
@@ -67,6 +69,7 @@ class Reaper:
             await asyncio.sleep(pause)
             pause = min(2 * pause, 0.25)
             wallet = await wallets.find(token)
+        raise Unavailable("the connection closed before the wallet was free")
 
     async def let_go(self, owner: str, wallet_id: str) -> None:
         """Forget a connection that has settled all it could. If Redis has lost a write, void what is left."""

@@ -70,6 +70,7 @@ class Session:
                     # A full Redis may turn down new rounds, but never the end of one already shown.
                     await account.commit("optional" if mark and self.solo.has_staked(mark) else "plain")
                     self.solo.report_stored()
+                answered = len(replies)
                 if slow:
                     replies.append(self._write(await self._run_slow(slow), requests[len(replies)], encoding))
             except StoreFull:

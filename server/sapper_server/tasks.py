@@ -22,7 +22,7 @@ class Tasks:
         task.add_done_callback(self._finished)
         return task
 
-    def every(self, seconds: float, work: Callable[[], Awaitable[None] | None]) -> None:
+    def every(self, seconds: float, work: Callable[[], Awaitable[object] | None]) -> None:
         async def repeat() -> None:
             while True:
                 await asyncio.sleep(seconds)

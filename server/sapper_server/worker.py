@@ -18,7 +18,7 @@ from sapper_server.connection import Connection
 from sapper_server.errors import Unavailable
 from sapper_server.figures import Figures
 from sapper_server.guides import Guides
-from sapper_server.monitor import Monitor
+from sapper_server.monitor import Monitor, ShareFigures
 from sapper_server.peer import Closing
 from sapper_server.reaper import Reaper
 from sapper_server.session import Session
@@ -74,6 +74,8 @@ class Worker:
         self._numbers = itertools.count(1)
         self._ticked_at = time.monotonic()
         self._stopping = False
+        self._server = server
+        store.bus.on(ShareFigures, self._asked_for_figures)
 
     def register(self, session: Session) -> str:
         owner = f"{self.id}/{next(self._numbers)}"
@@ -103,6 +105,13 @@ class Worker:
         return "full" if self.store.link.full else "ok"
 
     async def figures(self) -> Figures:
+        """The whole server's figures, fresh."""
+        if self.settings.workers > 1:
+            self.store.bus.broadcast(ShareFigures(self._server))
+            await asyncio.sleep(0.05)
+        return await self._share_figures()
+
+    async def _share_figures(self) -> Figures:
         self.monitor.measure(len(self.sessions), len(self.tables))
         return await self.monitor.combined()
 
@@ -161,8 +170,9 @@ class Worker:
             if count % 500 == 0:
                 await asyncio.sleep(0)
 
-    async def _share_figures(self) -> None:
-        await self.figures()
+    def _asked_for_figures(self, request: ShareFigures) -> None:
+        if request.server == self._server:
+            self.tasks.spawn(self._share_figures())
 
 
 @asynccontextmanager

@@ -107,3 +107,16 @@ async def eventually(check):
             if result := await result if asyncio.iscoroutine(result) else result:
                 return result
             await asyncio.sleep(0.02)
+
+
+START = {"op": "start", "game": "pattern", "stake": COIN}
+BANK = {"op": "bank"}
+
+
+def reveal(cell):
+    return {"op": "reveal", "cell": cell}
+
+
+async def metric(server, name):
+    _, text = await get(server, "/metrics")
+    return next((float(line.split()[-1]) for line in text.splitlines() if line.startswith(f"{name} ")), None)

@@ -1,0 +1,58 @@
+"""Running the real command line."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from sapper.local import LocalServer
+
+
+def sapper(*arguments, **env):
+    return subprocess.run(
+        [sys.executable, "-m", "sapper", *map(str, arguments)],
+        env={**os.environ, **env},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+def complaint(*arguments, **env):
+    """The one line with which a command gives up."""
+    result = sapper(*arguments, **env)
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1), result.stderr
+    return result.stderr
+
+
+async def reconciled(*flags):
+    result = await asyncio.to_thread(sapper, "reconcile", "--json", *flags)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return json.loads(result.stdout)
+
+
+def is_over(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.fixture
+async def serve():
+    """Starts `sapper serve` processes. Keywords are settings, and leases are short."""
+    stack = ExitStack()
+
+    async def start(*flags, **settings):
+        env = {
+            f"SAPPER_{name.upper()}": str(value) for name, value in {"lease_seconds": 2, **settings}.items()
+        }
+        return await asyncio.to_thread(stack.enter_context, LocalServer(*map(str, flags), env=env))
+
+    yield start
+    await asyncio.to_thread(stack.close)

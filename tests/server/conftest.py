@@ -1,0 +1,19 @@
+import pytest
+
+from sapper_server.store.reconcile import reconcile
+from tests.server.commands import serve  # noqa: F401
+from tests.server.oracle import rigged
+
+
+@pytest.fixture
+async def server(make_server):
+    """A server whose boards the tests know. Whatever a test does to it, its wallets must reconcile."""
+    server = await make_server(seeds=rigged())
+    yield server
+    assert (await reconcile(server.worker.store)).differences == {}
+
+
+@pytest.fixture(autouse=True)
+def no_bug_is_logged(caplog):
+    yield
+    assert [record.getMessage() for record in caplog.get_records("call") if record.levelname == "ERROR"] == []

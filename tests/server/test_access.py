@@ -1,0 +1,78 @@
+import asyncio
+import datetime
+import ipaddress
+import ssl
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from websockets.exceptions import InvalidStatus
+
+from sapper_server.admission import Admission
+from sapper_server.settings import Settings
+from tests.chaos.redis_process import RedisProcess, free_port
+from tests.server.commands import complaint, reconciled
+from tests.server.wire import COIN, dial, get, player
+
+
+async def test_only_our_own_origin_and_listed_ones_may_connect(make_server):
+    server = await make_server(origins=["https://games.example/"])
+    for origin in (server.http_url, "https://games.example"):
+        await player(server, origin=origin)
+    for origin in ("https://other.example", "null", "http://127.0.0.1:1", "http://["):
+        with pytest.raises(InvalidStatus, match="403"):
+            await dial(server, origin=origin)
+
+
+def test_a_name_that_points_at_loopback_is_not_our_origin():
+    local, public = Admission(Settings()), Admission(Settings(host="0.0.0.0"))
+    assert local.origin_fault("http://localhost:8765", "localhost:8765") is None
+    assert "not allowed" in local.origin_fault("http://rebound.example:8765", "rebound.example:8765")
+    assert public.origin_fault("http://games.example:8765", "games.example:8765") is None
+
+
+async def test_only_the_clients_files_are_served(server):
+    for path in ("/../pages.py", "/%2e%2e/pages.py", "/pages.py", "//"):
+        assert (await get(server, path))[0] == 404
+    assert (await get(server, "/ws"))[0] == 426
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    key = ec.generate_private_key(ec.SECP256R1())
+    name, now = x509.Name.from_rfc4514_string("CN=test"), datetime.datetime.now(datetime.UTC)
+    day = datetime.timedelta(days=1)
+    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    names = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
+    pem = serialization.Encoding.PEM
+    (tmp_path / "cert.pem").write_bytes(
+        builder.add_extension(names, False).sign(key, hashes.SHA256()).public_bytes(pem)
+    )
+    (tmp_path / "key.pem").write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    return tmp_path / "cert.pem", tmp_path / "key.pem"
+
+
+async def test_tls_to_players_and_to_a_redis_with_a_password(serve, certificate, tmp_path):
+    cert, key = certificate
+    port = free_port()
+    tls = ("--tls-port", port, "--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no")
+    with RedisProcess(tmp_path / "redis", *tls, "--requirepass", "hunter2"):
+        url = f"rediss://:hunter2@127.0.0.1:{port}?ssl_ca_certs={cert}"
+        assert "password" in complaint("serve", "--port", 0, "--redis", url.replace("hunter2", "wrong"))
+        server = await serve("--tls-cert", cert, "--tls-key", key, redis=url)
+        trust = ssl.create_default_context(cafile=cert)
+        me = await player(server, ssl=trust)
+        assert server.url.startswith("wss://")
+        assert (await me.start())["balance"] == 999 * COIN
+
+        _, metrics = await get(server, "/metrics", trust)
+        seed = (await me.frame([{"op": "reveal", "cell": 0}, {"op": "bank"}, {"op": "history"}]))[2][
+            "rounds"
+        ][0]["proof"]["server_seed"]
+        assert not any(secret in metrics + "".join(server.log) for secret in ("hunter2", me.token, seed))
+        assert (await reconciled("--redis", url))["rounds"] == 1
+        await asyncio.to_thread(server.__exit__)
+    assert "PEM" in complaint("serve", "--port", 0, "--tls-cert", key)
