@@ -2,9 +2,11 @@
 
 import atexit
 import logging
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -37,6 +39,7 @@ class Run:
         self.results = Results()
         self.rows: dict[str, list[Row]] = {}
         self._running = False
+        self._ending = threading.RLock()
         # Workers that have begun, and have not handed in their results.
         self._unheard: set[str] = set()
         self._data_dir: str | None = None
@@ -45,7 +48,7 @@ class Run:
         """Check the flags, start a server if none was named, and follow Locust's events."""
         environment, events = self._environment, self._events
         if isinstance(self._runner, WorkerRunner):
-            self._runner.register_message("finish", lambda **_: self._runner.stop(), concurrent=True)
+            self._runner.register_message("finish", self._finish, concurrent=True)
             events.test_start.add_listener(lambda **_: self._runner.send_message("began"))
             events.test_stop.add_listener(self._hand_in)
         else:
@@ -60,13 +63,20 @@ class Run:
             events.test_stopping.add_listener(self._collect)
         events.test_start.add_listener(self._begin)
         events.user_error.add_listener(self._count_error)
-        events.quitting.add_listener(self._quit)
+        # Locust would settle the exit code before it stopped the users.
+        events.quitting.add_listener(self._finish)
+        gevent.signal_handler(signal.SIGINT, self._interrupt, gevent.getcurrent())
 
     def report(self, name: str, ms: float, size: int, error: SapperError | None) -> None:
         bound = self.options.max_p99
         self.results.count(name, slow=bool(bound) and ms > bound, failed=error is not None)
         self._events.request.fire(
-            request_type="ws", name=name, response_time=ms, response_length=size, exception=error, context={}
+            request_type="ws",
+            name=name,
+            response_time=round(ms, 2),
+            response_length=size,
+            exception=error,
+            context={},
         )
 
     def fail(self, error: SapperError) -> None:
@@ -103,10 +113,17 @@ class Run:
             self.fail(error)
         self.results.tallies = {name: [Tally() for _ in rows] for name, rows in self.rows.items()}
 
-    def _quit(self, **_: object) -> None:
-        """On Ctrl-C, Locust would settle the exit code before it stopped the users."""
-        if self._running:
-            self._runner.stop()
+    def _finish(self, **_: object) -> None:
+        with self._ending:
+            if self._running:
+                self._runner.stop()
+
+    def _interrupt(self, main: Any) -> None:
+        """Ctrl-C ends the run in order. Left alone, it would strike whichever user was in mid-request."""
+        awaits_master = self._running and isinstance(self._runner, WorkerRunner)
+        self._finish()
+        if not awaits_master:
+            gevent.kill(main, KeyboardInterrupt)
 
     def _hand_in(self, **_: object) -> None:
         if self._running:
@@ -129,9 +146,12 @@ class Run:
             gevent.sleep(0.05)
 
     def _judge(self, **_: object) -> None:
-        if not self._running:
-            return
-        self._running = False
+        with self._ending:
+            if self._running:
+                self._running = False
+                self._give_verdict()
+
+    def _give_verdict(self) -> None:
         returns = self.results.returns(self.rows) if self.results.requests else []
         faults = self.results.faults(returns, self.options.max_p99)
         if self._unheard:
