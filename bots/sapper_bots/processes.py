@@ -26,11 +26,11 @@ def run_job(
 ) -> Outcome:
     """`progress` is told how many more rounds are counted, and `interrupted` ends the run early.
 
-    A job can't be pickled, so other processes get theirs from `make_job`, which can.
+    A job's rows can't be pickled, so other processes get them from `make_job`, which can.
     """
     processes = 1 if job.table else min(processes, job.connections // (job.seats or 1), job.rounds)
     if processes > 1:
-        return _spread(make_job, Outcome([Tally() for _ in job.rows]), processes, progress, interrupted)
+        return _spread(job, make_job, processes, progress, interrupted)
     return _run_here(job, progress, interrupted)
 
 
@@ -56,18 +56,25 @@ def _run_here(job: Job, progress: Callable[[int], None], interrupted: Callable[[
 
 
 def _spread(
+    job: Job,
     make_job: Callable[[], Job],
-    total: Outcome,
     processes: int,
     progress: Callable[[int], None],
     interrupted: Callable[[], bool],
 ) -> Outcome:
     context = multiprocessing.get_context("spawn")
+    total = Outcome([Tally() for _ in job.rows])
     running: set[Connection] = set()
     for place in range(processes):
         ours, theirs = context.Pipe()
+        share = dataclasses.replace(
+            job,
+            rows=(),
+            rounds=len(range(place, job.rounds, processes)),
+            connections=len(range(place, job.connections, processes)),
+        )
         with theirs, _deaf_to_ctrl_c():
-            context.Process(target=_work, args=(make_job, place, processes, theirs), daemon=True).start()
+            context.Process(target=_work, args=(share, make_job, theirs), daemon=True).start()
         running.add(ours)
     told = False
     while running:
@@ -94,13 +101,8 @@ def _receive(pipe: Connection, like: Outcome) -> Outcome | int:
         return Outcome([Tally() for _ in like.tallies], error=SapperError("a process of bots died"))
 
 
-def _work(make_job: Callable[[], Job], place: int, processes: int, parent: Connection) -> None:
-    job = make_job()
-    share = dataclasses.replace(
-        job,
-        rounds=len(range(place, job.rounds, processes)),
-        connections=len(range(place, job.connections, processes)),
-    )
+def _work(share: Job, make_job: Callable[[], Job], parent: Connection) -> None:
+    share = dataclasses.replace(share, rows=make_job().rows)
     # A pipe that breaks means that the parent is gone, and with it the reason to go on.
     with suppress(OSError):
         parent.send(_run_here(share, parent.send, parent.poll))

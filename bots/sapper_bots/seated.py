@@ -67,7 +67,7 @@ class SeatedBot:
             elif table.phase == "staking":
                 if not self._party.plays(table.commitment):
                     break
-                if self._wallet.balance < self._rules.stake:
+                if not self._wallet.can_pay(self._rules.stake):
                     table = await self._top_up(table)
                     continue
                 await self._enter(table)
@@ -158,7 +158,7 @@ class SeatedBot:
             referee.judge_unproved(record, self._wallet.balance)
         else:
             played = referee.judge(record, self._wallet.balance)
-        self._newest = record.get("id")
+        self._newest, self._wallet.counted = record.get("id"), self._wallet.balance
         self._board.receipt(self._wallet.player.id, record)
         return played if played and referee.was_played_out(played) else None
 

@@ -34,12 +34,13 @@ class SoloBot:
             planner = self._planners[row]
             if not wallet.is_connected:
                 await wallet.resume()
-            while wallet.balance < planner.rules.stake:
+            while not wallet.can_pay(planner.rules.stake):
                 await wallet.top_up(planner.rules.stake)
             referee = Referee(planner.rules, wallet.commitment, wallet.balance)
             try:
                 await self._play_round(referee, planner)
                 played: Round | None = referee.judge()
+                wallet.counted = referee.exchanges[-1][1]["balance"]
                 board.receipt(wallet.player.id, referee.shown)
                 wallet.cuts = 0
             except ConnectionLost as loss:
@@ -102,6 +103,7 @@ class SoloBot:
         await wallet.back_off(loss)
         newest = await wallet.recover(board.job.patience)
         played = referee.judge_cut(newest, wallet.balance, self._unanswered)
+        wallet.counted = wallet.balance
         board.outcome.faults["unstarted" if played is None else played.status.value] += 1
         if played is None:
             return None

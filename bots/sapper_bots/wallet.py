@@ -26,6 +26,8 @@ class Wallet(Client):
         self._job = job
         # How often the connection was lost since a round last went well.
         self.cuts = 0
+        # The balance between rounds by the bot's own count, whatever the server may have said since.
+        self.counted = 0
 
     @property
     def is_at_table(self) -> bool:
@@ -41,11 +43,15 @@ class Wallet(Client):
         await self.connect(self._job.patience if self._job.allow_faults else 0)
         self._expect("in a new wallet", OPENING_BALANCE)
 
+    def can_pay(self, stake: int) -> bool:
+        self._expect("between rounds", self.counted)
+        return self.counted >= stake
+
     async def top_up(self, stake: int) -> None:
         """Between rounds, so that every round that began is played out and counted."""
         if stake > OPENING_BALANCE:
             raise SapperError(f"a bot can stake {format_coins(OPENING_BALANCE)} coins at most: all it has")
-        before = self.balance
+        before = self.counted
         if before >= REFILL_BELOW:
             return await self.open()
         try:
@@ -64,9 +70,8 @@ class Wallet(Client):
 
     async def resume(self) -> None:
         """Reconnect between rounds, which must find the wallet as it was left."""
-        before = self.balance
         await self.recover(self._job.patience if self._job.allow_faults else 0)
-        self._expect("after reconnecting", before)
+        self._expect("after reconnecting", self.counted)
 
     async def recover(self, patience: float) -> Fields | None:
         """Get the wallet back, and return the newest round of its history."""
@@ -117,6 +122,7 @@ class Wallet(Client):
     def _expect(self, when: str, *balances: int) -> None:
         if self.balance not in balances:
             raise self._foul(f"the balance {when} should be {balances[-1]} micros, not {self.balance}")
+        self.counted = self.balance
 
     def _foul(self, reason: str) -> Foul:
         return Foul(reason, {"round": None, "wallet": self.player.id})

@@ -2,7 +2,9 @@
 
 import asyncio
 import sys
+import time
 import unicodedata
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -26,6 +28,7 @@ __all__ = ["Request", "measure"]
 
 def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, SapperError | None]:
     """What was found, and what ended the run early, if anything did but a foul or Ctrl-C."""
+    began = time.monotonic()
     with ExitStack() as stack:
         url = request.url if request.url is not None else _own_server(request, stack)
         if request.table is not None:
@@ -37,13 +40,31 @@ def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, S
 
         exact = [exact_distribution(job, *row) for row in job.rows]
         stop = stack.enter_context(interrupts())
+        if job.seconds:
+            # On a slow machine, a slow start comes out of the time for play.
+            job = replace(job, seconds=max(job.seconds + began - time.monotonic(), job.seconds / 3))
         total = None if job.table and not request.rounds else job.rounds * len(job.rows)
         with progress_bar("Playing", total) as advance:
-            outcome = run_job(job, make_job, request.process_count(), advance, stop.is_set)
+            progress = _by_rounds_or_time(advance, total, job.seconds) if total and job.seconds else advance
+            outcome = run_job(job, make_job, request.process_count(), progress, stop.is_set)
     if not outcome.foul and not any(tally.rounds for tally in outcome.tallies):
         raise outcome.error or SapperError("the run ended before any round did")
     evidence = save_evidence(outcome.foul, evidence_folder or Path()) if outcome.foul else None
     return findings(job, exact, outcome, evidence), outcome.error
+
+
+def _by_rounds_or_time(advance: Callable[[int], None], total: int, seconds: float) -> Callable[[int], None]:
+    """Move a bar towards whichever end is nearer."""
+    began, counted, shown = time.monotonic(), 0, 0
+
+    def progress(more: int) -> None:
+        nonlocal counted, shown
+        counted += more
+        reached = max(counted, int(total * (time.monotonic() - began) / seconds))
+        advance(reached - shown)
+        shown = reached
+
+    return progress
 
 
 async def _fitted_to_table(request: Request, url: str, name: str) -> Request:

@@ -17,7 +17,7 @@ from sapper_engine.games import find, recorded
 from sapper_engine.money import OPENING_BALANCE, format_coins
 
 DEFAULT_ROUNDS = 20_000
-DEFAULT_SECONDS = 15
+DEFAULT_SECONDS = 18
 MAX_CONNECTIONS = 20_000
 MAX_PROCESSES = 256
 _SECONDS_FOR_PEOPLE = 0.8

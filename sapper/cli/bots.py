@@ -11,7 +11,7 @@ Url = Annotated[
     str | None, typer.Option("--url", metavar="URL", help="The server. Without it, a throwaway one starts.")
 ]
 Rounds = Annotated[
-    str | None, typer.Option(metavar="N", help="Rounds per row. Without it, 20,000 or as many as take 15 s.")
+    str | None, typer.Option(metavar="N", help="Rounds per row. Without it, 20,000 or what fits in 20 s.")
 ]
 Connections = Annotated[
     str | None, typer.Option(metavar="N", help="How many bots: 64, or 16 for a server on another machine.")

@@ -143,6 +143,11 @@ async def test_a_wrong_balance_between_rounds_is_a_foul(meddler, op, reason):
     assert reason in outcome.foul.reason
 
 
+async def test_a_balance_slipped_into_a_refusal_is_not_believed(meddler):
+    url = await meddler(lambda _, replies: not replies[-1]["ok"] and replies[-1].update(balance=500 * 10**6))
+    assert "the balance between rounds" in (await run(url, "first:3")).foul.reason
+
+
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
