@@ -86,8 +86,7 @@ def findings(
         data=data,
         sections=[
             _returns(rows),
-            Section("The run", [_facts(job, outcome, evidence)]),
-            Section("Payouts", [payouts], terminal=False),
+            Section("The run", [_facts(job, outcome, evidence), payouts]),
         ],
     )
 
