@@ -250,17 +250,10 @@ class Connection(asyncio.Protocol):
             or not self._admit(worker.admission.address(self._peer(), headers.get_all("X-Forwarded-For")))
         ):
             return
-        origin, host = (", ".join(headers.get_all(name)) or None for name in ("Origin", "Host"))
-        if request.method != "GET":
-            self._respond(pages.plain(HTTPStatus.METHOD_NOT_ALLOWED, "Only GET is served."))
-        elif path != "/ws":
+        if request.method == "GET" and path != "/ws":
             worker.tasks.spawn(self._serve_page(path))
-        elif fault := worker.admission.origin_fault(origin, host):
-            self._respond(pages.plain(HTTPStatus.FORBIDDEN, fault))
-        elif len(worker.sessions) >= worker.limits.connections:
-            self._respond(
-                pages.plain(HTTPStatus.SERVICE_UNAVAILABLE, "The server has all the connections it takes.")
-            )
+        elif refusal := pages.refuse_socket(worker, request):
+            self._respond(refusal)
         else:
             self._respond(self._websocket.accept(request))
             if self._websocket.state is _OPEN:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from websockets.datastructures import Headers
-from websockets.http11 import Response
+from websockets.http11 import Request, Response
 
 from sapper_server import metrics
 
@@ -56,6 +56,18 @@ async def page(worker: "Worker", path: str) -> Response:
     if path in _client_files():
         return _response(HTTPStatus.OK, *_client_files()[path])
     return plain(HTTPStatus.NOT_FOUND, "There is no such page. The game is at /, and the WebSocket at /ws.")
+
+
+def refuse_socket(worker: "Worker", request: Request) -> Response | None:
+    """Why a request may not become a WebSocket, if it may not."""
+    origin, host = (", ".join(request.headers.get_all(name)) or None for name in ("Origin", "Host"))
+    if request.method != "GET":
+        return plain(HTTPStatus.METHOD_NOT_ALLOWED, "Only GET is served.")
+    if fault := worker.admission.origin_fault(origin, host):
+        return plain(HTTPStatus.FORBIDDEN, fault)
+    if len(worker.sessions) >= worker.limits.connections:
+        return plain(HTTPStatus.SERVICE_UNAVAILABLE, "The server has all the connections that it takes.")
+    return None
 
 
 def plain(status: HTTPStatus, text: str) -> Response:

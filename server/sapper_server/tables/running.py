@@ -1,0 +1,203 @@
+"""A table in play. One task orders its moves: apply, record, and only then tell."""
+
+import asyncio
+import secrets
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from sapper_engine.errors import Refused
+from sapper_engine.game import Fields
+from sapper_server.solo import check_commitment
+from sapper_server.store.boards import Record
+from sapper_server.store.leases import worker_of
+from sapper_server.tables import messages
+from sapper_server.tables.messages import Answer, Command, Gone, Update
+from sapper_server.tables.table import SEATS, Leaving, Seat, Table
+
+if TYPE_CHECKING:
+    from sapper_server.worker import Worker
+
+
+def answer(worker: "Worker", command: Command, error: Refused | None) -> None:
+    refusal = (error.code, error.message) if error else None
+    worker.store.bus.send(
+        worker_of(command.member), Answer(command.table, command.member, command.number, refusal)
+    )
+
+
+class RunningTable:
+    def __init__(self, worker: "Worker", table: Table) -> None:
+        self._worker = worker
+        self._table = table
+        # By connection; a watcher has no seat.
+        self._members: dict[str, Seat | None] = {}
+        self._heard_at: dict[str, float] = {}
+        # A member has one command in flight at a time, which bounds this.
+        self._steps: deque[tuple[Callable[[], None], Command | None]] = deque()
+        self._timer: asyncio.TimerHandle | None = None
+        self._busy = self._closed = False
+        self._board = self._version = ""
+        self._saves = 0
+        self._saved: object = None
+        self._told: Fields = {}
+
+    def listing(self) -> Fields:
+        table = self._table
+        return {
+            "name": table.name,
+            "game": table.game.name,
+            "options": table.options,
+            "players": len(table.seats),
+            "capacity": SEATS,
+            "watchers": len(self._members) - len(table.seats),
+        }
+
+    def queue(self, step: Callable[[], None], command: Command | None = None) -> None:
+        self._steps.append((step, command))
+        if not self._busy:
+            self._busy = True
+            self._worker.tasks.spawn(self._run())
+
+    def apply(self, command: Command) -> None:
+        table, move, now = self._table, command.move, time.monotonic()
+        seat = self._members.get(command.member)
+        if isinstance(move, messages.Join):
+            self._join(command.member, move)
+        elif isinstance(move, messages.Leave):
+            self._remove(command.member, move.how)
+        elif seat is None:
+            raise Refused("no_table", "you have lost your seat: `stand`, and `sit` again")
+        elif isinstance(move, messages.Enter):
+            if move.board != self._board:
+                check_commitment("", table.commitment)
+            table.enter(seat, move.stake, move.client_seed, move.round_id, now)
+        elif isinstance(move, messages.Reveal):
+            table.reveal(seat, move.cell, now)
+        else:
+            table.decide(seat, move.bank, now)
+
+    def close(self) -> None:
+        self._closed = True
+
+    def heard(self, worker: str, members: list[str]) -> None:
+        self._heard_at[worker] = time.monotonic()
+        # While busy, what the table holds may not be recorded yet, and an update is coming anyway.
+        if not self._busy:
+            self._worker.store.bus.send(worker, self._update())
+            self._drop([m for m in self._members.keys() - members if worker_of(m) == worker])
+
+    def drop_silent_workers(self) -> None:
+        cutoff = time.monotonic() - self._worker.settings.lease_seconds
+        silent = {worker for worker, heard_at in self._heard_at.items() if heard_at < cutoff}
+        if silent and self._worker.reaper.is_steady and not self._busy:
+            self._drop([member for member in self._members if worker_of(member) in silent])
+            for worker in silent:
+                del self._heard_at[worker]
+
+    def _drop(self, members: list[str]) -> None:
+        for member in members:
+            self.queue(partial(self._remove, member, "void"))
+
+    def _join(self, member: str, join: messages.Join) -> None:
+        table = self._table
+        if not join.seated and len(self._members) - len(table.seats) >= self._worker.limits.watchers:
+            raise Refused(
+                "table_full", f"this table has all the {self._worker.limits.watchers} watchers it takes"
+            )
+        if join.seated:
+            # The wallet has one connection, so any seat that it still has here is a leftover.
+            for old, seat in list(self._members.items()):
+                if seat is not None and seat.id == join.player:
+                    self._remove(old, "void")
+        self._members[member] = table.sit(join.player, join.name) if join.seated else None
+        self._heard_at[worker_of(member)] = time.monotonic()
+        self._worker.tables.changed.add(table.name)
+
+    def _remove(self, member: str, how: Leaving) -> None:
+        if seat := self._members.pop(member, None):
+            self._table.leave(seat, how, time.monotonic())
+        self._worker.tables.changed.add(self._table.name)
+
+    async def _run(self) -> None:
+        while self._steps:
+            step, command = self._steps.popleft()
+            refusal = None
+            try:
+                if self._closed:
+                    raise Refused("no_table", "this table has closed")
+                step()
+            except Refused as error:
+                refusal = error
+            if self._closed:
+                self._table.wind_up()
+            await self._record()
+            self._tell(command)
+            if command:
+                answer(self._worker, command, refusal)
+            if not self._steps and (self._closed or not self._members):
+                await self._retire()
+        self._busy = False
+
+    async def _record(self) -> None:
+        table = self._table
+        while table.finished:
+            if not await self._save(table.finished.pop(), closed=True):
+                table.abandon()
+        while not self._closed and (table.record.client_seed, len(table.record.outcomes)) != self._saved:
+            if not await self._save(table.record, closed=False):
+                table.abandon()
+
+    async def _save(self, record: Record, *, closed: bool) -> bool:
+        boards = self._worker.store.boards
+        self._board = board = self._board or secrets.token_hex(10)
+        self._saves += 1
+        self._saved = (record.client_seed, len(record.outcomes))
+        saved = await boards.save(board, self._saves, record, closed=closed)
+        if closed or not saved:
+            self._board, self._saves, self._saved = "", 0, None
+            self._worker.tasks.spawn(boards.release(board))
+        return saved
+
+    def _tell(self, command: Command | None) -> None:
+        table, bus = self._table, self._worker.store.bus
+        shown = table.show(0)
+        if shown != self._told:
+            self._told, self._version = shown, secrets.token_hex(4)
+            workers = set(self._heard_at)
+            self._set_timer()
+        else:
+            workers = {worker_of(command.member)} if command else set()
+        update = self._update()
+        for worker in workers:
+            bus.send(worker, update)
+
+    def _update(self) -> Update:
+        table = self._table
+        playing = [seat.round_id for seat in table.playing()]
+        return Update(
+            table.name, self._worker.id, self._version, self._board, playing, table.show(time.monotonic())
+        )
+
+    def _set_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if (deadline := self._table.deadline) is not None:
+            # The table is told the deadline itself, since a timer may fire a hair early.
+            expire = partial(self.queue, lambda: self._table.tick(max(deadline, time.monotonic())))
+            self._timer = asyncio.get_running_loop().call_later(deadline - time.monotonic(), expire)
+
+    async def _retire(self) -> None:
+        worker, table = self._worker, self._table
+        if self._board:
+            # Its commitment may have been seen, but no seat is in: close it, and let a newcomer have another.
+            table.wind_up()
+            await self._save(table.finished.pop(), closed=True)
+        if self._steps:
+            return
+        self._closed = True
+        worker.tables.forget(table.name)
+        for host in {worker_of(member) for member in self._members}:
+            worker.store.bus.send(host, Gone(table.name, worker.id))
