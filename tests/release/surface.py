@@ -1,0 +1,125 @@
+"""The public surface as lines of text: `python -m tests.release.surface >> tests/release/surface.txt`.
+
+That prints only what the file lacks. Lines are added with a release, and never changed or removed.
+"""
+
+import dataclasses
+import inspect
+import json
+import re
+from pathlib import Path
+
+import gymnasium
+import msgspec
+import typer
+from typer.testing import CliRunner
+
+import sapper
+import sapper.gym
+from sapper.cli import app
+from sapper_engine.games import GAMES
+from sapper_server.figures import Figures, GameFigures
+from sapper_server.metrics import exposition
+from sapper_server.requests import OPERATIONS
+from sapper_server.settings import Limits, Settings
+from sapper_server.store.reconcile import Reconciliation
+
+PROMISED = Path(__file__).with_name("surface.txt")
+JSON_COMMANDS = [
+    "odds --policy 1 --distribution --progression --bounds --target 2x --mines 12",
+    "odds --game cascade",
+    "bots --policy 1 --rounds 5 --connections 1",
+    "audit --game ladder --policy 1 --rounds 1000 --streams 1 --boards 1000",
+    "verify --server-seed a --client-seed b",
+]
+
+
+def signature(name, function):
+    """A line for each parameter, so that a new optional one at the end breaks none."""
+    parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    required = [p.name for p in parameters if p.default is p.empty and "VAR" not in p.kind.name]
+    yield f"{'async ' * inspect.iscoroutinefunction(function)}{name}({', '.join(required)})"
+    for place, p in enumerate(parameters):
+        where = place if p.kind is p.POSITIONAL_OR_KEYWORD else p.kind.name.lower()
+        yield f"{name} argument {where} {p.name}" + ("" if p.default is p.empty else f" = {p.default!r}")
+
+
+def python_api():
+    for name in sapper.__all__:
+        thing = getattr(sapper, name)
+        yield f"sapper.{name}"
+        if not inspect.isclass(thing):
+            continue
+        if issubclass(thing, Exception):
+            yield from (
+                f"sapper.{name} is {base.__name__}"
+                for base in thing.__mro__[1:]
+                if base.__name__ in sapper.__all__
+            )
+            continue
+        if name.endswith("Client"):
+            yield from signature(f"sapper.{name}", thing)
+            thing = thing()
+        for member in (member for member in dir(thing) if not member.startswith("_")):
+            value = getattr(thing, member)
+            yield from (
+                signature(f"sapper.{name}.{member}", value)
+                if inspect.isroutine(value)
+                else [f"sapper.{name}.{member}"]
+            )
+
+
+def command_line():
+    for name, command in typer.main.get_command(app).commands.items():
+        yield from (f"sapper {name} {flag}" for parameter in command.params for flag in parameter.opts)
+
+
+def json_paths(value, path):
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if not re.search(r"[/.]", key):
+                yield f"{path}.{key}"
+                yield from json_paths(inner, f"{path}.{key}")
+    elif isinstance(value, list):
+        for inner in value[:1]:
+            yield from json_paths(inner, f"{path}[]")
+
+
+def json_output():
+    for command in JSON_COMMANDS:
+        result = CliRunner().invoke(app, [*command.split(), "--json"])
+        yield from json_paths(json.loads(result.stdout), f"{command.split()[0]} --json: ")
+
+
+def server():
+    for op, request in OPERATIONS.items():
+        fields = msgspec.structs.fields(request)
+        yield f"op {op}({', '.join(field.name for field in fields if field.required)})"
+        yield from (f"op {op} field {field.name}" for field in fields)
+    yield from (f"[server] {name}" for name in Settings.__struct_fields__ if name != "limits")
+    yield from (f"[limits] {name}" for name in Limits.__struct_fields__)
+    yield from (
+        f"[games.{name}] {key} = {value}"
+        for name, game in GAMES.items()
+        for key, value in game().settings.items()
+        if name != "cascade"
+    )
+    yield from re.findall("# TYPE .*", exposition(Figures(games={"pattern": GameFigures()}), True).decode())
+    yield from (f"reconcile --json: .{field.name}" for field in dataclasses.fields(Reconciliation))
+    yield from (f"/status: games.NAME.{key}" for key in GameFigures().report(0.001))
+
+
+def environments():
+    for name in (name for name in gymnasium.registry if name.startswith("sapper/")):
+        environment = gymnasium.make(name)
+        yield f"{name}: {environment.action_space}"
+        yield f"{name}: {' '.join(str(environment.observation_space).split())}"
+
+
+def surface():
+    return {line for part in (python_api, command_line, json_output, server, environments) for line in part()}
+
+
+if __name__ == "__main__":
+    for line in sorted(surface() - set(PROMISED.read_text().splitlines())):
+        print(line)
