@@ -188,6 +188,35 @@ async def test_an_outage_for_all_refunds_no_recorded_or_waiting_loss(make_server
             await server.stop()
 
 
+async def test_a_board_closed_for_an_entry_that_never_arrived_is_replaced(make_server, redis_url):
+    async with Proxy(redis_url) as proxy:
+        owner, other = await make_server(), await make_server(redis=proxy.url, patience_seconds=1)
+        a, b = await player(owner), await player(other)
+        for one in (a, b):
+            await one.ask("sit", table="t")
+        proxy.delay(b"Enter")
+        assert await b.refused("enter", stake=COIN) == "unavailable"
+        assert await (await player(owner, b.token)).statuses() == ["voided"]
+        assert await a.refused("enter", stake=COIN) == "stale_commitment"
+        assert (await a.ask("enter", stake=COIN))["balance"] == 999 * COIN
+        await other.stop()
+
+
+async def test_a_seat_that_was_dropped_in_its_servers_absence_is_told(make_server, redis_url):
+    async with Proxy(redis_url) as proxy:
+        owner, other = await make_server(lease_seconds=1), await make_server(redis=proxy.url, lease_seconds=1)
+        a, b = await player(owner), await player(other)
+        for one in (a, b):
+            await one.ask("sit", table="t")
+        proxy.down = True
+        proxy.cut()
+        await a.event("table", lambda event: len(event["table"]["seats"]) == 1)
+        proxy.down = False
+        await b.event("table_closed")
+        assert len((await b.ask("sit", table="t"))["table"]["seats"]) == 2
+        await other.stop()
+
+
 async def test_two_hidden_boards_look_the_same_to_all_outside_the_round(make_server, db):
     async def all_that_is_told(board):
         db.flushall()

@@ -83,6 +83,7 @@ class Member:
         entry = _Entry(rules, update.board, round_id(account.id, account.last + 1))
         if not await worker.patiently(worker.store.boards.hold(entry.board, entry.round_id)) or self._lost:
             worker.tasks.spawn(worker.store.boards.release(entry.board, entry.round_id))
+            await worker.patiently(self._ask(messages.Recheck()))
             raise Refused("stale_commitment", "the table has moved on to another board: enter that one")
         # The stake is in Redis before the owner hears of it, so no seat ever plays unpaid.
         account.stake(rules, "", request.client_seed, entry.board)
@@ -153,6 +154,8 @@ class Member:
             self._worker.store.bus.send(self._room.owner, self._leaving)
 
     def lose_table(self) -> None:
+        if self._lost:
+            return
         was_present, self.is_present, self._lost = self.is_present, False, True
         if self._asked and not self._asked[1].done():
             self._asked[1].set_result(Refused("no_table", "this table has closed"))

@@ -25,6 +25,10 @@ class Enter(Struct, tag=True):
     client_seed: str
 
 
+class Recheck(Struct, tag=True):
+    """The board's record is closed, which its owner may not know."""
+
+
 class Reveal(Struct, tag=True):
     cell: int | None
 
@@ -37,7 +41,7 @@ class Leave(Struct, tag=True):
     how: Leaving
 
 
-Move = Join | Enter | Reveal | Decide | Leave
+Move = Join | Enter | Recheck | Reveal | Decide | Leave
 
 
 class Command(Struct):
@@ -74,5 +78,8 @@ class Presence(Struct):
 
 
 class Gone(Struct):
+    """The table is no more, for the members named or else for all."""
+
     table: str
     owner: str
+    members: list[str] | None = None

@@ -139,6 +139,7 @@ class Rooms:
 
     def _gone(self, gone: Gone) -> None:
         if (room := self._rooms.get(gone.table)) and room.owner == gone.owner:
-            self.forget(room)
-            for member in list(room.members.values()):
-                member.lose_table()
+            if gone.members is None:
+                self.forget(room)
+            for name in room.members.keys() & (gone.members or room.members):
+                room.members[name].lose_table()

@@ -68,8 +68,10 @@ class RunningTable:
             self._join(command.member, move)
         elif isinstance(move, messages.Leave):
             self._remove(command.member, move.how)
+        elif isinstance(move, messages.Recheck):
+            self._saved = None
         elif seat is None:
-            raise Refused("no_table", "you have lost your seat: `stand`, and `sit` again")
+            raise Refused("no_table", "you have lost your seat: `sit` again")
         elif isinstance(move, messages.Enter):
             if move.board != self._board:
                 check_commitment("", table.commitment)
@@ -88,6 +90,8 @@ class RunningTable:
         if not self._busy:
             self._worker.store.bus.send(worker, self._update())
             self._drop([m for m in self._members.keys() - members if worker_of(m) == worker])
+            if dropped := [member for member in members if member not in self._members]:
+                self._worker.store.bus.send(worker, Gone(self._table.name, self._worker.id, dropped))
 
     def drop_silent_workers(self) -> None:
         cutoff = time.monotonic() - self._worker.settings.lease_seconds
