@@ -28,11 +28,12 @@ async def crowd() -> list[Figure]:
         rounds = (await sample(server, 25_600, one_frame=True)).rounds
         round_bytes = (server.redis_memory() - stored) / rounds
     tenth, everyone = f"{CROWD:,} connections, a tenth playing", "all playing, a request a second each"
-    cores = f"server {usage.server / usage.seconds:.0%}, Redis {usage.redis / usage.seconds:.0%}"
+    # On a busy machine the same work takes longer, which must not make it look lighter.
+    usage = usage._replace(seconds=SECONDS)
     return [
         under(f"{tenth}: server memory for each", [each / KIB], 25, ".1f KiB"),
         Figure(f"{tenth}: errors", str(errors), "none", not errors),
-        Figure(f"{everyone}: share of a core", cores),
+        Figure(f"{everyone}: share of a core", usage.shares()),
         noted(f"{everyone}: a reveal, p99", [p99_ms(latencies)], ".1f ms"),
         noted("Redis memory for each round in a ledger", [round_bytes], ".0f bytes"),
         *_million(usage, memory, round_bytes),

@@ -88,6 +88,9 @@ class Usage(NamedTuple):
     def each_us(self, cpu: float) -> float:
         return 1e6 * cpu / self.rounds
 
+    def shares(self) -> str:
+        return f"server {self.server / self.seconds:.0%}, Redis {self.redis / self.seconds:.0%}"
+
 
 async def metered(server: Server, work: Iterable[Awaitable[int]]) -> Usage:
     """Run players at once. Each gives the number of rounds that it played."""
@@ -115,11 +118,11 @@ async def paced(
 ) -> tuple[Usage, list[float]]:
     """Make `rate` requests a second, at random times. Also gives the latency of each reveal."""
     latencies: list[float] = []
-    began = time.perf_counter()
 
     async def play(player: Player) -> int:
-        due, rounds = began, 0
-        while (due := due + random.expovariate(rate / len(players))) < began + seconds:
+        due, rounds = time.perf_counter(), 0
+        end = due + seconds
+        while (due := due + random.expovariate(rate / len(players))) < end:
             since, is_reveal = await until(due), player.reveals_next
             rounds += await player.move()
             if is_reveal:

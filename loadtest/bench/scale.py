@@ -17,13 +17,15 @@ async def scale() -> list[Figure]:
 
 
 async def side_by_side(
-    large: tuple[Server, Sequence[Player], int], small: tuple[Server, Sequence[Player], int]
+    large: tuple[Server, Sequence[Player], int],
+    small: tuple[Server, Sequence[Player], int],
+    samples: int = SAMPLES,
 ) -> list[float]:
     """Server CPU per round of the one ÷ that of the other, which take turns."""
     taken: tuple[list[Usage], list[Usage]] = ([], [])
     for server, _, _ in (large, small):
         await sample(server, WARM_UP)
-    for _ in range(SAMPLES):
+    for _ in range(samples):
         for usages, side in zip(taken, (large, small), strict=True):
             usages.append(await flat_out(*side))
     return ratios(*taken)

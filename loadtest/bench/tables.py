@@ -11,18 +11,27 @@ from loadtest.bench.players import MOVES, Player, joined, metered, new_players, 
 from loadtest.bench.scale import ROUNDS, side_by_side
 from loadtest.bench.servers import Server, product
 from loadtest.boards import SEATS, has_ended, shows_reveal
+from sapper_engine.errors import SapperError
 from sapper_engine.game import Fields
 from sapper_engine.money import COIN
 
 TABLES, WATCHERS = 250, 1_000
 _REVEALS = MOVES[:-1]
 _MOST_MS = 50
+# Decoding every event for every watcher would take the generator longer than the server takes to send them.
+_TIMED_WATCHER_EVERY = 50
 
 
 class Guest(Player):
     """A seat or a watcher."""
 
     _awaited: tuple[str, int, asyncio.Future[float]] | None = None
+    # One that is deaf still empties its socket, but spends no time on what came.
+    is_deaf = False
+
+    def data_received(self, data: bytes) -> None:
+        if not self.is_deaf:
+            super().data_received(data)
 
     def hear(self, message: Fields) -> None:
         if "table" in message:
@@ -48,7 +57,8 @@ class Table:
         self.to_all: list[float] = []
 
     async def play(self, interval: float, seconds: float) -> int:
-        due = time.perf_counter() - interval * random.random()
+        # Tables are not in step with each other.
+        due = await until(time.perf_counter() + interval * random.random())
         end, boards = due + seconds, 0
         while due < end:
             table = await self._all_ask({"op": "enter", "stake": COIN})
@@ -83,7 +93,7 @@ async def tables() -> list[Figure]:
             room = [await open_table(stack, server, f"table {number}") for number in range(TABLES)]
             usage = await metered(server, (table.play(1, 15) for table in room))
             ours, theirs = [await stack.enter_async_context(joined(new_players(s))) for s in (server, empty)]
-            solo = await side_by_side((server, ours, 2 * ROUNDS), (empty, theirs, 2 * ROUNDS))
+            solo = await side_by_side((server, ours, ROUNDS), (empty, theirs, ROUNDS), samples=11)
         async with AsyncExitStack() as stack:
             watched = await open_table(stack, server, "watched", WATCHERS)
             await watched.play(0.25, 25)
@@ -91,7 +101,7 @@ async def tables() -> list[Figure]:
     many, one = f"{TABLES} tables of four, a reveal a second each", f"{WATCHERS:,} watchers at one table"
     return [
         under(f"{many}: to all seats, p99", [p99_ms(latencies)], _MOST_MS, ".1f ms"),
-        noted(f"{many}: server's share of a core", [usage.server / usage.seconds], ".0%"),
+        Figure(f"{many}: share of a core", usage._replace(seconds=len(latencies) / TABLES).shares()),
         under("server CPU per solo round, with those tables seated ÷ with none", solo, 1.05, ".2f"),
         under(f"{one}: a reveal to all seats, p99", [p99_ms(watched.to_seats)], _MOST_MS, ".1f ms"),
         noted(f"{one}: to the last watcher, p99", [p99_ms(watched.to_all)], ".1f ms"),
@@ -104,4 +114,17 @@ async def open_table(stack: AsyncExitStack, server: Server, name: str, watchers:
     for place, guest in enumerate(guests):
         op = "sit" if place < SEATS else "watch"
         await guest.ask({"op": op, "table": name, "game": "pattern", "options": {"mines": 3}})
-    return Table(guests[:SEATS], guests[SEATS:])
+    # Counted from the last to come, who is the last to be told.
+    timed = guests[SEATS:][::-_TIMED_WATCHER_EVERY]
+    for guest in guests[SEATS:]:
+        guest.is_deaf = guest not in timed
+    stack.callback(_dismiss, guests)
+    return Table(guests[:SEATS], timed)
+
+
+def _dismiss(guests: Sequence[Guest]) -> None:
+    if dropped := sum(guest.failure is not None for guest in guests):
+        raise SapperError(f"{dropped} of a table's guests lost their connections")
+    for guest in guests:
+        if guest.is_deaf:
+            guest.fail(SapperError("it would not hear the server's goodbye"))
