@@ -1,7 +1,8 @@
 """Running coroutines: in the background, on a beat, with a deadline, or at once."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from sapper_server import log
@@ -47,13 +48,19 @@ class Tasks:
             log.bug("background work failed", error)
 
 
-async def within(seconds: float, work: Awaitable[_T]) -> _T:
+@asynccontextmanager
+async def deadline(seconds: float) -> AsyncIterator[None]:
     """Wait for the store, but not for ever."""
     try:
         async with asyncio.timeout(seconds):
-            return await work
+            yield
     except TimeoutError:
         raise Unavailable from None
+
+
+async def within(seconds: float, work: Awaitable[_T]) -> _T:
+    async with deadline(seconds):
+        return await work
 
 
 def run_eagerly(work: Coroutine[Any, Any, None]) -> None:

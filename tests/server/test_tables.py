@@ -133,6 +133,17 @@ async def test_a_stopping_owner_banks_every_seat(pair):
     assert (await b.ask("sit", table="{t}"))["table"]["phase"] == "staking"
 
 
+async def test_sitting_down_as_the_owner_stops_opens_the_table_anew(pair):
+    a, b = await player(pair[0]), await player(pair[1])
+    await a.ask("sit", table="t")
+    # A client that is slow to say goodbye keeps the owner stopping for a while.
+    a.socket.transport.pause_reading()
+    stopping = asyncio.create_task(pair[0].stop())
+    await eventually(lambda: pair[0].worker.health() == "stopping")
+    assert [seat["id"] for seat in (await b.ask("sit", table="t"))["table"]["seats"]] == [b.id]
+    await stopping
+
+
 async def test_a_killed_owner_voids_every_seat(serve, make_server, redis_url):
     owner, other = await serve("--redis", redis_url, turn_seconds=100), await make_server(lease_seconds=2)
     a, b = await table_of(owner, other)

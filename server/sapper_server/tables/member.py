@@ -61,7 +61,7 @@ class Member:
         self.session.member = self
         self._room.add(self)
         try:
-            await self._worker.patiently(self._ask(join))
+            await self._ask(join)
         except Refused:
             self._forget()
             raise

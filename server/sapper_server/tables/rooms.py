@@ -1,5 +1,6 @@
 """This worker's side of the tables that its players are at, wherever those are run."""
 
+import asyncio
 import time
 from collections import defaultdict, deque
 from typing import TYPE_CHECKING
@@ -8,11 +9,13 @@ from sapper_engine.errors import Refused
 from sapper_engine.game import Fields
 from sapper_engine.games import find
 from sapper_server import requests
+from sapper_server.errors import Unavailable
 from sapper_server.feed import tell_all
 from sapper_server.peer import Event
 from sapper_server.store.account import Account
 from sapper_server.tables.member import Member
 from sapper_server.tables.messages import Answer, Gone, Join, Presence, Update
+from sapper_server.tasks import deadline
 
 if TYPE_CHECKING:
     from sapper_server.session import Session
@@ -87,13 +90,17 @@ class Rooms:
             raise Refused("unknown_game", f"{game.name} is not played at tables: choose {shareable}")
         game.rules(request.options, game.min_stake)
         join = Join(account.id, account.name, seated, game.name, request.options)
-        try:
-            return await Member(session, account, await self._room(request.table), seated).join(join)
-        except Refused as error:
-            if error.code != "no_table":
-                raise
-        # The table closed just as we came, so now we open it.
-        return await Member(session, account, await self._room(request.table), seated).join(join)
+        # If the table's owner has died, its name is free only when its lease has lapsed.
+        async with deadline(worker.settings.patience_seconds + 2 * worker.settings.lease_seconds):
+            while not session.closing:
+                try:
+                    return await Member(session, account, await self._room(request.table), seated).join(join)
+                except Refused as error:
+                    if error.code != "no_table":
+                        raise
+                # It closed just as we came, so we open it again.
+                await asyncio.sleep(0.05)
+        raise Unavailable("the connection closed before the table was open")
 
     def forget(self, room: Room) -> None:
         if self._rooms.get(room.name) is room:
