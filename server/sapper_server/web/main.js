@@ -1,13 +1,15 @@
 // The game page: it shows what the address names, and guards an open round against leaving.
 import { openLobby } from "./games/lobby.js";
+import { resume } from "./games/resume.js";
 import { setup } from "./games/setup.js";
-import { catchUp, closeSolo, openSolo } from "./games/solo.js";
+import { closeSolo, openSolo, skipCascade } from "./games/solo.js";
 import { closeTable, openTable } from "./games/table.js";
 import { $, art, el, fill, set } from "./lib/dom.js";
 import { reason } from "./lib/format.js";
 import { loadArt, notify, switchTheme } from "./lib/page.js";
 import { load, save } from "./lib/storage.js";
 import "./panels/crowd.js";
+import "./panels/recent.js";
 import { showRules } from "./panels/tabs.js";
 import { emit, on, reconnect, session } from "./session.js";
 import "./wallet.js";
@@ -39,7 +41,7 @@ async function route() {
 	$("below").hidden = false;
 	if (solo) openSolo(place);
 	else if (place === "tables") openLobby();
-	showRules(place !== "tables" && setup.game, !solo && "tables");
+	showRules(setup.game, !solo && "tables");
 	const link = (/** @type {string} */ name) =>
 		el("a", { href: `#${name}`, "aria-current": name === (solo ? place : "tables") ? "page" : null }, name);
 	const focused = $("nav").contains(document.activeElement);
@@ -58,8 +60,17 @@ function drawMute() {
 	fill(set($("mute"), { "aria-pressed": muted }), art(muted ? "muted" : "sound"));
 }
 
+// Neither the second click of a double click nor a held key makes a move.
+for (const id of ["field", "actions"])
+	$(id).addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
+
 addEventListener("hashchange", () => {
-	if (!session.inRound && !session.busy) return session.online && navigate();
+	if (!session.inRound && !session.busy) {
+		skipCascade();
+		scrollTo(0, 0);
+		return session.online && navigate();
+	}
 	history.replaceState(null, "", shown || location.pathname);
 	notify("Finish your round first.");
 });
@@ -75,7 +86,7 @@ for (const close of document.querySelectorAll("[data-close]"))
 on("change", () => set($("field"), { "aria-busy": session.busy }));
 on("online", () => {
 	navigate();
-	catchUp((game) => {
+	resume((game) => {
 		history.replaceState(null, "", `#${game}`);
 		return navigate();
 	});

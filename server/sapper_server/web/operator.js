@@ -11,7 +11,7 @@ let warned = "";
 function card(/** @type {[string, Reading]} */ [name, game]) {
 	const { band, alarm, scored_rtp, expected_rtp, paid_rtp } = game;
 	const share = (/** @type {number | null} */ rtp) => (rtp === null ? "–" : percent(rtp, 2));
-	const expected = game.estimated ? "Estimated RTP" : "Exact RTP";
+	const expected = game.estimated ? "Estimated RTP" : "Expected RTP";
 	const state = alarm ? tag("b.bad", "Alarm") : band ? tag("b.good", "Inside its band") : tag("small", "No play yet");
 	return tag(
 		`section.card.panel${alarm ? ".alarm" : ""}`,

@@ -19,6 +19,8 @@ export const session = {
 	/** A cascade round is playing out, and `unshown` of its payout is still to come. */
 	showing: false,
 	unshown: 0,
+	/** A round was cut off, and the balance would give its end away. */
+	resuming: false,
 	commitment: "",
 	/** @type {Record<string, Game>} */
 	games: {},
@@ -28,7 +30,7 @@ export const session = {
 const listeners = {};
 
 /**
- * Listen for a server's event, or for `online`, `offline`, `change`, `setup` or `ended`.
+ * Listen for a server's event, or for `online`, `offline`, `change`, `setup`, `ended` or `unknown_token`.
  * @type {(name: string, listener: (message: Message) => unknown) => void}
  */
 export const on = (name, listener) => {
@@ -68,13 +70,14 @@ export async function move(/** @type {() => Promise<unknown>} */ work) {
 	session.busy = true;
 	dismiss();
 	emit("change");
-	const slow = setTimeout(
-		() => notify("The server is slow to answer. Your move was sent once.", { Reconnect: reconnect }),
-		SLOW_MS,
-	);
+	let late = false;
+	const slow = setTimeout(() => {
+		late = true;
+		notify("The server is slow to answer. Your move was sent once.", { "Forfeit and reconnect": reconnect });
+	}, SLOW_MS);
 	try {
 		await work();
-		if (session.online) dismiss();
+		if (late && session.online) dismiss();
 	} catch (error) {
 		if (session.online) notify(reason(error));
 	} finally {

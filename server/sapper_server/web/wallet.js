@@ -34,12 +34,13 @@ $("refill").onclick = () => move(() => ask("refill"));
 
 on("online", () => {
 	field("token").value = session.token;
+	$("give-name").hidden = !!session.player.name;
 	field("name").value = session.player.name ?? "";
 });
 
 on("change", () => {
 	const { online, inRound, balance, unshown, token } = session;
-	if (token) fill($("balance"), amount(balance - unshown));
+	if (token && !session.resuming) fill($("balance"), amount(balance - unshown));
 	$("refill").hidden = !online || inRound || session.showing || balance >= REFILL_BELOW;
 });
 

@@ -5,7 +5,7 @@ import { load } from "../lib/storage.js";
 import { support } from "../proof/draw.js";
 import { say, show } from "./stage.js";
 
-/** @typedef {{game: string, options: Options, cells?: Cells, odds?: Odds[], pick?: ((cell: number) => unknown) | false}} View */
+/** @typedef {{game: string, options: Options, cells?: Cells, odds?: Odds[], pick?: ((cell: number) => unknown) | false, hint?: string}} View */
 
 const board = el("div.board", { role: "group", "aria-label": "Board", keydown: steer });
 const buttons = () => /** @type {HTMLElement[]} */ ([...board.children]);
@@ -77,7 +77,8 @@ export function drawBoard(/** @type {View} */ view) {
 			title: why ?? null,
 		});
 		update(button, [label, face.length], ...face);
-		button.onclick = () => (pick ? pick(cell) : why && say(why));
+		const hint = why ?? (kind === "covered" && view.hint);
+		button.onclick = () => (pick ? pick(cell) : hint && say(hint));
 	});
 	show(board);
 }

@@ -1,8 +1,10 @@
 // The list of tables, and the form that opens one.
 import { $, button, field, fill, set, tag, update } from "../lib/dom.js";
 import { title, variant } from "../lib/format.js";
+import { ticket } from "../panels/fairness.js";
+import { showRules } from "../panels/tabs.js";
 import { peek, session } from "../session.js";
-import { choice, optionFields } from "./setup.js";
+import { choice, optionFields, setUp } from "./setup.js";
 
 /** @type {Options} */
 let options = {};
@@ -18,6 +20,10 @@ export const tableLink = ({ name, game, options }, how = "table") => {
 
 function choose(/** @type {Options} */ wanted) {
 	options = optionFields($("table-options"), session.games[field("table-game").value], wanted, choose);
+	// The panels below describe the table that would be opened.
+	setUp(field("table-game").value, options);
+	showRules(field("table-game").value, "tables");
+	ticket("", true);
 }
 
 function row(/** @type {Listing} */ table) {

@@ -87,8 +87,8 @@ function scale(/** @type {number} */ factor) {
 
 /** Why a round can't be staked on now, if it can't. */
 export function obstacle() {
-	if (!setup.stake) return "Check the stake.";
-	return setup.stake > session.balance ? "The stake is more than your balance." : "";
+	if (!setup.stake) return "Check the stake";
+	return setup.stake > session.balance ? "Not enough coins" : "";
 }
 
 $("stake").oninput = $("coin").onchange = read;

@@ -1,9 +1,9 @@
 // Rounds against the house.
 import { $, field, fill } from "../lib/dom.js";
 import { amount, coins, count, percent, times, title } from "../lib/format.js";
-import { notify } from "../lib/page.js";
+
 import { play } from "../lib/sound.js";
-import { load, save, saveLatest } from "../lib/storage.js";
+import { save, saveLatest } from "../lib/storage.js";
 import { offerSeed, ticket, witness } from "../panels/fairness.js";
 import { progression } from "../panels/odds.js";
 import { support } from "../proof/draw.js";
@@ -45,6 +45,8 @@ export function closeSolo() {
 	session.unshown = 0;
 	round = showing = news = undefined;
 }
+
+export const skipCascade = () => showing?.playing && showing.go(Infinity, false);
 
 /** Play a cascade round out, from one of its frames. @type {(ended: Round, from: number) => void} */
 export const showCascade = (ended, from) => {
@@ -99,7 +101,7 @@ const bank = () => move(() => send("bank"));
 const pick = (/** @type {number} */ cell) => move(() => send("reveal", { cell }));
 const climb = () =>
 	move(() => {
-		if (round) witness(round.id, odds[0]?.chance);
+		if (round) witness(round.id, round.step, odds[0]?.chance);
 		return send("reveal");
 	});
 
@@ -108,27 +110,30 @@ function draw() {
 	const { name, ladder, paytable } = session.games[setup.game];
 	const open = session.inRound ? round : undefined;
 	const canStart = session.online && !open && !obstacle() && start;
-	const starting = `${paytable ? "Spin" : "Start"}${setup.stake ? ` for ${coins(setup.stake)}` : ""}`;
+	const starting = open ? "Start" : obstacle() || `${paytable ? "Spin" : "Start"} for ${coins(setup.stake)}`;
 	field("setup").disabled = !!open || session.busy || session.showing;
 	ticket(session.commitment, !!open);
 	if (paytable) {
-		const current = showing;
-		actions(
-			current?.playing
-				? ["", "Skip to the result", () => current.go(Infinity, false)]
-				: ["primary", starting, canStart],
-		);
-		if (current) return;
+		actions(showing?.playing ? ["", "Skip to the result", skipCascade] : ["primary", starting, canStart]);
+		if (showing) return;
 		drawReels(paytable);
 		readouts({ Stake: coins(setup.stake), Sequence: "–", "Paid so far": "–" });
-		return say(obstacle() || "Three or more alike on a line, from the left, pay.");
+		return say("Three alike from the left start a cascade.");
 	}
 	const worth = round?.quote ?? round?.payout;
 	const quote = { [round && !open ? "Paid" : "Quote"]: worth === undefined ? "–" : amount(worth) };
 	const next = open ? odds : round || name === "pattern" ? [] : progression().slice(0, 1);
 	const chance = next[0] ? percent(next[0].chance) : "–";
 	if (ladder) drawLadder(ladder, round, open && odds[0], progression());
-	else drawBoard({ game: name, options: setup.options, cells: round, odds: open && odds, pick: open && pick });
+	else
+		drawBoard({
+			game: name,
+			options: setup.options,
+			cells: round,
+			odds: open && odds,
+			pick: open && pick,
+			hint: "Press Start first.",
+		});
 	const boards = name === "pattern" && count(round?.support ?? support(setup.options.mines).length);
 	readouts({
 		...(boards ? { "Boards possible": boards } : { "Next chance": chance }),
@@ -141,20 +146,7 @@ function draw() {
 		banking,
 		open?.can_bank && bank,
 	]);
-	say(...(news ?? [obstacle() || "Choose your stake, then start."]));
-}
-
-/** Say what became of a round that a reload or a lost line cut off. A cascade plays on. */
-export async function catchUp(/** @type {(game: string) => Promise<void>} */ visit) {
-	const left = load("unfinished", { commitment: "", frame: 0, shared: false });
-	const reply = left.commitment ? await peek("history") : null;
-	if (!reply || session.inRound || session.showing) return;
-	save("unfinished", null);
-	const found = reply.rounds.find(({ proof }) => (proof ? proof.commitment === left.commitment : left.shared));
-	if (!found) return;
-	if (!found.stages) return notify(`Your last ${found.game} round was cut off. ${ending(found)[0]}`);
-	await visit(found.game);
-	showCascade(found, left.frame ?? 0);
+	say(...(news ?? ["Choose your stake, then start."]));
 }
 
 on("change", draw);

@@ -5,11 +5,6 @@ import { coins, times } from "../lib/format.js";
 
 /** @typedef {[kind: string, label: string, run: (() => unknown) | false | undefined]} Action One with nothing to run is disabled. */
 
-// Neither the second click of a double click nor a held key makes a move.
-for (const id of ["field", "actions"])
-	$(id).addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
-addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
-
 export const readouts = (/** @type {Record<string, string | Node>} */ named) => fill($("readouts"), ...figures(named));
 
 /** @type {(text: string, tone?: string) => void} */

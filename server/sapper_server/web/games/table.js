@@ -18,6 +18,8 @@ let table;
 let odds = [];
 /** This player's last round here, until they enter another. @type {Round | undefined} */
 let result;
+/** An event can overtake a reply, so the table is taken from events. @type {Table | undefined} */
+let newest;
 let deadline = 0;
 let allowed = 1;
 let ticking = 0;
@@ -27,13 +29,14 @@ const moment = () => `${table?.commitment} ${table?.phase} ${table?.picker} ${ta
 
 /** @type {(op: "sit" | "watch", name: string, game: string, options: Options) => Promise<void>} */
 export const openTable = async (op, name, game, options) => {
+	newest = undefined;
 	const { table: joined } = await ask(op, { table: name, game, options });
 	fill($("title"), joined.name);
 	fill($("blurb"), variant(joined));
 	setUp(joined.game, joined.options);
 	$("at-table").hidden = $("clock").hidden = false;
 	ticking = setInterval(tick, 100);
-	arrive(joined);
+	arrive(newest ?? joined);
 };
 
 export async function closeTable() {
@@ -76,18 +79,12 @@ function tick() {
 	seconds.textContent = deadline ? `${Math.ceil(left / 1000)} s` : "";
 }
 
-/** @type {(op: string, fields?: object) => Promise<void>} */
-const send = async (op, fields) => {
-	const reply = await ask(op, fields);
-	if (table) arrive(reply.table);
-};
-
 const enter = () =>
 	move(() => {
 		result = undefined;
-		return send("enter", { stake: setup.stake, ...offerSeed(true) });
+		return ask("enter", { stake: setup.stake, ...offerSeed(true) });
 	});
-const pick = (/** @type {number} */ cell) => move(() => send("reveal", { cell }));
+const pick = (/** @type {number} */ cell) => move(() => ask("reveal", { cell }));
 
 /** @type {(seat: Seat, table: Table) => HTMLElement} */
 const seatRow = (seat, { phase, picker }) => {
@@ -120,7 +117,7 @@ const news = ({ phase, picker, seats }, me) => {
 	if (phase === "staking") {
 		if (playing) return ["You are in. The round begins when all have entered, or the time is up."];
 		if (result) return ending(result);
-		return [me ? obstacle() || "Enter to play the next board." : "You are watching. Waiting for stakes."];
+		return [me ? "Enter to play the next board." : "You are watching. Waiting for stakes."];
 	}
 	const out = result ? `${ending(result)[0].replace(/\.?$/, ".")} ` : "";
 	if (phase === "deciding")
@@ -158,23 +155,31 @@ function draw() {
 			session.online && (() => location.assign(tableLink({ name, game, options }))),
 		]);
 	actions(
-		["primary", "Enter", session.online && phase === "staking" && !playing && !obstacle() && enter],
-		["primary", "Stay", deciding && (() => move(() => send("stay")))],
-		["bank", playing?.quote ? `Bank ${coins(playing.quote)}` : "Bank", deciding && (() => move(() => send("bank")))],
+		[
+			"primary",
+			playing ? "Entered" : obstacle() || `Enter for ${coins(setup.stake)}`,
+			session.online && phase === "staking" && !playing && !obstacle() && enter,
+		],
+		["primary", "Stay", deciding && (() => move(() => ask("stay")))],
+		["bank", playing?.quote ? `Bank ${coins(playing.quote)}` : "Bank", deciding && (() => move(() => ask("bank")))],
 	);
 }
 
 $("invite").onclick = async () => table && (await copy(tableLink(table))) && notify("The table’s link is copied.");
 $("leave").onclick = async () => {
 	await move(async () => {
-		await ask("stand");
+		const { round } = await ask("stand");
 		table = undefined;
+		if (round) notify(`You left the table. ${ending(round)[0]}`);
 	});
 	if (!table) location.hash = "tables";
 };
 
 on("change", draw);
-on("table", (event) => table && arrive(event.table));
+on("table", (event) => {
+	newest = event.table;
+	if (table) arrive(newest);
+});
 on("round", ({ round }) => {
 	result = round;
 	session.inRound = false;

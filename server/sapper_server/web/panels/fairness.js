@@ -41,9 +41,9 @@ export function offerSeed(shared = false) {
 	return { commitment, client_seed: offered.seed };
 }
 
-/** Note what was seen before a round, and the chance shown before a step. @type {(id: string, chance?: number) => void} */
-export const witness = (id, chance) => {
-	if (chance) offered?.chances.push(chance);
+/** Note what was seen before a round, and the chance shown before a step. @type {(id: string, step?: number, chance?: number) => void} */
+export const witness = (id, step = 0, chance = 0) => {
+	if (offered && chance) offered.chances[step] = chance;
 	if (offered) saveLatest("witnessed", { id, ...offered }, 200);
 };
 
@@ -51,7 +51,7 @@ export async function showProof(/** @type {Round} */ seen) {
 	// What the player was shown is what is checked. The record adds a table's proof, which comes late.
 	const round = { ...(await recorded(seen.id)), ...seen };
 	const { proof } = round;
-	const checks = proof ? verify(round, proof, session.games[round.game], witnessOf(round.id)) : [];
+	const checks = verify(round, session.games[round.game], witnessOf(round.id));
 	const failed = checks.some(([passed]) => passed === false);
 	const verdict = failed ? "This round does not check out" : proof ? "The proof holds" : "No proof yet";
 	fill(set($("verdict"), { class: failed ? "bad" : proof ? "good" : null }), verdict);
@@ -72,7 +72,7 @@ export async function showProof(/** @type {Round} */ seen) {
 	};
 	fill(
 		$("seeds"),
-		!proof && "A table’s seed stays secret until its last player is out.",
+
 		...Object.entries(seeds ?? {}).map(([name, text]) => tag("p", tag("small", name), tag("code", text))),
 	);
 	dialog("proof").showModal();

@@ -96,6 +96,7 @@ async function refresh() {
 	} catch (error) {
 		fault = reason(error);
 	}
+	fill($("way"), tag("p.soft", "Working it out…"));
 	try {
 		const reply = await ask("guide", { game, stake, options, target });
 		if (turn !== asked) return;

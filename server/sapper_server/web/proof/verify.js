@@ -1,4 +1,5 @@
 // Checking an ended round against its proof, and saying what was left unchecked.
+import { range } from "../lib/dom.js";
 import { climb, MINES, refill, words } from "./draw.js";
 import { sha256 } from "./sha256.js";
 
@@ -22,9 +23,10 @@ const board = ({ game, options, mines: shown, revealed = [], hit, status }, next
 };
 
 /** @type {Draw} */
-const ladder = ({ step, rain, status, outlook }, next, game, witness) => {
-	const drawn = game.ladder && climb(next, game.ladder, witness?.chances ?? outlook?.chances ?? []);
+const ladder = ({ step = 0, rain, status, outlook }, next, game, witness) => {
 	const claimed = { step, rain, slipped: status === "lost" };
+	const chances = range(step + +claimed.slipped).map((i) => witness?.chances[i] ?? outlook?.chances[i] ?? 0);
+	const drawn = game.ladder && climb(next, game.ladder, chances);
 	return [
 		check(same(drawn, claimed), "The seeds give this climb and this Rain.", "The seeds give another climb."),
 		[null, `each step’s chance. It is the server’s figure, as given ${witness ? "before the step" : "now"}.`],
@@ -49,8 +51,12 @@ const cascade = ({ stages = [], settings, payout }, next, { paytable, settings: 
 /** @type {Record<string, Draw>} */
 const DRAWS = { pattern: board, classic: board, ladder, cascade };
 
-/** @type {(round: Round, proof: Proof, game: Game, witness?: Witness) => Check[]} */
-export const verify = (round, proof, game, witness) => {
+/** @type {(round: Round, game: Game, witness?: Witness) => Check[]} */
+export const verify = (round, game, witness) => {
+	const { proof } = round;
+	if (!proof && (witness?.shared ?? game.tables))
+		return [[null, "anything. A table’s seed stays secret until its last player is out."]];
+	if (!proof) return [[false, "The round came without a proof."]];
 	const hashed = sha256(proof.server_seed) === proof.commitment;
 	const checks = [check(hashed, "The server seed hashes to the commitment.", "The server seed has another hash.")];
 	if (witness) {
