@@ -13,6 +13,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 from loadtest.bench.figures import markdown
 from loadtest.bench.parts import PARTS, measure
 from sapper_engine.errors import SapperError, quoted
@@ -30,6 +32,7 @@ def main() -> int:
         parser.error(f"there is no part {quoted(unknown[0])}: choose from {', '.join(PARTS)}")
     cores = _set_limits()
     found, broken = [], False
+    started, others = time.monotonic(), _others_cpu_seconds()
     try:
         for name in names:
             began = time.monotonic()
@@ -43,7 +46,9 @@ def main() -> int:
     except KeyboardInterrupt:
         broken = True
     if found:
-        print(f"\n{_machine(cores)}\n\n{markdown(found)}")
+        busy = (_others_cpu_seconds() - others) / (time.monotonic() - started)
+        warning = f" Other work kept {busy:.1f} cores busy, which slows every figure." if busy > 0.2 else ""
+        print(f"\n{_machine(cores)}{warning}\n\n{markdown(found)}")
     return 2 if broken else any(figure.met is False for _, figures in found for figure in figures)
 
 
@@ -56,6 +61,12 @@ def _set_limits() -> int:
         return os.cpu_count() or 1
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     return len(os.sched_getaffinity(0))
+
+
+def _others_cpu_seconds() -> float:
+    """The whole machine's, less that of our own processes that have ended."""
+    machine = psutil.cpu_times()
+    return machine.user + machine.nice + machine.system - sum(os.times()[:4])
 
 
 def _machine(cores: int) -> str:
