@@ -52,6 +52,15 @@ def load_settings(path: Path | None, **flags: object) -> Settings:
     return msgspec.structs.replace(_convert(server, Settings, "server"), limits=limits)
 
 
+def stray_variables() -> list[str]:
+    """`SAPPER_*` variables that set nothing. They may be someone else's, so they are no error."""
+    known = {*Settings.__struct_fields__, "config", "browser"}
+    keys = {name: name.removeprefix("SAPPER_").lower() for name in os.environ if name.startswith("SAPPER_")}
+    return [
+        name for name, key in keys.items() if key not in known and key.partition("_")[0] not in SECTIONS[1:]
+    ]
+
+
 def load_game(name: str, path: Path | None) -> Game:
     """One game as the settings make it, whether or not a server would offer it."""
     return _game(name, read_config(path)["games"].get(name, {}))

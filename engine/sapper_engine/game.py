@@ -169,10 +169,11 @@ class Game(ABC):
                 )
         if not self.min_stake <= stake <= self.max_stake or stake % self.stake_step:
             low, high, step = map(format_coins, (self.min_stake, self.max_stake, self.stake_step))
+            given = f"{format_coins(stake)} ({stake} micros)" if abs(stake) < AMOUNT_LIMIT else "that much"
             raise Refused(
                 "bad_stake",
                 f"a {self.name} stake is {low} to {high} coins in steps of {step}, "
-                f"not {format_coins(stake)} ({stake} micros)",
+                f"not {given}",
             )
         return self._rules({**self._defaults, **options}, stake)
 

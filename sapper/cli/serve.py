@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -19,12 +20,14 @@ def serve(
     config: flags.Config = None,
 ) -> None:
     """Run the server."""
-    from sapper.config import enabled_games, load_settings, read_config
+    from sapper.config import enabled_games, load_settings, read_config, stray_variables
     from sapper_server.processes import serve
 
     paths = {"data_dir": data_dir, "tls_cert": tls_cert, "tls_key": tls_key}
     given = {name: str(path) for name, path in paths.items() if path}
     settings = load_settings(config, host=host, port=port, redis=redis, workers=workers, **given)
+    for variable in stray_variables():
+        print(f"sapper: {variable} is not a setting, and is ignored", file=sys.stderr)
     serve(settings, enabled_games(read_config(config)), _announce)
 
 

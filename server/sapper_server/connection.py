@@ -30,7 +30,7 @@ _OPEN, _TEXT, _BINARY, _CONTINUATION = State.OPEN, Opcode.TEXT, Opcode.BINARY, O
 
 class Connection(asyncio.Protocol):
     __slots__ = (
-        "_address", "_busy", "_closing", "_fragments", "_frames", "_header_bytes", "_heard_at", "_lost",
+        "_address", "_allowance", "_busy", "_closing", "_fragments", "_frames", "_heard_at", "_lost",
         "_opened_at", "_paused", "_pinged", "_requested_at", "_transport", "_unparsed", "_websocket",
         "_worker", "is_behind", "session",
     )  # fmt: skip
@@ -45,7 +45,7 @@ class Connection(asyncio.Protocol):
         self._unparsed = bytearray()
         self._frames: deque[tuple[bytes, Encoding]] = deque()
         self._fragments: tuple[bytearray, Encoding] | None = None
-        self._header_bytes = 0
+        self._allowance = _HEADER_BYTES
         self._opened_at = self._heard_at = self._requested_at = time.monotonic()
 
     # What asyncio tells us
@@ -167,7 +167,6 @@ class Connection(asyncio.Protocol):
         why, reason = self._closing = self._closing or (Closing.BY_CLIENT, "")
         self._frames.clear()
         if self._unparsed and not self._lost:
-            # Nothing more is run, but the client's goodbye may be in there.
             self._parse(bytes(self._unparsed))
         self._unparsed.clear()
         session, self.session = self.session, None
@@ -188,6 +187,13 @@ class Connection(asyncio.Protocol):
 
     def _parse(self, data: bytes) -> None:
         websocket = self._websocket
+        if self.session is None or self._closing:
+            # Only a greeting or a goodbye is wanted now. Neither is long, and more than that is dropped.
+            self._allowance -= len(data)
+            if self._allowance < 0:
+                if websocket.state is State.CONNECTING:
+                    self._transport.abort()
+                return
         websocket.receive_data(data)
         for event in websocket.events_received():
             if type(event) is not Frame:
@@ -205,10 +211,6 @@ class Connection(asyncio.Protocol):
                 if event.fin:
                     self._frames.append((bytes(self._fragments[0]), self._fragments[1]))
                     self._fragments = None
-        if self.session is None and not self._closing:
-            self._header_bytes += len(data)
-            if self._header_bytes > _HEADER_BYTES:
-                self._transport.abort()
         if websocket.writes:
             self._flush()
 
@@ -258,6 +260,7 @@ class Connection(asyncio.Protocol):
             self._respond(self._websocket.accept(request))
             if self._websocket.state is _OPEN:
                 self.session = Session(worker, self, self._address)
+                self._allowance = 2 * _SLICE_BYTES
         # The parser would keep the headers for as long as the connection lasts.
         headers.clear()
 

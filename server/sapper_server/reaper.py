@@ -64,7 +64,8 @@ class Reaper:
             if not wallet.open_stake:
                 if account := await wallets.claim(wallet, owner, name or wallet.name):
                     return account
-            elif self.is_steady and await self._store.leases.is_lapsed(worker_of(wallet.owner)):
+            # In this order, because an outage can come and go during the question.
+            elif await self._store.leases.is_lapsed(worker_of(wallet.owner)) and self.is_steady:
                 await self._void(wallet.owner, wallet.id)
             await asyncio.sleep(pause)
             pause = min(2 * pause, 0.25)
@@ -82,12 +83,11 @@ class Reaper:
             log.info("Redis answers again", seconds_away=round(self.silence, 1))
             self._steady_since = time.monotonic()
         self._reached_at, self._lapsed = time.monotonic(), lapsed
-        if self._store.link.full:
-            await self._store.leases.probe_memory()
+        await self._store.leases.probe_memory()
 
     async def _reap(self) -> None:
         for worker in self._lapsed:
-            while self.is_steady and (orphans := await self._store.leases.orphans(worker)):
+            while self.is_steady and (orphans := await self._store.leases.orphans(worker)) and self.is_steady:
                 await asyncio.gather(*(self.let_go(owner, wallet) for owner, wallet in orphans.items()))
 
     async def _void(self, owner: str, wallet_id: str) -> None:
@@ -96,11 +96,12 @@ class Reaper:
         except (Damaged, Unavailable) as error:
             log.warning("can't void a round: run `sapper reconcile`", wallet=wallet_id, detail=str(error))
             return
+        if worker_of(owner) != self._worker.id:
+            self._store.bus.send(worker_of(owner), Evict(owner, wallet_id, voided=True))
         if ended:
             stake, outcome = ended
             self._worker.monitor.own.count_round(stake.game, outcome.status, stake.amount, outcome.payout)
             self._worker.standings.touch(wallet_id)
-            self._store.bus.send(worker_of(owner), Evict(owner, wallet_id, voided=True))
             log.info("ended an orphaned round", wallet=wallet_id, status=outcome.status)
 
     def _evict(self, message: Evict) -> None:
@@ -110,6 +111,6 @@ class Reaper:
             if not message.voided:
                 self._worker.tasks.spawn(self._void(message.owner, message.wallet_id))
         elif message.voided:
-            session.peer.close(Closing.STORE_AWAY, "the round was voided while this server was away")
+            session.peer.close(Closing.STORE_AWAY, "this server was away from the store for too long")
         else:
             session.replace()

@@ -11,7 +11,8 @@ RequestId = (
     Annotated[int, Meta(gt=-AMOUNT_LIMIT, lt=AMOUNT_LIMIT)] | Annotated[str, Meta(max_length=64)] | None
 )
 _Text = Annotated[str, Meta(max_length=64)]
-_Name = Annotated[str, Meta(max_length=32)]
+_NAME_LENGTH = 32
+_Name = Annotated[str, Meta(max_length=4 * _NAME_LENGTH)]
 _Options = Annotated[dict[_Text, int], Meta(max_length=8)]
 _Page = Annotated[int, Meta(ge=1, le=100)]
 
@@ -22,7 +23,10 @@ _REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
 def _tidy(name: str, what: str) -> str:
     if any(unicodedata.category(letter) in ("Cc", "Zl", "Zp") or letter in _REORDERING for letter in name):
         raise ValueError(f"{what} can't hold control characters")
-    return unicodedata.normalize("NFC", name.strip())
+    name = unicodedata.normalize("NFC", name.strip())
+    if len(name) > _NAME_LENGTH:
+        raise ValueError(f"{what} has {_NAME_LENGTH} characters at most")
+    return name
 
 
 class Request(Struct, tag_field="op", tag=str.lower, kw_only=True, forbid_unknown_fields=True, gc=False):

@@ -62,13 +62,16 @@ class Session:
             self.encoding = encoding
         replies: list[bytes] = []
         while len(replies) < len(requests):
-            answered, account = len(replies), self.account
-            mark = self.solo.mark() if account else None
-            slow = self._run_at_once(requests, replies, encoding)
+            answered, account, slow = len(replies), self.account, None
             try:
+                if self.member and self.member.is_settling:
+                    await self._run_slow(self.member.settled())
+                mark = self.solo.mark() if account else None
+                slow = self._run_at_once(requests, replies, encoding)
                 if account and account.unsaved:
                     # A full Redis may turn down new rounds, but never the end of one already shown.
                     await account.commit("optional" if mark and self.solo.has_staked(mark) else "plain")
+                if account:
                     self.solo.report_stored()
                 answered = len(replies)
                 if slow:

@@ -1,11 +1,12 @@
 """A player's rounds against the house, one at a time."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from sapper_engine.chance import commit, words
 from sapper_engine.errors import Refused
-from sapper_engine.game import Fields
+from sapper_engine.game import AnyRules, Fields
 from sapper_engine.games import find
 from sapper_engine.round import Round, Status, move_of, proof
 from sapper_engine.view import odds
@@ -41,6 +42,7 @@ class Solo:
         "_account",
         "_client_seed",
         "_ended",
+        "_reveals",
         "_round",
         "_round_id",
         "_seed",
@@ -53,7 +55,8 @@ class Solo:
         self._account = account
         self._round: Round | None = None
         self._round_id = self._client_seed = ""
-        # Rounds that have ended, but that Redis doesn't have yet.
+        # Not even the metrics hear of these until Redis has the stakes and outcomes that go with them.
+        self._reveals: list[tuple[AnyRules, Hashable, int, int]] = []
         self._ended: list[Round] = []
         self._commit_to(worker.new_seed())
 
@@ -66,8 +69,6 @@ class Solo:
         played = Round(rules, words(self._seed, request.client_seed))
         self._round_id = self._account.stake(rules, self._seed, request.client_seed)
         self._round, self._client_seed = played, request.client_seed
-        if estimate := rules.game.estimate:
-            worker.monitor.own.games[request.game].score.spin(rules, estimate, played.payout)
         return self._reply(played)
 
     def reveal(self, cell: int | None) -> Fields:
@@ -75,7 +76,7 @@ class Solo:
         rules, before = played.rules, played.state
         move = move_of(rules, cell)
         played.reveal(move)
-        self._worker.monitor.own.games[rules.game.name].score.reveal(rules, before, move, played.worth())
+        self._reveals.append((rules, before, move, played.worth()))
         return self._reply(played)
 
     def bank(self) -> Fields:
@@ -97,16 +98,23 @@ class Solo:
     def rewind(self, mark: Mark) -> None:
         self._account.rewind(mark.last, mark.balance)
         self._round = None
+        self._reveals.clear()
         self._ended.clear()
         self._commit_to(mark.seed)
 
     def report_stored(self) -> None:
+        games = self._worker.monitor.own.games
+        for rules, before, move, worth in self._reveals:
+            games[rules.game.name].score.reveal(rules, before, move, worth)
+        self._reveals.clear()
         for played in self._ended:
+            if estimate := played.rules.game.estimate:
+                games[played.rules.game.name].score.spin(played.rules, estimate, played.payout)
             self._worker.round_ended(self._account, played.rules, played.status, played.payout)
         self._ended.clear()
 
     async def abandon(self, why: Closing) -> None:
-        """End the open round, if any, and wait until Redis has answered for all that was decided."""
+        """End the open round, if any, and give the wallet up once Redis has all that was decided."""
         account, played = self._account, self._round
         if played is not None:
             if why.is_our_fault:
@@ -116,7 +124,7 @@ class Solo:
             self._settle(played)
         # Writes keep their order, so even an empty one waits for any that the player gave up on.
         with suppress(Replaced, Unavailable):
-            await account.commit("final")
+            await account.commit("evict")
             self.report_stored()
 
     def _open_round(self) -> Round:

@@ -29,9 +29,13 @@ class Standings:
         async with self._busy:
             for wallet_id in list(islice(self._changed, _RANKED_AT_ONCE)):
                 del self._changed[wallet_id]
-                # Reporting damage is for the fold and for `sapper reconcile`.
-                with suppress(Damaged, Unavailable):
-                    await self._leaderboard.refresh(wallet_id)
+                try:
+                    # Reporting damage is for the fold and for `sapper reconcile`.
+                    with suppress(Damaged, Unavailable):
+                        await self._leaderboard.refresh(wallet_id)
+                except asyncio.CancelledError:
+                    self.touch(wallet_id)
+                    raise
 
     async def top(self, limit: int, *, today: bool) -> list[Fields]:
         await self.catch_up()

@@ -13,7 +13,9 @@ class Proxy:
         self._lose = self._delay = None
         self._held = []
         self.down = False
-        self.lost_replies = 0
+        # While set, every command that holds this has its connection broken.
+        self.refuse = None
+        self.lost_replies = self.refused = 0
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._relay, "127.0.0.1", 0)
@@ -63,6 +65,9 @@ class Proxy:
                 if self._delay and self._delay in data:
                     self._delay = None
                     self._held.append(data)
+                    break
+                if self.refuse and self.refuse in data:
+                    self.refused += 1
                     break
                 if self._lose and self._lose in data:
                     self._lose, doomed = None, True

@@ -77,3 +77,8 @@ def test_symmetry_gives_what_listing_the_boards_gives(picker):
 def test_a_random_walk_over_64_cells_is_solved_by_symmetry():
     exact = distribution(rules_of("classic", cells=64, mines=1), parse_policy("random:end"))
     assert exact.win_chance == Fraction(1, 64)
+
+
+def test_a_quote_may_reach_the_cap_exactly():
+    rules = rules_of("classic", settings={"rake": "0", "cap": 64}, cells=64, mines=63)
+    assert (len(rules.eligible(0)), rules.quote(1), rules.largest_payout()) == (64, 64 * COIN, 64 * COIN)

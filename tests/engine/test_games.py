@@ -106,6 +106,7 @@ def test_the_published_settings_rebuild_the_game(name):
         ("pattern", {"mines": True}, COIN, "bad_option", "True"),
         ("pattern", {"mines": 3.0}, COIN, "bad_option", "3.0"),
         ("pattern", {"cells": 16}, COIN, "bad_option", "options are mines"),
+        ("classic", {"cells": 64, "mines": 64}, COIN, "bad_option", "1 to 63 in classic"),
         ("classic", {"cells": 10}, COIN, "bad_option", "9, 16, 25, 36, 49, 64"),
         ("classic", {"cells": 9, "mines": 9}, COIN, "bad_option", "1 to 8"),
         ("ladder", {"mines": 3}, COIN, "bad_option", "it has none"),
@@ -138,7 +139,11 @@ def test_bad_choices_are_refused_with_what_would_do(name, options, stake, code, 
         ("classic", {"rake": "1.5"}, {}, "more than the stake"),
         ("classic", {"rake_per": "move"}, {}, "rake_per"),
         ("classic", {"cap": 900_720}, {}, r"2\^53"),
+        ("classic", {"rkae": "0.01"}, {}, "rkae"),
         ("ladder", {"rtp": 1}, {}, "over 100%"),
+        ("ladder", {"rtp": 0}, {}, "above 0"),
+        ("ladder", {"rtp": "1e-999999"}, {}, "9 places"),
+        ("ladder", {"rpt": "0.9"}, {}, "rpt"),
         ("ladder", {}, {"min_stake": 0}, "min_stake"),
         ("ladder", {}, {"min_stake": 2 * COIN, "max_stake": COIN}, "in that order"),
         ("ladder", {}, {"max_stake": 10_001 * COIN}, "at most 10000"),
@@ -176,3 +181,18 @@ def test_a_reveal_names_a_cell_only_where_there_are_cells():
     for name, cell in (("pattern", None), ("ladder", 0)):
         with pytest.raises(Refused, match="`cell`"):
             move_of(rules_of(name), cell)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cap", "tables"),
+    [
+        ("pattern", {"mines": 3}, 1_000, True),
+        ("classic", {"cells": 25, "mines": 3}, 100_000, True),
+        ("ladder", {}, 10, False),
+        ("cascade", {}, 5_000, False),
+    ],
+)
+def test_the_defaults(name, options, cap, tables):
+    game, rules = DEFAULT_GAMES[name], rules_of(name)
+    assert (rules.options, game.cap(), game.describe()["tables"]) == (options, cap, tables)
+    assert type(rules.largest_payout()) is int

@@ -81,3 +81,15 @@ def test_a_stream_of_new_stakes_fills_no_memory():
     for cents in range(1, 5001):
         rules_of("ladder", cents * 10_000).threshold(Rung(0, 0))
     assert ladder._threshold.cache_info().currsize < 5000
+
+
+def test_the_foot_has_no_multiplier_and_each_exit_has_a_row():
+    rules = rules_of("ladder")
+    assert rules.quote(rules.first) == 0
+    assert [policy for _, policy in rules.game.usual_rows] == [f"first:{step}" for step in range(1, 13)]
+
+
+@pytest.mark.parametrize("cents", [1, 1000])
+def test_the_highest_rtp_allowed_stays_under_100_percent(cents):
+    rules = rules_of("ladder", cents * 10_000, {"rtp": "0.9999"})
+    assert Fraction("0.9999") <= distribution(rules, parse_policy("12")).rtp < 1

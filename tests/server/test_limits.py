@@ -59,6 +59,19 @@ async def test_requests_are_limited_and_a_flood_is_closed(make_server):
     assert await me.close_code() == 1008
 
 
+async def test_what_a_closed_flooder_goes_on_sending_is_not_parsed(make_server, monkeypatch):
+    server = await make_server(limits={**STRICT, "requests_per_second": 1})
+    me, parsed = await player(server), []
+    [connection] = server.worker.connections
+    parse = connection._websocket.receive_data
+    monkeypatch.setattr(
+        connection._websocket, "receive_data", lambda data: (parsed.append(len(data)), parse(data))
+    )
+    me.socket.transport.write(b"\x82\x81\0\0\0\0\xc0" * 300_000)
+    assert await me.close_code() == 1008
+    assert sum(parsed) < 20_000
+
+
 async def test_loopback_is_exempt_by_default(make_server):
     server = await make_server(
         limits={"requests_per_second": 1, "connections_per_address": 1, "wallets_per_address_hour": 1}

@@ -70,20 +70,24 @@ async def test_two_survivors_void_a_killed_servers_rounds_once(serve, make_serve
     await eventually(lambda: db.zcard("sapper:{workers}:leases") == len(survivors))
 
 
-async def test_a_paused_server_cannot_settle_what_was_voided(serve, make_server, redis_url):
+async def test_a_paused_server_cannot_settle_what_was_voided(serve, make_server, redis_url, db):
     other, paused = await make_server(lease_seconds=2), await serve("--redis", redis_url)
-    me = await player(paused)
+    me, idle = await player(paused), await player(paused)
     opened = await me.open_safely()
     paused.process.send_signal(signal.SIGSTOP)
     await me.send({"op": "bank"})
     back = await player(other, me.token)
     assert back.hello["balance"] == opened["balance"] + COIN
 
+    await eventually(lambda: db.hget(f"sapper:{{{idle.id}}}:wallet", "owner") == "")
+
     paused.process.send_signal(signal.SIGCONT)
+    # Nobody would find this wallet's next round if the server died, so it must not have one.
+    assert await idle.close_code() == 1013
     assert await me.close_code() in (1013, 4001)
     assert not any(reply["ok"] for reply in me.events)
     assert (await back.statuses())[0] == "voided"
-    assert (await reconciled("--redis", redis_url))["balance"] == back.hello["balance"]
+    assert (await reconciled("--redis", redis_url))["balance"] == back.hello["balance"] + 1000 * COIN
     assert (await (await player(paused)).start())["balance"] == 999 * COIN
 
 

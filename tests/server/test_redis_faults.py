@@ -1,10 +1,12 @@
 """Redis restarts, stalls, loses replies and fills up."""
 
 import asyncio
+import json
 import signal
 
 import pytest
 
+from sapper_server.store import leases
 from sapper_server.store.reconcile import reconcile
 from tests.chaos.proxy import Proxy
 from tests.chaos.redis_process import RedisProcess
@@ -102,6 +104,34 @@ async def test_a_long_outage_is_unavailable_and_refunds_no_loss(proxy, make_serv
     assert [one.hello["balance"] for one in back] == [999 * COIN, 999 * COIN + ONE_REVEAL, 1000 * COIN]
 
 
+async def test_a_takeover_that_spans_an_outage_refunds_no_loss(redis_url, make_server):
+    async with Proxy(redis_url) as slow, Proxy(redis_url) as quick:
+        patient = {"lease_seconds": 2, "patience_seconds": 60}
+        owner, other = (
+            await make_server(redis=slow.url, seeds=rigged(), **patient),
+            await make_server(redis=quick.url, **patient),
+        )
+        me = await player(owner)
+        await me.start()
+        await eventually(lambda: other.worker.reaper.is_steady)
+        slow.refuse = b'["end"'
+        await me.send(reveal(MINE))
+
+        # The outage begins just as the newcomer's server asks whether the owner's lease has lapsed.
+        quick.refuse = leases._IS_LAPSED.sha.encode()
+        taking = asyncio.create_task(player(other, me.token))
+        await eventually(lambda: quick.refused)
+        for proxy in (slow, quick):
+            proxy.down, proxy.refuse = True, None
+            proxy.cut()
+        await asyncio.sleep(2.2)
+        quick.down = False
+        await asyncio.sleep(0.4)
+        slow.down = False
+        assert await (await taking).statuses() == ["lost"]
+        await asyncio.gather(owner.stop(), other.stop())
+
+
 async def test_a_full_redis_refuses_new_rounds_and_settles_open_ones(server, db):
     playing, idle = await player(server), await player(server)
     await playing.frame([START, reveal(0)])
@@ -115,6 +145,7 @@ async def test_a_full_redis_refuses_new_rounds_and_settles_open_ones(server, db)
         None,
     ]
     assert replies[3]["balance"] == 1000 * COIN
+    assert json.loads((await get(server, "/status"))[1])["games"]["pattern"]["observations"] == 1
     assert await (await dial(server)).refused("hello") == "store_full"
     assert await get(server, "/healthz") == (503, '{"status":"full"}')
     assert (await playing.ask("bank"))["balance"] == 999 * COIN + ONE_REVEAL

@@ -143,7 +143,7 @@ async def test_what_needs_a_hello_a_round_or_a_reveal_first(server):
     assert await me.refused("hello", token="guess") == "unknown_token"
     assert (
         await me.refused("hello", name="a\x1b[2J")
-        == await me.refused("hello", name="x" * 33)
+        == await me.refused("hello", name="\ufb2c" * 11)
         == "bad_request"
     )
     assert (await me.ask("hello", name=" <b>Żółć 名</b> "))["player"]["name"] == "<b>Żółć 名</b>"

@@ -1,6 +1,6 @@
 import pytest
 
-from sapper.config import enabled_games, load_settings, read_config
+from sapper.config import enabled_games, load_settings, read_config, stray_variables
 from sapper_engine.errors import SapperError
 from sapper_engine.replay import check_round
 from tests.server.commands import complaint
@@ -64,6 +64,12 @@ def test_a_bad_setting_is_named(toml, text, says):
     with pytest.raises(SapperError) as caught:
         enabled_games(read_config(toml(text)))
     assert says in str(caught.value)
+
+
+def test_a_misspelt_variable_is_noticed(monkeypatch):
+    for name in ("PROT", "PORT", "LIMITS_TABLES"):
+        monkeypatch.setenv(f"SAPPER_{name}", "1")
+    assert stray_variables() == ["SAPPER_PROT"]
 
 
 def test_a_server_refuses_to_start_on_one(toml):

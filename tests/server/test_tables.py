@@ -92,7 +92,7 @@ async def test_bad_requests_at_a_table_cost_nothing(make_server):
     assert await a.refused("sit", table="t", options={"mines": 13}) == "bad_option"
     assert await a.refused("sit", table=" ") == "bad_request"
     await a.ask("sit", table="t")
-    await b.ask("watch", table="t")
+    await b.ask("watch", table="t", game="only for a new table")
     assert await c.refused("watch", table="t") == await c.refused("sit", table="u") == "table_full"
     assert await a.refused("enter", stake=1) == "bad_stake"
     assert await a.refused("enter", stake=1001 * COIN) == "insufficient_funds"
@@ -199,7 +199,40 @@ async def test_an_outage_for_all_refunds_no_recorded_or_waiting_loss(make_server
             await server.stop()
 
 
-async def test_a_board_closed_for_an_entry_that_never_arrived_is_replaced(make_server, redis_url):
+async def test_a_board_that_was_closed_behind_its_owner_is_not_played_on(pair, db):
+    def close_the_board():
+        [key] = [key for key in db.keys("sapper:board:*") if db.hget(key, "closed") == "0"]
+        db.hset(key, "closed", 1)
+
+    a, b = await table_of(*pair)
+    close_the_board()
+    assert (await a.ask("reveal", cell=0))["table"]["revealed"] == []
+    assert await ended(a) == await ended(b) == ("voided", 1000 * COIN)
+    close_the_board()
+    assert await a.refused("enter", stake=COIN) == "stale_commitment"
+    assert (await a.ask("enter", stake=COIN))["balance"] == 999 * COIN
+
+
+async def test_a_seat_is_told_nothing_of_its_payout_before_redis_has_it(make_server, redis_url):
+    async with Proxy(redis_url) as proxy:
+        owner, other = await make_server(seeds=rigged(TWO_SEEDS)), await make_server(redis=proxy.url)
+        a, b = await table_of(owner, other)
+        await a.ask("reveal", cell=0)
+        await b.ask("bank")
+        proxy.refuse = b'["end"'
+        await a.ask("bank")
+        await eventually(lambda: proxy.refused)
+        asking = asyncio.create_task(b.ask("balance"))
+        await asyncio.sleep(0.2)
+        assert not asking.done()
+        proxy.refuse = None
+        assert (await asking)["balance"] == 999 * COIN + ONE_REVEAL
+        assert "round" not in await b.ask("enter", stake=COIN)
+        assert await b.refused("reveal", cell=2**64 - 1) == "bad_cell"
+        await other.stop()
+
+
+async def test_an_entry_that_never_arrived_is_voided_and_the_board_stays_secret(make_server, redis_url):
     async with Proxy(redis_url) as proxy:
         owner, other = await make_server(), await make_server(redis=proxy.url, patience_seconds=1)
         a, b = await player(owner), await player(other)
@@ -207,8 +240,8 @@ async def test_a_board_closed_for_an_entry_that_never_arrived_is_replaced(make_s
             await one.ask("sit", table="t")
         proxy.delay(b"Enter")
         assert await b.refused("enter", stake=COIN) == "unavailable"
-        assert await (await player(owner, b.token)).statuses() == ["voided"]
-        assert await a.refused("enter", stake=COIN) == "stale_commitment"
+        [voided] = (await (await player(owner, b.token)).ask("history"))["rounds"]
+        assert (voided["status"], "proof" in voided) == ("voided", False)
         assert (await a.ask("enter", stake=COIN))["balance"] == 999 * COIN
         await other.stop()
 

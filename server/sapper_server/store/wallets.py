@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import AsyncIterator
-from contextlib import suppress
 
 import msgspec
 
@@ -142,31 +141,38 @@ class Wallets:
             wallet = wallet._replace(folded=totals.number)
 
     async def void(self, wallet_id: str, owner: str) -> tuple[Stake, Outcome] | None:
-        """End the round that `owner` has left open, if any, and shut that owner out.
+        """Shut `owner` out of a wallet, and end the round that it has left open, if any.
 
         A seat at a table gets the outcome that its board's record has for it; any other round is voided.
         """
         wallet, _ = await self.read(wallet_id)
-        while wallet is not None and wallet.owner == owner and wallet.open_stake:
-            _, entries = await self.read(wallet_id, wallet.last - 1, 1)
-            stake = entries[0] if entries else None
-            if not isinstance(stake, Stake):
-                raise Damaged(f"wallet {wallet_id} has a stake reserved, but entry {wallet.last} is no stake")
-            round_id = ledger.round_id(wallet_id, stake.number)
-            outcome, seeds = Outcome.voided(stake.amount), None
-            if stake.board:
-                outcome, seeds, _ = await self._boards.conclude(stake.board, round_id, stake.amount)
+        ended = None
+        while wallet is not None and wallet.owner == owner:
             account = Account(self._writer, wallet)
-            account.settle(outcome.status, outcome.payout, outcome.moves, seeds)
-            with suppress(Replaced, Unavailable):
+            ended = await self._end_orphan(account) if wallet.open_stake else None
+            try:
                 await account.commit("evict")
+            except (Replaced, Unavailable):
+                ended = None
             # The owner may have got in first, so only a fresh look tells.
-            wallet, _ = await self.read(wallet_id)
-            if wallet is not None and not wallet.owner:
-                if stake.board:
-                    await self._boards.release(stake.board, round_id)
-                return stake, outcome
-        return None
+            seen, (wallet, _) = wallet, await self.read(wallet_id)
+            if wallet == seen:
+                raise Damaged("it can't be written to")
+        if ended and ended[0].board:
+            await self._boards.release(ended[0].board, ledger.round_id(wallet_id, ended[0].number))
+        return ended
+
+    async def _end_orphan(self, account: Account) -> tuple[Stake, Outcome]:
+        _, entries = await self.read(account.id, account.last - 1, 1)
+        stake = entries[0] if entries else None
+        if not isinstance(stake, Stake):
+            raise Damaged(f"it has a stake reserved, but entry {account.last} is no stake")
+        outcome, seeds = Outcome.voided(stake.amount), None
+        if stake.board:
+            round_id = ledger.round_id(account.id, stake.number)
+            outcome, seeds, _ = await self._boards.conclude(stake.board, round_id, stake.amount)
+        account.settle(outcome.status, outcome.payout, outcome.moves, seeds)
+        return stake, outcome
 
 
 def _parse(wallet_id: str, fields: list[bytes | None]) -> Wallet | None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from sapper_engine.errors import Refused
 from sapper_engine.game import AnyRules, Fields
 from sapper_engine.games import find
+from sapper_engine.money import AMOUNT_LIMIT
 from sapper_engine.round import Status
 from sapper_engine.view import odds
 from sapper_server import requests
@@ -35,8 +36,8 @@ class _Entry:
     rules: AnyRules
     board: str
     round_id: str
-    # Whether the owner was asked to seat it, and whether its updates already know the answer.
-    offered: bool = False
+    # What the owner was asked, and whether its updates already know the answer.
+    offer: messages.Enter | None = None
     answered: bool = False
 
 
@@ -69,7 +70,7 @@ class Member:
         return await self._reply()
 
     async def enter(self, request: requests.Enter) -> Fields:
-        await self._settled()
+        await self.settled()
         worker, account, update = self._worker, self._account, self._room.update
         account.check_idle()
         if update.shown["phase"] != "staking":
@@ -89,19 +90,21 @@ class Member:
         account.stake(rules, "", request.client_seed, entry.board)
         self._entry = entry
         await account.commit()
-        entry.offered = not self._lost
+        offer = messages.Enter(entry.board, entry.round_id, rules.stake, request.client_seed)
+        entry.offer, self._ended = None if self._lost else offer, None
         try:
-            await worker.patiently(
-                self._ask(messages.Enter(entry.board, entry.round_id, rules.stake, request.client_seed))
-            )
+            await worker.patiently(self._ask(offer))
         except Refused:
-            entry.offered = entry.offered and self._lost
+            if not self._lost:
+                entry.offer = None
             self._start_settling()
-            await self._settled()
+            await self.settled()
             raise
         return await self._reply()
 
     async def reveal(self, cell: int | None) -> Fields:
+        if cell is not None and abs(cell) >= AMOUNT_LIMIT:
+            raise Refused("bad_cell", "that cell is off the board")
         return await self._move(messages.Reveal(cell))
 
     async def decide(self, *, bank: bool) -> Fields:
@@ -124,9 +127,24 @@ class Member:
         return await self._reply()
 
     async def depart(self, why: Closing) -> None:
-        """Leave for a connection that has ended, however long that takes."""
-        await self._leave("wind_up" if why.is_our_fault else "forfeit")
+        """Leave for a connection that has ended. With a stake on the table, this waits without limit."""
+        how: Leaving = "wind_up" if why.is_our_fault else "forfeit"
+        if self._entry:
+            await self._leave(how)
+        else:
+            self.is_present = False
+            self._send(messages.Leave(how))
         self._forget()
+
+    @property
+    def is_settling(self) -> bool:
+        return self._settling is not None
+
+    async def settled(self) -> Fields:
+        """Wait until Redis has the outcome that the account already shows."""
+        if self._settling:
+            await self._worker.patiently(asyncio.shield(self._settling))
+        return {}
 
     # What the room tells us
 
@@ -159,7 +177,7 @@ class Member:
         was_present, self.is_present, self._lost = self.is_present, False, True
         if self._asked and not self._asked[1].done():
             self._asked[1].set_result(Refused("no_table", "this table has closed"))
-        if self._entry and self._entry.offered:
+        if self._entry and self._entry.offer:
             self._start_settling()
         self._worker.tasks.spawn(self._say_closed(was_present))
 
@@ -170,29 +188,32 @@ class Member:
         await self._worker.patiently(self._ask(move))
         return await self._reply()
 
+    def _send(self, move: messages.Move) -> Command:
+        command = Command(self._room.name, self.session.owner, next(_numbers), move)
+        self._worker.store.bus.send(self._room.owner, command)
+        return command
+
     async def _ask(self, move: messages.Move) -> None:
         if self._lost:
             raise Refused("no_table", "this table has closed")
-        command = Command(self._room.name, self.session.owner, next(_numbers), move)
-        waiter = asyncio.get_running_loop().create_future()
+        command, waiter = self._send(move), asyncio.get_running_loop().create_future()
         self._asked = (command.number, waiter)
         if isinstance(move, messages.Leave):
             self._leaving = command
-        self._worker.store.bus.send(self._room.owner, command)
         if refusal := await waiter:
             raise refusal
 
     async def _leave(self, how: Leaving) -> None:
-        self.is_present = False
+        self.is_present, offer = False, self._entry.offer if self._entry else None
         with suppress(Refused):
-            await self._ask(self._leaving.move if self._leaving else messages.Leave(how))
+            await self._ask(self._leaving.move if self._leaving else messages.Leave(how, offer))
         if self._entry:
             self._start_settling()
         if self._settling:
             await asyncio.shield(self._settling)
 
     async def _reply(self) -> Fields:
-        await self._settled()
+        await self.settled()
         ended, self._ended = self._ended, None
         return {
             "table": self._room.update.shown,
@@ -200,17 +221,13 @@ class Member:
             **({"round": ended} if ended else {}),
         }
 
-    async def _settled(self) -> None:
-        if self._settling:
-            await self._worker.patiently(asyncio.shield(self._settling))
-
     def _start_settling(self) -> None:
         if self._entry and not self._settling:
             self._settling = self._worker.tasks.spawn(self._settle(self._entry))
 
     async def _settle(self, entry: _Entry) -> None:
         worker, account, stake = self._worker, self._account, entry.rules.stake
-        if entry.offered:
+        if entry.offer:
             conclusion = await worker.store.boards.conclude(entry.board, entry.round_id, stake)
         else:
             conclusion = Conclusion(Outcome(Status.WITHDRAWN, stake, []))

@@ -39,6 +39,8 @@ class Decide(Struct, tag=True):
 
 class Leave(Struct, tag=True):
     how: Leaving
+    # The entry in hand, in case it never arrived.
+    offer: Enter | None = None
 
 
 Move = Join | Enter | Recheck | Reveal | Decide | Leave

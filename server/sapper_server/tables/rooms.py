@@ -84,12 +84,11 @@ class Rooms:
             raise Refused("at_table", "you are at a table already: `stand` first")
         if seated:
             account.check_idle()
-        game = find(worker.games, request.game)
-        if not game.shareable:
-            shareable = " or ".join(name for name, game in worker.games.items() if game.shareable)
-            raise Refused("unknown_game", f"{game.name} is not played at tables: choose {shareable}")
-        game.rules(request.options, game.min_stake)
-        join = Join(account.id, account.name, seated, game.name, request.options)
+        # The game counts only for a new table, so a bad one is refused only if that is what it takes.
+        fault = self._fault(request)
+        join = Join(
+            account.id, account.name, seated, *(("", {}) if fault else (request.game, request.options))
+        )
         # If the table's owner has died, its name is free only when its lease has lapsed.
         async with deadline(worker.settings.patience_seconds + 2 * worker.settings.lease_seconds):
             while not session.closing:
@@ -97,7 +96,7 @@ class Rooms:
                     return await Member(session, account, await self._room(request.table), seated).join(join)
                 except Refused as error:
                     if error.code != "no_table":
-                        raise
+                        raise (fault if fault and error.code == "unknown_game" else error) from None
                 # It closed just as we came, so we open it again.
                 await asyncio.sleep(0.05)
         raise Unavailable("the connection closed before the table was open")
@@ -120,6 +119,16 @@ class Rooms:
             present[room.owner][room.name] = list(room.members)
         for owner, members in present.items():
             worker.store.bus.send(owner, Presence(worker.id, members))
+
+    def _fault(self, request: requests.Sit) -> Refused | None:
+        try:
+            game = find(
+                {name: game for name, game in self._worker.games.items() if game.shareable}, request.game
+            )
+            game.rules(request.options, game.min_stake)
+        except Refused as error:
+            return Refused(error.code, f"for a new table, {error}")
+        return None
 
     async def _room(self, name: str) -> Room:
         worker = self._worker

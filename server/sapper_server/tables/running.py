@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 
 from sapper_engine.errors import Refused
 from sapper_engine.game import Fields
+from sapper_server import log
 from sapper_server.solo import check_commitment
-from sapper_server.store.boards import Record
+from sapper_server.store.boards import Outcome, Record
 from sapper_server.store.leases import worker_of
 from sapper_server.tables import messages
 from sapper_server.tables.messages import Answer, Command, Gone, Update
@@ -43,6 +44,7 @@ class RunningTable:
         self._saves = 0
         self._saved: object = None
         self._told: Fields = {}
+        self._sent: Update | None = None
 
     def listing(self) -> Fields:
         table = self._table
@@ -68,6 +70,9 @@ class RunningTable:
             self._join(command.member, move)
         elif isinstance(move, messages.Leave):
             self._remove(command.member, move.how)
+            if move.offer and move.offer.board == self._board:
+                # Left without an outcome, its worker would have to close the board for everyone.
+                table.record.outcomes.setdefault(move.offer.round_id, Outcome.voided(move.offer.stake))
         elif isinstance(move, messages.Recheck):
             self._saved = None
         elif seat is None:
@@ -86,9 +91,10 @@ class RunningTable:
 
     def heard(self, worker: str, members: list[str]) -> None:
         self._heard_at[worker] = time.monotonic()
-        # While busy, what the table holds may not be recorded yet, and an update is coming anyway.
+        # Not the table as it stands, which may hold what isn't recorded yet.
+        if self._sent:
+            self._worker.store.bus.send(worker, self._sent)
         if not self._busy:
-            self._worker.store.bus.send(worker, self._update())
             self._drop([m for m in self._members.keys() - members if worker_of(m) == worker])
             if dropped := [member for member in members if member not in self._members]:
                 self._worker.store.bus.send(worker, Gone(self._table.name, self._worker.id, dropped))
@@ -135,6 +141,9 @@ class RunningTable:
                 step()
             except Refused as error:
                 refusal = error
+            except Exception as error:
+                log.bug("a table failed", error)
+                self._closed, refusal = True, Refused("no_table", "this table has closed")
             if self._closed:
                 self._table.wind_up()
             await self._record()
@@ -150,15 +159,20 @@ class RunningTable:
         while table.finished:
             if not await self._save(table.finished.pop(), closed=True):
                 table.abandon()
-        while not self._closed and (table.record.client_seed, len(table.record.outcomes)) != self._saved:
+        while not self._closed and self._progress() != self._saved:
             if not await self._save(table.record, closed=False):
                 table.abandon()
+
+    def _progress(self) -> object:
+        """A reveal changes no record, but saving again proves that nobody has closed it and seen the seed."""
+        table = self._table
+        return table.record.client_seed, len(table.record.outcomes), len(table.moves)
 
     async def _save(self, record: Record, *, closed: bool) -> bool:
         boards = self._worker.store.boards
         self._board = board = self._board or secrets.token_hex(10)
         self._saves += 1
-        self._saved = (record.client_seed, len(record.outcomes))
+        self._saved = self._progress()
         saved = await boards.save(board, self._saves, record, closed=closed)
         if closed or not saved:
             self._board, self._saves, self._saved = "", 0, None
@@ -174,16 +188,10 @@ class RunningTable:
             self._set_timer()
         else:
             workers = {worker_of(command.member)} if command else set()
-        update = self._update()
+        playing, shown = [seat.round_id for seat in table.playing()], table.show(time.monotonic())
+        self._sent = Update(table.name, self._worker.id, self._version, self._board, playing, shown)
         for worker in workers:
-            bus.send(worker, update)
-
-    def _update(self) -> Update:
-        table = self._table
-        playing = [seat.round_id for seat in table.playing()]
-        return Update(
-            table.name, self._worker.id, self._version, self._board, playing, table.show(time.monotonic())
-        )
+            bus.send(worker, self._sent)
 
     def _set_timer(self) -> None:
         if self._timer:

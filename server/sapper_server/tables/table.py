@@ -97,7 +97,7 @@ class Table:
         lead.reveal(move)
         # All seats share the one reveal, so it is one observation.
         self._score.reveal(lead.rules, before, move, lead.worth())
-        self._moves.append(move)
+        self.moves.append(move)
         self._lost = lead.status is Status.LOST
         self._eligible = lead.eligible
         for other in self.playing():
@@ -163,7 +163,7 @@ class Table:
             "commitment": self.commitment,
             "seats": [seat.show() for seat in self.seats],
             "picker": self._picker.id if self._picker and self.phase == "picking" else None,
-            "revealed": list(self._moves),
+            "revealed": list(self.moves),
             "eligible": list(self._eligible),
             "seconds_left": None if self.deadline is None else round(max(0, self.deadline - now), 2),
             "last": self._last,
@@ -176,7 +176,7 @@ class Table:
         self.deadline = None
         self._entrants: list[Seat] = []
         self._picker: Seat | None = None
-        self._moves: list[int] = []
+        self.moves: list[int] = []
         self._eligible = ()
         self._lost = False
 
@@ -222,7 +222,7 @@ class Table:
         assert seat.rules
         if how == "forfeit":
             status = Status.FORFEITED
-        elif how == "void" or not self._moves:
+        elif how == "void" or not self.moves:
             status = Status.WITHDRAWN if how == "stand" else Status.VOIDED
         else:
             assert seat.round
@@ -232,15 +232,15 @@ class Table:
         self._settle(seat, status, seat.rules.stake if status in REFUNDED else 0)
 
     def _settle(self, seat: Seat, status: Status, payout: int) -> None:
-        seat.outcome = self.record.outcomes[seat.round_id] = Outcome(status, payout, list(self._moves))
+        seat.outcome = self.record.outcomes[seat.round_id] = Outcome(status, payout, list(self.moves))
         seat.banks = None
 
     def _finish(self) -> None:
         record, rules = self.record, self._any_stake
         if self._entrants:
             self._last = {
-                "revealed": self._moves[:-1] if self._lost else self._moves,
-                **({"hit": self._moves[-1]} if self._lost else {}),
+                "revealed": self.moves[:-1] if self._lost else self.moves,
+                **({"hit": self.moves[-1]} if self._lost else {}),
                 **rules.disclose(rules.deal(words(record.server_seed, record.client_seed))),
                 "seats": [seat.show() for seat in self._entrants],
                 "proof": proof(record.server_seed, record.client_seed, self.commitment),
