@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sapper_engine.errors import SapperError
 from sapper_engine.games.cascade import Cascade
 from sapper_engine.games.cascade.spin import Stage, Win, spin
 from sapper_engine.money import CENT, COIN, MAX_STAKE
@@ -151,6 +152,15 @@ def test_a_round_ends_at_its_start_and_shows_micros():
         "awarded": 0,
     }
     assert Round(GAME.rules({}, COIN), iter(NOTHING)).status == "lost"
+
+
+def test_there_is_no_move_and_nothing_is_held_before_the_spin():
+    rules = GAME.rules({}, COIN)
+    assert (rules.quote(rules.first), rules.steps(COIN)) == (0, 0)
+    with pytest.raises(SapperError, match="no reveals"):
+        rules.reveal(rules.first, 0, [])
+    with pytest.raises(SapperError, match="no reveals"):
+        rules.chances(rules.first, 0)
 
 
 def test_no_transcript_comes_near_the_frame_limit():
