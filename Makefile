@@ -38,7 +38,7 @@ node_modules/.installed: package.json package-lock.json $(BIN)/uv
 	env npm ci --no-audit --no-fund --loglevel error
 	@touch $@
 
-.PHONY: chaos fuzz
+.PHONY: chaos fuzz mutants
 
 chaos: .venv/.dev
 	$(BIN)/python -m tests.chaos.run $(ARGS)
@@ -46,6 +46,9 @@ chaos: .venv/.dev
 fuzz: .venv/.dev
 	$(BIN)/pytest -n 2 --timeout 0 --hypothesis-profile=long -m hypothesis tests
 	$(BIN)/pytest --timeout 0 --hypothesis-profile=long tests/server/test_state_machine.py
+
+mutants: .venv/.dev
+	$(BIN)/python -m tools.mutants.run $(ARGS)
 
 .PHONY: load bench
 
