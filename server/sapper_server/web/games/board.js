@@ -42,7 +42,7 @@ export const focusBoard = () =>
 		.find((button) => !button.tabIndex)
 		?.focus({ preventScroll: true });
 
-/** @type {(cell: number, view: View) => {kind: string, label: string, face: Node[], why?: string}} */
+/** @type {(cell: number, view: View) => {kind: string, label: string, face: (Node | string)[], why?: string}} */
 const look = (cell, { game, options, cells: { revealed = [], eligible, mines, hit } = {}, odds }) => {
 	if (cell === hit) return { kind: "hit", label: "the mine that was hit", face: [art("mine")] };
 	if (revealed.includes(cell)) return { kind: "safe", label: "safe", face: [art("gem")] };
@@ -56,8 +56,8 @@ const look = (cell, { game, options, cells: { revealed = [], eligible, mines, hi
 	const row = odds?.find((row) => row.cell === cell);
 	if (!row) return { kind: "covered", label: "covered", face: [] };
 	const [chance, prize] = [percent(row.chance, row.chance > 0.99 ? 1 : 0), cents(row.quote)];
-	const face = load(`hints.${game}`, game === "pattern") ? [tag("b", chance), tag("small", prize)] : [];
-	return { kind: "covered", label: `${chance} safe, prize ${prize}`, face };
+	const face = load(`hints.${game}`, game === "pattern") ? [tag("b", chance), " ", tag("small", prize)] : [];
+	return { kind: "covered", label: `chance and prize ${chance}, ${prize}`, face };
 };
 
 export function drawBoard(/** @type {View} */ view) {

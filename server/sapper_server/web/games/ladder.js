@@ -15,13 +15,13 @@ export const drawLadder = ({ targets }, round, next, plain) => {
 		const kind = here ? "here" : index < step ? "climbed" : ahead || "";
 		// Past Rain, only the server's figures for this step and the next are known.
 		const prize = here ? (quote ?? payout) : ahead === "next" ? next?.quote : !rain && plain[index]?.quote;
-		const wet = rain > 0 && index >= step - 1;
-		const note = kind === "slipped" ? "slipped" : kind === "next" && next && `${percent(next.chance)} chance`;
+		const wet = index >= step - 1 && Math.min(rain, Math.max(...targets) - target);
+		const note = kind === "slipped" ? "slipped" : kind === "next" && next && percent(next.chance);
 		update(
 			set(list.children[index], { class: kind, "aria-current": here ? "step" : null }),
-			[kind, prize, wet && rain, note],
-			wet && art("rain"),
-			tag("b", times(target / 100), wet && tag("small", ` +${(rain / 100).toFixed(2)}`)),
+			[kind, prize, wet, note],
+			!!wet && art("rain"),
+			tag("b", times(target / 100), !!wet && tag("small", ` +${(wet / 100).toFixed(2)}`)),
 			note && tag("small", note),
 			!!prize && tag("span", cents(prize)),
 		);

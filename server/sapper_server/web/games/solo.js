@@ -122,7 +122,7 @@ function draw() {
 	}
 	const worth = round?.quote ?? round?.payout;
 	const quote = { [round && !open ? "Paid" : "Quote"]: worth === undefined ? "–" : amount(worth) };
-	const next = open ? odds : round || name === "pattern" ? [] : progression().slice(0, 1);
+	const next = open ? odds : name === "pattern" ? [] : progression().slice(0, 1);
 	const chance = next[0] ? percent(next[0].chance) : "–";
 	if (ladder) drawLadder(ladder, round, open && odds[0], progression());
 	else
@@ -146,7 +146,7 @@ function draw() {
 		banking,
 		open?.can_bank && bank,
 	]);
-	say(...(news ?? ["Choose your stake, then start."]));
+	say(...(news ?? [session.online ? "Choose your stake, then start." : "Not connected."]));
 }
 
 on("change", draw);

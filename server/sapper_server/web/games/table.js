@@ -1,6 +1,6 @@
 // A seat at a table, or a place to watch it from.
-import { $, copy, el, field, fill, set, tag } from "../lib/dom.js";
-import { amount, cents, coins, count, times, title, variant, who } from "../lib/format.js";
+import { $, copy, field, fill, set } from "../lib/dom.js";
+import { amount, coins, count, variant, who } from "../lib/format.js";
 import { notify } from "../lib/page.js";
 import { play } from "../lib/sound.js";
 import { save } from "../lib/storage.js";
@@ -9,6 +9,7 @@ import { support } from "../proof/draw.js";
 import { ask, emit, move, on, peek, session } from "../session.js";
 import { drawBoard, nextPrize } from "./board.js";
 import { tableLink } from "./lobby.js";
+import { drawSeats } from "./seats.js";
 import { obstacle, setUp, setup } from "./setup.js";
 import { actions, ending, readouts, say } from "./stage.js";
 
@@ -86,31 +87,6 @@ const enter = () =>
 	});
 const pick = (/** @type {number} */ cell) => move(() => ask("reveal", { cell }));
 
-/** @type {(seat: Seat, table: Table) => HTMLElement} */
-const seatRow = (seat, { phase, picker }) => {
-	const { id, status, stake, quote, payout, decided } = seat;
-	const doing = {
-		staking: "Entered",
-		picking: id === picker ? "Picking" : "In",
-		deciding: decided ? "Decided" : "Deciding",
-	};
-	const state =
-		status === "open" ? doing[phase] : status === "banked" ? `Banked at ${times(payout / stake)}` : title(status);
-	const name = tag(
-		"span",
-		who(seat),
-		id === session.player.id && " (you)",
-		tag("small", state, !!stake && ` · stake ${coins(stake)}`),
-	);
-	const worth = quote || payout;
-	return el(
-		"li",
-		{ "aria-current": id === picker || null },
-		name,
-		!!worth && tag(payout > stake ? "b.good" : "b", cents(worth)),
-	);
-};
-
 /** @type {(table: Table, me?: Seat) => [string, string?]} */
 const news = ({ phase, picker, seats }, me) => {
 	const playing = me?.status === "open";
@@ -144,7 +120,7 @@ function draw() {
 		"Your quote": playing ? amount(playing.quote) : "–",
 		"Next prize": nextPrize(playing ? odds : []),
 	});
-	fill($("seats"), ...seats.map((seat) => table && seatRow(seat, table)));
+	drawSeats(table);
 	field("setup").disabled = !!playing || session.busy;
 	ticket(table.commitment, !!playing);
 	say(...news(table, me));
