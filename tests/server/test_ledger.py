@@ -24,6 +24,10 @@ def test_a_refill_adds_to_the_balance_but_is_no_profit():
     assert (totals.day, totals.day_profit, totals.day_rounds) == (0, -992_750_000, 1)
 
 
+def test_an_empty_ledger_holds_nothing():
+    assert summed().balance == 0
+
+
 def test_a_stake_may_be_one_micro():
     assert summed(OPENED, '["stake",2,0,1,"g",{},{},"",""]').balance == 1000 * COIN - 1
 

@@ -76,6 +76,7 @@ class Trial:
 
 def try_out(arguments: list[str], killers: list[str]) -> int:
     """Run the tests in a fork, and return its wait status."""
+    Path("last test").write_text("collection")
     if not (child := os.fork()):
         try:
             for stream in (1, 2):
@@ -122,7 +123,6 @@ def enter_copy(folder: str) -> None:
     archive = subprocess.check_output(["git", "archive", "HEAD"])
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     os.chdir(folder)
-    Path("last test").touch()
     roots = [str(Path(root).resolve()) for root in (".", "engine", "server", "bots")]
     sys.path[:0] = roots
     os.environ.update(PYTHONPATH=os.pathsep.join(roots), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
