@@ -172,8 +172,7 @@ class Game(ABC):
             given = f"{format_coins(stake)} ({stake} micros)" if abs(stake) < AMOUNT_LIMIT else "that much"
             raise Refused(
                 "bad_stake",
-                f"a {self.name} stake is {low} to {high} coins in steps of {step}, "
-                f"not {given}",
+                f"a {self.name} stake is {low} to {high} coins in steps of {step}, not {given}",
             )
         return self._rules({**self._defaults, **options}, stake)
 
