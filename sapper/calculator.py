@@ -11,7 +11,7 @@ from sapper.report import NAME_COLUMNS, Column, Document, Facts, Section, Table,
 from sapper.report.formats import plain
 from sapper.rows import Row
 from sapper_engine import guide, optimal
-from sapper_engine.exact import Distribution, distribution, require_exact
+from sapper_engine.exact import Distribution, require_exact
 from sapper_engine.game import AnyRules, Estimate, Fields, Options
 from sapper_engine.money import format_coins
 from sapper_engine.policy import Simple
@@ -30,8 +30,7 @@ def answer(rows: Sequence[Row], options: Options, asked: Questions) -> Document:
     game = rules.game
     if any(asked):
         require_exact(rules)
-    solvable = game.estimate is None
-    exacts = [distribution(*row) if solvable and row.policy.stateless else None for row in rows]
+    exacts = [row.exact() for row in rows]
     lines = [row.label() | _figures(exact) for row, exact in zip(rows, exacts, strict=True)]
     data: Fields = {"rows": lines, "settings": game.settings}
     if game.estimate is not None:

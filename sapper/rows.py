@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sapper.custom.policy import CustomPolicy, names_file
+from sapper_engine.exact import Distribution, distribution
 from sapper_engine.game import AnyRules, Fields, Game, Options
 from sapper_engine.money import parse_coins
 from sapper_engine.policy import Policy, parse_policy
@@ -24,6 +25,10 @@ class Row(NamedTuple):
             "stake": rules.stake,
             "policy": self.policy.name,
         }
+
+    def exact(self) -> Distribution | None:
+        """None where the game has only an estimate, or the policy's moves depend on more than the round."""
+        return distribution(*self) if self.policy.stateless and self.rules.game.estimate is None else None
 
 
 def given_options(mines: int | None, cells: int | None) -> Options:

@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from sapper_bots.referee import Foul
-from sapper_engine.chance import words
 from sapper_engine.errors import SapperError
 from sapper_engine.game import AnyRules, Fields
 from sapper_engine.policy import Policy
 from sapper_engine.round import Round
-from sapper_engine.score import Score
+from sapper_engine.tally import Tally
 
 # Called with a wallet's id and an ended round, as the server told it.
 OnReceipt = Callable[[str, Fields], None]
@@ -42,33 +41,6 @@ class Job:
 
 
 @dataclass
-class Tally:
-    """One row's rounds. Its size is bounded by the number of different payouts."""
-
-    payouts: Counter[int] = field(default_factory=Counter)
-    # Kept where the payouts have no exact distribution to be held against.
-    score: Score = field(default_factory=Score)
-    # Of all scored reveals together, in stakes². The sample's own would miss the prizes that didn't come.
-    variance: float = 0
-
-    @property
-    def rounds(self) -> int:
-        return self.payouts.total()
-
-    def score_reveals(self, played: Round, proof: Fields) -> None:
-        rules = played.rules
-        again = Round(rules, words(proof["server_seed"], proof["client_seed"]))
-        for move in played.moves:
-            before = again.state
-            again.reveal(move)
-            self.score.reveal(rules, before, move, again.worth())
-            total, successes = rules.chances(before, move)
-            quotes = [(weight / total, rules.quote(after) / rules.stake) for weight, after in successes]
-            mean = sum(chance * quote for chance, quote in quotes)
-            self.variance += max(0, sum(chance * quote**2 for chance, quote in quotes) - mean**2)
-
-
-@dataclass
 class Outcome:
     tallies: list[Tally]
     # Rounds that the referee checked, whether or not a tally counts them.
@@ -83,9 +55,7 @@ class Outcome:
 
     def add(self, other: "Outcome") -> None:
         for ours, theirs in zip(self.tallies, other.tallies, strict=True):
-            ours.payouts += theirs.payouts
-            ours.score.add(theirs.score)
-            ours.variance += theirs.variance
+            ours.add(theirs)
         self.verified += other.verified
         self.faults += other.faults
         self.foul = self.foul or other.foul

@@ -10,9 +10,10 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from typing import cast
 
-from sapper_bots.job import Job, Outcome, Tally
+from sapper_bots.job import Job, Outcome
 from sapper_bots.runner import Run
 from sapper_engine.errors import SapperError
+from sapper_engine.tally import Tally
 
 _REPORT_SECONDS = 0.1
 

@@ -10,6 +10,7 @@ from sapper_engine.errors import quoted
 from sapper_engine.game import AnyRules, Fields
 from sapper_engine.replay import Mismatch
 from sapper_engine.round import REFUNDED, Round, Status
+from sapper_engine.view import after_success
 
 
 class SeatReferee:
@@ -35,7 +36,7 @@ class SeatReferee:
         for cell in table.revealed[known:]:
             if cell not in rules.eligible(self.state):
                 raise self.foul(f"the table revealed cell {cell}, which {rules.why_not(self.state, cell)}")
-            self.state = rules.chances(self.state, cell)[1][0][1]
+            self.state = after_success(rules, self.state, cell)
         self.revealed = table.revealed
         derived = {"quote": rules.quote(self.state), "eligible": rules.eligible(self.state)}
         shown = {"quote": quote, "eligible": table.eligible}

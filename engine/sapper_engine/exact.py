@@ -9,8 +9,7 @@ from typing import TypeVar
 
 from sapper_engine.errors import SapperError
 from sapper_engine.game import AnyRules
-from sapper_engine.policy import Policy
-from sapper_engine.view import View
+from sapper_engine.policy import Policy, choices_in
 
 Number = TypeVar("Number", Fraction, float)
 
@@ -75,8 +74,7 @@ def layers(
         following: dict[Hashable, Number] = {}
         banked: dict[Hashable, Number] = {}
         for state, chance in reached.items():
-            view = View(rules, state)
-            moves = policy.choices(view) if view.eligible else ()
+            moves = choices_in(rules, policy, state)
             if not moves:
                 banked[state] = chance
             for move in moves:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
+from operator import truediv
 from typing import NamedTuple
 
 from sapper_engine.errors import Refused
@@ -13,6 +14,7 @@ from sapper_engine.game import AnyRules, Fields, Game, Options
 from sapper_engine.optimal import route_policy, target_stop
 from sapper_engine.policy import Policy, parse_policy
 from sapper_engine.round import Round
+from sapper_engine.view import View, moments
 
 # The option that is searched for the best way to a target.
 _RISK = "mines"
@@ -44,7 +46,7 @@ def guide(game: Game, options: Mapping[str, int], stake: int, target: Fraction |
     if game.estimate is not None:
         return {"progression": [], "target": None}
     kept = {name: value for name, value in options.items() if name != _RISK}
-    way = best_way(game, kept, stake, target, _divide) if target else None
+    way = best_way(game, kept, stake, target, truediv) if target else None
     return {
         "progression": progression(rules, parse_policy("first:end")),
         "target": way.describe(target) if way and target else None,
@@ -60,7 +62,7 @@ def progression(rules: AnyRules, policy: Policy) -> list[Fields]:
     rows = []
     before = 1.0
     ended_chance = ended_paid = 0.0
-    for step, (reached, banked) in enumerate(layers(rules, policy, _divide)):
+    for step, (reached, banked) in enumerate(layers(rules, policy, truediv)):
         compound = ended_chance + sum(reached.values())
         quotes: defaultdict[int, float] = defaultdict(float)
         for state, chance in reached.items():
@@ -97,12 +99,10 @@ def outlook(fresh: Round, moves: Iterable[int]) -> Fields:
     for move in moves:
         if move not in fresh.eligible:
             break
-        total, successes = rules.chances(fresh.state, move)
-        prizes = [(weight / total, rules.quote(after) / rules.stake) for weight, after in successes]
-        expected = sum(chance * prize for chance, prize in prizes)
+        expected, spread = moments(rules, fresh.state, move)
         mean += expected - held
-        variance += max(0.0, sum(chance * prize**2 for chance, prize in prizes) - expected**2)
-        chances.append(sum(weight for weight, _ in successes) / total)
+        variance += spread
+        chances.append(float(View(rules, fresh.state).chance(move)))
         fresh.reveal(move)
         held = fresh.worth() / rules.stake
     return {"mean": mean, "variance": variance, "chances": chances}
@@ -168,7 +168,3 @@ def _routes(game: Game, options: tuple[tuple[str, int], ...]) -> list[_Route]:
 
 def _paid(rules: AnyRules, chances: Mapping[Hashable, float]) -> float:
     return sum(chance * rules.quote(state) for state, chance in chances.items())
-
-
-def _divide(part: int, whole: int) -> float:
-    return part / whole

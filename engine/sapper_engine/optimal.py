@@ -11,7 +11,7 @@ from sapper_engine.errors import SapperError, quoted
 from sapper_engine.exact import distribution, require_exact
 from sapper_engine.game import AnyRules
 from sapper_engine.policy import Policy, parse_policy
-from sapper_engine.view import View
+from sapper_engine.view import View, after_success
 
 _TARGET = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,9}|,[0-9]{1,2})?)[x×]?")
 
@@ -108,7 +108,7 @@ def _solve(rules: AnyRules, worth: Callable[[int], int], *, must_reveal: bool, s
     state = rules.first
     while moves := plan.decide(state)[1]:
         route += moves
-        state = rules.chances(state, moves[0])[1][0][1]
+        state = after_success(rules, state, moves[0])
     value = plan.decide(rules.first)[0]
     typed = [route_policy(route)] if rules.cells else map(parse_policy, (str(len(route)), stop))
     for policy in typed:

@@ -1,6 +1,7 @@
 """Policies: ways of playing, written `PICKER:STOP`."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol
@@ -56,6 +57,12 @@ class Simple:
         if self.after is not None:
             return view.steps >= self.after
         return self.at is not None and view.quote * self.at.denominator >= self.at.numerator * view.stake
+
+
+def choices_in(rules: AnyRules, policy: Policy, state: Hashable) -> tuple[int, ...]:
+    """The reveals that a policy chooses from. With none, the round is paid."""
+    view = View(rules, state)
+    return policy.choices(view) if view.eligible else ()
 
 
 def parse_policy(text: str, rules: AnyRules | None = None) -> Simple:

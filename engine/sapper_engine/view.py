@@ -50,14 +50,14 @@ class View:
         """The safe cells so far, ascending."""
         return cells_of(self._state) if isinstance(self._state, int) and self._rules.cells else ()
 
-    def chance(self, move: int) -> Fraction:
+    def chance(self, cell: int) -> Fraction:
         """The exact chance that an eligible reveal succeeds."""
-        total, successes = self._rules.chances(self._state, self._checked(move))
+        total, successes = self._rules.chances(self._state, self._checked(cell))
         return Fraction(sum(weight for weight, _ in successes), total)
 
-    def quote_after(self, move: int) -> int:
+    def quote_after(self, cell: int) -> int:
         """The quote if an eligible reveal succeeds, before any new bonus."""
-        return self._rules.quote(self._rules.chances(self._state, self._checked(move))[1][0][1])
+        return self._rules.quote(after_success(self._rules, self._state, self._checked(cell)))
 
     def __repr__(self) -> str:
         shown = {**self.options, "stake": self.stake, **self._rules.show(self._state), "quote": self.quote}
@@ -69,6 +69,20 @@ class View:
         if move not in self.eligible:
             raise Refused("bad_cell", f"{move!r} is not eligible in {self!r}")
         return move
+
+
+def after_success(rules: AnyRules, state: Hashable, move: int) -> Hashable:
+    """The state that a reveal leads to if it succeeds, without any new bonus."""
+    after: Hashable = rules.chances(state, move)[1][0][1]
+    return after
+
+
+def moments(rules: AnyRules, state: Hashable, move: int) -> tuple[float, float]:
+    """The mean and the variance of the quote after a reveal, in stakes. A loss counts as 0."""
+    total, successes = rules.chances(state, move)
+    prizes = [(weight / total, rules.quote(after) / rules.stake) for weight, after in successes]
+    mean = sum(chance * prize for chance, prize in prizes)
+    return mean, max(0.0, sum(chance * prize**2 for chance, prize in prizes) - mean**2)
 
 
 def odds(rules: AnyRules, state: Hashable) -> list[Fields]:

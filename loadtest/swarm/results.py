@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct, field, msgpack
 
-from sapper.report import exact_fields
+from sapper.report import exact_fields, judged
 from sapper.rows import Row
-from sapper_bots.job import Outcome, Tally
+from sapper_bots.job import Outcome
 from sapper_engine.exact import distribution
 from sapper_engine.game import Fields
+from sapper_engine.tally import Tally
 
 # The share of honest runs that fail on RTP. It can be this small since the referee checks each round too.
 FALSE_ALARMS = 1e-6
@@ -47,9 +48,6 @@ class Results(Struct):
 
     def returns(self, rows: Mapping[str, Sequence[Row]]) -> list[Fields]:
         """Each row that was played, judged as `sapper bots` judges it."""
-        # It brings in SciPy, which the workers can do without.
-        from sapper.bots.findings import judged
-
         played = [
             (scenario, row, tally)
             for scenario, tallies in self.tallies.items()

@@ -23,9 +23,9 @@ from loadtest.swarm.summary import summary
 from sapper.local import LocalServer
 from sapper.report import show
 from sapper.rows import Row, given_options
-from sapper_bots.job import Tally
 from sapper_bots.link import socket_url
 from sapper_engine.errors import SapperError
+from sapper_engine.tally import Tally
 
 
 class Run:

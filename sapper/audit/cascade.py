@@ -10,7 +10,7 @@ from sapper.audit.reproduce import closing_sections, now, reproduction, subtitle
 from sapper.audit.request import Plan, Request
 from sapper.audit.running import run_streams
 from sapper.files import read_text
-from sapper.report import Document, exact_fields
+from sapper.report import Document, estimate_fields, exact_fields, verdict
 from sapper.rows import choose_rows
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.game import Estimate, Fields, Game
@@ -75,7 +75,7 @@ def audit(request: Request) -> Document:
     data = {
         "rows": [label | exact_fields(None) | measured for label in labels],
         "checks": checks,
-        "verdict": "pass" if passed else "fail",
+        "verdict": verdict(passed),
         "reproduce": record,
     }
     sections = [*cascade_report.sections(paytable, data, run.tally, run.progress), *closing_sections(record)]
@@ -104,9 +104,9 @@ def _load(request: Request) -> tuple[Game, Paytable]:
 
 def _against_estimate(estimate: Estimate | None, tally: Tally, rtp: float) -> Fields:
     if estimate is None:
-        return {"estimate": None, "band": None, "verdict": None}
+        return estimate_fields(None) | {"band": None, "verdict": None}
     reach = estimate.uncertainty + margin(tally.payouts[TOTAL], CEILING, _ALPHA)
-    return {"estimate": estimate._asdict(), **_judged(rtp, estimate.rtp, reach)}
+    return estimate_fields(estimate) | _judged(rtp, estimate.rtp, reach)
 
 
 def _against_first_board(paytable: Paytable, tally: Tally, measured: float) -> Fields:
@@ -120,5 +120,5 @@ def _against_first_board(paytable: Paytable, tally: Tally, measured: float) -> F
 def _judged(measured: float, expected: float, reach: float) -> Fields:
     return {
         "band": [max(0.0, expected - reach), expected + reach],
-        "verdict": "pass" if abs(measured - expected) <= reach else "fail",
+        "verdict": verdict(abs(measured - expected) <= reach),
     }

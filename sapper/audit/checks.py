@@ -7,6 +7,7 @@ from threading import Event
 
 from sapper.audit.running import progress_bar
 from sapper.audit.simulate import Group, build_groups, by_options
+from sapper.report import verdict
 from sapper.rows import Row, load_policy
 from sapper_engine.errors import SapperError
 from sapper_engine.exact import Distribution, distribution
@@ -26,10 +27,6 @@ _CASES_AT_OTHER_STAKES = 500
 # The live draw's default size, which is a second or two of HMAC.
 _LIVE_WORDS = 500_000
 _LIVE_BATCH = 10_000
-
-
-def verdict(passed: bool) -> str:
-    return "pass" if passed else "fail"
 
 
 def run_checks(

@@ -11,15 +11,15 @@ from sapper.audit.request import Request
 from sapper.audit.running import run_streams
 from sapper.audit.simulate import Group, StreamRun, build_groups
 from sapper.interrupts import interrupts
-from sapper.report import Document, exact_fields, measured_fields, scored_fields
+from sapper.report import Document, exact_fields, judged
 from sapper.rows import Row, choose_rows
-from sapper_bots.job import Tally
-from sapper_bots.judging import judge_score
 from sapper_engine.errors import SapperError
-from sapper_engine.exact import Distribution, distribution
+from sapper_engine.exact import Distribution
 from sapper_engine.game import Fields
-from sapper_engine.simulation.model import Results, choices_in
-from sapper_engine.verdict import FALSE_ALARMS, interval, judge
+from sapper_engine.policy import choices_in
+from sapper_engine.simulation.model import Results
+from sapper_engine.verdict import FALSE_ALARMS, interval
+from sapper_engine.view import after_success
 
 MAX_POLICIES = 64
 # Over all streams. Each may need a buffer of words, so this bounds the memory.
@@ -40,7 +40,7 @@ def audit(request: Request) -> Document:
         raise SapperError(f"{len(rows)} policies can have {MAX_ROWS // len(rows)} streams at most")
     boards = request.boards or checks.default_boards(rows)
     started = now()
-    exacts = [distribution(*row) if row.policy.stateless else None for row in rows]
+    exacts = [row.exact() for row in rows]
     groups = build_groups(rows)
     runs = [StreamRun(groups, plan.seed, name) for name in plan.rounds]
     advances = {run.name: run.advance for run in runs}
@@ -110,10 +110,7 @@ def _figures(
 
 def _measured(row: Row, exact: Distribution | None, results: Results, alpha: float) -> Fields:
     payouts, stake = results.payouts, row.rules.stake
-    if exact is None:
-        fields = scored_fields(judge_score(row.rules, Tally(payouts, results.score), alpha))
-    else:
-        fields = measured_fields(judge(exact, payouts, alpha))
+    fields = judged(row, exact, results, alpha)
     wins = payouts.total() - payouts[0]
     return fields | {
         "house_edge": 1 - fields["measured_rtp"],
@@ -131,7 +128,7 @@ def _base_target(row: Row) -> float | None:
         return None
     state = rules.first
     while len(choices := choices_in(rules, policy, state)) == 1:
-        state = rules.chances(state, choices[0])[1][0][1]
+        state = after_success(rules, state, choices[0])
     return None if choices else rules.quote(state) / rules.stake
 
 

@@ -28,11 +28,8 @@ def sections(
     pooled: Sequence[Results],
 ) -> list[Section]:
     lines = data["rows"]
-    payouts = report.payouts_table(
-        [(row.label(), exact, own.payouts) for row, exact, own in zip(rows, exacts, pooled, strict=True)]
-    )
-    expected = Column("expected_rtp", "expected", percent(2))
-    returns: list[Block] = [report.rows_table(lines, extra=[expected]), *report.scores(lines)]
+    payouts = report.payouts_table(rows, exacts, pooled)
+    returns = [report.rows_table(lines), *report.scores(lines)]
     details = {"exact": _exact, "cross_check": _cross_check, "live_draw": _live_draw}
     return [
         Section("Returns, all streams pooled", [*returns, *report.rows_notes(lines), _CORRELATED]),

@@ -36,9 +36,9 @@ def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, S
         make_job = partial(request.job, url, asyncio.run(published_games(url)))
         job = make_job()
         # SciPy takes a second to import, which neither a mistake nor the other processes should pay.
-        from sapper.bots.findings import exact_distribution, findings
+        from sapper.bots.findings import exact_distributions, findings
 
-        exact = [exact_distribution(job, *row) for row in job.rows]
+        exacts = exact_distributions(job)
         stop = stack.enter_context(interrupts())
         if job.seconds:
             # On a slow machine, a slow start comes out of the time for play.
@@ -50,7 +50,7 @@ def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, S
     if not outcome.foul and not any(tally.rounds for tally in outcome.tallies):
         raise outcome.error or SapperError("the run ended before any round did")
     evidence = save_evidence(outcome.foul, evidence_folder or Path()) if outcome.foul else None
-    return findings(job, exact, outcome, evidence), outcome.error
+    return findings(job, exacts, outcome, evidence), outcome.error
 
 
 def _by_rounds_or_time(advance: Callable[[int], None], total: int, seconds: float) -> Callable[[int], None]:

@@ -9,7 +9,7 @@ from rich.text import Text
 from sapper_bots.errors import inert
 from sapper_engine.game import STEP, AnyRules, Fields
 from sapper_engine.money import format_coins
-from sapper_engine.view import View, odds
+from sapper_engine.view import View, after_success, odds
 
 _REELS = 5
 _ENDINGS = {
@@ -125,7 +125,7 @@ def _steps(rules: AnyRules, state: Hashable) -> Text:
     """The prizes ahead, if no bonus comes."""
     ahead = []
     while rules.eligible(state):
-        state = rules.chances(state, STEP)[1][0][1]
+        state = after_success(rules, state, STEP)
         ahead.append(_prize(rules.quote(state)))
     return Text.assemble("Ahead: ", (ahead[0], "bold"), *(f" {prize}" for prize in ahead[1:]))
 

@@ -3,7 +3,7 @@
 A command builds a `Document`: its JSON `data`, and `Section`s of paragraphs, `Facts`, `Table`s and `Chart`s.
 
     prepare(out)                      # before the run: is the folder writable, is matplotlib there?
-    rows = [row.label() | exact_fields(exact) | measured_fields(judgement), ...]
+    rows = [row.label() | exact_fields(exact) | judged(row, exact, tally, alpha), ...]
     document = Document(
         title="Bots: pattern",
         data={"rows": rows, "verdict": "pass"},
@@ -20,18 +20,19 @@ All text is plain: each output escapes it. The terminal shows no charts, fits 80
 from sapper.report import charts
 from sapper.report.document import Block, Chart, Column, Document, Facts, Section, Table
 from sapper.report.files import prepare, write
-from sapper.report.formats import coins, count, multiplier, percent, span
+from sapper.report.formats import count, multiplier, percent, span
 from sapper.report.output import publish
 from sapper.report.returns import (
     NAME_COLUMNS,
+    estimate_fields,
     exact_fields,
-    measured_fields,
+    judged,
     payouts_table,
     row_name,
     rows_notes,
     rows_table,
-    scored_fields,
     scores,
+    verdict,
 )
 from sapper.report.terminal import show
 
@@ -45,10 +46,10 @@ __all__ = [
     "Section",
     "Table",
     "charts",
-    "coins",
     "count",
+    "estimate_fields",
     "exact_fields",
-    "measured_fields",
+    "judged",
     "multiplier",
     "payouts_table",
     "percent",
@@ -57,9 +58,9 @@ __all__ = [
     "row_name",
     "rows_notes",
     "rows_table",
-    "scored_fields",
     "scores",
     "show",
     "span",
+    "verdict",
     "write",
 ]

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 
-from sapper_engine.money import COIN
-
 
 def inert(text: str) -> str:
     """Text without control characters, which a terminal would obey."""
@@ -22,10 +20,6 @@ def count(value: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def coins(micros: float) -> str:
-    return f"{micros / COIN:,.3f}"
 
 
 def multiplier(value: float) -> str:

@@ -1,16 +1,18 @@
 """The rows that `audit`, `bots` and `odds` share: a policy's exact return, and what was measured."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sapper.report.document import Block, Column, Table
-from sapper.report.formats import coins, count, multiplier, percent, plain, span
+from sapper.report.formats import count, multiplier, percent, plain, span
+from sapper.rows import Row
 from sapper_engine.exact import Distribution
-from sapper_engine.game import Fields
+from sapper_engine.game import Estimate, Fields
+from sapper_engine.money import format_coins
+from sapper_engine.tally import Tally
 
 if TYPE_CHECKING:
-    from sapper_bots.judging import Scored
-    from sapper_engine.verdict import Judgement
+    from sapper_engine.verdict import Judgement, Scored
 
 # For tables whose rows begin with `Row.label()`.
 NAME_COLUMNS = (Column("policy", "policy"), Column("options", "options"))
@@ -33,33 +35,38 @@ def exact_fields(exact: Distribution | None) -> Fields:
     }
 
 
-def measured_fields(judgement: "Judgement") -> Fields:
-    return {
-        "rounds": judgement.rounds,
-        "measured_rtp": judgement.measured,
-        "interval": list(judgement.interval),
-        "band": list(judgement.band),
-        "detectable": judgement.detectable,
-        "verdict": "pass" if judgement.passed else "fail",
-    }
+def estimate_fields(estimate: Estimate | None) -> Fields:
+    return {"expected_rtp": estimate and estimate.rtp, "estimate": estimate and estimate._asdict()}
 
 
-def scored_fields(scored: "Scored") -> Fields:
-    """In place of `measured_fields`, for a row that has no exact return."""
-    return {
-        "rounds": scored.rounds,
-        "expected_rtp": scored.expected,
-        "measured_rtp": scored.measured,
-        "interval": list(scored.interval),
-        "band": None,
-        "score": scored.score,
-        "score_band": list(scored.band),
-        "verdict": "pass" if scored.passed else "fail",
-    }
+def judged(row: Row, exact: Distribution | None, tally: Tally, alpha: float) -> Fields:
+    """A JSON row's measured figures, held against the exact ones, or else an estimate, or else its score."""
+    # SciPy takes a second to import, and `odds` does without it.
+    from sapper_engine.verdict import judge, judge_estimate, judge_score
+
+    if not tally.rounds:
+        return {"rounds": 0, "measured_rtp": None, "interval": None, "band": None, "verdict": None}
+    found: Judgement | Scored
+    if exact is not None:
+        found = judge(exact, tally.payouts, alpha)
+        test: Fields = {"band": list(found.band), "detectable": found.detectable}
+    elif estimate := row.rules.game.estimate:
+        found = judge_estimate(row.rules, estimate, tally.payouts, alpha)
+        test = {"band": list(found.band), "detectable": found.detectable, **estimate_fields(estimate)}
+    else:
+        found = judge_score(row.rules, tally, alpha)
+        test = {"band": None, "expected_rtp": found.expected}
+        test |= {"score": found.score, "score_band": list(found.band)}
+    measured = {"rounds": found.rounds, "measured_rtp": found.measured, "interval": list(found.interval)}
+    return measured | test | {"verdict": verdict(found.passed)}
+
+
+def verdict(passed: bool) -> str:
+    return "pass" if passed else "fail"
 
 
 def scores(rows: Sequence[Fields]) -> list[Block]:
-    """What the verdicts of the rows with `scored_fields` rest on, if there are any."""
+    """What the verdicts of the scored rows rest on, if there are any."""
     scored = [row for row in rows if "score" in row]
     note = (
         "A policy with a memory or chance of its own, or one at a table, has no exact return. Its verdict "
@@ -83,6 +90,7 @@ def rows_table(rows: Sequence[Fields], name: str = "rows", extra: Sequence[Colum
         Column("policy", "policy"),
         Column("options", "options", terminal=any(row["options"] != rows[0]["options"] for row in rows)),
         *extra,
+        Column("expected_rtp", "expected", percent(digits)),
         Column("exact_rtp", "exact RTP", percent(digits)),
         Column("measured_rtp", "measured", percent(digits)),
         Column("interval", "95% interval", span(digits)),
@@ -97,48 +105,48 @@ def rows_notes(rows: Sequence[Fields]) -> list[str]:
     """How to read a `rows_table`, and how large a fault the run could have missed."""
     from sapper_engine.verdict import FALSE_ALARMS, rounds_needed
 
-    judged = [row for row in rows if row.get("detectable")]
+    tested = [row for row in rows if row.get("detectable")]
     notes = [
         "An honest row misses its 95% interval one time in twenty. The verdict uses the wider pass band: "
         f"an honest game fails at most one run in {1 / FALSE_ALARMS:,.0f}."
     ]
-    if not judged:
+    if not tested:
         return notes
-    sharpest, bluntest = (pick(judged, key=lambda row: row["detectable"]) for pick in (min, max))
+    sharpest, bluntest = (pick(tested, key=lambda row: row["detectable"]) for pick in (min, max))
     power = f"This run would find a return that is off by {_points(sharpest)} in {row_name(sharpest, rows)}"
     if bluntest is not sharpest:
         power += f", but only by {_points(bluntest)} in {row_name(bluntest, rows)}"
-    needed = rounds_needed(bluntest.get("deviation") or 0)
+    needed = rounds_needed(bluntest.get("estimate", bluntest)["deviation"])
     if needed > bluntest["rounds"]:
         power += f". To measure that row to ±1 point takes {needed:,} rounds; it had {bluntest['rounds']:,}"
     return [*notes, power + "."]
 
 
 def payouts_table(
-    rows: Sequence[tuple[Fields, Distribution | None, Mapping[int, int] | None]], name: str = "payouts"
+    rows: Sequence[Row], exacts: Sequence[Distribution | None], tallies: Sequence[Tally]
 ) -> Table:
-    """For the CSV only. Each row is its label, its exact distribution and how often each payout came."""
+    """For the CSV only: each payout's exact chance, and how often it came."""
     lines = []
-    for label, exact, seen in rows:
+    for row, exact, tally in zip(rows, exacts, tallies, strict=True):
         chances = exact.chances if exact else {}
-        for payout in sorted({*chances, *(seen or ())}):
+        for payout in sorted({*chances, *tally.payouts}):
             lines.append(
                 {
-                    **label,
+                    **row.label(),
                     "payout": payout,
-                    "multiplier": payout / label["stake"],
+                    "multiplier": payout / row.rules.stake,
                     "exact_chance": exact and float(chances.get(payout, 0)),
-                    "count": None if seen is None else seen.get(payout, 0),
+                    "count": tally.payouts[payout],
                 }
             )
     columns = (
         *NAME_COLUMNS,
-        Column("payout", "payout", coins),
+        Column("payout", "payout", format_coins),
         Column("multiplier", "multiplier", multiplier),
         Column("exact_chance", "exact chance", percent(6)),
         Column("count", "count", count),
     )
-    return Table(name, columns, lines, terminal=False, page=False)
+    return Table("payouts", columns, lines, terminal=False, page=False)
 
 
 def _points(row: Fields) -> str:

@@ -163,6 +163,9 @@ def test_custom_policies(tmp_path):
     own, scored, built_in = report["rows"]
     assert own | {"policy": "first:end"} == built_in
     assert (scored["exact_rtp"], scored["verdict"], scored["rounds"]) == (None, "pass", 4500)
+    # It plays to the end as the last row does, so its return is measured about as well.
+    widths = [high - low for low, high in (scored["interval"], built_in["interval"])]
+    assert widths[0] == pytest.approx(widths[1], rel=0.3)
     assert scored["score_band"][0] < scored["score"] < scored["score_band"][1]
     assert sapper("audit", "--check", saved(tmp_path, report)).refused("runs no code that a report names")
     audit("--check", tmp_path, *policies)

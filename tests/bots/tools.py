@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from sapper.bots.findings import exact_distribution, findings
+from sapper.bots.findings import exact_distributions, findings
 from sapper.rows import choose_rows
 from sapper_bots.job import Job
 from sapper_bots.runner import Run
@@ -41,7 +41,7 @@ def clean(outcome):
 
 
 def report(played, outcome):
-    return findings(played, [exact_distribution(played, *row) for row in played.rows], outcome, None).data
+    return findings(played, exact_distributions(played), outcome, None).data
 
 
 def ended(replies):

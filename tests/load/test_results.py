@@ -4,9 +4,9 @@ import pytest
 
 from loadtest.swarm.results import Results
 from loadtest.swarm.scenarios import SCENARIOS, Choice, rows_of
-from sapper_bots.job import Tally
 from sapper_engine.errors import SapperError
 from sapper_engine.games import GAMES
+from sapper_engine.tally import Tally
 
 OFFERED = {name: game() for name, game in GAMES.items()}
 USUAL = Choice(None, {}, "1", ())

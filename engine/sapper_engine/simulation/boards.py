@@ -10,10 +10,10 @@ import numpy as np
 from sapper_engine.cells import mask_of
 from sapper_engine.game import AnyRules
 from sapper_engine.games.pattern import PatternRules
-from sapper_engine.policy import Policy
+from sapper_engine.policy import Policy, choices_in
 from sapper_engine.simulation import kernels
 from sapper_engine.simulation.kernels import Masks
-from sapper_engine.simulation.model import Model, Results, Tally, Transcript, choices_in, drive, is_capped
+from sapper_engine.simulation.model import Batch, Model, Results, Transcript, drive, is_capped
 from sapper_engine.simulation.streams import Source, WordArray
 
 # As many boards as stay in the processor's cache.
@@ -125,7 +125,7 @@ class Boards(Model):
 
     def run(
         self, source: Source, picks: Sequence[Source], rounds: int, log: list[Transcript] | None = None
-    ) -> Tally:
+    ) -> Batch:
         results = [Results() for _ in self._players]
         for start in range(0, rounds, _BATCH):
             boards = self._dealt(source, min(_BATCH, rounds - start))
@@ -135,7 +135,7 @@ class Boards(Model):
             if log is not None:
                 for board, *plays in zip(boards.tolist(), *logs, strict=True):
                     log.append(Transcript(board, *zip(*plays, strict=True)))
-        return Tally(results, Counter())
+        return Batch(results, Counter())
 
     def _dealt(self, source: Source, count: int) -> Masks:
         boards = np.empty(count, np.uint64)

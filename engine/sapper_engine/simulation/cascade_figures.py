@@ -13,6 +13,7 @@ from sapper_engine.games.cascade.spin import Stage, spin
 from sapper_engine.simulation import cascade
 from sapper_engine.simulation.cascade import FEATURES, STAGE_LIMITS, TOP, TOTAL, Counts, Tally
 from sapper_engine.simulation.streams import Stream
+from sapper_engine.verdict import normal_interval
 
 PARTS = ("first_board", "later_stages", "free_sequences")
 SHARES = ("nothing", "under_stake", "even", "over_stake")
@@ -111,8 +112,7 @@ def _moments(amounts: Counts) -> tuple[float, float]:
 
 def _interval(amounts: Counts) -> list[float]:
     mean, deviation = _moments(amounts)
-    reach = float(special.ndtri(0.975)) * deviation / math.sqrt(amounts.sum())
-    return [max(0.0, mean - reach), mean + reach]
+    return list(normal_interval(mean, deviation / math.sqrt(amounts.sum())))
 
 
 def _upper_bound(count: int, rounds: int) -> float:

@@ -9,9 +9,9 @@ import numpy as np
 from sapper_engine.chance import WORD
 from sapper_engine.game import STEP, Fields
 from sapper_engine.games.ladder import RAIN_BOUND, RAIN_TIERS, TARGETS, TIER_BOUNDS, LadderRules, Rung
-from sapper_engine.policy import Policy
+from sapper_engine.policy import Policy, choices_in
 from sapper_engine.simulation import kernels
-from sapper_engine.simulation.model import Model, Results, Tally, Transcript, choices_in, drive
+from sapper_engine.simulation.model import Batch, Model, Results, Transcript, drive
 from sapper_engine.simulation.streams import Source
 
 _OUTCOMES = 1 + len(RAIN_TIERS)
@@ -45,7 +45,7 @@ class Climbs(Model):
 
     def run(
         self, source: Source, picks: Sequence[Source], rounds: int, log: list[Transcript] | None = None
-    ) -> Tally:
+    ) -> Batch:
         taken = np.zeros((len(self.nodes), _OUTCOMES), np.int64)
         trace = np.zeros((0 if log is None else rounds, len(TARGETS)), np.int64)
         drive(
@@ -55,7 +55,7 @@ class Climbs(Model):
         )
         if log is not None:
             log += map(self._transcript, trace.tolist())
-        return self._tally(taken, rounds)
+        return self._count(taken, rounds)
 
     def describe(self, events: Counter[str]) -> Fields:
         tiers = [
@@ -75,7 +75,7 @@ class Climbs(Model):
             "paths_at_cap_early": events["at cap early"],
         }
 
-    def _tally(self, taken: kernels.Integers, rounds: int) -> Tally:
+    def _count(self, taken: kernels.Integers, rounds: int) -> Batch:
         arrivals = np.zeros(len(self.nodes), np.int64)
         np.add.at(arrivals, self.nodes[:, kernels.FOLLOWING :], taken)
         results = [Results() for _ in self.policies]
@@ -92,7 +92,7 @@ class Climbs(Model):
                 events["at cap early"] += count * (rung.step < len(TARGETS))
         for result in results:
             result.lose(rounds - result.payouts.total())
-        return Tally(results, events)
+        return Batch(results, events)
 
     def _transcript(self, trace: list[int]) -> Transcript:
         nodes = list(filter(None, trace))

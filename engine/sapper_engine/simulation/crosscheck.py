@@ -7,8 +7,9 @@ from itertools import chain, islice
 
 from sapper_engine.chance import Words
 from sapper_engine.game import STEP
+from sapper_engine.policy import choices_in
 from sapper_engine.round import Round
-from sapper_engine.simulation.model import Model, Transcript, choices_in
+from sapper_engine.simulation.model import Model, Transcript
 from sapper_engine.simulation.plain import play
 from sapper_engine.simulation.scripts import Beginning
 from sapper_engine.simulation.streams import Script, Source
@@ -41,13 +42,13 @@ def _compare_batch(
 ) -> None:
     scripts: list[Source] = [Script(own) for own in (list(chain(*words)), *picks)]
     simulated: list[Transcript] = []
-    tally = model.run(scripts[0], scripts[1:], len(expected), simulated)
+    batch = model.run(scripts[0], scripts[1:], len(expected), simulated)
     for own_words, live, fast in zip(words, expected, simulated, strict=True):
         if live != fast:
             raise Difference(f"on the words {own_words} the engine gives {live}, but the simulator {fast}")
     if [script.drawn for script in scripts] != [sum(map(len, words)), *map(len, picks)]:
         raise Difference("the engine and the simulator draw different numbers of words")
-    for index, results in enumerate(tally.results):
+    for index, results in enumerate(batch.results):
         if results.payouts != Counter(transcript.payouts[index] for transcript in expected):
             raise Difference(f"the simulator miscounts the payouts of {model.policies[index].name}")
 

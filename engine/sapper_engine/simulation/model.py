@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from sapper_engine.game import AnyRules, Fields
 from sapper_engine.policy import Policy
-from sapper_engine.score import Score
 from sapper_engine.simulation.streams import Source, WordArray
+from sapper_engine.tally import Tally
 from sapper_engine.view import View
 
 # Far more words than one round takes, discards included.
@@ -27,23 +27,15 @@ class Transcript(NamedTuple):
 
 
 @dataclass
-class Results:
+class Results(Tally):
     """What one policy got."""
 
-    payouts: Counter[int] = field(default_factory=Counter)
     # Rounds that the prize cap ended.
     capped: int = 0
-    # Kept only for a policy that has no exact return.
-    score: Score = field(default_factory=Score)
 
-    @property
-    def paid(self) -> int:
-        return sum(payout * count for payout, count in self.payouts.items())
-
-    def add(self, other: "Results") -> None:
-        self.payouts.update(other.payouts)
+    def add(self, other: Self) -> None:
+        super().add(other)
         self.capped += other.capped
-        self.score.add(other.score)
 
     def pay(self, rules: AnyRules, state: Hashable, rounds: int) -> None:
         """Count rounds that ended in `state` without a loss."""
@@ -56,7 +48,7 @@ class Results:
             self.payouts[0] += rounds
 
 
-class Tally(NamedTuple):
+class Batch(NamedTuple):
     results: list[Results]
     # What happened on the paths, whatever the policies did.
     events: Counter[str]
@@ -72,18 +64,12 @@ class Model(ABC):
     @abstractmethod
     def run(
         self, source: Source, picks: Sequence[Source], rounds: int, log: list[Transcript] | None = None
-    ) -> Tally:
+    ) -> Batch:
         """Deal from `source`. A policy that picks at random draws from its own entry of `picks`."""
 
     def describe(self, events: Counter[str]) -> Fields:
         """The events, as fields of a report."""
         return {}
-
-
-def choices_in(rules: AnyRules, policy: Policy, state: Hashable) -> tuple[int, ...]:
-    """The reveals that a policy chooses from. With none, the round is paid."""
-    view = View(rules, state)
-    return policy.choices(view) if view.eligible else ()
 
 
 def is_capped(rules: AnyRules, state: Hashable) -> bool:

@@ -2,14 +2,17 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from operator import truediv
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sapper_engine.game import STEP, AnyRules
+from sapper_engine.exact import layers
+from sapper_engine.game import AnyRules
 from sapper_engine.games.pattern import PatternRules
+from sapper_engine.policy import parse_policy
 
 Classes = NDArray[np.int64]
 IMPOSSIBLE = -1
@@ -71,16 +74,7 @@ class Heights(Outcomes):
     """A climb's class is how many steps succeed."""
 
     def __init__(self, rules: AnyRules, deals: int) -> None:
-        reaching: list[float] = []
-        reached: dict[Hashable, float] = {rules.first: 1.0}
-        while reached:
-            reaching.append(sum(reached.values()))
-            following: dict[Hashable, float] = {}
-            for state in filter(rules.eligible, reached):
-                total, successes = rules.chances(state, STEP)
-                for weight, after in successes:
-                    following[after] = following.get(after, 0) + reached[state] * weight / total
-            reached = following
+        reaching = [sum(reached.values()) for reached, _ in layers(rules, parse_policy("end"), truediv)]
         self.chances = np.maximum(0, -np.diff([*reaching, 0]))
 
     def classify(self, dealt: Sequence[Sequence[object]]) -> Classes:

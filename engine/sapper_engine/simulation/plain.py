@@ -5,27 +5,23 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from sapper_engine.chance import Words, below
+from sapper_engine.policy import choices_in
 from sapper_engine.round import Round
-from sapper_engine.score import Score
-from sapper_engine.simulation.model import Model, Results, Tally, Transcript, choices_in
+from sapper_engine.simulation.model import Batch, Model, Results, Transcript
 from sapper_engine.simulation.streams import Source
+from sapper_engine.tally import Tally
 
 
 def play(
-    round_: Round, choose: Callable[[Hashable], tuple[int, ...]], picks: Words, score: Score | None = None
+    round_: Round, choose: Callable[[Hashable], tuple[int, ...]], picks: Words, tally: Tally | None = None
 ) -> Round:
-    """Play a round to its end."""
+    """Play a round to its end. Given a tally, each reveal is scored."""
+    reveal = Round.reveal if tally is None else tally.reveal
     while round_.is_open:
-        state = round_.state
-        choices = choose(state)
-        if not choices:
+        if choices := choose(round_.state):
+            reveal(round_, choices[below(picks, len(choices)) if len(choices) > 1 else 0])
+        else:
             round_.bank()
-            break
-        move = choices[below(picks, len(choices)) if len(choices) > 1 else 0]
-        round_.reveal(move)
-        if score is not None:
-            quote = 0 if round_.state == state else round_.rules.quote(round_.state)
-            score.reveal(round_.rules, state, move, quote)
     return round_
 
 
@@ -34,14 +30,14 @@ class Plain(Model):
 
     def run(
         self, source: Source, picks: Sequence[Source], rounds: int, log: list[Transcript] | None = None
-    ) -> Tally:
+    ) -> Batch:
         (policy,) = self.policies
         choose = partial(choices_in, self.rules, policy)
         results = Results()
         for _ in range(rounds):
-            ended = play(Round(self.rules, source), choose, picks[0], results.score)
+            ended = play(Round(self.rules, source), choose, picks[0], results)
             if ended.payout:
                 results.pay(self.rules, ended.state, 1)
             else:
                 results.lose(1)
-        return Tally([results], Counter())
+        return Batch([results], Counter())

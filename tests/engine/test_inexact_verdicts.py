@@ -3,11 +3,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sapper_bots.job import Tally
-from sapper_bots.judging import judge_estimate, judge_score
 from sapper_engine.game import Estimate
 from sapper_engine.games import GAMES
 from sapper_engine.money import COIN
+from sapper_engine.tally import Tally
+from sapper_engine.verdict import judge_estimate, judge_score
 
 # A slot of the worst kind for the test: a tenth of its return is one prize of 5,000 stakes.
 PRIZES = np.array([0, 2, 5_000])
