@@ -31,7 +31,7 @@ def answer(rows: Sequence[Row], options: Options, asked: Questions) -> Document:
     if any(asked):
         require_exact(rules)
     exacts = [row.exact() for row in rows]
-    lines = [row.label() | _figures(exact) for row, exact in zip(rows, exacts, strict=True)]
+    lines = [row.label() | report.exact_fields(exact) for row, exact in zip(rows, exacts, strict=True)]
     data: Fields = {"rows": lines, "settings": game.settings}
     if game.estimate is not None:
         sections = [_estimate(game.estimate, lines)]
@@ -48,13 +48,6 @@ def answer(rows: Sequence[Row], options: Options, asked: Questions) -> Document:
     settings = ", ".join(f"{name} = {value}" for name, value in game.settings.items())
     subtitle = f"stake = {format_coins(rules.stake)}, {settings}"
     return Document(f"Odds: {game.name}", data, sections, subtitle)
-
-
-def _figures(exact: Distribution | None) -> Fields:
-    return report.exact_fields(exact) | {
-        "house_edge": exact and float(1 - exact.rtp),
-        "largest_win": exact and float(exact.largest_win),
-    }
 
 
 def _returns(rows: Sequence[Row], lines: list[Fields]) -> Section:
@@ -78,7 +71,7 @@ def _returns(rows: Sequence[Row], lines: list[Fields]) -> Section:
 
 def _estimate(estimate: Estimate, lines: list[Fields]) -> Section:
     for line in lines:
-        line["estimate"] = estimate._asdict()
+        line |= report.estimate_fields(estimate)
     facts = {
         "estimated RTP": f"{estimate.rtp:.3%} ± {100 * estimate.uncertainty:.3f} points",
         "house edge": f"about {1 - estimate.rtp:.2%}",
@@ -145,25 +138,14 @@ def _progressions(rows: Sequence[Row], lines: list[Fields], asked: bool) -> Sect
 
 def _bounds(rows: Sequence[Row], data: Fields) -> Section:
     variants = {plain(rules.options): rules for rules, _ in rows}
-    data["bounds"] = found = []
-    table = []
-    for rules in variants.values():
-        extremes = {
-            name: {"rtp": float(rtp), "fraction": str(rtp), "policy": policy.name}
-            for name, (rtp, policy) in optimal.bounds(rules)._asdict().items()
-        }
-        found.append({"options": rules.options, **extremes})
-        table += [{"options": rules.options, "bound": name, **extreme} for name, extreme in extremes.items()]
-    columns = (
-        Column("options", "options"),
-        Column("bound", "bound"),
-        Column("rtp", "exact RTP", percent(8)),
-        Column("policy", "attained by"),
-    )
+    data["bounds"] = table = [
+        {"options": rules.options, **report.bounds_fields(optimal.bounds(rules))}
+        for rules in variants.values()
+    ]
     scope = "The bounds cover every policy that reveals at least once."
-    beatable = any(Fraction(entry["best"]["fraction"]) > 1 for entry in found)
+    beatable = any(Fraction(line["best_rtp_fraction"]) > 1 for line in table)
     conclusion = "A strategy beats this game." if beatable else "No strategy beats this game."
-    return Section("Bounds", [Table("bounds", columns, table), f"{conclusion} {scope}"])
+    return Section("Bounds", [Table("bounds", report.BOUNDS_COLUMNS, table), f"{conclusion} {scope}"])
 
 
 def _target(rules: AnyRules, options: Options, target: Fraction, data: Fields) -> Section:

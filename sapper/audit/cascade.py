@@ -56,8 +56,8 @@ def simulate(paytable: Paytable, plan: Plan, largest_slice: int = 1 << 20) -> Ru
 
 
 def audit(request: Request) -> Document:
-    if request.boards is not None:
-        raise SapperError("cascade takes no --boards: set the size of its audit with --rounds and --streams")
+    if request.deals is not None:
+        raise SapperError("cascade takes no --deals: set the size of its audit with --rounds and --streams")
     game, paytable = _load(request)
     labels = [row.label() for row in choose_rows(game, request.options, request.stake, request.policies)]
     plan = request.plan(rounds=10_000_000)
@@ -68,6 +68,8 @@ def audit(request: Request) -> Document:
     record = reproduction(request, plan, settings, run.done, started)
 
     measured = figures(run.tally)
+    # In a row, the plain names are those of the exact figures.
+    measured |= {f"measured_{name}": measured.pop(name) for name in ("deviation", "largest_win")}
     measured |= _against_estimate(shipped.estimate(paytable), run.tally, measured["measured_rtp"])
     first_board = _against_first_board(paytable, run.tally, measured["parts"]["first_board"])
     checks = {"first_board": first_board, "transcripts": transcripts}

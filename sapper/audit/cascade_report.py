@@ -32,9 +32,10 @@ def sections(
 ) -> list[Section]:
     row = data["rows"][0]
     centre, of = (row["estimate"]["rtp"], "holdout") if row["estimate"] else (row["measured_rtp"], "this run")
-    convergence = charts.convergence("each stream", centre, row["deviation"], progress, of)
+    convergence = charts.convergence("each stream", centre, row["measured_deviation"], progress, of)
     stages, chains = _stages(tally, row["rounds"]), _chains(tally)
     audited = {"paytable": paytable.name, "sha256": paytable.sha256, "sample": "this run", **row}
+    audited["largest_win"] = row["measured_largest_win"]
     return [
         Section("Return", [_parts(row), _note(row), convergence, _by_depth(stages)]),
         Section("Outcomes", [_outcomes(row), _payout_chart(tally), _by_length(chains)]),
@@ -93,8 +94,8 @@ def _outcomes(row: Fields) -> Facts:
     facts = {label: percent()(row["shares"][name]) for name, label in _OUTCOMES.items()}
     chance = row["feature_chance"]
     facts["free sequences"] = f"1 round in {1 / chance:,.1f}" if chance else "never"
-    facts["largest win"] = multiplier(row["largest_win"])
-    facts["std. dev."] = f"{row['deviation']:.2f} stakes"
+    facts["largest win"] = multiplier(row["measured_largest_win"])
+    facts["std. dev."] = f"{row['measured_deviation']:.2f} stakes"
     for name, limit in row["limits"].items():
         facts[_LIMITS[name]] = (
             f"reached in {count(limit['reached'])} of {count(row['rounds'])} rounds"

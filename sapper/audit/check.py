@@ -38,7 +38,7 @@ class _Record(msgspec.Struct):
     policies: list[str]
     seed: str
     rounds: _Count
-    boards: _Count | None
+    deals: _Count | None
     streams: Annotated[list[_Stream], msgspec.Meta(min_length=1, max_length=MAX_STREAMS)]
     version: str
     settings: dict[str, Any]
@@ -63,7 +63,7 @@ def check(path: Path, policies: Sequence[str], config: Path | None) -> Document:
         seed=record.seed,
         streams=len(record.streams),
         rounds=record.rounds,
-        boards=record.boards,
+        deals=record.deals,
         settings=record.settings,
         done=[stream.rounds for stream in record.streams],
     )

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from itertools import islice, repeat
 from threading import Event
 
 from sapper.audit.running import progress_bar
 from sapper.audit.simulate import Group, build_groups, by_options
-from sapper.report import verdict
+from sapper.report import bounds_fields, verdict
 from sapper.rows import Row, load_policy
 from sapper_engine.errors import SapperError
 from sapper_engine.exact import Distribution, distribution
@@ -30,14 +31,14 @@ _LIVE_BATCH = 10_000
 
 
 def run_checks(
-    rows: Sequence[Row], groups: Sequence[Group], seed: str, boards: int, alpha: float, stop: Event
+    rows: Sequence[Row], groups: Sequence[Group], seed: str, deals: int, alpha: float, stop: Event
 ) -> dict[str, Fields | None]:
     """A check that `stop` forestalls is None."""
     with progress_bar("Checking"):
         stakes = {} if stop.is_set() else five_stakes(rows)
         exact = None if stop.is_set() else exact_check(rows, stakes)
         cross = None if stop.is_set() else cross_check(groups, stakes, seed)
-    return {"exact": exact, "cross_check": cross, "live_draw": live_draw(rows, boards, seed, alpha, stop)}
+    return {"exact": exact, "cross_check": cross, "live_draw": live_draw(rows, deals, seed, alpha, stop)}
 
 
 def five_stakes(rows: Sequence[Row]) -> dict[int, list[Row]]:
@@ -71,19 +72,16 @@ def exact_check(rows: Sequence[Row], stakes: dict[int, list[Row]]) -> Fields:
     extremes, returns = [], []
     for stake in sorted(stakes):
         for options in (rules.options for rules in variants):
-            best, worst = bounds(game.rules(options, stake)) if stake in searched else (None, None)
-            if best and worst:
-                extremes.append(
-                    {"options": options, "stake": stake}
-                    | {"best_rtp": float(best.value), "best_policy": best.policy.name}
-                    | {"worst_rtp": float(worst.value), "worst_policy": worst.policy.name}
-                    | {"verdict": verdict(best.value <= 1)}
-                )
+            least, most = Fraction(0), Fraction(1)
+            if stake in searched:
+                found = bounds(game.rules(options, stake))
+                least, most = found.worst.value, found.best.value
+                fields = bounds_fields(found) | {"verdict": verdict(most <= 1)}
+                extremes.append({"options": options, "stake": stake, **fields})
             for row in (row for row in stakes[stake] if row.rules.options == options):
                 exact = distribution(*row)
-                passed = worst.value <= exact.rtp <= best.value if best and worst else exact.rtp <= 1
-                judged = {"exact_rtp": float(exact.rtp), "verdict": verdict(passed or _is_refund(exact))}
-                returns.append(row.label() | judged)
+                passed = least <= exact.rtp <= most or _is_refund(exact)
+                returns.append(row.label() | {"exact_rtp": float(exact.rtp), "verdict": verdict(passed)})
     passed = all(entry["verdict"] == "pass" for entry in (*extremes, *returns))
     return {"stakes": sorted(stakes), "rows": returns, "bounds": extremes, "verdict": verdict(passed)}
 
@@ -110,31 +108,31 @@ def cross_check(groups: Sequence[Group], stakes: dict[int, list[Row]], seed: str
     return found | {"verdict": verdict(not found["difference"]) if models else None}
 
 
-def live_draw(rows: Sequence[Row], boards: int, seed: str, alpha: float, stop: Event) -> Fields | None:
+def live_draw(rows: Sequence[Row], deals: int, seed: str, alpha: float, stop: Event) -> Fields | None:
     """An honest draw fails with chance `alpha` at most, over all tests together."""
     variants = [rows[places[0]].rules for places in by_options(rows)]
     seeds = Stream(seed, "live-draw")
     tests = []
-    with progress_bar("Dealing live", boards * len(variants)) as advance:
+    with progress_bar("Dealing live", deals * len(variants)) as advance:
         for rules in variants:
-            draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, boards), seeds)
-            while batch := min(_LIVE_BATCH, boards - draw.deals):
+            draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, deals), seeds)
+            while batch := min(_LIVE_BATCH, deals - draw.deals):
                 if stop.is_set():
                     return None
                 draw.deal(batch)
                 advance(batch)
-            tests += [{"options": rules.options, "deals": boards, **test._asdict()} for test in draw.tests()]
+            tests += [{"options": rules.options, "deals": deals, **test._asdict()} for test in draw.tests()]
     # Half is held back, because the chi-squared and normal laws are only limits.
     least = alpha / 2 / len(tests)
     return {
-        "deals": boards * len(variants),
-        "least_p_value": least,
+        "deals": deals * len(variants),
+        "p_value_threshold": least,
         "tests": [test | {"verdict": verdict(test["p_value"] >= least)} for test in tests],
         "verdict": verdict(all(test["p_value"] >= least for test in tests)),
     }
 
 
-def default_boards(rows: Sequence[Row]) -> int:
+def default_deals(rows: Sequence[Row]) -> int:
     """The live draw's deals for each set of options: fewer, the more words they take."""
     sample = Stream("", "sample")
     for places in by_options(rows) * 100:

@@ -38,7 +38,7 @@ def audit(request: Request) -> Document:
     plan = request.plan(rounds=_COMPILED_ROUNDS if compiled else _PLAIN_ROUNDS)
     if len(rows) * len(plan.rounds) > MAX_ROWS:
         raise SapperError(f"{len(rows)} policies can have {MAX_ROWS // len(rows)} streams at most")
-    boards = request.boards or checks.default_boards(rows)
+    deals = request.deals or checks.default_deals(rows)
     started = now()
     exacts = [row.exact() for row in rows]
     groups = build_groups(rows)
@@ -50,14 +50,14 @@ def audit(request: Request) -> Document:
         else:
             # A user's code runs in one thread, and in an order that can be repeated.
             done = run_streams(plan, advances, largest_slice=1_000, workers=1)
-        checked = checks.run_checks(rows, groups, plan.seed, boards, _DRAW_ALPHA, stop)
+        checked = checks.run_checks(rows, groups, plan.seed, deals, _DRAW_ALPHA, stop)
 
     pooled = _pool(runs)
     data = _figures(rows, exacts, runs, pooled)
     data.update(counts=_counts(groups, runs, pooled), checks=checked)
     data["verdict"] = _verdict(data)
     data["reproduce"] = record = reproduction(
-        replace(request, boards=boards), plan, game.settings, done, started
+        replace(request, deals=deals), plan, game.settings, done, started
     )
     sections = exact_report.sections(data, rows, exacts, runs, pooled)
     return Document(f"Audit: {game.name}", data, [*sections, *closing_sections(record)], subtitle(record))
@@ -113,10 +113,10 @@ def _measured(row: Row, exact: Distribution | None, results: Results, alpha: flo
     fields = judged(row, exact, results, alpha)
     wins = payouts.total() - payouts[0]
     return fields | {
-        "house_edge": 1 - fields["measured_rtp"],
-        "share_paid": wins / payouts.total(),
+        "measured_house_edge": 1 - fields["measured_rtp"],
+        "measured_win_chance": wins / payouts.total(),
         "measured_mean_win": results.paid / (wins * stake) if wins else None,
-        "largest_win": max(payouts) / stake,
+        "measured_largest_win": max(payouts) / stake,
         "caps_reached": results.capped,
     }
 

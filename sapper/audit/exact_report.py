@@ -15,7 +15,6 @@ from sapper_engine.money import COIN, format_coins
 from sapper_engine.simulation.model import Results
 
 _CORRELATED = "All rows are read off the same paths, so they are correlated and can't be added up."
-_STAKE = Column("stake", "stake", format_coins)
 _VERDICT = Column("verdict", "verdict")
 _MOST_SERIES = 4
 
@@ -113,9 +112,9 @@ def _progression(rows: dict[str, Row]) -> Chart:
 def _win_columns(stake: int) -> tuple[Column, ...]:
     return (
         Column("base_target", "base target", multiplier),
-        Column("share_paid", "paid", percent(4)),
+        Column("measured_win_chance", "paid", percent(4)),
         Column("measured_mean_win", "mean win, coins", lambda win: f"{win * stake / COIN:,.4f}"),
-        Column("house_edge", "house edge", percent(3)),
+        Column("measured_house_edge", "house edge", percent(3)),
     )
 
 
@@ -129,7 +128,7 @@ def _wins(lines: Sequence[Fields]) -> Table:
         mean_win,
         replace(mean_win, key="mean_win", title="mean win, exact"),
         edge,
-        Column("largest_win", "largest win", multiplier),
+        Column("measured_largest_win", "largest win", multiplier),
         Column("caps_reached", "ended by the cap", count),
     )
     return Table("wins", columns, lines)
@@ -172,15 +171,7 @@ def _streams(data: Fields) -> Section:
 
 
 def _exact(check: Fields) -> Section:
-    extremes = (
-        _STAKE,
-        Column("options", "options"),
-        Column("worst_rtp", "worst RTP", percent(8)),
-        Column("worst_policy", "attained by"),
-        Column("best_rtp", "best RTP", percent(8)),
-        Column("best_policy", "attained by"),
-        _VERDICT,
-    )
+    extremes = (Column("stake", "stake", format_coins), *report.BOUNDS_COLUMNS, _VERDICT)
     stakes = {f"rtp_at_{format_coins(stake)}": stake for stake in check["stakes"]}
     lines: dict[str, Fields] = {}
     for row in check["rows"]:
@@ -219,7 +210,8 @@ def _cross_check(check: Fields) -> Section:
 def _live_draw(check: Fields) -> Section:
     method = (
         "The engine deals these rounds through HMAC-SHA256, as it does for players, from server seeds that "
-        f"are derived from the audit's seed. A test fails on a p-value under {check['least_p_value']:.2g}."
+        f"are derived from the audit's seed. "
+        f"A test fails on a p-value under {check['p_value_threshold']:.2g}."
     )
     columns = (
         Column("name", "test"),

@@ -40,7 +40,7 @@ def reproduction(
         "policies": list(request.policies),
         "seed": plan.seed,
         "rounds": plan.asked,
-        "boards": request.boards,
+        "deals": request.deals,
         "streams": [
             {"name": name, "key": stream_key(plan.seed, name).hex(), "rounds": rounds}
             for name, rounds in done.items()
@@ -118,7 +118,7 @@ def _command(request: Request, plan: Plan) -> str:
         ("config", request.config),
         ("streams", len(plan.rounds)),
         ("rounds", plan.asked),
-        ("boards", request.boards),
+        ("deals", request.deals),
         ("seed", plan.seed),
     ]
     words = [word for flag, value in flags if value is not None for word in (f"--{flag}", str(value))]

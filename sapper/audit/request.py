@@ -33,7 +33,7 @@ class Request:
     seed: str | None = None
     streams: int | None = None
     rounds: int | None = None
-    boards: int | None = None
+    deals: int | None = None
     # What the report under `--check` recorded: the game's settings, and how far each stream got.
     settings: Fields | None = None
     done: Sequence[int] | None = None

@@ -46,6 +46,7 @@ def findings(
     failed = outcome.foul or any(row["verdict"] == "fail" for row in rows)
     data = {
         "rows": rows,
+        "settings": rules.game.settings,
         "verified": outcome.verified,
         "seconds": outcome.seconds,
         "rounds_per_second": outcome.verified / outcome.seconds,

@@ -11,14 +11,14 @@ from sapper_engine.errors import SapperError
 Rounds = Annotated[str | None, typer.Option(metavar="N", help="Rounds per stream, such as 100M or 1e8.")]
 Streams = Annotated[str | None, typer.Option(metavar="N", help="How many independent streams.")]
 Seed = Annotated[str | None, typer.Option(metavar="TEXT", help="The same seed gives the same figures.")]
-Boards = Annotated[
+Deals = Annotated[
     str | None, typer.Option(metavar="N", help="How many rounds to deal through the live HMAC draw.")
 ]
 Check = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Run the audit in this report.json again, and compare.")
 ]
 
-_RECORDED = ("game", "mines", "cells", "stake", "rounds", "streams", "seed", "boards", "out")
+_RECORDED = ("game", "mines", "cells", "stake", "rounds", "streams", "seed", "deals", "out")
 
 
 def audit(
@@ -32,7 +32,7 @@ def audit(
     rounds: Rounds = None,
     streams: Streams = None,
     seed: Seed = None,
-    boards: Boards = None,
+    deals: Deals = None,
     check: Check = None,
     out: flags.Out = None,
     as_json: flags.Json = False,
@@ -56,9 +56,9 @@ def audit(
                 policies=policies or (),
                 config=config,
                 seed=seed,
-                streams=None if streams is None else flags.parse_count("--streams", streams),
-                rounds=None if rounds is None else flags.parse_count("--rounds", rounds),
-                boards=None if boards is None else flags.parse_count("--boards", boards, least=1_000),
+                streams=flags.parse_count("--streams", streams),
+                rounds=flags.parse_count("--rounds", rounds),
+                deals=flags.parse_count("--deals", deals, least=1_000),
             )
             prepare(out)
             document = run_audit(request)

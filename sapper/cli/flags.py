@@ -36,8 +36,10 @@ DataDir = Annotated[
 Redis = Annotated[str | None, typer.Option(metavar="URL", help="Use this Redis or Redis Cluster.")]
 
 
-def parse_count(flag: str, typed: str, least: int = 1) -> int:
+def parse_count(flag: str, typed: str | None, least: int = 1) -> int | None:
     """A count as a person types it: `100M`, `1e8`, `100_000_000` or `100,000,000`."""
+    if typed is None:
+        return None
     match = _COUNT.fullmatch(re.sub(r"[\s_]|,(?=[0-9]{3}\b)", "", typed.lower()))
     count = Decimal(match[1]) * _SUFFIXES[match[2]] if match else None
     if count is None or not least <= count <= _MAX_COUNT or count % 1:

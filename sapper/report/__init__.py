@@ -23,7 +23,9 @@ from sapper.report.files import prepare, write
 from sapper.report.formats import count, multiplier, percent, span
 from sapper.report.output import publish
 from sapper.report.returns import (
+    BOUNDS_COLUMNS,
     NAME_COLUMNS,
+    bounds_fields,
     estimate_fields,
     exact_fields,
     judged,
@@ -37,6 +39,7 @@ from sapper.report.returns import (
 from sapper.report.terminal import show
 
 __all__ = [
+    "BOUNDS_COLUMNS",
     "NAME_COLUMNS",
     "Block",
     "Chart",
@@ -45,6 +48,7 @@ __all__ = [
     "Facts",
     "Section",
     "Table",
+    "bounds_fields",
     "charts",
     "count",
     "estimate_fields",

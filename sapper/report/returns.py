@@ -1,4 +1,7 @@
-"""The rows that `audit`, `bots` and `odds` share: a policy's exact return, and what was measured."""
+"""The rows that `audit`, `bots` and `odds` share: a policy's exact return, and what was measured.
+
+A figure's plain name is for its exact value, and `measured_` goes before what a run found.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -9,6 +12,7 @@ from sapper.rows import Row
 from sapper_engine.exact import Distribution
 from sapper_engine.game import Estimate, Fields
 from sapper_engine.money import format_coins
+from sapper_engine.optimal import Bounds
 from sapper_engine.tally import Tally
 
 if TYPE_CHECKING:
@@ -16,6 +20,13 @@ if TYPE_CHECKING:
 
 # For tables whose rows begin with `Row.label()`.
 NAME_COLUMNS = (Column("policy", "policy"), Column("options", "options"))
+BOUNDS_COLUMNS = (
+    Column("options", "options"),
+    Column("worst_rtp", "worst RTP", percent(8)),
+    Column("worst_policy", "attained by"),
+    Column("best_rtp", "best RTP", percent(8)),
+    Column("best_policy", "attained by"),
+)
 
 
 def row_name(row: Fields, among: Sequence[Fields] = ()) -> str:
@@ -29,10 +40,19 @@ def exact_fields(exact: Distribution | None) -> Fields:
     """A JSON row's exact figures: null where there are none."""
     return {
         "exact_rtp": exact and float(exact.rtp),
+        "house_edge": exact and float(1 - exact.rtp),
         "win_chance": exact and float(exact.win_chance),
         "mean_win": exact and float(exact.mean_win),
+        "largest_win": exact and float(exact.largest_win),
         "deviation": exact and exact.deviation,
     }
+
+
+def bounds_fields(bounds: Bounds) -> Fields:
+    fields: Fields = {}
+    for name, (rtp, policy) in bounds._asdict().items():
+        fields |= {f"{name}_rtp": float(rtp), f"{name}_rtp_fraction": str(rtp), f"{name}_policy": policy.name}
+    return fields
 
 
 def estimate_fields(estimate: Estimate | None) -> Fields:

@@ -17,7 +17,7 @@ from sapper_engine.games import pattern
 from sapper_engine.simulation import kernels
 from tests.cli.in_process import sapper
 
-SMALL = ("--mines", 12, "--rounds", "20k", "--boards", 2000, "--json")
+SMALL = ("--mines", 12, "--rounds", "20k", "--deals", 2000, "--json")
 # The published audit, at a stake of 10: the share paid in percent, and the mean win in coins.
 PAID = [88.141, 77.540, 66.831, 55.371, 46.141, 37.270, 29.818, 23.637, 18.639, 14.685, 11.819, 9.699]
 MEAN_WIN = [11.005, 12.510, 14.514, 17.519, 21.024, 26.029, 32.534, 41.039, 52.044, 66.049, 82.053, 100.0]
@@ -43,7 +43,7 @@ def saved(tmp_path, report):
 
 def test_a_whole_ladder_audit(tmp_path, monkeypatch):
     monkeypatch.undo()  # the cross-check at its full size
-    command = "--game ladder --stake 10 --streams 3 --rounds 2e6 --boards 5k --seed NAME"
+    command = "--game ladder --stake 10 --streams 3 --rounds 2e6 --deals 5k --seed NAME"
     out = audit(*command.split(), "--out", tmp_path).out
     assert max(map(len, out.splitlines())) <= 80
     assert all(phrase in " ".join(out.split()) for phrase in ("correlated", "not a certification"))
@@ -52,7 +52,7 @@ def test_a_whole_ladder_audit(tmp_path, monkeypatch):
     rows, counts, cross = report["rows"], report["counts"], report["checks"]["cross_check"]
     assert (report["verdict"], round(report["z"], 5)) == ("pass", 3.19695)
     assert [row["base_target"] for row in rows[::5]] == [1.1, 2.6, 8.2]
-    assert [100 * row["share_paid"] for row in rows] == pytest.approx(PAID, abs=0.08)
+    assert [100 * row["measured_win_chance"] for row in rows] == pytest.approx(PAID, abs=0.08)
     assert [10 * row["measured_mean_win"] for row in rows] == pytest.approx(MEAN_WIN, abs=0.004)
     for place, row in enumerate(rows):
         each = [stream["rows"][place] for stream in report["streams"]]
@@ -78,11 +78,22 @@ def test_a_whole_ladder_audit(tmp_path, monkeypatch):
 
 
 def test_the_reference_table_of_pattern():
-    rows = audit("--rounds", "100k", "--boards", 1000, "--json").json()["rows"]
+    rows = audit("--rounds", "100k", "--deals", 1000, "--json").json()["rows"]
     prizes = [1.192037, 1.927356, 503.04, 1.319196, 275.712, 1.498245, 802.56]
-    assert [row["largest_win"] for row in rows] == [row["base_target"] for row in rows] == prizes
+    for name in ("largest_win", "measured_largest_win", "base_target"):
+        assert [row[name] for row in rows] == prizes
     # 3 mines run out of safe cells; with 5, the next reveal would pass 1,000×.
-    assert (rows[2]["caps_reached"], rows[6]["caps_reached"]) == (0, round(rows[6]["share_paid"] * 300_000))
+    assert (rows[2]["caps_reached"], rows[6]["caps_reached"]) == (
+        0,
+        round(rows[6]["measured_win_chance"] * 300_000),
+    )
+
+
+def test_a_field_that_odds_gives_means_the_same_in_an_audit():
+    odds, report = sapper("odds", "--mines", 12, "--bounds", "--json").json(), audit(*SMALL).json()
+    for exact, row in zip(odds["rows"], report["rows"], strict=True):
+        assert exact.items() <= row.items()
+    assert odds["bounds"][0].items() <= report["checks"]["exact"]["bounds"][0].items()
 
 
 def test_figures_depend_on_the_seed_and_not_on_cores_or_other_rows(monkeypatch):
@@ -143,7 +154,7 @@ def test_ctrl_c_reports_what_was_measured_and_that_can_be_checked(tmp_path, monk
 
     with monkeypatch.context() as patch:
         patch.setattr(StreamRun, "advance", interrupted)
-        out = audit("--mines", 12, "--rounds", "1e12", "--boards", 1000, "--out", tmp_path).out
+        out = audit("--mines", 12, "--rounds", "1e12", "--deals", 1000, "--out", tmp_path).out
     report = json.loads((tmp_path / "report.json").read_text())
     assert "not run" in out
     assert (report["verdict"], report["reproduce"]["interrupted"]) == ("incomplete", True)
@@ -159,7 +170,7 @@ def test_custom_policies(tmp_path):
         "        return view.eligible[self.moves % len(view.eligible)]\n"
     )
     policies = ("--policy", pure, "--policy", counting, "--policy", "end")
-    report = audit("--mines", 12, "--rounds", 1500, "--boards", 1000, "--json", *policies).json()
+    report = audit("--mines", 12, "--rounds", 1500, "--deals", 1000, "--json", *policies).json()
     own, scored, built_in = report["rows"]
     assert own | {"policy": "first:end"} == built_in
     assert (scored["exact_rtp"], scored["verdict"], scored["rounds"]) == (None, "pass", 4500)
@@ -177,7 +188,7 @@ def test_custom_policies(tmp_path):
         ("--rounds 0", "--rounds"),
         ("--rounds lots", "--rounds"),
         ("--streams 101", "--streams"),
-        ("--boards 5", "--boards"),
+        ("--deals 5", "--deals"),
         ("--seed ''", "--seed"),
         ("--seed \udcff", "--seed"),
         ("--game chess", "chess"),

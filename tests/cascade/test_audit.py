@@ -32,6 +32,8 @@ def test_the_report_adds_up(tmp_path):
     report = json.loads((tmp_path / "report.json").read_text())
     (row,) = report["rows"]
     assert (report["verdict"], row["exact_rtp"], row["rounds"]) == ("pass", None, 40_000)
+    assert (row["deviation"], row["largest_win"]) == (None, None)
+    assert row["measured_largest_win"] > row["measured_deviation"] > 1
     assert list(row["parts"]) == ["first_board", "later_stages", "free_sequences"]
 
     def table(name):

@@ -40,8 +40,8 @@ def test_every_question_at_once_under_other_settings(tmp_path):
     document = sapper(*flags, "--json").json()
     (row,) = document["rows"]
     assert [(p["payout"], p["fraction"]) for p in row["distribution"]] == [(0, "3/25"), (2_250_000, "22/25")]
-    assert row["exact_rtp_fraction"] == document["bounds"][0]["best"]["fraction"] == "99/100"
-    assert 0.989999 < Fraction(document["bounds"][0]["worst"]["fraction"]) < 0.99
+    assert row["exact_rtp_fraction"] == document["bounds"][0]["best_rtp_fraction"] == "99/100"
+    assert 0.989999 < Fraction(document["bounds"][0]["worst_rtp_fraction"]) < 0.99
     assert (len(row["progression"]), row["progression"][-1]["multiplier"]) == (22, 2277)
     assert document["target"]["chance"] >= 0.48
     shown = sapper(*flags).out

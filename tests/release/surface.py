@@ -29,7 +29,7 @@ JSON_COMMANDS = [
     "odds --policy 1 --distribution --progression --bounds --target 2x --mines 12",
     "odds --game cascade",
     "bots --policy 1 --rounds 5 --connections 1",
-    "audit --game ladder --policy 1 --rounds 1000 --streams 1 --boards 1000",
+    "audit --game ladder --policy 1 --rounds 1000 --streams 1 --deals 1000",
     "verify --server-seed a --client-seed b",
 ]
 
