@@ -1,4 +1,4 @@
-"""A server of our own, in another process, for commands and tests that were given no address."""
+"""This machine's own server, for commands and tests that were given no address."""
 
 import os
 import re
@@ -10,7 +10,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
+from sapper.config import load_settings
 from sapper_engine.errors import SapperError
+
+_EVERYWHERE = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}
+
+
+def local_url(config: Path | None) -> str:
+    """Where it is, going by the settings."""
+    settings = load_settings(config)
+    host = _EVERYWHERE.get(settings.host, settings.host)
+    bracketed = f"[{host}]" if ":" in host else host
+    return f"{'wss' if settings.tls_cert else 'ws'}://{bracketed}:{settings.port}/ws"
 
 
 class LocalServer:

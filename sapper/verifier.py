@@ -9,9 +9,9 @@ from pathlib import Path
 
 from sapper.board import board_text
 from sapper.files import read_text
-from sapper.report.formats import inert, plain
+from sapper.report.formats import counted, plain
 from sapper_engine.chance import commit, words
-from sapper_engine.errors import SapperError, quoted
+from sapper_engine.errors import SapperError, inert, quoted
 from sapper_engine.game import STEP, AnyRules, Fields
 from sapper_engine.games import recorded
 from sapper_engine.money import format_coins
@@ -44,8 +44,9 @@ def check_file(path: Path, as_json: bool) -> bool:
         print(f"{result['verdict']}: {_line(result)}")
     if len(problems) > _MAX_LINES:
         print(f"… and {len(problems) - _MAX_LINES} more, which --json lists")
-    rounds = f"{len(results)} round{'s' * (len(results) > 1)}"
-    print(f"{counts['pass']} of {rounds} verified: commitment, draw, moves and payout.")
+    print(
+        f"{counts['pass']:,} of {counted(len(results), 'round')} verified: commitment, draw, moves and payout."
+    )
     _note_settings(results)
     return not counts["fail"]
 

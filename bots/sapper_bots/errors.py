@@ -1,6 +1,6 @@
 """What can go wrong between a client and a server, beside a plain `Refused`."""
 
-from sapper_engine.errors import SapperError
+from sapper_engine.errors import SapperError, inert
 
 
 class Unreachable(SapperError):
@@ -23,6 +23,6 @@ class BadReply(SapperError):
     """The server sent something that the protocol doesn't allow."""
 
 
-def inert(text: object, limit: int = 300) -> str:
-    """A server's or another player's words as one line that can't steer a terminal."""
-    return "".join(char if char.isprintable() else "?" for char in str(text)[:limit])
+def excerpt(text: object) -> str:
+    """As much of a server's words as a message has room for."""
+    return inert(str(text)[:300])

@@ -18,7 +18,7 @@ from websockets.frames import DATA_OPCODES, CloseCode, Frame
 from websockets.protocol import State
 from websockets.uri import parse_uri
 
-from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable, inert
+from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable, excerpt
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.game import Fields
 
@@ -136,7 +136,7 @@ class Link(asyncio.Protocol):
                     self._deliver(message)
         self._flush()
         if socket.handshake_exc:
-            self.fail(Unreachable(inert(socket.handshake_exc)))
+            self.fail(Unreachable(excerpt(socket.handshake_exc)))
         elif socket.state is not State.OPEN and socket.close_expected():
             self._end(self._why_closed())
             self._transport.close()
@@ -150,7 +150,7 @@ class Link(asyncio.Protocol):
         try:
             replies = _decode(message)
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            return self.fail(BadReply(f"the server sent a frame that can't be read: {inert(error)}"))
+            return self.fail(BadReply(f"the server sent a frame that can't be read: {excerpt(error)}"))
         if isinstance(replies, dict):
             if "event" in replies:
                 return self._heard(replies)
@@ -204,4 +204,4 @@ def _cause(error: OSError) -> str:
         return "no answer"
     if isinstance(error, ConnectionError) and error.errno:
         return os.strerror(error.errno).lower()
-    return inert(error.strerror or error)
+    return excerpt(error.strerror or error)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from sapper_bots.client import fresh_seed
-from sapper_bots.errors import inert
+from sapper_bots.errors import excerpt
 from sapper_engine.chance import commit, words
 from sapper_engine.errors import Refused, SapperError, quoted
 from sapper_engine.game import STEP, AnyRules, Fields
@@ -16,7 +16,7 @@ class Foul(SapperError):
 
     def __init__(self, reason: str, evidence: Fields) -> None:
         super().__init__(reason, evidence)
-        self.reason = inert(reason)
+        self.reason = excerpt(reason)
         self.evidence = {"reason": self.reason, **evidence}
 
     def __str__(self) -> str:

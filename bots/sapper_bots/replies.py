@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from sapper_bots.errors import BadReply, ConnectionLost, inert
+from sapper_bots.errors import BadReply, ConnectionLost, excerpt
 from sapper_engine.errors import Refused
 from sapper_engine.game import Fields
 
@@ -137,7 +137,7 @@ def typed(value: object, shape: type[_Shape]) -> _Shape:
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
-        raise BadReply(f"the server's reply breaks the protocol: {inert(error)}") from None
+        raise BadReply(f"the server's reply breaks the protocol: {excerpt(error)}") from None
 
 
 def accepted(reply: Fields) -> Fields:
@@ -147,5 +147,5 @@ def accepted(reply: Fields) -> Fields:
     error = typed(reply.get("error"), _Error)
     if error.code == "unavailable":
         # Not a refusal: the request may have changed something.
-        raise ConnectionLost(inert(error.message))
-    raise Refused(error.code, inert(error.message), error.retry_after)
+        raise ConnectionLost(excerpt(error.message))
+    raise Refused(error.code, excerpt(error.message), error.retry_after)

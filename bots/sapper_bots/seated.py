@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Hashable
 
-from sapper_bots.errors import ConnectionLost, TimedOut, inert
+from sapper_bots.errors import ConnectionLost, TimedOut, excerpt
 from sapper_bots.job import Scoreboard
 from sapper_bots.party import Party
 from sapper_bots.planner import Planner
@@ -54,7 +54,7 @@ class SeatedBot:
             rules.options,
             rules.game.settings,
         ):
-            raise SapperError(f"table {quoted(table.name)} plays {inert((table.game, table.options))}")
+            raise SapperError(f"table {quoted(table.name)} plays {excerpt((table.game, table.options))}")
         return table
 
     async def _play_seated(self) -> None:

@@ -1,4 +1,4 @@
-"""The root of every exception that Sapper raises on purpose."""
+"""The root of every exception that Sapper raises on purpose, and how others' text goes into a message."""
 
 
 class SapperError(Exception):
@@ -16,6 +16,11 @@ class Refused(SapperError):
 
     def __str__(self) -> str:
         return self.message
+
+
+def inert(text: object) -> str:
+    """Someone's words as one line without control characters, which a terminal would obey."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))
 
 
 def quoted(text: object) -> str:

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 import msgspec
 import websocket
 
-from sapper_bots.errors import BadReply, ConnectionLost, TimedOut, inert
+from sapper_bots.errors import BadReply, ConnectionLost, TimedOut
 from sapper_bots.replies import GameInfo, accepted, typed
-from sapper_engine.errors import SapperError
+from sapper_engine.errors import SapperError, inert
 from sapper_engine.game import Fields, Game
 from sapper_engine.games import recorded
 from sapper_engine.money import OPENING_BALANCE

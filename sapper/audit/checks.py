@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import islice, repeat
 from threading import Event
 
-from sapper.audit.running import progress_bar
 from sapper.audit.simulate import Group, build_groups, by_options
+from sapper.progress import progress_bar
 from sapper.report import bounds_fields, verdict
 from sapper.rows import Row, load_policy
 from sapper_engine.errors import SapperError

@@ -1,32 +1,17 @@
 """Running streams side by side, a slice at a time, with a progress bar and a clean stop on Ctrl-C."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from sapper.audit.request import Plan
 from sapper.interrupts import interrupts
+from sapper.progress import progress_bar
 
 # Plays this many more rounds of one stream.
 Advance = Callable[[int], object]
 
 _FIRST_SLICE = 1_000
-
-
-@contextmanager
-def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """A bar on stderr, if that is a terminal. Call what it gives with each amount of work done."""
-    console = Console(stderr=True)
-    columns = TextColumn(label), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    with Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as progress:
-        task = progress.add_task(label, total=total)
-        yield lambda amount: progress.advance(task, amount)
 
 
 def run_streams(

@@ -4,18 +4,16 @@ import asyncio
 import sys
 import time
 import unicodedata
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sapper.address import local_url
-from sapper.audit.running import progress_bar
 from sapper.bots.request import Request
 from sapper.config import load_game
 from sapper.interrupts import interrupts
-from sapper.local import LocalServer
+from sapper.local import LocalServer, local_url
+from sapper.progress import by_rounds_or_time, progress_bar
 from sapper.report import Document
 from sapper_bots.client import Client
 from sapper_bots.evidence import save_evidence
@@ -45,26 +43,12 @@ def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, S
             job = replace(job, seconds=max(job.seconds + began - time.monotonic(), job.seconds / 3))
         total = None if job.table and not request.rounds else job.rounds * len(job.rows)
         with progress_bar("Playing", total) as advance:
-            progress = _by_rounds_or_time(advance, total, job.seconds) if total and job.seconds else advance
+            progress = by_rounds_or_time(advance, total, job.seconds) if total and job.seconds else advance
             outcome = run_job(job, make_job, request.process_count(), progress, stop.is_set)
     if not outcome.foul and not any(tally.rounds for tally in outcome.tallies):
         raise outcome.error or SapperError("the run ended before any round did")
     evidence = save_evidence(outcome.foul, evidence_folder or Path()) if outcome.foul else None
     return findings(job, exacts, outcome, evidence), outcome.error
-
-
-def _by_rounds_or_time(advance: Callable[[int], None], total: int, seconds: float) -> Callable[[int], None]:
-    """Move a bar towards whichever end is nearer."""
-    began, counted, shown = time.monotonic(), 0, 0
-
-    def progress(more: int) -> None:
-        nonlocal counted, shown
-        counted += more
-        reached = max(counted, int(total * (time.monotonic() - began) / seconds))
-        advance(reached - shown)
-        shown = reached
-
-    return progress
 
 
 async def _fitted_to_table(request: Request, url: str, name: str) -> Request:

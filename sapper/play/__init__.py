@@ -5,8 +5,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from sapper.address import local_url
-from sapper.local import LocalServer
+from sapper.local import LocalServer, local_url
 from sapper.play.player import Choice, Player
 from sapper.play.prompt import Prompt
 from sapper_bots.errors import Unreachable

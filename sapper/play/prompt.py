@@ -11,11 +11,11 @@ from rich.text import Text
 
 from sapper.play import screen
 from sapper.play.player import Choice, Player
-from sapper_bots.errors import ConnectionLost, Unreachable, inert
+from sapper_bots.errors import ConnectionLost, Unreachable
 from sapper_bots.evidence import save_evidence
 from sapper_bots.planner import BANK, reveal_request
 from sapper_bots.referee import Foul, Referee
-from sapper_engine.errors import SapperError, quoted
+from sapper_engine.errors import SapperError, inert, quoted
 from sapper_engine.game import STEP
 from sapper_engine.money import REFILL_BELOW, format_coins, parse_coins
 
@@ -187,4 +187,4 @@ class Prompt:
         self._say(f"Balance {format_coins(balance)}.{refill} Next: {terms}.", "bold")
 
     def _say(self, text: str, style: str = "") -> None:
-        self._console.print(Text(inert(text, limit=1000), style))
+        self._console.print(Text(inert(text[:1000]), style))

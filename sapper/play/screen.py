@@ -6,12 +6,13 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from rich.text import Text
 
-from sapper_bots.errors import inert
+from sapper.report.formats import counted
+from sapper_bots.errors import excerpt
 from sapper_engine.game import STEP, AnyRules, Fields
-from sapper_engine.money import format_coins
+from sapper_engine.games.cascade.paytable import REELS
+from sapper_engine.money import CENT, COIN, format_coins
 from sapper_engine.view import View, after_success, odds
 
-_REELS = 5
 _ENDINGS = {
     "lost": "Lost.",
     "forfeited": "Forfeited: the connection ended during the round.",
@@ -69,12 +70,12 @@ def stages(rules: AnyRules, ended: Fields) -> Iterator[Text]:
             else _padded(names[symbol], "", width)
             for place, symbol in enumerate(stage["board"])
         ]
-        lines += [Text(" ").join(cells[start : start + _REELS]) for start in range(0, len(cells), _REELS)]
+        lines += [Text(" ").join(cells[start : start + REELS]) for start in range(0, len(cells), REELS)]
         total += stage["payout"]
         if wins := stage["wins"]:
             won = ", ".join(sorted({f"{win['length']} × {names[win['symbol']]}" for win in wins}))
             paid = f"{format_coins(stage['payout'])} at ×{stage['multiplier']}, {format_coins(total)} so far"
-            lines.append(Text(f"{won} on {len(wins)} line{'s' * (len(wins) > 1)}: {paid}."))
+            lines.append(Text(f"{won} on {counted(len(wins), 'line')}: {paid}."))
         if stage["awarded"]:
             lines.append(Text(f"The bags award {stage['awarded']} free sequences.", "bold"))
         yield Text("\n").join(lines)
@@ -92,7 +93,7 @@ def result(ended: Fields) -> Text:
 
 def history_line(ended: Fields) -> Text:
     played = terms(ended["game"], ended["options"], ended["stake"])
-    return Text(inert(f"{played}: {ended['status']}, paid {format_coins(ended['payout'])}"))
+    return Text(excerpt(f"{played}: {ended['status']}, paid {format_coins(ended['payout'])}"))
 
 
 def _open_board(view: View, rules: AnyRules, chances: dict[int, Fields]) -> Iterator[Text]:
@@ -137,7 +138,7 @@ def _facts(rules: AnyRules, state: Hashable) -> Fields:
 
 def _prize(micros: int) -> str:
     """To the cent, rounded down, so that it never promises more than is paid."""
-    return f"{micros // 10**6}.{micros % 10**6 // 10**4:02d}"
+    return f"{micros // COIN}.{micros % COIN // CENT:02d}"
 
 
 def _padded(text: str, style: str, width: int) -> Text:

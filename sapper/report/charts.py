@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sapper.report.document import Chart
-from sapper.report.formats import inert
 from sapper.report.returns import row_name
+from sapper_engine.errors import inert
 from sapper_engine.exact import Distribution
 from sapper_engine.game import Fields
 
@@ -40,15 +40,15 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def render(chart: Chart, image_format: str, width: float = _WIDTH, dpi: int = 150) -> bytes:
-    """The chart as an "svg" or "png" file."""
+def render(chart: Chart) -> bytes:
+    """The chart as an SVG file."""
     from matplotlib import style
     from matplotlib.figure import Figure
 
     image = io.BytesIO()
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(width, chart.height), layout="constrained")
+        figure = Figure(figsize=(_WIDTH, chart.height), layout="constrained")
         axes = figure.subplots()
         axes.set_prop_cycle(color=SERIES)
         chart.draw(axes)
@@ -57,8 +57,7 @@ def render(chart: Chart, image_format: str, width: float = _WIDTH, dpi: int = 15
         if labels and not axes.get_legend():
             across = 3 if max(map(len, labels)) <= 16 else 2
             figure.legend(loc="outside upper center", ncols=across, columnspacing=1.2, handlelength=1.5)
-        unstamped = {"Date": None, "Creator": None} if image_format == "svg" else {"Software": None}
-        figure.savefig(image, format=image_format, dpi=dpi, metadata=unstamped)
+        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return image.getvalue()
 
 

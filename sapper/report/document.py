@@ -59,7 +59,6 @@ class Facts:
     """Labelled values, one a line."""
 
     values: Mapping[str, str]
-    terminal: bool = True
 
 
 @dataclass(frozen=True)

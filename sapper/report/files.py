@@ -11,9 +11,9 @@ from pathlib import Path
 from sapper.extras import require
 from sapper.interrupts import interrupts
 from sapper.report.document import Document, Table
-from sapper.report.formats import inert, plain
+from sapper.report.formats import plain
 from sapper.report.page import page
-from sapper_engine.errors import SapperError
+from sapper_engine.errors import SapperError, inert
 
 
 def prepare(out: Path | None) -> None:

@@ -3,11 +3,6 @@
 from collections.abc import Callable, Sequence
 
 
-def inert(text: str) -> str:
-    """Text without control characters, which a terminal would obey."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
 def plain(value: object) -> str:
     if isinstance(value, dict):
         return " ".join(f"{name}={item}" for name, item in value.items())

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from sapper.report.charts import render
 from sapper.report.document import Block, Chart, Document, Facts, Section, Table
-from sapper.report.formats import inert
+from sapper_engine.errors import inert
 
 _LONG_CELL = 24
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -61,7 +61,7 @@ def _block(block: Block) -> str:
         case Table():
             return _table(block) if block.page and block.rows else ""
         case Chart():
-            image = base64.b64encode(render(block, "svg")).decode()
+            image = base64.b64encode(render(block)).decode()
             return (
                 f"<figure>{_tag('h3', block.title)}"
                 f'<img alt="{escape(inert(block.title))}" src="data:image/svg+xml;base64,{image}">'

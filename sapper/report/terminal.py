@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from sapper.report.document import Document, Facts, Table
-from sapper.report.formats import inert
+from sapper_engine.errors import inert
 
 _STYLES = {"pass": "green", "fail": "bold red"}
 _WIDTH = 80
@@ -24,7 +24,7 @@ def show(document: Document) -> None:
         for block in section.blocks if section.terminal else ():
             if isinstance(block, str):
                 console.print("", _text(block), sep="\n")
-            elif isinstance(block, Facts) and block.terminal:
+            elif isinstance(block, Facts):
                 console.print("", _facts(block))
             elif isinstance(block, Table) and block.terminal and block.rows:
                 console.print("", _table(block, console))

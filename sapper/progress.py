@@ -1,0 +1,34 @@
+"""Progress bars."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+
+@contextmanager
+def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """A bar on stderr, if that is a terminal. Call what it gives with each amount of work done."""
+    console = Console(stderr=True)
+    columns = TextColumn(label), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as progress:
+        task = progress.add_task(label, total=total)
+        yield lambda amount: progress.advance(task, amount)
+
+
+def by_rounds_or_time(advance: Callable[[int], None], total: int, seconds: float) -> Callable[[int], None]:
+    """Move a bar towards whichever end is nearer."""
+    began, counted, shown = time.monotonic(), 0, 0
+
+    def progress(more: int) -> None:
+        nonlocal counted, shown
+        counted += more
+        reached = max(counted, int(total * (time.monotonic() - began) / seconds))
+        advance(reached - shown)
+        shown = reached
+
+    return progress
