@@ -44,9 +44,8 @@ def check_file(path: Path, as_json: bool) -> bool:
         print(f"{result['verdict']}: {_line(result)}")
     if len(problems) > _MAX_LINES:
         print(f"… and {len(problems) - _MAX_LINES} more, which --json lists")
-    print(
-        f"{counts['pass']:,} of {counted(len(results), 'round')} verified: commitment, draw, moves and payout."
-    )
+    rounds = counted(len(results), "round")
+    print(f"{counts['pass']:,} of {rounds} verified: commitment, draw, moves and payout.")
     _note_settings(results)
     return not counts["fail"]
 

@@ -177,7 +177,7 @@ async def test_a_servers_message_cannot_steer_the_terminal(meddler):
     def spoil(requests, replies):
         replies[0] = {"ok": False, "error": {"code": "x", "message": "\x1b[2Jgone\nnext"}}
 
-    with pytest.raises(sapper.Refused, match=r"^\?\[2Jgone\?next$"):
+    with pytest.raises(sapper.Refused, match=r"^\\x1b\[2Jgone\\nnext$"):
         await Client(await meddler(spoil)).connect()
 
 
