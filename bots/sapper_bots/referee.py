@@ -1,5 +1,6 @@
 """The referee believes nothing: once a round's seed is out, it plays the round again and compares."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable
 
 from sapper_bots.client import fresh_seed
@@ -23,10 +24,8 @@ class Foul(SapperError):
         return self.reason
 
 
-class Referee:
-    """One solo round. It is made with the commitment in hand, and only then chooses the client seed."""
-
-    __slots__ = ("balance", "client_seed", "commitment", "ended", "exchanges", "rules", "shown")
+class BaseReferee(ABC):
+    """One round. It is made with the commitment in hand, and only then chooses the client seed."""
 
     def __init__(self, rules: AnyRules, commitment: str, balance: int) -> None:
         self.rules = rules
@@ -34,10 +33,43 @@ class Referee:
         self.client_seed = fresh_seed()
         # The balance before the stake.
         self.balance = balance
-        # Each request that was accepted, with its reply.
-        self.exchanges: list[tuple[Fields, Fields]] = []
         # The round as the server last showed it.
         self.shown: Fields = {}
+
+    def foul(self, reason: str) -> Foul:
+        terms = {"commitment": self.commitment, "client_seed": self.client_seed, "balance": self.balance}
+        return Foul(reason, {"round": self.shown or None, **terms, **self._evidence()})
+
+    @abstractmethod
+    def _evidence(self) -> Fields:
+        """What the bot did in the round."""
+
+    def _check_record(self, ended: Fields) -> Round:
+        """Check a round of the history against its proof, and that it was played under these rules."""
+        rules = self.rules
+        terms = {"game": rules.game.name, "options": rules.options, "stake": rules.stake}
+        terms["settings"] = rules.game.settings
+        if not terms.items() <= ended.items():
+            raise self.foul(f"in the history, {difference(terms, ended)}")
+        try:
+            return check_round(ended)
+        except Mismatch as mismatch:
+            raise self.foul(f"in the history, {mismatch}") from None
+        except NotYet:
+            raise self.foul("in the history, the round has no proof") from None
+
+    def _check_balance(self, told: object, payout: int) -> None:
+        if told != (counted := self.balance - self.rules.stake + payout):
+            raise self.foul(f"the balance should be {counted} micros, but the server has {quoted(told)}")
+
+
+class Referee(BaseReferee):
+    """One solo round."""
+
+    def __init__(self, rules: AnyRules, commitment: str, balance: int) -> None:
+        super().__init__(rules, commitment, balance)
+        # Each request that was accepted, with its reply.
+        self.exchanges: list[tuple[Fields, Fields]] = []
         self.ended = False
 
     def start(self) -> Fields:
@@ -93,33 +125,25 @@ class Referee:
         if newest is None or type(proof) is not dict or proof.get("commitment") != self.commitment:
             if self.exchanges:
                 raise self.foul("a round that the server began is not in its history")
-            self._check_balance(balance, self.balance)
+            self._check_balance(balance, self.rules.stake)
             return None
         self.shown = newest
         told = self._replay(newest)
-        played = self._checked(newest)
+        played = self._check_record(newest)
         sent = told.moves + [request.get("cell", STEP) for request in unanswered if request["op"] == "reveal"]
         # A voided round's moves died with its server. Any other has those that were answered, at least.
         least = 0 if played.status is Status.VOIDED else len(told.moves)
         if len(played.moves) < least or played.moves != sent[: len(played.moves)]:
             raise self.foul(f"the history has the moves {played.moves}, but the bot's were {sent}")
-        self._check_balance(balance, self.balance - self.rules.stake + played.payout)
+        self._check_balance(balance, played.payout)
         return played
 
-    def foul(self, reason: str) -> Foul:
-        evidence = {
-            "round": self.shown or None,
-            "commitment": self.commitment,
-            "client_seed": self.client_seed,
-            "balance": self.balance,
-            "exchanges": [{"request": request, "reply": reply} for request, reply in self.exchanges],
-        }
-        return Foul(reason, evidence)
+    def _evidence(self) -> Fields:
+        return {"exchanges": [{"request": request, "reply": reply} for request, reply in self.exchanges]}
 
     def _replay(self, ended: Fields) -> Round:
         """Make the accepted requests on the true draw, holding each reply against the result."""
         played = self._deal(ended)
-        staked = self.balance - self.rules.stake
         for request, reply in self.exchanges:
             op = request["op"]
             if op != "start":
@@ -128,7 +152,7 @@ class Referee:
             derived["id"] = ended.get("id")
             if not derived.items() <= shown.items():
                 raise self.foul(f"after `{op}`, {difference(derived, shown)}")
-            self._check_balance(reply.get("balance"), staked + played.payout)
+            self._check_balance(reply.get("balance"), played.payout)
         return played
 
     def _move(self, played: Round, op: str, move: int) -> None:
@@ -152,28 +176,6 @@ class Referee:
         if proof.get("client_seed") != self.client_seed or proof.get("nonce") != 0:
             raise self.foul("the round was not drawn with the client's seed")
         return Round(self.rules, words(seed, self.client_seed))
-
-    def _checked(self, ended: Fields) -> Round:
-        try:
-            return check_record(self.rules, ended)
-        except Mismatch as mismatch:
-            raise self.foul(f"in the history, {mismatch}") from None
-
-    def _check_balance(self, told: object, counted: int) -> None:
-        if told != counted:
-            raise self.foul(f"the balance should be {counted} micros, but the server has {quoted(told)}")
-
-
-def check_record(rules: AnyRules, ended: Fields) -> Round:
-    """Check a round of the history against its proof, and that it was played under these rules."""
-    terms = {"game": rules.game.name, "options": rules.options, "stake": rules.stake}
-    terms["settings"] = rules.game.settings
-    if not terms.items() <= ended.items():
-        raise Mismatch("record", difference(terms, ended))
-    try:
-        return check_round(ended)
-    except NotYet:
-        raise Mismatch("record", "the round has no proof") from None
 
 
 def difference(derived: Fields, shown: Fields) -> str:

@@ -2,29 +2,20 @@
 
 from collections.abc import Hashable
 
-from sapper_bots.client import fresh_seed
-from sapper_bots.referee import Foul, check_record, difference
+from sapper_bots.referee import BaseReferee, difference
 from sapper_bots.replies import Table
 from sapper_engine.chance import commit
-from sapper_engine.errors import quoted
 from sapper_engine.game import AnyRules, Fields
-from sapper_engine.replay import Mismatch
 from sapper_engine.round import REFUNDED, Round, Status
 from sapper_engine.view import after_success
 
 
-class SeatReferee:
+class SeatReferee(BaseReferee):
     def __init__(self, rules: AnyRules, commitment: str, balance: int) -> None:
-        self.rules = rules
-        self.commitment = commitment
-        self.client_seed = fresh_seed()
-        # The balance before the stake.
-        self.balance = balance
+        super().__init__(rules, commitment, balance)
         # The bot's own moves, each under the number of safe reveals that came before it.
         self.picks: dict[int, int] = {}
         self.banks: dict[int, bool] = {}
-        # The round as the server last showed it, once it has ended.
-        self.shown: Fields = {}
         self.revealed: tuple[int, ...] = ()
         self.state: Hashable = rules.first
 
@@ -46,10 +37,7 @@ class SeatReferee:
     def judge(self, record: Fields, balance: int) -> Round:
         """Check the history's record, which has the proof, against all that the bot saw."""
         told, self.shown = self.shown, record
-        try:
-            played = check_record(self.rules, record)
-        except Mismatch as mismatch:
-            raise self.foul(f"in the history, {mismatch}") from None
+        played = self._check_record(record)
         proof = record["proof"]
         if not told.items() <= record.items():
             raise self.foul(f"the history has changed the round: {difference(told, record)}")
@@ -77,16 +65,8 @@ class SeatReferee:
             return self.banks.get(last, False) or not self.rules.eligible(played.state)
         return played.status is Status.LOST
 
-    def foul(self, reason: str) -> Foul:
-        evidence = {
-            "round": self.shown or None,
-            "commitment": self.commitment,
-            "client_seed": self.client_seed,
-            "balance": self.balance,
-            "picks": self.picks,
-            "banks": self.banks,
-        }
-        return Foul(reason, evidence)
+    def _evidence(self) -> Fields:
+        return {"picks": self.picks, "banks": self.banks}
 
     def _check_moves(self, moves: list[int]) -> None:
         if tuple(moves[: len(self.revealed)]) != self.revealed:
@@ -94,7 +74,3 @@ class SeatReferee:
         for before, cell in self.picks.items():
             if before < len(moves) and moves[before] != cell:
                 raise self.foul(f"the bot picked cell {cell}, but the table revealed {moves[before]}")
-
-    def _check_balance(self, told: int, payout: int) -> None:
-        if told != (counted := self.balance - self.rules.stake + payout):
-            raise self.foul(f"the balance should be {counted} micros, but the server has {quoted(told)}")

@@ -153,7 +153,7 @@ async def test_a_balance_slipped_into_a_refusal_is_not_believed(meddler):
     [
         (lambda reply: reply["rounds"].clear(), "the balance should be"),
         (lambda reply: reply["rounds"][0].update(payout=1), "in the history, payout"),
-        (lambda reply: reply["rounds"][0].update(stake=2 * 10**6), "in the history, record: `stake`"),
+        (lambda reply: reply["rounds"][0].update(stake=2 * 10**6), "in the history, `stake`"),
     ],
 )
 async def test_a_history_that_lies_about_a_cut_round_is_a_foul(meddler, spoil, reason):
