@@ -42,8 +42,11 @@ def read_config(path: Path | None) -> Tables:
 
 
 def load_settings(path: Path | None, **flags: object) -> Settings:
-    """The server's settings. A flag that is None was not given."""
-    config = read_config(path)
+    return server_settings(read_config(path), **flags)
+
+
+def server_settings(config: Tables, **flags: object) -> Settings:
+    """A flag that is None was not given."""
     given = {name: value for name, value in flags.items() if value is not None}
     server = {**config["server"], **given}
     if "data_dir" in given and "redis" not in given:

@@ -38,6 +38,8 @@ class LocalServer:
         lasting: bool = False,
         env: Mapping[str, str] | None = None,
     ) -> None:
+        if config and not config.is_file():
+            raise SapperError(f"--config must be a file, for the server to read too, and {config} is not")
         throwaway = {
             "SAPPER_HOST": "127.0.0.1",
             "SAPPER_PORT": "0",
@@ -49,7 +51,7 @@ class LocalServer:
             "SAPPER_LIMITS_EXEMPT_LOOPBACK": "true",
         }
         self._env = {**os.environ, **({} if lasting else throwaway), **(env or {})}
-        self._flags = [*flags, *(["--config", str(config)] if config else [])]
+        self._flags = [*flags, *(["--config", str(config.resolve())] if config else [])]
         # The end of what the server has logged.
         self.log: deque[str] = deque(maxlen=1000)
 

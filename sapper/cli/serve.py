@@ -20,15 +20,17 @@ def serve(
     config: flags.Config = None,
 ) -> None:
     """Run the server."""
-    from sapper.config import enabled_games, load_settings, read_config, stray_variables
+    from sapper.config import enabled_games, read_config, server_settings, stray_variables
     from sapper_server.processes import serve
 
     paths = {"data_dir": data_dir, "tls_cert": tls_cert, "tls_key": tls_key}
     given = {name: str(path) for name, path in paths.items() if path}
-    settings = load_settings(config, host=host, port=port, redis=redis, workers=workers, **given)
+    # Once only, since it may be a pipe.
+    tables = read_config(config)
+    settings = server_settings(tables, host=host, port=port, redis=redis, workers=workers, **given)
     for variable in stray_variables():
         print(f"sapper: {variable} is not a setting, and is ignored", file=sys.stderr)
-    serve(settings, enabled_games(read_config(config)), _announce)
+    serve(settings, enabled_games(tables), _announce)
 
 
 def _announce(address: str) -> None:
