@@ -14,10 +14,10 @@ MAX_SEATS = 8
 class Party:
     """The bots at one table. `rows` has each seat's row."""
 
-    def __init__(self, board: Scoreboard, table: str, rows: Sequence[int]) -> None:
+    def __init__(self, scoreboard: Scoreboard, table: str, rows: Sequence[int]) -> None:
         self.table = table
         self.rows = rows
-        self._board = board
+        self._scoreboard = scoreboard
         self._commitment: str | None = None
         self._plays = False
         self._counted: set[int] = set()
@@ -26,18 +26,18 @@ class Party:
         """Decided once for each board, so that no bot is left waiting for others who have gone."""
         if commitment != self._commitment:
             self._commitment, self._counted = commitment, set()
-            self._plays = any(map(self._board.has_left, self.rows))
+            self._plays = any(map(self._scoreboard.has_left, self.rows))
         return self._plays
 
     def counts(self, row: int) -> bool:
         """Seats on one board share its luck, so a row counts only the first of its seats to enter."""
-        if row in self._counted or not self._board.take_from(row):
+        if row in self._counted or not self._scoreboard.take_from(row):
             return False
         self._counted.add(row)
         return True
 
 
-def seat_parties(job: Job, board: Scoreboard) -> list[Party]:
+def seat_parties(job: Job, scoreboard: Scoreboard) -> list[Party]:
     """The rows are dealt round the seats. Those with the same options share tables."""
     groups = defaultdict(list)
     for row, (rules, _) in enumerate(job.rows):
@@ -46,11 +46,11 @@ def seat_parties(job: Job, board: Scoreboard) -> list[Party]:
     if job.table is not None:
         if len(groups) > 1 or len(job.rows) > seats:
             raise SapperError(f"{len(job.rows)} rows don't fit {seats} seats on one board")
-        return [Party(board, job.table, [seat % len(job.rows) for seat in range(seats)])]
+        return [Party(scoreboard, job.table, [seat % len(job.rows) for seat in range(seats)])]
     parties = []
     for rows in groups.values():
         needed = math.ceil(len(rows) / seats)
         for table in range(max(needed, min(job.connections // seats // len(groups), needed * job.rounds))):
             dealt = [rows[(table * seats + seat) % len(rows)] for seat in range(seats)]
-            parties.append(Party(board, f"bots-{secrets.token_hex(6)}", dealt))
+            parties.append(Party(scoreboard, f"bots-{secrets.token_hex(6)}", dealt))
     return parties

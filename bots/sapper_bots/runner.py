@@ -41,10 +41,10 @@ async def published_games(url: str, timeout: float = 10) -> dict[str, GameInfo]:
 class Run:
     def __init__(self, job: Job, on_receipt: OnReceipt | None = None) -> None:
         self._job = job
-        self._board = Scoreboard(job, on_receipt)
+        self._scoreboard = Scoreboard(job, on_receipt)
         self._wallets: list[Wallet] = []
         self._grace: asyncio.Timeout | None = None
-        self.outcome = self._board.outcome
+        self.outcome = self._scoreboard.outcome
 
     async def play(self) -> Outcome:
         """Whatever the server does wrong is in the outcome, and is not raised."""
@@ -63,7 +63,7 @@ class Run:
 
     def stop(self) -> None:
         """Begin no more rounds. Those in play are finished and checked."""
-        self._board.stopping = True
+        self._scoreboard.stopping = True
 
     def interrupt(self) -> None:
         """Stop, and don't wait long for a server that is slow."""
@@ -74,21 +74,23 @@ class Run:
         job = self._job
         wallets = await self._open_wallets(min(job.connections, job.rounds * len(job.rows)))
         shared = [Planner(rules, policy) for rules, policy in job.rows]
-        bots = [SoloBot(self._board, wallet, [each.for_one_bot() for each in shared]) for wallet in wallets]
+        bots = [
+            SoloBot(self._scoreboard, wallet, [each.for_one_bot() for each in shared]) for wallet in wallets
+        ]
         await self._together([bot.play() for bot in bots])
 
     async def _play_seated(self) -> None:
-        seats = [(party, row) for party in seat_parties(self._job, self._board) for row in party.rows]
+        seats = [(party, row) for party in seat_parties(self._job, self._scoreboard) for row in party.rows]
         wallets = await self._open_wallets(len(seats))
         if len(wallets) < len(seats):
             raise SapperError(f"the server let in {len(wallets)} of {len(seats)} bots: use fewer connections")
         bots = [
-            SeatedBot(self._board, wallet, party, row, Planner(*self._job.rows[row]).for_one_bot())
+            SeatedBot(self._scoreboard, wallet, party, row, Planner(*self._job.rows[row]).for_one_bot())
             for wallet, (party, row) in zip(wallets, seats, strict=True)
         ]
         # All sit down first, or the quickest two would begin without the rest.
         await self._together([self._sit(bot) for bot in bots])
-        if not self._board.stopping:
+        if not self._scoreboard.stopping:
             await self._together([bot.play() for bot in bots])
 
     async def _sit(self, bot: SeatedBot) -> None:
@@ -122,7 +124,7 @@ class Run:
         try:
             await work
         except SapperError as error:
-            self._board.fail(error)
+            self._scoreboard.fail(error)
             self._wind_down()
 
     def _wind_down(self) -> None:

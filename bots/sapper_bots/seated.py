@@ -25,8 +25,10 @@ _NEED_NO_PROOF = (*REFUNDED, Status.FORFEITED)
 
 
 class SeatedBot:
-    def __init__(self, board: Scoreboard, wallet: Wallet, party: Party, row: int, planner: Planner) -> None:
-        self._board = board
+    def __init__(
+        self, scoreboard: Scoreboard, wallet: Wallet, party: Party, row: int, planner: Planner
+    ) -> None:
+        self._scoreboard = scoreboard
         self._wallet = wallet
         self._party = party
         self._row = row
@@ -78,8 +80,8 @@ class SeatedBot:
 
     async def _next_table(self, table: Table) -> Table | None:
         """None once the run is interrupted. A table whose clock is running must move on in time."""
-        waited, allowed = 0.0, self._board.job.timeout + (table.seconds_left or 0)
-        while not self._board.outcome.interrupted:
+        waited, allowed = 0.0, self._scoreboard.job.timeout + (table.seconds_left or 0)
+        while not self._scoreboard.outcome.interrupted:
             event = await self._wallet.next_event(_LOOK_SECONDS)
             if event is None:
                 waited += _LOOK_SECONDS
@@ -123,7 +125,7 @@ class SeatedBot:
         elif table.picker == me and reveals not in referee.picks:
             # Even a policy that would bank at once has to take its turn first.
             cell = referee.picks[reveals] = random.choice(self._choices[state] or table.eligible)
-            await asyncio.sleep(self._board.job.pause)
+            await asyncio.sleep(self._scoreboard.job.pause)
             await self._ask("reveal", cell=cell)
 
     async def _ask(self, op: str, **fields: object) -> bool:
@@ -146,9 +148,9 @@ class SeatedBot:
         played = self._judge(referee, record)
         self._wallet.cuts = 0
         if played is None:
-            if not self._board.job.allow_faults:
+            if not self._scoreboard.job.allow_faults:
                 raise referee.foul(f"a round was {record['status']} against the bot's will")
-            self._board.outcome.faults[record["status"]] += 1
+            self._scoreboard.outcome.faults[record["status"]] += 1
         self._finish(played)
 
     def _judge(self, referee: SeatReferee, record: Fields) -> Round | None:
@@ -159,18 +161,18 @@ class SeatedBot:
         else:
             played = referee.judge(record, self._wallet.balance)
         self._newest, self._wallet.counted = record.get("id"), self._wallet.balance
-        self._board.receipt(self._wallet.player.id, record)
+        self._scoreboard.receipt(self._wallet.player.id, record)
         return played if played and referee.was_played_out(played) else None
 
     def _finish(self, played: Round | None) -> None:
         if self._counts and self._referee and played:
-            self._board.count(self._row, played, scored_from=self._referee.shown["proof"])
+            self._scoreboard.count(self._row, played, scored_from=self._referee.shown["proof"])
         elif self._counts:
-            self._board.give_back(self._row)
+            self._scoreboard.give_back(self._row)
         self._referee = None
 
     async def _recover(self, loss: ConnectionLost) -> None:
-        job, wallet, referee = self._board.job, self._wallet, self._referee
+        job, wallet, referee = self._scoreboard.job, self._wallet, self._referee
         self._table = None
         if not job.allow_faults:
             raise referee.foul(f"a round was cut off: {loss}") if referee else loss
@@ -182,9 +184,9 @@ class SeatedBot:
         while (record := await wallet.recover(job.patience)) and record.get("id") != self._newest:
             if "proof" in record or record.get("status") in _NEED_NO_PROOF or time.monotonic() > deadline:
                 played = self._judge(referee, record)
-                self._board.outcome.faults[record["status"]] += 1
+                self._scoreboard.outcome.faults[record["status"]] += 1
                 return self._finish(played)
             await asyncio.sleep(_LOOK_SECONDS)
         referee.judge_unproved(None, wallet.balance)
-        self._board.outcome.faults["unstarted"] += 1
+        self._scoreboard.outcome.faults["unstarted"] += 1
         return self._finish(None)

@@ -20,8 +20,8 @@ _DECLINED = {"bad_stake", "bad_option", "unknown_game", "store_full", "rate_limi
 
 
 class SoloBot:
-    def __init__(self, board: Scoreboard, wallet: Wallet, planners: Sequence[Planner]) -> None:
-        self._board = board
+    def __init__(self, scoreboard: Scoreboard, wallet: Wallet, planners: Sequence[Planner]) -> None:
+        self._scoreboard = scoreboard
         self._wallet = wallet
         self._planners = planners
         self._unanswered: list[Fields] = []
@@ -29,8 +29,8 @@ class SoloBot:
         self._frame_size = MAX_BATCH
 
     async def play(self) -> None:
-        board, wallet = self._board, self._wallet
-        while (row := board.take()) is not None:
+        scoreboard, wallet = self._scoreboard, self._wallet
+        while (row := scoreboard.take()) is not None:
             planner = self._planners[row]
             if not wallet.is_connected:
                 await wallet.resume()
@@ -41,14 +41,14 @@ class SoloBot:
                 await self._play_round(referee, planner)
                 played: Round | None = referee.judge()
                 wallet.counted = referee.exchanges[-1][1]["balance"]
-                board.receipt(wallet.player.id, referee.shown)
+                scoreboard.receipt(wallet.player.id, referee.shown)
                 wallet.cuts = 0
             except ConnectionLost as loss:
                 played = await self._recover(referee, loss)
             if played is None or self._strayed:
-                board.give_back(row)
+                scoreboard.give_back(row)
             else:
-                board.count(row, played, None if planner.policy.stateless else referee.shown["proof"])
+                scoreboard.count(row, played, None if planner.policy.stateless else referee.shown["proof"])
 
     async def _play_round(self, referee: Referee, planner: Planner) -> None:
         self._strayed = False
@@ -91,23 +91,23 @@ class SoloBot:
         except Refused as refusal:
             if refusal.code != "rate_limited" and (referee.exchanges or refusal.code not in _DECLINED):
                 raise referee.foul(f"a legal request was refused: {refusal}") from None
-            if refusal.code == "store_full" and self._board.job.allow_faults:
+            if refusal.code == "store_full" and self._scoreboard.job.allow_faults:
                 raise ConnectionLost(refusal.message) from None
             await self._wallet.wait_out(refusal)
 
     async def _recover(self, referee: Referee, loss: ConnectionLost) -> Round | None:
         """Find out what became of a round that was cut off. Return it if the policy played it out."""
-        board, wallet = self._board, self._wallet
-        if not board.job.allow_faults:
+        scoreboard, wallet = self._scoreboard, self._wallet
+        if not scoreboard.job.allow_faults:
             raise await self._cut_off(referee, loss)
         await wallet.back_off(loss)
-        newest = await wallet.recover(board.job.patience)
+        newest = await wallet.recover(scoreboard.job.patience)
         played = referee.judge_cut(newest, wallet.balance, self._unanswered)
         wallet.counted = wallet.balance
-        board.outcome.faults["unstarted" if played is None else played.status.value] += 1
+        scoreboard.outcome.faults["unstarted" if played is None else played.status.value] += 1
         if played is None:
             return None
-        board.receipt(wallet.player.id, referee.shown)
+        scoreboard.receipt(wallet.player.id, referee.shown)
         return played if self._played_out(referee, played) else None
 
     def _played_out(self, referee: Referee, played: Round) -> bool:
@@ -119,7 +119,7 @@ class SoloBot:
         return asked or not played.rules.eligible(played.state)
 
     async def _cut_off(self, referee: Referee, loss: ConnectionLost) -> Foul:
-        self._board.stopping = True
+        self._scoreboard.stopping = True
         # The history's record makes better evidence, if it can still be had.
         with suppress(SapperError, TimeoutError):
             async with asyncio.timeout(2):
