@@ -2,7 +2,9 @@
 
 from collections.abc import Hashable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from sapper_engine.chance import commit, words
 from sapper_engine.errors import Refused
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from sapper_server.worker import Worker
 
 
-class Mark(NamedTuple):
+class Mark(msgspec.Struct, gc=False):
     """A point between rounds, to which a session can go back."""
 
     last: int

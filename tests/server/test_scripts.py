@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from msgspec.structs import replace
 
 from sapper_engine.errors import Refused
 from sapper_engine.round import Status
@@ -46,7 +47,7 @@ async def store(redis_url):
 async def test_a_write_sent_twice_is_stored_once(store, db, change, after, entries):
     db.hset(WALLET, mapping=HELD)
     for _ in range(2):
-        await store.writer.submit(KEYS, STAKING._replace(**change))
+        await store.writer.submit(KEYS, replace(STAKING, **change))
         assert (db.hgetall(WALLET), db.lrange(LEDGER, 0, -1)) == (after, entries)
 
 
@@ -70,7 +71,7 @@ async def test_a_write_that_does_not_follow_from_the_wallet_changes_nothing(stor
 
 async def test_an_eviction_shuts_the_owner_out(store, db):
     db.hset(WALLET, mapping=HELD)
-    await store.writer.submit(KEYS, STAKING._replace(kind="evict"))
+    await store.writer.submit(KEYS, replace(STAKING, kind="evict"))
     assert db.hgetall(WALLET) == STAKED | {"owner": ""}
 
 
@@ -78,7 +79,7 @@ async def test_a_full_redis_turns_down_only_an_optional_write(store, db):
     db.hset(WALLET, mapping=HELD)
     db.config_set("maxmemory", 1)
     with pytest.raises(StoreFull):
-        await store.writer.submit(KEYS, STAKING._replace(kind="optional"))
+        await store.writer.submit(KEYS, replace(STAKING, kind="optional"))
     assert db.hgetall(WALLET) == HELD
     await store.writer.submit(KEYS, STAKING)
     assert db.hgetall(WALLET) == STAKED

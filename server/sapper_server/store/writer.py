@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import deque
 from itertools import chain, islice
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import msgspec
 
@@ -52,7 +52,7 @@ _WRITE_WITH_ROOM = Script(_WRITE, needs_room=True)
 _WRITE_ANYWAY = Script(_WRITE)
 
 
-class Write(NamedTuple):
+class Write(msgspec.Struct, array_like=True, gc=False):
     owner: str
     last: str
     balance: str
@@ -63,7 +63,7 @@ class Write(NamedTuple):
     kind: Kind
 
 
-class _Queued(NamedTuple):
+class _Queued(msgspec.Struct, gc=False):
     keys: tuple[str, str]
     write: Write
     stored: asyncio.Future[None]
@@ -96,9 +96,13 @@ class Writer:
     def stop_waiting(self, seconds: float) -> None:
         """Tell those who have waited this long that the outcome is unknown. One sweep saves a timer each."""
         cutoff = time.monotonic() - seconds
-        for _, write, stored, since in chain.from_iterable(self._lanes.values()):
-            if since < cutoff and write.kind in ("plain", "optional") and not stored.done():
-                stored.set_exception(Unavailable())
+        for queued in chain.from_iterable(self._lanes.values()):
+            if (
+                queued.since < cutoff
+                and queued.write.kind in ("plain", "optional")
+                and not queued.stored.done()
+            ):
+                queued.stored.set_exception(Unavailable())
 
     async def _drain(self, name: str, lane: deque[_Queued]) -> None:
         while lane:
