@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Node.js comes from the PATH, or else from PyPI into .venv.
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# uv compiles nothing, so without cached bytecode each process that we start would take seconds longer.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 
