@@ -7,6 +7,7 @@ import dataclasses
 import inspect
 import json
 import re
+import tempfile
 from pathlib import Path
 
 import gymnasium
@@ -17,6 +18,7 @@ from typer.testing import CliRunner
 import sapper
 import sapper.gym
 from sapper.cli import app
+from sapper.gym.env import SapperEnv
 from sapper_engine.games import GAMES
 from sapper_server.figures import Figures, GameFigures
 from sapper_server.metrics import exposition
@@ -28,10 +30,22 @@ PROMISED = Path(__file__).with_name("surface.txt")
 JSON_COMMANDS = [
     "odds --policy 1 --distribution --progression --bounds --target 2x --mines 12",
     "odds --game cascade",
-    "bots --policy 1 --rounds 5 --connections 1",
-    "audit --game ladder --policy 1 --rounds 1000 --streams 1 --deals 1000",
+    "bots --policy 1 --policy {folder}/whim.py --rounds 5 --connections 1",
+    "bots --game cascade --rounds 5 --connections 1",
+    "audit --game ladder --policy 1 --rounds 1000 --streams 1 --deals 1000 --seed surface --out {folder}",
+    "audit --check {folder}",
+    "audit --game cascade --rounds 1000 --streams 1 --seed surface",
     "verify --server-seed a --client-seed b",
+    "verify {folder}/rounds.json",
 ]
+# A policy with randomness of its own gets other fields in place of the exact ones.
+WHIM = """
+import random, sapper
+
+class Whim:
+    def move(self, view):
+        return sapper.BANK if view.steps else random.choice(view.eligible)
+"""
 
 
 def signature(name, function):
@@ -45,6 +59,7 @@ def signature(name, function):
 
 
 def python_api():
+    yield from (f"sapper.Refused.{name}" for name in vars(sapper.Refused("code", "message")))
     for name in sapper.__all__:
         thing = getattr(sapper, name)
         yield f"sapper.{name}"
@@ -81,14 +96,19 @@ def json_paths(value, path):
                 yield f"{path}.{key}"
                 yield from json_paths(inner, f"{path}.{key}")
     elif isinstance(value, list):
-        for inner in value[:1]:
+        for inner in value:
             yield from json_paths(inner, f"{path}[]")
 
 
 def json_output():
-    for command in JSON_COMMANDS:
-        result = CliRunner().invoke(app, [*command.split(), "--json"])
-        yield from json_paths(json.loads(result.stdout), f"{command.split()[0]} --json: ")
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "whim.py").write_text(WHIM)
+        wallets = json.loads((PROMISED.parent / "format-1" / "wallets.json").read_text())
+        Path(folder, "rounds.json").write_text(json.dumps(wallets[0]["history"]))
+        for command in JSON_COMMANDS:
+            words = [word.format(folder=folder) for word in command.split()]
+            result = CliRunner().invoke(app, [*words, "--json"], catch_exceptions=False)
+            yield from json_paths(json.loads(result.stdout), f"{words[0]} --json: ")
 
 
 def server():
@@ -110,6 +130,8 @@ def server():
 
 
 def environments():
+    for name in ("__init__", "action_masks", "optimum"):
+        yield from signature(f"environment.{name}", getattr(SapperEnv, name))
     for name in (name for name in gymnasium.registry if name.startswith("sapper/")):
         environment = gymnasium.make(name)
         yield f"{name}: {environment.action_space}"
