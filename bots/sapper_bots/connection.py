@@ -12,8 +12,9 @@ from sapper_bots.link import Link, socket_url
 from sapper_bots.replies import Player, accepted, typed
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.game import Fields
+from sapper_engine.protocol import DEFAULT_PORT
 
-LOCAL_URL = "ws://127.0.0.1:8765/ws"
+LOCAL_URL = f"ws://127.0.0.1:{DEFAULT_PORT}/ws"
 # Past this many unread events, the oldest are dropped.
 MAX_EVENTS = 1024
 _FIRST_DELAY, _LONGEST_DELAY = 0.1, 5.0

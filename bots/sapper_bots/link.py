@@ -21,10 +21,9 @@ from websockets.uri import parse_uri
 from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable, excerpt
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.game import Fields
+from sapper_engine.protocol import REPLACED
 
-MAX_BATCH = 64
 _MAX_FRAME = 1 << 20
-_REPLACED = 4001
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 _CLOSINGS = {
     1001: "the server is shutting down",
@@ -194,7 +193,7 @@ class Link(asyncio.Protocol):
 
     def _why_closed(self) -> SapperError:
         code = self._socket.close_rcvd.code if self._socket.close_rcvd else 0
-        if code == _REPLACED:
+        if code == REPLACED:
             return Replaced("a newer connection has taken this wallet")
         return ConnectionLost(_CLOSINGS.get(code, "the connection to the server was lost"))
 

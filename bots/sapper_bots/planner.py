@@ -4,9 +4,9 @@ import copy
 import random
 from collections.abc import Hashable
 
-from sapper_bots.link import MAX_BATCH
 from sapper_engine.game import AnyRules, Fields
 from sapper_engine.policy import Policy
+from sapper_engine.protocol import MAX_BATCH
 from sapper_engine.view import View
 
 BANK: Fields = {"op": "bank"}

@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from sapper_bots.errors import ConnectionLost
 from sapper_bots.job import Scoreboard
-from sapper_bots.link import MAX_BATCH
 from sapper_bots.planner import Planner
 from sapper_bots.referee import Foul, Referee
 from sapper_bots.replies import accepted
 from sapper_bots.wallet import Wallet
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.game import Fields
+from sapper_engine.protocol import MAX_BATCH
 from sapper_engine.round import Round, Status
 
 # Refusals of `start` that say nothing against the server.

@@ -7,8 +7,6 @@ from msgspec import Struct, field, msgpack
 
 from sapper.report import exact_fields, judged
 from sapper.rows import Row
-from sapper_bots.job import Outcome
-from sapper_engine.exact import distribution
 from sapper_engine.game import Fields
 from sapper_engine.tally import Tally
 
@@ -40,7 +38,8 @@ class Results(Struct):
 
     def add(self, other: "Results") -> None:
         for scenario, tallies in other.tallies.items():
-            Outcome(self.tallies[scenario]).add(Outcome(tallies))
+            for mine, theirs in zip(self.tallies[scenario], tallies, strict=True):
+                mine.add(theirs)
         self.requests = dict(Counter(self.requests) + Counter(other.requests))
         self.slow = dict(Counter(self.slow) + Counter(other.slow))
         self.errors += other.errors
@@ -56,7 +55,7 @@ class Results(Struct):
         ]
         found = []
         for scenario, row, tally in played:
-            exact = distribution(*row) if row.policy.stateless and not row.rules.game.estimate else None
+            exact = row.exact()
             verdict = judged(row, exact, tally, FALSE_ALARMS / len(played))
             found.append({"scenario": scenario, **row.label(), **exact_fields(exact), **verdict})
         return found

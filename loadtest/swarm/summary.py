@@ -24,7 +24,7 @@ def summary(
         {
             **row,
             "name": f"{row['game']} {row_name(row)}",
-            "expected": row["exact_rtp"] or row.get("estimated_rtp") or row.get("expected_rtp"),
+            "expected": row["exact_rtp"] or row.get("expected_rtp"),
         }
         for row in returns
     ]

@@ -32,7 +32,7 @@ def verify(
     from sapper_engine.money import parse_coins
 
     options = given_options(mines, cells)
-    seed_flags = options or client_seed or nonce
+    seed_flags = options or client_seed or nonce or game != "pattern" or stake != "1"
     if file is not None and (server_seed is not None or seed_flags):
         raise SapperError("give a FILE of rounds or seeds and options, not both: a round has its own")
     if server_seed is not None:

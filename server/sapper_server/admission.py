@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from sapper_engine.errors import Refused, SapperError, quoted
+from sapper_engine.protocol import MAX_BATCH
 from sapper_server.settings import Settings
-from sapper_server.wire import MAX_BATCH
 
 _REMEMBERED_ADDRESSES = 50_000
 

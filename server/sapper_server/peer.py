@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import Protocol
 
+from sapper_engine import protocol
 from sapper_engine.game import Fields
 from sapper_server.wire import Encoding
 
@@ -15,7 +16,7 @@ class Closing(IntEnum):
     LIMIT = 1008
     BUG = 1011
     STORE_AWAY = 1013
-    REPLACED = 4001
+    REPLACED = protocol.REPLACED
 
     @property
     def is_our_fault(self) -> bool:

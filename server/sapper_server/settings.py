@@ -4,6 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
+from sapper_engine.protocol import DEFAULT_PORT
+
 _Count = Annotated[int, Meta(ge=1, le=2**53)]
 _Seconds = Annotated[float, Meta(ge=0.05, le=10**7)]
 
@@ -28,7 +30,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     host: str = "127.0.0.1"
-    port: Annotated[int, Meta(ge=0, le=65535)] = 8765
+    port: Annotated[int, Meta(ge=0, le=65535)] = DEFAULT_PORT
     workers: Annotated[int, Meta(ge=1, le=256)] = 1
     origins: tuple[str, ...] = ()
     proxies: tuple[str, ...] = ()

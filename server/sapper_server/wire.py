@@ -9,9 +9,9 @@ import msgspec
 
 from sapper_engine.errors import Refused, quoted
 from sapper_engine.game import Fields
+from sapper_engine.protocol import MAX_BATCH
 from sapper_server.requests import OPERATIONS, AnyRequest, Request, RequestId
 
-MAX_BATCH = 64
 # Once a frame's replies pass this, the rest of its batch is refused. No one reply is as long again,
 # so a frame stays under 1 MiB.
 REPLY_BUDGET = 512 * 1024

@@ -131,6 +131,7 @@ def test_a_pasted_seed_is_used_as_given_with_a_warning():
     [
         (["missing.json"], "can't read"),
         (["rounds.json", "--server-seed", "a"], "not both"),
+        (["rounds.json", "--game", "ladder"], "not both"),
         (["--client-seed", "a"], "--server-seed"),
         (["--server-seed", "a", "--nonce", "-1"], "0 or more"),
         (["--server-seed", "\udcff"], "Unicode"),
