@@ -1,10 +1,10 @@
 // One round of classic over the bare protocol, checked against its proof. It needs no packages.
 //   node examples/raw_client.mjs [ws://127.0.0.1:8765/ws]
-// Node.js 20 needs `node --experimental-websocket`.
 import assert from "node:assert/strict";
 import { createHash, createHmac, randomBytes } from "node:crypto";
 import { on, once } from "node:events";
 
+assert(globalThis.WebSocket, "this Node.js has no WebSocket: add --experimental-websocket, or use Node.js 22");
 const url = process.argv[2] ?? "ws://127.0.0.1:8765/ws";
 const socket = new WebSocket(url);
 socket.onerror = socket.onclose = () => {

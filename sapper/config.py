@@ -35,6 +35,8 @@ def read_config(path: Path | None) -> Tables:
     for name, table in config["games"].items():
         find(GAMES, name)
         _table(f"games.{name}", table)
+    if path and path.is_file():
+        _anchor_paths(config["server"], path.resolve().parent)
     _apply_environment(config)
     _convert(config["server"], Settings, "server")
     _convert(config["limits"], Limits, "limits")
@@ -99,7 +101,11 @@ def _convert(table: Mapping[str, Any], kind: type[_Section], section: str) -> _S
     try:
         return msgspec.convert(plain, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise SapperError(f"bad setting in [{section}]: {error}") from None
+        wanted, _, place = str(error).partition(" - at `$.")
+        key = place.rstrip("`")
+        variable = f"SAPPER_{key if section == 'server' else f'{section}_{key}'}".upper()
+        origin = f" ({variable} is {quoted(os.environ[variable])})" if os.environ.get(variable) else ""
+        raise SapperError(f"bad {key} in [{section}]{origin}: {wanted}") from None
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -113,6 +119,13 @@ def _table(name: str, value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise SapperError(f"{name} must be a table of settings, headed [{name}]")
     return value
+
+
+def _anchor_paths(server: dict[str, Any], folder: Path) -> None:
+    """A file means the same wallets from whatever folder it is used."""
+    for key in ("data_dir", "tls_cert", "tls_key"):
+        if isinstance(typed := server.get(key), str) and typed:
+            server[key] = str(folder / os.path.expanduser(typed))  # noqa: PTH111 (it never raises)
 
 
 def _apply_environment(config: Tables) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sapper.board import board_text
 from sapper.files import read_text
+from sapper.play.screen import stages
 from sapper.report.formats import counted, plain
 from sapper_engine.chance import commit, words
 from sapper_engine.errors import SapperError, inert, quoted
@@ -75,8 +76,11 @@ def show_draw(rules: AnyRules, server_seed: str, client_seed: str, nonce: int, a
         print(f"mines: {', '.join(map(str, drawn['mines']))}\n")
         print(board_text(rules.cells, dict.fromkeys(drawn["mines"], "*")))
         return
-    for entry in (entry for value in drawn.values() if isinstance(value, list) for entry in value):
-        print(", ".join(f"{name} {value}" for name, value in entry.items()))
+    for stage in stages(rules, drawn):
+        print(stage.plain)
+    for step in drawn.get("steps", ()):
+        shown = {**step, "quote": format_coins(step["quote"])}
+        print(", ".join(f"{name} {value}" for name, value in shown.items()))
     print(f"{played.status}, paying {format_coins(played.payout)} on a stake of {format_coins(rules.stake)}")
 
 

@@ -1,8 +1,6 @@
-"""The RTP monitor on simulated play: its false alarms, and how soon it notices a bias.
+"""The RTP monitor on simulated play: its false alarms, and how soon it notices a bias."""
 
-python tools/monitor_trials.py
-"""
-
+import argparse
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +69,7 @@ def _endings(rules: AnyRules, reveals: int, bias: float) -> tuple[list[float], N
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     print("| game | policy | false alarms in 2,000 runs | rounds to notice ±1 point: median | 9 runs in 10 |")
     print("|---|---|---|---|---|")
     for name, reveals in (("pattern", 1), ("pattern", 3), ("classic", 3), ("ladder", 2)):

@@ -206,6 +206,10 @@ def _show() -> None:
 
 if __name__ == "__main__":
     try:
+        if not FOLDER.resolve().is_relative_to(Path(__file__).resolve().parents[1]):
+            raise SapperError(
+                f"runs would be recorded outside this clone, in {FOLDER}: pip install -e '.[all]'"
+            )
         app()
     except SapperError as error:
         print(f"tune_cascade: {error}", file=sys.stderr)

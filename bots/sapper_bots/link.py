@@ -4,6 +4,7 @@ It sits on websockets' Sans-I/O layer: a round trip then costs one future, and n
 """
 
 import asyncio
+import operator
 import os
 import ssl
 from collections import deque
@@ -35,7 +36,8 @@ _CLOSINGS = {
 _TICKS = 8
 _CLOSE_SECONDS = 2
 
-_encode = msgspec.msgpack.Encoder().encode
+# A cell that numpy picked is an integer too.
+_encode = msgspec.msgpack.Encoder(enc_hook=operator.index).encode
 _decode = msgspec.msgpack.Decoder(list[Fields] | Fields).decode
 
 
@@ -86,7 +88,10 @@ class Link(asyncio.Protocol):
             self.fail(ConnectionLost("the client gave up connecting"))
             raise
         if self.failure:
-            raise Unreachable(f"can't reach a Sapper server at {uri.host}:{uri.port} ({self.failure})")
+            raise Unreachable(
+                f"can't reach a Sapper server at {uri.host}:{uri.port} ({self.failure}): "
+                "check the address, or start one with `sapper serve`"
+            )
 
     def send(self, requests: list[Fields]) -> asyncio.Future[list[Fields]]:
         """Send one frame, once. The future gives a reply for each request."""

@@ -29,9 +29,10 @@ def sections(
     lines = data["rows"]
     payouts = report.payouts_table(rows, exacts, pooled)
     returns = [report.rows_table(lines), *report.scores(lines)]
+    notes = [*report.rows_notes(lines), *([_CORRELATED] if len(lines) > 1 else [])]
     details = {"exact": _exact, "cross_check": _cross_check, "live_draw": _live_draw}
     return [
-        Section("Returns, all streams pooled", [*returns, *report.rows_notes(lines), _CORRELATED]),
+        Section("Returns, all streams pooled", [*returns, *notes]),
         Section("Checks", [_summary(data)]),
         Section("Charts", _charts(lines, rows, exacts, runs, pooled), terminal=False),
         Section("Wins, all streams pooled", [_wins(lines), payouts], terminal=False),

@@ -8,8 +8,12 @@ import typer
 from sapper.cli import flags
 from sapper_engine.errors import SapperError
 
-Rounds = Annotated[str | None, typer.Option(metavar="N", help="Rounds per stream, such as 100M or 1e8.")]
-Streams = Annotated[str | None, typer.Option(metavar="N", help="How many independent streams.")]
+Rounds = Annotated[
+    str | None, typer.Option(metavar="N", help="Rounds per stream, such as 100M or 1e8. Without it, 10M.")
+]
+Streams = Annotated[
+    str | None, typer.Option(metavar="N", help="Independent streams, 1 to 100. Without it, 3.")
+]
 Seed = Annotated[str | None, typer.Option(metavar="TEXT", help="The same seed gives the same figures.")]
 Deals = Annotated[
     str | None, typer.Option(metavar="N", help="How many rounds to deal through the live HMAC draw.")
@@ -41,7 +45,7 @@ def audit(
     try:
         from sapper.audit import run_audit
         from sapper.audit.check import check as check_report
-        from sapper.audit.request import Request
+        from sapper.audit.request import MAX_STREAMS, Request
         from sapper.report import prepare, publish
         from sapper.rows import given_options
 
@@ -56,7 +60,7 @@ def audit(
                 policies=policies or (),
                 config=config,
                 seed=seed,
-                streams=flags.parse_count("--streams", streams),
+                streams=flags.parse_count("--streams", streams, most=MAX_STREAMS),
                 rounds=flags.parse_count("--rounds", rounds),
                 deals=flags.parse_count("--deals", deals, least=1_000),
             )

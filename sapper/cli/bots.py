@@ -43,7 +43,7 @@ def bots(
     out: flags.Out = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Play policies against a live server, check every round, and measure the RTP."""
+    """Play a live server, check every round, and measure the RTP."""
     try:
         from sapper.bots import Request, measure
         from sapper.report import prepare, publish

@@ -36,15 +36,13 @@ DataDir = Annotated[
 Redis = Annotated[str | None, typer.Option(metavar="URL", help="Use this Redis or Redis Cluster.")]
 
 
-def parse_count(flag: str, typed: str | None, least: int = 1) -> int | None:
+def parse_count(flag: str, typed: str | None, least: int = 1, most: int = _MAX_COUNT) -> int | None:
     """A count as a person types it: `100M`, `1e8`, `100_000_000` or `100,000,000`."""
     if typed is None:
         return None
     match = _COUNT.fullmatch(re.sub(r"[\s_]|,(?=[0-9]{3}\b)", "", typed.lower()))
     count = Decimal(match[1]) * _SUFFIXES[match[2]] if match else None
-    if count is None or not least <= count <= _MAX_COUNT or count % 1:
-        raise SapperError(
-            f"{flag} takes a whole number from {least} to 1e12, such as 20000, 100M or 1e8, "
-            f"not {quoted(typed)}"
-        )
+    if count is None or not least <= count <= most or count % 1:
+        top = "1e12, such as 20000, 100M or 1e8" if most == _MAX_COUNT else f"{most:,}"
+        raise SapperError(f"{flag} takes a whole number from {least} to {top}, not {quoted(typed)}")
     return int(count)

@@ -11,7 +11,7 @@ from sapper_engine.errors import SapperError
 
 def verify(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Rounds as JSON or JSON Lines; - for stdin.")
+        Path | None, typer.Argument(metavar="FILE", help="Rounds as JSON or JSON Lines; - for stdin.")
     ] = None,
     game: flags.Game = "pattern",
     mines: flags.Mines = None,
@@ -19,11 +19,11 @@ def verify(
     stake: flags.Stake = "1",
     config: flags.Config = None,
     server_seed: Annotated[str | None, typer.Option(metavar="TEXT", help="Derive this seed's draw.")] = None,
-    client_seed: Annotated[str, typer.Option(metavar="TEXT", help="The player's seed.")] = "",
+    client_seed: Annotated[str | None, typer.Option(metavar="TEXT", help="The player's seed.")] = None,
     nonce: Annotated[int, typer.Option(metavar="N", help="Sapper's own rounds use 0.")] = 0,
     as_json: flags.Json = False,
 ) -> None:
-    """Check saved rounds against their proofs, or derive a board from its seeds."""
+    """Check saved rounds, or derive a board from its seeds."""
     import sys
 
     from sapper import verifier
@@ -37,7 +37,9 @@ def verify(
         raise SapperError("give a FILE of rounds or seeds and options, not both: a round has its own")
     if server_seed is not None:
         rules = load_game(game, config).rules(options, parse_coins(stake))
-        verifier.show_draw(rules, server_seed, client_seed, nonce, as_json)
+        verifier.show_draw(rules, server_seed, client_seed or "", nonce, as_json)
+        if client_seed is None:
+            print("sapper: no --client-seed was given, so this is the draw of an empty one", file=sys.stderr)
     elif file is None and (seed_flags or sys.stdin is None or sys.stdin.isatty()):
         raise SapperError("give a FILE of saved rounds, or --server-seed and --client-seed")
     elif not verifier.check_file(file or Path("-"), as_json):

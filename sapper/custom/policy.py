@@ -106,7 +106,8 @@ class CustomPolicy:
         own = {value for value in found.values() if value.__module__ == module.__name__} or {*found.values()}
         leaves = [value for value in own if not any(value in other.__mro__[1:] for other in own)]
         if not leaves:
-            raise PolicyError(f"policy {self.name} needs a class with a method `move(self, view)`")
+            wanted = f"a class {self._class_name}" if self._class_name else "a class"
+            raise PolicyError(f"policy {self.name} needs {wanted} with a method `move(self, view)`")
         if len(leaves) > 1:
             names = sorted(leaf.__name__ for leaf in leaves)
             raise PolicyError(

@@ -5,7 +5,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from sapper.report.document import Document, Facts, Table
+from sapper.report.document import Column, Document, Facts, Table
 from sapper_engine.errors import inert
 
 _STYLES = {"pass": "green", "fail": "bold red"}
@@ -45,13 +45,22 @@ def _facts(facts: Facts) -> rich.table.Table:
     return grid
 
 
+def _least_width(table: Table, column: Column) -> int:
+    return max(*(len(inert(column.cell(row))) for row in table.rows), *map(len, column.title.split()), 1)
+
+
 def _table(table: Table, console: Console) -> rich.table.Table:
     columns = [column for column in table.filled_columns() if column.terminal]
+    title = [table.caption] if table.caption else []
+    if sum(_least_width(table, column) + 1 for column in columns) - 1 > console.width:
+        # Options that every row shares are said once, above the table.
+        for column in list(columns):
+            first = table.rows[0].get(column.key)
+            if isinstance(first, dict) and all(row.get(column.key) == first for row in table.rows):
+                columns.remove(column)
+                title.append(column.cell(table.rows[0]))
     cells = [[_text(column.cell(row)) for row in table.rows] for column in columns]
-    widths = [
-        max(*map(len, texts), *map(len, column.title.split()), 1)
-        for column, texts in zip(columns, cells, strict=True)
-    ]
+    widths = [_least_width(table, column) for column in columns]
     titled = [max(width, len(column.title)) for column, width in zip(columns, widths, strict=True)]
     spare = console.width - len(columns) + 1
     if sum(titled) <= spare:
@@ -62,7 +71,7 @@ def _table(table: Table, console: Console) -> rich.table.Table:
         widths[max(foldable, key=widths.__getitem__)] -= 1
     roomy = sum(widths) + len(columns) - 1 <= spare
     drawn = rich.table.Table(
-        title=_text(table.caption) if table.caption else None,
+        title=_text(": ".join(title)) if title else None,
         title_justify="left",
         box=_RULED,
         show_edge=False,

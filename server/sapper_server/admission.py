@@ -1,6 +1,7 @@
 """Who may connect, from where, and how fast."""
 
 import ipaddress
+import re
 import time
 from collections import Counter, OrderedDict
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from sapper_engine.protocol import MAX_BATCH
 from sapper_server.settings import Settings
 
 _REMEMBERED_ADDRESSES = 50_000
+# As browsers send it. An entry of another shape would match nothing.
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/*?#\s]+")
 
 _Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -47,6 +50,11 @@ class Admission:
     def __init__(self, settings: Settings) -> None:
         self._limits = settings.limits
         self._origins = {origin.lower().rstrip("/") for origin in settings.origins}
+        for origin in self._origins:
+            if not _ORIGIN.fullmatch(origin):
+                raise SapperError(
+                    f"origins takes a scheme and a host, such as https://games.example, not {quoted(origin)}"
+                )
         self._local_only = settings.host == "localhost" or _is_loopback(_parse(settings.host))
         try:
             self._proxies = [ipaddress.ip_network(proxy, strict=False) for proxy in settings.proxies]

@@ -252,8 +252,8 @@ class Connection(asyncio.Protocol):
             or not self._admit(worker.admission.address(self._peer(), headers.get_all("X-Forwarded-For")))
         ):
             return
-        if request.method == "GET" and path != "/ws":
-            worker.tasks.spawn(self._serve_page(path))
+        if request.method in ("GET", "HEAD") and path != "/ws":
+            worker.tasks.spawn(self._serve_page(path, request.method))
         elif refusal := pages.refuse_socket(worker, request):
             self._respond(refusal)
         else:
@@ -264,8 +264,11 @@ class Connection(asyncio.Protocol):
         # The parser would keep the headers for as long as the connection lasts.
         headers.clear()
 
-    async def _serve_page(self, path: str) -> None:
-        self._respond(await pages.page(self._worker, path))
+    async def _serve_page(self, path: str, method: str) -> None:
+        response = await pages.page(self._worker, path)
+        if method == "HEAD":
+            response.body = b""
+        self._respond(response)
 
     def _respond(self, response: Response) -> None:
         if self._websocket.state is State.CONNECTING and not self._websocket.eof_sent:

@@ -2,9 +2,12 @@
 
 import json
 import logging
+import time
 from datetime import UTC, datetime
 
 _logger = logging.getLogger("sapper")
+_QUIET_SECONDS = 5
+_quiet_until: dict[str, float] = {}
 
 
 def info(event: str, **fields: object) -> None:
@@ -13,6 +16,13 @@ def info(event: str, **fields: object) -> None:
 
 def warning(event: str, **fields: object) -> None:
     _logger.warning(event, extra={"fields": fields})
+
+
+def seldom(event: str, **fields: object) -> None:
+    """A warning that an outage or a stranger could set off without end."""
+    if (now := time.monotonic()) >= _quiet_until.get(event, now):
+        _quiet_until[event] = now + _QUIET_SECONDS
+        warning(event, **fields)
 
 
 def bug(event: str, error: BaseException) -> None:

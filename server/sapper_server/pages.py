@@ -10,7 +10,7 @@ import msgspec
 from websockets.datastructures import Headers
 from websockets.http11 import Request, Response
 
-from sapper_server import metrics
+from sapper_server import log, metrics
 
 if TYPE_CHECKING:
     from sapper_server.worker import Worker
@@ -62,8 +62,10 @@ def refuse_socket(worker: "Worker", request: Request) -> Response | None:
     """Why a request may not become a WebSocket, if it may not."""
     origin, host = (", ".join(request.headers.get_all(name)) or None for name in ("Origin", "Host"))
     if request.method != "GET":
-        return plain(HTTPStatus.METHOD_NOT_ALLOWED, "Only GET is served.")
+        return plain(HTTPStatus.METHOD_NOT_ALLOWED, "Pages take GET or HEAD, and the WebSocket takes GET.")
     if fault := worker.admission.origin_fault(origin, host):
+        # A browser hides this answer from its page, so only the log can tell the operator.
+        log.seldom("origin refused", detail=fault)
         return plain(HTTPStatus.FORBIDDEN, fault)
     if len(worker.sessions) >= worker.limits.connections:
         return plain(HTTPStatus.SERVICE_UNAVAILABLE, "The server has all the connections that it takes.")

@@ -13,6 +13,7 @@ import sys
 import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AbstractAsyncContextManager, ExitStack, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from sapper_engine.errors import SapperError
@@ -176,10 +177,22 @@ def _tls(settings: Settings) -> ssl.SSLContext | None:
     try:
         context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
     except OSError as error:
-        raise SapperError(
-            f"can't use {settings.tls_cert} and its key ({error.strerror}): give unencrypted PEM files"
-        ) from None
+        raise SapperError(_tls_fault(settings.tls_cert, settings.tls_key, error)) from None
     return context
+
+
+def _tls_fault(cert: str, key: str | None, error: OSError) -> str:
+    """OpenSSL names neither the file nor, mostly, the cause."""
+    for path in (cert, key or cert):
+        try:
+            Path(path).open("rb").close()
+        except OSError as unread:
+            return f"can't read {path} for TLS ({unread.strerror})"
+    if getattr(error, "reason", None) == "KEY_VALUES_MISMATCH":
+        return f"{key or 'its key'} is not the key of the certificate in {cert}"
+    if key is None:
+        return f"{cert} is not a PEM file with a certificate and its key: is --tls-key missing?"
+    return f"{cert} must be a certificate and {key} its unencrypted key, both as PEM files"
 
 
 def _raise_file_limit() -> None:

@@ -4,6 +4,7 @@ import inspect
 import socket
 
 import msgspec
+import numpy as np
 import pytest
 
 import sapper
@@ -49,6 +50,14 @@ async def test_a_refusal_has_its_code_and_costs_nothing(server):
         with pytest.raises(sapper.SapperError, match="can't be sent"):
             await client.reveal(object())
         assert len(await client.odds()) == 16
+
+
+async def test_numpy_integers_are_integers(server):
+    async with Client(server.url) as client:
+        await client.start("classic", np.int64(COIN), mines=np.int32(2))
+        round = await client.reveal(np.argmax([0, 0, 1]))
+    assert (round.stake, round.options["mines"]) == (COIN, 2)
+    assert round.revealed == (2,) or round.hit == 2
 
 
 async def test_calls_made_together_each_get_their_own_reply(server):
@@ -184,7 +193,7 @@ async def test_a_servers_message_cannot_steer_the_terminal(meddler):
 async def test_failing_to_connect_says_why(server):
     with socket.socket() as bound:
         bound.bind(("127.0.0.1", 0))
-        with pytest.raises(sapper.Unreachable, match="connection refused"):
+        with pytest.raises(sapper.Unreachable, match=r"connection refused.*`sapper serve`"):
             await Client(f"127.0.0.1:{bound.getsockname()[1]}").connect()
     with pytest.raises(sapper.Unreachable, match="404"):
         await Client(f"{server.http_url}/nothing").connect()

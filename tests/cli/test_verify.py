@@ -121,6 +121,7 @@ def test_a_climb_from_its_seeds():
 def test_a_pasted_seed_is_used_as_given_with_a_warning():
     seed = VECTORS["words"][0]["server_seed"]
     assert not sapper("verify", "--server-seed", seed, "--client-seed", "ABC").err
+    assert "no --client-seed" in sapper("verify", "--server-seed", seed).err
     assert (
         "has spaces around it and is in capitals" in sapper("verify", "--server-seed", f" {seed.upper()}").err
     )

@@ -218,7 +218,7 @@ def test_a_class_can_be_named(write):
     path = write(top="class Last:\n    def move(self, view): return view.eligible[-1]")
     rules = rules_of("pattern")
     assert load_policy(f"{path}:Last", rules).choices(View(rules, 0)) == (15,)
-    assert sapper("odds", "--policy", f"{path}:Nobody").refused("needs a class with a method")
+    assert sapper("odds", "--policy", f"{path}:Nobody").refused("needs a class Nobody with a method")
 
 
 def test_odds_explains_a_missing_figure_and_keeps_its_json_clean(write, tmp_path):

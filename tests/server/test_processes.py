@@ -58,6 +58,26 @@ async def test_a_killed_server_leaves_no_redis_and_its_round_is_voided_with_its_
     assert voided["proof"]["commitment"] == me.hello["commitment"]
 
 
+async def test_half_a_write_is_dropped_with_a_warning_and_other_damage_stops_the_server(serve, tmp_path):
+    server = await serve("--data-dir", tmp_path)
+    me = await player(server)
+    await asyncio.to_thread(server.__exit__)
+    [journal] = tmp_path.glob("appendonlydir/*.incr.aof")
+
+    journal.write_bytes(journal.read_bytes() + b"*3\r\n$3\r\nSET")
+    server = await serve("--data-dir", tmp_path)
+    assert (await player(server, me.token)).hello["balance"] == 1000 * COIN
+    await asyncio.to_thread(server.__exit__)
+    assert "half a write" in "".join(server.log)
+
+    damaged = journal.read_bytes().replace(b"\r\n*", b"\r\n?", 1)
+    journal.write_bytes(damaged)
+    for command in (("serve", "--port", 0), ("reconcile",)):
+        said = await asyncio.to_thread(complaint, *command, "--data-dir", tmp_path)
+        assert f"can't open the store in {tmp_path}: Bad file format" in said
+    assert journal.read_bytes() == damaged
+
+
 async def test_two_survivors_void_a_killed_servers_rounds_once(serve, make_server, redis_url, db):
     survivors = [await make_server(lease_seconds=2) for _ in range(2)]
     doomed = await serve("--redis", redis_url)

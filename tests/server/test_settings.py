@@ -46,12 +46,13 @@ def test_flags_come_before_variables_and_those_before_the_file(toml, monkeypatch
     [
         ("port = 1", "'port'"),
         ("[server]\nprot = 1", "'prot'"),
-        ("[server]\nport = 70000", "port"),
+        ("[server]\nport = 70000", "bad port in [server]"),
         ("[server]\nlease_seconds = nan", "lease_seconds"),
         ("[limits]\nwallet = 1", "'wallet'"),
         ("[games.poker]", "'poker'"),
         ("games.classic = 1", "games.classic"),
         ("[games.classic]\nraek = 0.01", "raek"),
+        ("[games.classic]\nrake_per = 'step'", '"reveal" or "round"'),
         ("[games.classic]\nrake = -0.01", "more than 100%"),
         ("[games.classic]\ncap = 1000000", "2^53"),
         ("[games.classic]\nmax_stake = 'lots'", "max_stake"),
@@ -64,6 +65,19 @@ def test_a_bad_setting_is_named(toml, text, says):
     with pytest.raises(SapperError) as caught:
         enabled_games(read_config(toml(text)))
     assert says in str(caught.value)
+
+
+def test_a_bad_variable_is_named(monkeypatch):
+    monkeypatch.setenv("SAPPER_LIMITS_TABLES", "many")
+    with pytest.raises(SapperError, match="SAPPER_LIMITS_TABLES is 'many'"):
+        read_config(None)
+
+
+def test_a_relative_path_in_the_file_starts_from_its_folder(toml, tmp_path):
+    path = toml('[server]\ndata_dir = "data"\ntls_cert = "/etc/cert.pem"')
+    settings = load_settings(path)
+    assert (settings.data_dir, settings.tls_cert) == (str(tmp_path / "data"), "/etc/cert.pem")
+    assert load_settings(path, data_dir="here").data_dir == "here"
 
 
 def test_a_misspelt_variable_is_noticed(monkeypatch):

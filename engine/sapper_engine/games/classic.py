@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 
 from sapper_engine.cells import cells_of
 from sapper_engine.chance import Words, below
-from sapper_engine.errors import Refused
+from sapper_engine.errors import Refused, quoted
 from sapper_engine.game import Game, Option, Options, check_share
 from sapper_engine.games.board import BoardRules
 from sapper_engine.money import CENT
@@ -18,7 +18,7 @@ from sapper_engine.money import CENT
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     rake: Decimal = Decimal("0.005")
-    rake_per: Literal["reveal", "round"] = "reveal"
+    rake_per: str = "reveal"
     # From 64 on, every board has a first reveal.
     cap: Annotated[int, msgspec.Meta(ge=64)] = 100_000
 
@@ -35,6 +35,8 @@ class Classic(Game):
         check_share("rake", rake, too_high="is more than the stake", too_low="would return more than 100%")
         if rake == 1:
             raise ValueError("rake = 1 would never pay")
+        if self._settings.rake_per not in ("reveal", "round"):
+            raise ValueError(f'rake_per must be "reveal" or "round", not {quoted(self._settings.rake_per)}')
         return self._settings
 
     def cap(self) -> int:

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -59,7 +58,6 @@ class Link:
         self.full = False
         self._replicas = replicas
         self._turns = asyncio.Semaphore(_CONNECTIONS)
-        self._last_complaint = -float("inf")
 
     async def run(self, script: Script, keys: Sequence[str], *args: Argument, replicate: bool = False) -> Any:
         """Run a script, for as long as it takes Redis to answer."""
@@ -93,9 +91,7 @@ class Link:
             raise ConnectionError from None
 
     def complain(self, error: Exception) -> None:
-        if time.monotonic() - self._last_complaint > 5:
-            self._last_complaint = time.monotonic()
-            log.warning("redis error", kind=type(error).__name__, detail=str(error)[:200])
+        log.seldom("redis error", kind=type(error).__name__, detail=str(error)[:200])
 
     async def close(self) -> None:
         await self.client.aclose()

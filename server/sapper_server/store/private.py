@@ -16,6 +16,7 @@ from urllib.parse import quote
 import platformdirs
 
 from sapper_engine.errors import SapperError
+from sapper_server import log
 from sapper_server.store.binary import redis_binary
 
 # A Unix socket's path holds about 104 bytes.
@@ -69,10 +70,31 @@ def private_redis(folder: Path | None, *, fetch: bool = True) -> Iterator[str]:
         stack.callback(_stop, keeper)
         while not (url := running_url(home)):
             if keeper.poll() is not None:
-                said = (home / "redis.log").read_text(errors="replace").strip().rpartition("\n")[2]
-                raise SapperError(f"the private Redis did not start: {said}")
+                break
             time.sleep(0.005)
+        if not (url and _loads(home)):
+            raise SapperError(f"Redis can't open the store in {home}: {_said(home)[-1]}")
+        if any("Truncating the AOF" in line for line in _said(home)):
+            log.warning("the store's log ended in half a write, which was dropped", store=str(home))
         yield url
+
+
+def _loads(home: Path) -> bool:
+    """Wait for Redis to read its log. It listens before that, and hangs up if the log is damaged."""
+    with socket.socket(socket.AF_UNIX) as probe, suppress(OSError):
+        probe.connect(os.path.realpath(home / "redis.sock"))
+        while True:
+            probe.sendall(b"PING\r\n")
+            if not (answer := probe.recv(256)).startswith(b"-LOADING"):
+                return bool(answer)
+            time.sleep(0.05)
+    return False
+
+
+def _said(home: Path) -> list[str]:
+    """Redis's own log, without the process id and the date that begin each line."""
+    lines = (home / "redis.log").read_text(errors="replace").strip().split("\n")
+    return [line.split(" # ", 1)[-1] for line in lines]
 
 
 def _arguments(home: Path, socket_path: Path, *, durable: bool) -> list[str]:
