@@ -1,8 +1,7 @@
 """Running coroutines: in the background, on a beat, with a deadline, or at once."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 from sapper_server import log
@@ -48,19 +47,13 @@ class Tasks:
             log.bug("background work failed", error)
 
 
-@asynccontextmanager
-async def deadline(seconds: float) -> AsyncIterator[None]:
+async def within(seconds: float, work: Awaitable[_T]) -> _T:
     """Wait for the store, but not for ever."""
     try:
         async with asyncio.timeout(seconds):
-            yield
+            return await work
     except TimeoutError:
         raise Unavailable from None
-
-
-async def within(seconds: float, work: Awaitable[_T]) -> _T:
-    async with deadline(seconds):
-        return await work
 
 
 def run_eagerly(work: Coroutine[Any, Any, None]) -> None:

@@ -13,6 +13,7 @@ from sapper_server.store.ledger import Damaged
 from sapper_server.tasks import Tasks
 
 _RANKED_AT_ONCE = 100
+_FOLDED_AT_ONCE = 4
 
 
 class Standings:
@@ -50,6 +51,8 @@ class Folder:
         self._tasks = tasks
         self._keep = entries
         self._most = entries + entries // 4
+        # Bots fill their ledgers in step, and reading them all at once would take memory and stall play.
+        self._turns = asyncio.Semaphore(_FOLDED_AT_ONCE)
 
     def check(self, account: Account) -> None:
         if account.last - account.folded > self._most:
@@ -58,6 +61,7 @@ class Folder:
 
     async def _fold(self, wallet_id: str, through: int) -> None:
         try:
-            await self._wallets.fold(wallet_id, through)
+            async with self._turns:
+                await self._wallets.fold(wallet_id, through)
         except (Damaged, Unavailable) as error:
             log.warning("a ledger is damaged, and is kept whole", wallet=wallet_id, detail=str(error))

@@ -12,6 +12,7 @@ from redis.backoff import NoBackoff
 
 from sapper_server import log
 from sapper_server.errors import StoreFull, Unavailable
+from sapper_server.store.pipe import Argument, Pipe
 
 REDIS_ERRORS = (exceptions.RedisError, exceptions.RedisClusterException, OSError)
 _TIMEOUT_SECONDS = 2.0
@@ -24,8 +25,6 @@ _PASSING_TYPES = (
     exceptions.AskError,
 )
 _PASSING_WORDS = ("BUSY", "MISCONF", "NOREPLICAS", "MASTERDOWN", "UNBLOCKED")
-
-Argument = str | bytes | int | float
 
 
 class Script:
@@ -58,6 +57,7 @@ class Link:
         self.full = False
         self._replicas = replicas
         self._turns = asyncio.Semaphore(_CONNECTIONS)
+        self._pipe = None if isinstance(client, RedisCluster) else _pipe_beside(client)
 
     async def run(self, script: Script, keys: Sequence[str], *args: Argument, replicate: bool = False) -> Any:
         """Run a script, for as long as it takes Redis to answer."""
@@ -74,13 +74,14 @@ class Link:
     ) -> Any:
         """Run a script once. After a `ConnectionError` it may have run, or may yet."""
         try:
-            async with self._turns:
-                if replicate and self._replicas:
+            if replicate and self._replicas:
+                async with self._turns:
                     return await self._replicated(script, keys, args)
-                try:
-                    return await self._command("EVALSHA", script.sha, len(keys), *keys, *args)
-                except exceptions.NoScriptError:
-                    return await self._command("EVAL", script.source, len(keys), *keys, *args)
+            ask = self._pipe.ask if self._pipe else self._ask_cluster
+            try:
+                return await ask("EVALSHA", script.sha, len(keys), *keys, *args)
+            except exceptions.NoScriptError:
+                return await ask("EVAL", script.source, len(keys), *keys, *args)
         except exceptions.OutOfMemoryError:
             self.full = True
             raise StoreFull from None
@@ -94,11 +95,14 @@ class Link:
         log.seldom("redis error", kind=type(error).__name__, detail=str(error)[:200])
 
     async def close(self) -> None:
+        if self._pipe:
+            await self._pipe.close()
         await self.client.aclose()
 
-    async def _command(self, *words: Argument) -> Any:
+    async def _ask_cluster(self, *words: Argument) -> Any:
         client: Any = self.client
-        return await client.execute_command(*words)
+        async with self._turns:
+            return await client.execute_command(*words)
 
     async def _replicated(self, script: Script, keys: Sequence[str], args: Sequence[Argument]) -> Any:
         """WAIT covers the writes of its own connection, so the two commands share a pipeline."""
@@ -116,6 +120,11 @@ class Link:
         if copies < self._replicas:
             raise exceptions.TimeoutError(f"{copies} of {self._replicas} replicas have the write")
         return result
+
+
+def _pipe_beside(client: Redis) -> Pipe:
+    pool = client.connection_pool
+    return Pipe(pool.connection_class(**{**pool.connection_kwargs, "socket_timeout": None}), _TIMEOUT_SECONDS)
 
 
 def _is_lasting(error: Exception) -> bool:

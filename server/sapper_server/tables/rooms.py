@@ -15,7 +15,7 @@ from sapper_server.peer import Event
 from sapper_server.store.account import Account
 from sapper_server.tables.member import Member
 from sapper_server.tables.messages import Answer, Gone, Join, Presence, Update
-from sapper_server.tasks import deadline
+from sapper_server.tasks import within
 
 if TYPE_CHECKING:
     from sapper_server.session import Session
@@ -89,8 +89,8 @@ class Rooms:
         join = Join(
             account.id, account.name, seated, *(("", {}) if fault else (request.game, request.options))
         )
-        # If the table's owner has died, its name is free only when its lease has lapsed.
-        async with deadline(worker.settings.patience_seconds + 2 * worker.settings.lease_seconds):
+
+        async def until_open() -> Fields:
             while not session.closing:
                 try:
                     return await Member(session, account, await self._room(request.table), seated).join(join)
@@ -99,7 +99,10 @@ class Rooms:
                         raise (fault if fault and error.code == "unknown_game" else error) from None
                 # It closed just as we came, so we open it again.
                 await asyncio.sleep(0.05)
-        raise Unavailable("the connection closed before the table was open")
+            raise Unavailable("the connection closed before the table was open")
+
+        # If the table's owner has died, its name is free only when its lease has lapsed.
+        return await within(worker.settings.patience_seconds + 2 * worker.settings.lease_seconds, until_open())
 
     def forget(self, room: Room) -> None:
         if self._rooms.get(room.name) is room:

@@ -188,7 +188,8 @@ class RunningTable:
             self._set_timer()
         else:
             workers = {worker_of(command.member)} if command else set()
-        playing, shown = [seat.round_id for seat in table.playing()], table.show(time.monotonic())
+        playing = [seat.round_id for seat in table.playing()]
+        shown = {**shown, "seconds_left": table.seconds_left(time.monotonic())}
         self._sent = Update(table.name, self._worker.id, self._version, self._board, playing, shown)
         for worker in workers:
             bus.send(worker, self._sent)

@@ -152,6 +152,9 @@ class Table:
     def playing(self) -> list[Seat]:
         return [seat for seat in self.seats if seat.is_in]
 
+    def seconds_left(self, now: float) -> float | None:
+        return None if self.deadline is None else round(max(0, self.deadline - now), 2)
+
     def show(self, now: float) -> Fields:
         """Built from public facts alone: the same for players, for those who are out, and for watchers."""
         return {
@@ -165,7 +168,7 @@ class Table:
             "picker": self._picker.id if self._picker and self.phase == "picking" else None,
             "revealed": list(self.moves),
             "eligible": list(self._eligible),
-            "seconds_left": None if self.deadline is None else round(max(0, self.deadline - now), 2),
+            "seconds_left": self.seconds_left(now),
             "last": self._last,
         }
 

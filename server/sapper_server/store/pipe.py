@@ -1,0 +1,72 @@
+"""One connection to a single Redis, shared: what is asked while a batch is out goes together in the next.
+
+redis-py's client borrows a connection and sets two timers for each command, which costs more than the command.
+"""
+
+import asyncio
+from collections import deque
+from typing import Any
+
+from hiredis import pack_command
+from redis import exceptions
+from redis.asyncio.connection import AbstractConnection
+
+from sapper_server.tasks import Tasks
+
+_BATCH = 256
+
+Argument = str | bytes | int | float
+_Asked = tuple[bytes, asyncio.Future[Any]]
+
+
+class Pipe:
+    def __init__(self, connection: AbstractConnection, timeout: float) -> None:
+        self._connection = connection
+        self._timeout = timeout
+        self._queue: deque[_Asked] = deque()
+        self._asked = asyncio.Event()
+        self._tasks = Tasks()
+        self._tasks.spawn(self._run())
+
+    def ask(self, *words: Argument) -> asyncio.Future[Any]:
+        """Send a command once. If its future is cancelled before its turn, it is not sent."""
+        reply = asyncio.get_running_loop().create_future()
+        self._queue.append((pack_command(words), reply))
+        self._asked.set()
+        return reply
+
+    async def close(self) -> None:
+        await self._tasks.stop()
+        await self._connection.disconnect(nowait=True)
+
+    async def _run(self) -> None:
+        while await self._asked.wait():
+            self._asked.clear()
+            while self._queue:
+                taken = [self._queue.popleft() for _ in range(min(len(self._queue), _BATCH))]
+                await self._send([asked for asked in taken if not asked[1].cancelled()])
+
+    async def _send(self, batch: list[_Asked]) -> None:
+        connection = self._connection
+        try:
+            async with asyncio.timeout(self._timeout):
+                await connection.send_packed_command([command for command, _ in batch])
+                for _, reply in batch:
+                    try:
+                        _settle(reply, await connection.read_response())
+                    except exceptions.ResponseError as refusal:
+                        _settle(reply, refusal)
+        except Exception as error:
+            for _, reply in batch:
+                _settle(reply, error)
+            # Replies that are still to come would be taken for those of the next batch.
+            await connection.disconnect(nowait=True)
+
+
+def _settle(reply: asyncio.Future[Any], result: object) -> None:
+    if reply.done():
+        return
+    if isinstance(result, Exception):
+        reply.set_exception(result)
+    else:
+        reply.set_result(result)
