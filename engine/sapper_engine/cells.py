@@ -14,8 +14,10 @@ def cells_of(mask: int) -> tuple[int, ...]:
     if mask < 1 << 16:
         return _LOW[mask & 255] + _HIGH[mask >> 8]
     cells: tuple[int, ...] = ()
-    for table, byte in zip(_BY_BYTE, mask.to_bytes(8, "little"), strict=True):
-        cells += table[byte]
+    for table in _BY_BYTE:
+        cells += table[mask & 255]
+        if not (mask := mask >> 8):
+            break
     return cells
 
 

@@ -28,6 +28,7 @@ class Rung(NamedTuple):
     rain: int
 
     @property
+    @lru_cache(maxsize=1024)  # noqa: B019 (rungs are few and small, and each deal asks twice a step)
     def multiplier(self) -> int:
         return min(TOP, TARGETS[self.step - 1] + self.rain) if self.step else 0
 

@@ -124,7 +124,8 @@ class Link:
 
 def _pipe_beside(client: Redis) -> Pipe:
     pool = client.connection_pool
-    return Pipe(pool.connection_class(**{**pool.connection_kwargs, "socket_timeout": None}), _TIMEOUT_SECONDS)
+    options: dict[str, Any] = {**pool.connection_kwargs, "socket_timeout": None}
+    return Pipe(pool.connection_class(**options), _TIMEOUT_SECONDS)
 
 
 def _is_lasting(error: Exception) -> bool:

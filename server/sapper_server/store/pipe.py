@@ -1,6 +1,6 @@
 """One connection to a single Redis, shared: what is asked while a batch is out goes together in the next.
 
-redis-py's client borrows a connection and sets two timers for each command, which costs more than the command.
+redis-py's client borrows a connection and sets two timers for each command, which doubles its cost.
 """
 
 import asyncio
@@ -31,7 +31,7 @@ class Pipe:
     def ask(self, *words: Argument) -> asyncio.Future[Any]:
         """Send a command once. If its future is cancelled before its turn, it is not sent."""
         reply = asyncio.get_running_loop().create_future()
-        self._queue.append((pack_command(words), reply))
+        self._queue.append((pack_command(words), reply))  # type: ignore[arg-type]  # its stub allows one word
         self._asked.set()
         return reply
 
@@ -47,15 +47,17 @@ class Pipe:
                 await self._send([asked for asked in taken if not asked[1].cancelled()])
 
     async def _send(self, batch: list[_Asked]) -> None:
-        connection = self._connection
+        connection, now = self._connection, asyncio.get_running_loop().time
         try:
-            async with asyncio.timeout(self._timeout):
+            async with asyncio.timeout(self._timeout) as silence:
                 await connection.send_packed_command([command for command, _ in batch])
                 for _, reply in batch:
                     try:
                         _settle(reply, await connection.read_response())
                     except exceptions.ResponseError as refusal:
                         _settle(reply, refusal)
+                    # A batch of long replies on a slow line must not time out, again and again.
+                    silence.reschedule(now() + self._timeout)
         except Exception as error:
             for _, reply in batch:
                 _settle(reply, error)

@@ -102,7 +102,9 @@ class Rooms:
             raise Unavailable("the connection closed before the table was open")
 
         # If the table's owner has died, its name is free only when its lease has lapsed.
-        return await within(worker.settings.patience_seconds + 2 * worker.settings.lease_seconds, until_open())
+        return await within(
+            worker.settings.patience_seconds + 2 * worker.settings.lease_seconds, until_open()
+        )
 
     def forget(self, room: Room) -> None:
         if self._rooms.get(room.name) is room:
