@@ -12,6 +12,7 @@ from websockets.protocol import State
 from websockets.server import ServerProtocol
 
 from sapper_server import log, pages
+from sapper_server.frames import framed, least_bytes, read_lone
 from sapper_server.peer import Closing
 from sapper_server.session import Session
 from sapper_server.tasks import run_eagerly
@@ -30,9 +31,9 @@ _OPEN, _TEXT, _BINARY, _CONTINUATION = State.OPEN, Opcode.TEXT, Opcode.BINARY, O
 
 class Connection(asyncio.Protocol):
     __slots__ = (
-        "_address", "_allowance", "_busy", "_closing", "_fragments", "_frames", "_heard_at", "_lost",
-        "_opened_at", "_paused", "_pinged", "_requested_at", "_transport", "_unparsed", "_websocket",
-        "_worker", "is_behind", "session",
+        "_address", "_allowance", "_busy", "_closing", "_fragments", "_frames", "_heard_at", "_in_parser",
+        "_lost", "_opened_at", "_paused", "_pinged", "_requested_at", "_transport", "_unparsed",
+        "_websocket", "_worker", "is_behind", "session",
     )  # fmt: skip
 
     def __init__(self, worker: "Worker") -> None:
@@ -46,6 +47,8 @@ class Connection(asyncio.Protocol):
         self._frames: deque[tuple[bytes, Encoding]] = deque()
         self._fragments: tuple[bytearray, Encoding] | None = None
         self._allowance = _HEADER_BYTES
+        # Bytes that websockets was given and has not made into frames. At 0, it stands between two frames.
+        self._in_parser = 0
         self._opened_at = self._heard_at = self._requested_at = time.monotonic()
 
     # What asyncio tells us
@@ -96,8 +99,7 @@ class Connection(asyncio.Protocol):
 
     def send(self, data: bytes, encoding: Encoding) -> None:
         if not self.is_gone:
-            (self._websocket.send_text if encoding.is_text else self._websocket.send_binary)(data)
-            self._flush()
+            self._write(framed(data, encoding.is_text))
 
     def close(self, why: Closing, reason: str = "") -> None:
         if self._closing is None:
@@ -194,8 +196,13 @@ class Connection(asyncio.Protocol):
                 if websocket.state is State.CONNECTING:
                     self._transport.abort()
                 return
+        elif self._take_lone_frame(data):
+            return
         websocket.receive_data(data)
-        for event in websocket.events_received():
+        events = websocket.events_received()
+        if websocket.state is _OPEN:
+            self._in_parser += len(data) - sum(least_bytes(len(cast(Frame, e).data)) for e in events)
+        for event in events:
             if type(event) is not Frame:
                 self._greet(cast(Request, event))
             elif self.session is None or self._closing:
@@ -214,18 +221,30 @@ class Connection(asyncio.Protocol):
         if websocket.writes:
             self._flush()
 
+    def _take_lone_frame(self, data: bytes) -> bool:
+        if self._in_parser or self._fragments or self._websocket.state is not _OPEN:
+            return False
+        if len(data) > self._worker.limits.frame_bytes or not (lone := read_lone(data)):
+            return False
+        self._frames.append((lone[0], JSON if lone[1] else MESSAGEPACK))
+        return True
+
     def _flush(self) -> None:
-        transport = self._transport
         for data in self._websocket.data_to_send():
-            if self._lost or transport.is_closing():
-                return
-            if data:
-                transport.write(data)
-            elif transport.can_write_eof():
-                # Half-close: closing with input unread would reset the connection, and lose our last words.
-                transport.write_eof()
-            else:
-                transport.close()
+            self._write(data)
+
+    def _write(self, data: bytes) -> None:
+        """No bytes stand for the end of the stream."""
+        transport = self._transport
+        if self._lost or transport.is_closing():
+            return
+        if data:
+            transport.write(data)
+        elif transport.can_write_eof():
+            # Half-close: closing with input unread would reset the connection, and lose our last words.
+            transport.write_eof()
+        else:
+            transport.close()
         if self.is_behind and transport.get_write_buffer_size() > self._worker.limits.unsent_bytes:
             transport.abort()
 
