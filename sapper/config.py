@@ -104,7 +104,8 @@ def _convert(table: Mapping[str, Any], kind: type[_Section], section: str) -> _S
         wanted, _, place = str(error).partition(" - at `$.")
         key = place.rstrip("`")
         variable = f"SAPPER_{key if section == 'server' else f'{section}_{key}'}".upper()
-        origin = f" ({variable} is {quoted(os.environ[variable])})" if os.environ.get(variable) else ""
+        is_cause = variable in os.environ and os.environ[variable] == table.get(key)
+        origin = f" ({variable} is {quoted(table[key])})" if is_cause else ""
         raise SapperError(f"bad {key} in [{section}]{origin}: {wanted}") from None
 
 

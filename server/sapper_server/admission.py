@@ -12,7 +12,7 @@ from sapper_engine.protocol import MAX_BATCH
 from sapper_server.settings import Settings
 
 _REMEMBERED_ADDRESSES = 50_000
-# As browsers send it. An entry of another shape would match nothing.
+# As browsers send it for a site. Their other origin, `null`, is one that any site can take.
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/*?#\s]+")
 
 _Address = ipaddress.IPv4Address | ipaddress.IPv6Address

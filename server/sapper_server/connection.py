@@ -1,6 +1,7 @@
 """The transport: it frames, bounds and closes. What the frames mean is the session's business."""
 
 import asyncio
+import sys
 import time
 from collections import deque
 from http import HTTPStatus
@@ -204,6 +205,9 @@ class Connection(asyncio.Protocol):
             self._in_parser += len(data) - sum(least_bytes(len(cast(Frame, e).data)) for e in events)
         for event in events:
             if type(event) is not Frame:
+                if self._allowance + len(data) != _HEADER_BYTES or data.find(b"\r\n\r\n") != len(data) - 4:
+                    # Part of a frame may have come with the request, so the count can't be trusted.
+                    self._in_parser = sys.maxsize
                 self._greet(cast(Request, event))
             elif self.session is None or self._closing:
                 continue

@@ -1,5 +1,6 @@
 """The shortcut for usual frames must read and write just what websockets would."""
 
+import asyncio
 import json
 import random
 
@@ -7,8 +8,10 @@ import msgpack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from websockets.client import ClientProtocol
 from websockets.frames import Frame, Opcode
 from websockets.protocol import Protocol, Side
+from websockets.uri import parse_uri
 
 from sapper_server.frames import framed, least_bytes, read_lone
 from sapper_server.settings import Limits
@@ -56,6 +59,20 @@ async def test_however_frames_are_cut_into_reads_each_gets_its_one_reply(server)
                 connection.data_received(read)
             assert (await me.reply())["id"] == number
         assert (await me.ask("balance", id="last"))["id"] == "last"
+
+
+async def test_half_a_frame_that_came_with_the_handshake_is_still_one_frame(server):
+    client = ClientProtocol(parse_uri(server.url))
+    client.send_request(client.connect())
+    inner = sent(msgpack.packb({"op": "games", "id": "inner"}))
+    outer = unscrambled(msgpack.packb({"op": "games", "id": "outer", "padding": inner}))
+    reader, writer = await asyncio.open_connection(client.uri.host, client.uri.port)
+    for data in (b"".join(client.data_to_send()) + outer.removesuffix(inner), inner):
+        writer.write(data)
+        while not (events := client.events_received()):
+            client.receive_data(await reader.read(1 << 16))
+    writer.close()
+    assert msgpack.unpackb(events[0].data)["id"] == "outer"
 
 
 def ways_to_send(number, chance):

@@ -7,6 +7,7 @@ from redis import exceptions
 from redis.asyncio import ConnectionPool
 
 from sapper_server.store.pipe import Pipe
+from tests.server.wire import eventually
 
 
 @pytest.fixture
@@ -34,6 +35,13 @@ async def test_commands_run_in_order_and_a_refusal_touches_only_its_own(open_pip
 async def test_a_command_given_up_before_its_turn_is_not_sent(open_pipe):
     pipe = open_pipe()
     pipe.ask("INCRBY", "count", 10).cancel()
+    assert await pipe.ask("INCR", "count") == 1
+
+
+async def test_a_connection_that_redis_closed_while_idle_loses_no_command(open_pipe, db):
+    pipe = open_pipe()
+    db.client_kill_filter(await pipe.ask("CLIENT", "ID"))
+    await eventually(lambda: pipe._connection._reader.at_eof())
     assert await pipe.ask("INCR", "count") == 1
 
 

@@ -73,6 +73,12 @@ def test_a_bad_variable_is_named(monkeypatch):
         read_config(None)
 
 
+def test_a_bad_flag_is_not_blamed_on_a_good_variable(monkeypatch):
+    monkeypatch.setenv("SAPPER_PORT", "9000")
+    with pytest.raises(SapperError, match=r"bad port in \[server\]: "):
+        load_settings(None, port=99_999)
+
+
 def test_a_relative_path_in_the_file_starts_from_its_folder(toml, tmp_path):
     path = toml('[server]\ndata_dir = "data"\ntls_cert = "/etc/cert.pem"')
     settings = load_settings(path)

@@ -92,7 +92,7 @@ class Link:
             raise ConnectionError from None
 
     def complain(self, error: Exception) -> None:
-        log.seldom("redis error", kind=type(error).__name__, detail=str(error)[:200])
+        log.seldom("redis error", kind=type(error).__name__, detail=str(error)[:200] or "no answer")
 
     async def close(self) -> None:
         if self._pipe:

@@ -14,6 +14,7 @@ from redis.asyncio.connection import AbstractConnection
 from sapper_server.tasks import Tasks
 
 _BATCH = 256
+_ROUND_TRIPS_TO_CONNECT = 4
 
 Argument = str | bytes | int | float
 _Asked = tuple[bytes, asyncio.Future[Any]]
@@ -49,6 +50,7 @@ class Pipe:
     async def _send(self, batch: list[_Asked]) -> None:
         connection, now = self._connection, asyncio.get_running_loop().time
         try:
+            await self._connect()
             async with asyncio.timeout(self._timeout) as silence:
                 await connection.send_packed_command([command for command, _ in batch])
                 for _, reply in batch:
@@ -63,6 +65,18 @@ class Pipe:
                 _settle(reply, error)
             # Replies that are still to come would be taken for those of the next batch.
             await connection.disconnect(nowait=True)
+
+    async def _connect(self) -> None:
+        connection = self._connection
+        try:
+            # This raises if Redis hung up while we were idle.
+            if connection.is_connected and not await connection.can_read():
+                return
+        except exceptions.ConnectionError:
+            pass
+        await connection.disconnect(nowait=True)
+        async with asyncio.timeout(_ROUND_TRIPS_TO_CONNECT * self._timeout):
+            await connection.connect()  # type: ignore[no-untyped-call]
 
 
 def _settle(reply: asyncio.Future[Any], result: object) -> None:
