@@ -56,7 +56,7 @@ class Reaper:
         """Make a session the wallet's one connection, once the round of the one before has ended."""
         wallets, owner, pause = self._store.wallets, session.owner, 0.002
         wallet = await self._worker.patiently(wallets.find(token))
-        await self._worker.patiently(self._store.leases.hold(owner, wallet.id))
+        await self._worker.patiently(self._store.leases.hold(owner, wallet.id, self._lease))
         # One that has left meanwhile must not push out the connection that came after it.
         while not (session.closing or session.peer.is_gone):
             if wallet.owner:

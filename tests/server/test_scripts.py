@@ -186,3 +186,12 @@ async def test_a_record_is_kept_until_it_is_closed_and_its_last_seat_is_settled(
     assert db.ttl(BOARD) > 86_400
     await boards.release("b", "c")
     assert 0 < db.ttl(BOARD) <= 60
+
+
+async def test_a_wallet_that_a_lapsed_worker_takes_up_is_no_orphan(store):
+    leases = store.leases
+    await leases.hold("away/1", "old", 60)
+    await leases.resign("away")
+    assert await leases.orphans("away") == {"away/1": "old"}
+    await leases.hold("away/2", "new", 60)
+    assert await leases.orphans("away") == {}

@@ -6,15 +6,16 @@ from sapper_server.store.link import Link, Script
 
 LUA_NOW = "local clock = redis.call('TIME') local now = clock[1] + clock[2] / 1e6"
 _LAPSED = f"{LUA_NOW} local lapsed = (tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1])) or 0) < now"
+_RENEWED = f"{LUA_NOW} redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])"
 
-_RENEW = Script(f"""{LUA_NOW}
-redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])
+_RENEW = Script(f"""{_RENEWED}
 return redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, 100)
 """)
 _HAS_ROOM = Script("return 1", needs_room=True)
 _IS_LAPSED = Script(f"{_LAPSED} return lapsed")
 _RESIGN = Script("redis.call('ZADD', KEYS[1], 0, ARGV[1])")
-_HOLD = Script("redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])")
+# It renews too: after an outage, a player who comes before the next heartbeat must not pass for an orphan.
+_HOLD = Script(f"{_RENEWED} redis.call('HSET', KEYS[2], ARGV[3], ARGV[4])")
 _RELEASE = Script("redis.call('HDEL', KEYS[1], ARGV[1])")
 # Nothing once the worker is back. When it holds no more, it is forgotten.
 _ORPHANS = Script(f"""{_LAPSED}
@@ -50,9 +51,11 @@ class Leases:
     async def resign(self, worker: str) -> None:
         await self._link.run(_RESIGN, [keys.LEASES], worker)
 
-    async def hold(self, owner: str, wallet_id: str) -> None:
+    async def hold(self, owner: str, wallet_id: str, seconds: float) -> None:
         """Note a wallet before claiming it, so that its rounds can be found if the worker dies."""
-        await self._link.run(_HOLD, [keys.holdings(worker_of(owner))], owner, wallet_id, replicate=True)
+        worker = worker_of(owner)
+        touched = [keys.LEASES, keys.holdings(worker)]
+        await self._link.run(_HOLD, touched, worker, seconds, owner, wallet_id, replicate=True)
 
     async def release(self, owner: str) -> None:
         await self._link.run(_RELEASE, [keys.holdings(worker_of(owner))], owner)
