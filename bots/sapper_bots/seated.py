@@ -133,7 +133,8 @@ class SeatedBot:
             try:
                 await self._wallet.request(op, **fields)
             except Refused as refusal:
-                if refusal.code in _TOO_LATE:
+                # Once its table has closed, a move is taken for a solo one, and finds no round.
+                if refusal.code in _TOO_LATE or (refusal.code == "no_round" and not self._wallet.is_at_table):
                     return False
                 if self._referee and op != "enter" and refusal.code != "rate_limited":
                     raise self._referee.foul(f"a legal `{op}` was refused: {refusal}") from None

@@ -5,6 +5,7 @@ import pytest
 
 from sapper import COIN, Client
 from sapper_bots.runner import Run
+from sapper_bots.wallet import Wallet
 from sapper_engine.replay import check_round
 from tests.bots.tools import HangUp, Stingy, clean, crooked, job, report, run, until
 
@@ -121,3 +122,21 @@ async def test_bots_come_back_to_the_table_after_faults(meddler):
     )
     running.interrupt()
     assert "forfeited" in clean(await playing).faults
+
+
+@pytest.mark.parametrize("late", ["reveal", "bank", "stay"])
+async def test_a_move_that_crosses_the_closing_of_its_table_is_no_foul(server, monkeypatch, late):
+    request, closed = Wallet.request, []
+
+    async def close_first(wallet, op, **fields):
+        if op == late and not closed:
+            closed.extend(server.worker.tables._running.values())
+            for table in closed:
+                table.queue(table.close)
+            await until(lambda: not wallet.is_at_table)
+        return await request(wallet, op, **fields)
+
+    monkeypatch.setattr(Wallet, "request", close_first)
+    outcome = clean(await run(server.url, "first:2", seats=2, connections=2, rounds=20, allow_faults=True))
+    assert closed
+    assert outcome.tallies[0].rounds == 20
