@@ -106,9 +106,9 @@ class SeatedBot:
         seeds = {"client_seed": referee.client_seed, "commitment": referee.commitment}
         if not await self._ask("enter", stake=self._rules.stake, **seeds):
             referee.judge_unproved(None, self._wallet.balance)
-            self._finish(None)
             # An entry that came too late may be in the history, as withdrawn.
             self._newest = (await self._wallet.newest_round() or {}).get("id")
+            self._finish(None)
 
     async def _move(self, referee: SeatReferee, table: Table) -> None:
         me = self._wallet.player.id

@@ -8,6 +8,7 @@ import pytest
 
 from sapper_engine.replay import check_round
 from sapper_server.store.reconcile import reconcile
+from sapper_server.tables.messages import Answer
 from tests.chaos.proxy import Proxy
 from tests.server.oracle import MINE, ONE_REVEAL, mines_of, rigged, seeds_where, sha256
 from tests.server.wire import BANK, COIN, START, eventually, get, player, reveal
@@ -230,6 +231,26 @@ async def test_a_seat_is_told_nothing_of_its_payout_before_redis_has_it(make_ser
         assert "round" not in await b.ask("enter", stake=COIN)
         assert await b.refused("reveal", cell=2**64 - 1) == "bad_cell"
         await other.stop()
+
+
+@pytest.mark.parametrize(("cell", "status", "payout"), [(0, "banked", ONE_REVEAL), (MINE, "lost", 0)])
+async def test_an_entry_that_was_played_is_not_refused_though_its_answer_was_lost(
+    make_server, cell, status, payout
+):
+    owner, other = await make_server(seeds=rigged(TWO_SEEDS)), await make_server(patience_seconds=60)
+    a, b = await player(owner), await player(other)
+    for one in (a, b):
+        await one.ask("sit", table="t")
+    other.worker.store.bus.on(Answer, lambda _: None)
+    await a.ask("enter", stake=COIN)
+    await b.send({"op": "enter", "stake": COIN})
+    await a.event("table", lambda event: event["table"]["phase"] == "picking")
+    await a.ask("reveal", cell=cell)
+    await owner.stop()
+    reply = await b.reply()
+    assert reply["ok"], reply
+    assert (reply["round"]["status"], reply["balance"]) == (status, 999 * COIN + payout)
+    await b.event("table_closed")
 
 
 async def test_an_entry_that_never_arrived_is_voided_and_the_board_stays_secret(make_server, redis_url):

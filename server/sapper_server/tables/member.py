@@ -10,7 +10,7 @@ from sapper_engine.errors import Refused
 from sapper_engine.game import AnyRules, Fields
 from sapper_engine.games import find
 from sapper_engine.money import AMOUNT_LIMIT
-from sapper_engine.round import Status
+from sapper_engine.round import REFUNDED, Status
 from sapper_engine.view import odds
 from sapper_server import requests
 from sapper_server.errors import Replaced, Unavailable
@@ -99,7 +99,9 @@ class Member:
                 entry.offer = None
             self._start_settling()
             await self.settled()
-            raise
+            # The table may have played the entry and closed before we heard. A refusal must cost nothing.
+            if not self._ended or Status(self._ended["status"]) in REFUNDED:
+                raise
         return await self._reply()
 
     async def reveal(self, cell: int | None) -> Fields:
