@@ -18,7 +18,7 @@ from sapper_engine.chance import commit, table_seed, words
 from sapper_engine.errors import SapperError
 from sapper_engine.game import AnyRules, Fields
 from sapper_engine.round import Round, Status
-from sapper_engine.view import View
+from sapper_engine.view import View, after_success
 
 
 class Player:
@@ -181,7 +181,7 @@ class Table(Player):
             self._reveal(request, commitment, len(moves))
             if has_ended(last.table, commitment):
                 break
-            state = row.rules.chances(state, moves[-1])[1][0][1]
+            state = after_success(row.rules, state, moves[-1])
             request = _choose(row, state)
             for seat in self._wallets:
                 seat.ask(BANK if request is BANK else {"op": "stay"})

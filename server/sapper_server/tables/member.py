@@ -11,7 +11,7 @@ from sapper_engine.game import AnyRules, Fields
 from sapper_engine.games import find
 from sapper_engine.money import AMOUNT_LIMIT
 from sapper_engine.round import REFUNDED, Status
-from sapper_engine.view import odds
+from sapper_engine.view import after_success, odds
 from sapper_server import requests
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.history import describe_ended
@@ -119,7 +119,7 @@ class Member:
         rules = self._entry.rules
         state = rules.first
         for cell in shown["revealed"]:
-            state = rules.chances(state, cell)[1][0][1]
+            state = after_success(rules, state, cell)
         return {"odds": odds(rules, state)}
 
     async def stand(self) -> Fields:
