@@ -49,7 +49,5 @@ class Request:
         if not (0 < len(seed) <= MAX_SEED and seed.isprintable()):
             raise SapperError(f"--seed takes 1 to {MAX_SEED} printable characters, not {quoted(seed)}")
         streams, rounds = self.streams or streams, self.rounds or rounds
-        if streams > MAX_STREAMS:
-            raise SapperError(f"--streams takes 1 to {MAX_STREAMS}, not {streams}: raise --rounds instead")
         sizes = self.done or [rounds] * streams
         return Plan(seed, rounds, {f"stream-{number}": size for number, size in enumerate(sizes, 1)})
