@@ -9,7 +9,6 @@ from pathlib import Path
 
 from sapper.board import board_text
 from sapper.files import read_text
-from sapper.play.screen import stages
 from sapper.report.formats import counted, plain
 from sapper_engine.chance import commit, words
 from sapper_engine.errors import SapperError, inert, quoted
@@ -76,6 +75,9 @@ def show_draw(rules: AnyRules, server_seed: str, client_seed: str, nonce: int, a
         print(f"mines: {', '.join(map(str, drawn['mines']))}\n")
         print(board_text(rules.cells, dict.fromkeys(drawn["mines"], "*")))
         return
+    # It brings in the whole terminal client, which checking rounds can do without.
+    from sapper.play.screen import stages
+
     for stage in stages(rules, drawn):
         print(stage.plain)
     for step in drawn.get("steps", ()):
