@@ -37,8 +37,12 @@ def reconcile(
         print(
             f"opening {opening} + refills {refills} + payouts {payouts} − stakes {stakes} = {balance} coins"
         )
+        if result.unopened:
+            print(
+                f"NOT CHECKED: {result.unopened:,} listed ids have no wallet. An opening that is cut short "
+                "leaves one, but so does a wallet that only the first release knew, if it is lost"
+            )
         differ = len(result.differences)
-        print(
-            f"FAIL: {differ:,} differ, and are left out of the sum" if differ else "PASS: every wallet agrees"
-        )
+        passed = f"PASS: every {'other ' if result.unopened else ''}wallet agrees"
+        print(f"FAIL: {differ:,} differ, and are left out of the sum" if differ else passed)
     raise typer.Exit(1 if result.differences else 0)

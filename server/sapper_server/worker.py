@@ -131,6 +131,7 @@ class Worker:
         every(self.settings.lease_seconds / 10, self.tables.beat)
         every(self.settings.lease_seconds / 10, self.rooms.beat)
         every(1, self._share_figures)
+        self.tasks.spawn(self.store.index.confirm_all())
 
     async def stop(self) -> None:
         """Bank or void the open rounds, and say goodbye, all within the deadline."""

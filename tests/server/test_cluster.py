@@ -119,3 +119,14 @@ async def test_play_goes_on_through_a_slot_migration_and_a_failover(nodes, make_
     await a.ask("reveal", cell=MINE)
     assert await ended(b) == ("lost", 999 * COIN)
     await asyncio.gather(server.stop(), other.stop())
+
+
+async def test_reconcile_finds_unlisted_wallets_on_every_primary(nodes, make_server):
+    server, homes = await make_server(redis=nodes[0].url), {}
+    while len(set(homes.values())) < 3:
+        me = await player(server)
+        homes[me.id] = home_of(nodes, f"{{{me.id}}}")[1]
+    for key in ("sapper:wallets", "sapper:wallets:confirmed"):
+        nodes[home_of(nodes, key)[1]].client.delete(key)
+    assert set((await reconcile(server.worker.store)).differences) == set(homes)
+    await server.stop()

@@ -3,6 +3,7 @@
 from sapper_server.store.boards import Boards
 from sapper_server.store.bus import Bus
 from sapper_server.store.directory import Directory
+from sapper_server.store.index import Index
 from sapper_server.store.leaderboard import Leaderboard
 from sapper_server.store.leases import Leases
 from sapper_server.store.link import Link
@@ -17,7 +18,8 @@ class Store:
         self.link = link
         self.writer = Writer(link, tasks)
         self.boards = Boards(link)
-        self.wallets = Wallets(link, self.writer, self.boards)
+        self.index = Index(link)
+        self.wallets = Wallets(link, self.writer, self.boards, self.index)
         self.leases = Leases(link)
         self.bus = Bus(link, tasks)
         self.directory = Directory(link)

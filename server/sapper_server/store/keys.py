@@ -4,6 +4,7 @@ FORMAT_VERSION = 1
 
 FORMAT = "sapper:format"
 WALLETS = "sapper:wallets"
+CONFIRMED = "sapper:wallets:confirmed"
 LEASES = "sapper:{workers}:leases"
 TABLES = "sapper:{workers}:tables"
 LISTINGS = "sapper:{workers}:listings"
@@ -14,6 +15,10 @@ EVERYONE = "sapper:to:all"
 def wallet(wallet_id: str) -> tuple[str, str]:
     """A wallet's hash and its ledger."""
     return f"sapper:{{{wallet_id}}}:wallet", f"sapper:{{{wallet_id}}}:ledger"
+
+
+def wallet_id(key: str) -> str:
+    return key.removeprefix("sapper:{").rpartition("}")[0]
 
 
 def holdings(worker: str) -> str:

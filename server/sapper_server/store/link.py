@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from redis import exceptions
@@ -90,6 +90,20 @@ class Link:
             if _is_lasting(error):
                 raise Unavailable(f"the store failed: {error}") from None
             raise ConnectionError from None
+
+    async def scan(self, pattern: str) -> AsyncIterator[list[bytes]]:
+        """The keys that match, on every primary, in pages."""
+        client: Any = self.client
+        try:
+            for node in client.get_primaries() if self.clustered else [None]:
+                cursor = None
+                while cursor != 0:
+                    target = {"target_nodes": node} if node else {}
+                    after, found = await client.scan(cursor or 0, pattern, 1_000, **target)
+                    cursor = after[node.name] if node else after
+                    yield found
+        except REDIS_ERRORS as error:
+            raise Unavailable(f"the store failed: {error}") from None
 
     def complain(self, error: Exception) -> None:
         log.seldom("redis error", kind=type(error).__name__, detail=str(error)[:200] or "no answer")

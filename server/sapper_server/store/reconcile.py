@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sapper_engine.errors import SapperError
 from sapper_server.errors import Unavailable
 from sapper_server.settings import Settings
-from sapper_server.store import Store
+from sapper_server.store import Store, keys
 from sapper_server.store.account import Wallet
 from sapper_server.store.connect import connect
 from sapper_server.store.ledger import Damaged, Totals
@@ -29,6 +29,8 @@ class Reconciliation:
     payouts: int = 0
     stakes: int = 0
     balance: int = 0
+    # Ids that have no wallet, and are not known to have had one.
+    unopened: int = 0
     # What is wrong, by wallet id.
     differences: dict[str, str] = field(default_factory=dict)
 
@@ -54,29 +56,47 @@ def reconcile_store(settings: Settings, *, rebuild_leaderboard: bool = False) ->
 
 
 async def reconcile(store: Store, *, rebuild_leaderboard: bool = False) -> Reconciliation:
-    result = Reconciliation()
-    if rebuild_leaderboard:
-        await within(_PATIENCE_SECONDS, store.leaderboard.clear())
-    seen = set()
-    ids = store.wallets.ids()
-    while wallet_id := await within(_PATIENCE_SECONDS, anext(ids, "")):
-        if wallet_id in seen:
-            continue
-        seen.add(wallet_id)
-        try:
-            found = await within(_PATIENCE_SECONDS, store.wallets.total(wallet_id))
-            # An id without a wallet is one whose opening was cut short.
-            if found is not None:
-                _check(*found)
-                _count(result, *found)
-                if rebuild_leaderboard and found[0].name:
-                    await within(_PATIENCE_SECONDS, store.leaderboard.refresh(wallet_id))
-        except Damaged as damage:
-            result.wallets += 1
-            result.differences[wallet_id] = str(damage)
-        except Unavailable:
-            raise SapperError("Redis stopped answering: run reconcile again") from None
+    result, seen = Reconciliation(), set[str]()
+    pages = store.index.traces()
+    try:
+        if rebuild_leaderboard:
+            await within(_PATIENCE_SECONDS, store.leaderboard.clear())
+        while (page := await within(_PATIENCE_SECONDS, anext(pages, None))) is not None:
+            for wallet_id in sorted(set(page) - seen):
+                seen.add(wallet_id)
+                await within(_PATIENCE_SECONDS, _add(result, store, wallet_id, rank=rebuild_leaderboard))
+    except Unavailable:
+        raise SapperError("Redis stopped answering: run reconcile again") from None
     return result
+
+
+async def _add(result: Reconciliation, store: Store, wallet_id: str, *, rank: bool) -> None:
+    try:
+        found = await _examine(store, wallet_id)
+    except Damaged as damage:
+        result.wallets += 1
+        result.differences[wallet_id] = str(damage)
+        return
+    if found is None:
+        result.unopened += 1
+        return
+    _count(result, *found)
+    if rank and found[0].name:
+        await store.leaderboard.refresh(wallet_id)
+
+
+async def _examine(store: Store, wallet_id: str) -> tuple[Wallet, Totals] | None:
+    # An opening lists, creates and confirms. Looking in the opposite order, we can't take one for damage.
+    is_confirmed = await store.index.is_confirmed(wallet_id)
+    found = await store.wallets.total(wallet_id)
+    if found is None:
+        if is_confirmed:
+            raise Damaged("it has vanished: it was opened, and its keys are gone")
+        return None
+    _check(*found)
+    if not await store.index.is_listed(wallet_id):
+        raise Damaged(f"the index, {keys.WALLETS}, doesn't list it")
+    return found
 
 
 def _check(wallet: Wallet, totals: Totals) -> None:

@@ -1,7 +1,6 @@
 """Opening, claiming, reading, voiding and folding wallets."""
 
 import hashlib
-from collections.abc import AsyncIterator
 
 import msgspec
 
@@ -11,18 +10,13 @@ from sapper_server.errors import Replaced, Unavailable
 from sapper_server.store import keys, ledger
 from sapper_server.store.account import Account, Wallet
 from sapper_server.store.boards import Boards, Outcome
+from sapper_server.store.index import Index
 from sapper_server.store.ledger import Damaged, Entry, Opening, Stake, Totals
 from sapper_server.store.link import Link, Script
 from sapper_server.store.writer import Writer
 
 _PAGE = 2_000
 
-_REGISTER = Script("""
-if redis.call('SISMEMBER', KEYS[1], ARGV[1]) == 1 then return 1 end
-if redis.call('SCARD', KEYS[1]) >= tonumber(ARGV[2]) then return 0 end
-return redis.call('SADD', KEYS[1], ARGV[1])
-""")
-_SCAN = Script("return redis.call('SSCAN', KEYS[1], ARGV[1], 'COUNT', 200)")
 _CREATE = Script("""
 if redis.call('EXISTS', KEYS[1]) == 1 then return end
 redis.call('RPUSH', KEYS[2], ARGV[3])
@@ -59,19 +53,21 @@ def _identify(token: str) -> tuple[str, str]:
 
 
 class Wallets:
-    def __init__(self, link: Link, writer: Writer, boards: Boards) -> None:
+    def __init__(self, link: Link, writer: Writer, boards: Boards, index: Index) -> None:
         self._link = link
         self._writer = writer
         self._boards = boards
+        self._index = index
 
     async def create(self, token: str, most_wallets: int) -> None:
         wallet_id, token_hash = _identify(token)
-        if self._link.full or not await self._link.run(_REGISTER, [keys.WALLETS], wallet_id, most_wallets):
+        if self._link.full or not await self._index.reserve(wallet_id, most_wallets):
             raise Refused("store_full", "the server has no room for another wallet: come back with a token")
         opening = ledger.encode(Opening(1, ledger.now(), OPENING_BALANCE))
         await self._link.run(
             _CREATE, keys.wallet(wallet_id), token_hash, OPENING_BALANCE, opening, replicate=True
         )
+        await self._index.confirm(wallet_id)
 
     async def find(self, token: str) -> Wallet:
         wallet_id, token_hash = _identify(token)
@@ -97,14 +93,6 @@ class Wallets:
             raise Damaged("one of its keys holds the wrong kind of value")
         fields, lines = found
         return _parse(wallet_id, fields), ledger.decode(lines)
-
-    async def ids(self) -> AsyncIterator[str]:
-        """Every wallet's id, a few of them perhaps twice."""
-        cursor = None
-        while cursor != b"0":
-            cursor, found = await self._link.run(_SCAN, [keys.WALLETS], cursor or 0)
-            for wallet_id in found:
-                yield wallet_id.decode()
 
     async def total(self, wallet_id: str, known: Totals | None = None) -> tuple[Wallet, Totals] | None:
         """Check and sum a ledger to its end, going on from `known`. The wallet is of that same moment."""
