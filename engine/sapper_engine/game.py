@@ -55,8 +55,13 @@ class Rules(ABC, Generic[State, Hidden]):
         self.stake = stake
 
     @abstractmethod
-    def deal(self, source: Words) -> Hidden:
+    def deal(self, source: Words) -> Any:
         """Draw all that chance decides in a round."""
+
+    def hide(self, source: Words) -> Hidden:
+        """What a round keeps secret from its start."""
+        hidden: Hidden = self.deal(source)
+        return hidden
 
     def begin(self, hidden: Hidden) -> State:
         """The state after the start. Only a game without choices learns anything from `hidden` here."""

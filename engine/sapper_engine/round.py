@@ -31,7 +31,7 @@ class Round:
 
     def __init__(self, rules: AnyRules, source: Words) -> None:
         self.rules = rules
-        self._hidden = rules.deal(source)
+        self._hidden = rules.hide(source)
         # Every reveal made, a losing one too.
         self.moves: list[int] = []
         self.status = _OPEN

@@ -30,15 +30,14 @@ class Bucket:
         # Since the bucket was last half full.
         self.refusals = 0
 
-    def take(self, what: str) -> None:
+    def take(self, what: str, *, refuse: bool = False) -> None:
         now = time.monotonic()
         self._left = min(self._burst, self._left + (now - self._at) * self._rate)
         self._at = now
-        if self._left < 1:
+        if refuse or self._left < 1:
             self.refusals += 1
-            raise Refused(
-                "rate_limited", f"too many {what}: wait and try again", (1 - self._left) / self._rate
-            )
+            wait = max(0, 1 - self._left) / self._rate
+            raise Refused("rate_limited", f"too many {what}: wait and try again", wait)
         if 2 * self._left >= self._burst:
             self.refusals = 0
         self._left -= 1

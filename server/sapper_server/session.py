@@ -30,6 +30,8 @@ Slow = Coroutine[Any, Any, Fields]
 class Session:
     __slots__ = (
         "_bucket",
+        "_limited",
+        "_refusals",
         "account",
         "address",
         "closing",
@@ -54,12 +56,18 @@ class Session:
         self.encoding = MESSAGEPACK
         self.closing = False
         self._bucket = worker.admission.request_bucket(address)
+        self._limited = False
+        # Which moves are refused tells when a round was lost, so they are counted once Redis has it.
+        self._refusals: list[str] = []
 
     async def answer(self, data: bytes, encoding: Encoding) -> bytes:
         """Run a frame. Its money goes to Redis in one write, and no reply leaves before Redis has that."""
         requests, is_batch = read_frame(data, encoding, self.worker.limits.frame_nesting)
         if self.account is None:
             self.encoding = encoding
+        else:
+            self.solo.turned_down = False
+        self._limited = False
         replies: list[bytes] = []
         while len(replies) < len(requests):
             answered, account, slow = len(replies), self.account, None
@@ -79,9 +87,11 @@ class Session:
             except StoreFull:
                 assert mark
                 self.solo.rewind(mark)
+                self._refusals.clear()
                 del replies[answered:]
             except (Unavailable, Replaced) as error:
                 self.fail(error)
+                self._refusals.clear()
                 unknown = Refused("unavailable", str(error) or "a newer connection has taken this wallet")
                 replies[answered:] = [
                     self._refuse(unknown, request, encoding) for request in requests[answered:]
@@ -89,6 +99,8 @@ class Session:
             finally:
                 if slow:
                     slow.close()
+                while self._refusals:
+                    self.worker.monitor.own.errors[self._refusals.pop()] += 1
         return encoding.join(replies) if is_batch else replies[0]
 
     def tell(self, event: Event) -> None:
@@ -115,7 +127,7 @@ class Session:
         size = sum(map(len, replies))
         for request in requests[len(replies) :]:
             try:
-                if self._bucket:
+                if self._bucket and not (self.account and self.solo.turned_down):
                     self._take_turn()
                 if isinstance(request, Invalid):
                     raise request.error
@@ -157,11 +169,18 @@ class Session:
         assert self._bucket
         if self._bucket.refusals >= _PATIENCE_WITH_FLOODS:
             self.peer.close(Closing.LIMIT, "too many requests, again and again")
-        self._bucket.take("requests")
+        # A limit that lifted in mid-frame would skip one move and make the next.
+        was_limited, self._limited = self._limited, True
+        self._bucket.take("requests", refuse=was_limited)
+        self._limited = False
 
     def _refuse(self, error: Refused, request: Request | Invalid, encoding: Encoding) -> bytes:
-        self.worker.monitor.own.errors[error.code] += 1
-        return self._write(refusal(error), request, encoding)
+        self._refusals.append(error.code)
+        reply = refusal(error)
+        if error.code == "store_full" and self.account:
+            # The seed may have changed, and a client takes a new commitment from where it finds a balance.
+            reply.update(balance=self.account.balance, commitment=self.solo.commitment)
+        return self._write(reply, request, encoding)
 
     @staticmethod
     def _write(reply: Fields, request: Request | Invalid, encoding: Encoding) -> bytes:

@@ -34,8 +34,8 @@ def check_commitment(named: str | None, current: str) -> None:
         raise Refused("stale_commitment", f"that commitment is not the current one, which is {current}")
 
 
-def check_room(worker: "Worker") -> None:
-    if worker.store.link.full:
+def check_room(worker: "Worker", *, turned_down: bool = False) -> None:
+    if turned_down or worker.store.link.full:
         raise Refused("store_full", "the store is out of memory, so no round can start: try again later")
 
 
@@ -50,6 +50,7 @@ class Solo:
         "_seed",
         "_worker",
         "commitment",
+        "turned_down",
     )
 
     def __init__(self, worker: "Worker", account: Account) -> None:
@@ -60,14 +61,18 @@ class Solo:
         # Not even the metrics hear of these until Redis has the stakes and outcomes that go with them.
         self._reveals: list[tuple[AnyRules, Hashable, int, int]] = []
         self._ended: list[Round] = []
+        # Redis has turned this frame down, so its client seeds must not meet the seed that follows.
+        self.turned_down = False
         self._commit_to(worker.new_seed())
 
     def start(self, request: Start) -> Fields:
         worker = self._worker
         self._account.check_idle()
         rules = find(worker.games, request.game).rules(request.options, request.stake)
+        check_room(worker, turned_down=self.turned_down)
         check_commitment(request.commitment, self.commitment)
-        check_room(worker)
+        # Every refusal comes before the draw, whose very duration would tell of its outcome.
+        self._account.check_stake(rules)
         played = Round(rules, words(self._seed, request.client_seed))
         self._round_id = self._account.stake(rules, self._seed, request.client_seed)
         self._round, self._client_seed = played, request.client_seed
@@ -102,7 +107,9 @@ class Solo:
         self._round = None
         self._reveals.clear()
         self._ended.clear()
-        self._commit_to(mark.seed)
+        self.turned_down = True
+        # The seed was drawn from, so it is never played again.
+        self._commit_to(self._worker.new_seed())
 
     def report_stored(self) -> None:
         games = self._worker.monitor.own.games

@@ -71,9 +71,9 @@ def test_each_bound_is_exclusive():
 def test_the_top_takes_no_rain_word_and_banks_itself():
     source = iter([*[0, DRY] * 11, 0, 12345])
     played = Round(rules_of("ladder"), source)
-    assert next(source) == 12345
     for _ in range(12):
         played.reveal(0)
+    assert next(source) == 12345
     assert (played.status, played.payout) == ("banked", 10 * COIN)
 
 

@@ -153,7 +153,7 @@ async def test_a_full_redis_refuses_new_rounds_and_settles_open_ones(server, db)
 
     db.config_set("maxmemory", 0)
     await eventually(lambda: answers(server, 200))
-    assert (await idle.frame({**START, "commitment": idle.hello["commitment"]}))["balance"] == 999 * COIN
+    assert (await idle.frame({**START, "commitment": replies[0]["commitment"]}))["balance"] == 999 * COIN
 
 
 async def test_writes_that_redis_has_forgotten_mint_nothing(server, db):

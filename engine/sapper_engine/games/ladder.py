@@ -63,8 +63,8 @@ class Ladder(Game):
         return {**super().describe(), "ladder": {"targets": list(TARGETS), "rain": rain}}
 
 
-class LadderRules(Rules[Rung, tuple[Rung, ...]]):
-    """With one move to make, the seed fixes the whole climb: `hidden` is the rungs that it reaches."""
+class LadderRules(Rules[Rung, Words]):
+    """Each step is drawn when it is taken, or the time that `start` takes would tell the climb's height."""
 
     __slots__ = ("_rtp",)
 
@@ -81,18 +81,23 @@ class LadderRules(Rules[Rung, tuple[Rung, ...]]):
     def deal(self, source: Words) -> tuple[Rung, ...]:
         rung = self.first
         climb = []
-        while rung.multiplier < TOP and next(source) < self.threshold(rung):
-            rung = Rung(rung.step + 1, rung.rain)
-            if rung.multiplier < TOP and next(source) < RAIN_BOUND:
-                rung = Rung(rung.step, rung.rain + RAIN_TIERS[bisect_right(TIER_BOUNDS, next(source))])
-            climb.append(rung)
+        while rung.multiplier < TOP and (after := self.reveal(rung, STEP, source)):
+            climb.append(rung := after)
         return tuple(climb)
+
+    def hide(self, source: Words) -> Words:
+        return source
 
     def eligible(self, state: Rung) -> tuple[int, ...]:
         return (STEP,) if state.multiplier < TOP else ()
 
-    def reveal(self, state: Rung, move: int, hidden: tuple[Rung, ...]) -> Rung | None:
-        return hidden[state.step] if state.step < len(hidden) else None
+    def reveal(self, state: Rung, move: int, hidden: Words) -> Rung | None:
+        if next(hidden) >= self.threshold(state):
+            return None
+        rung = Rung(state.step + 1, state.rain)
+        if rung.multiplier < TOP and next(hidden) < RAIN_BOUND:
+            return Rung(rung.step, rung.rain + RAIN_TIERS[bisect_right(TIER_BOUNDS, next(hidden))])
+        return rung
 
     def chances(self, state: Rung, move: int) -> tuple[int, list[tuple[int, Rung]]]:
         threshold = self.threshold(state)

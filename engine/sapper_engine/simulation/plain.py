@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 from sapper_engine.chance import Words, below
+from sapper_engine.game import STEP
 from sapper_engine.policy import choices_in
 from sapper_engine.round import Round
 from sapper_engine.simulation.model import Batch, Model, Results, Transcript
@@ -40,4 +41,8 @@ class Plain(Model):
                 results.pay(self.rules, ended.state, 1)
             else:
                 results.lose(1)
+            # A climb takes all its words wherever it is banked, as in the compiled simulator.
+            state = ended.state if ended.payout and not self.rules.cells else None
+            while state and self.rules.eligible(state):
+                state = self.rules.reveal(state, STEP, source)
         return Batch([results], Counter())

@@ -58,7 +58,7 @@ function absorb(/** @type {Message} */ message) {
 /** @type {(op: string, fields?: object) => Promise<Message>} */
 export const ask = async (op, fields) => {
 	if (!socket) throw closed();
-	return absorb(await socket.ask(op, fields));
+	return socket.ask(op, fields);
 };
 
 /** For what is only looked at: a refusal or a lost line gives nothing. @type {(op: string, fields?: object) => Promise<Message | null>} */
@@ -104,7 +104,8 @@ export function connect(/** @type {{token?: string, name?: string}} */ hello) {
 		failures = 0;
 		clearTimeout(retry);
 		save("token", session.token);
-		fresh.onevent = (name, event) => emit(name, absorb(event));
+		fresh.onmessage = absorb;
+		fresh.onevent = emit;
 		// Our own hello closes the socket before it, and that is no news.
 		fresh.closed.then((code) => opening.then(() => socket === fresh && lose(code)));
 		dismiss();

@@ -19,6 +19,8 @@ export class Socket {
 	});
 	/** @type {(name: string, event: Message) => void} */
 	onevent = () => {};
+	/** Hears every reply and event first, since even a refusal can bring a new commitment. @type {(message: Message) => void} */
+	onmessage = () => {};
 	/** The close code, once there is one. @type {Promise<number>} */
 	closed = new Promise((resolve) => {
 		this.#socket.onclose = ({ code }) => {
@@ -30,6 +32,7 @@ export class Socket {
 	constructor() {
 		this.#socket.onmessage = ({ data }) => {
 			const message = JSON.parse(data);
+			this.onmessage(message);
 			const waiting = this.#waiting.get(message.id);
 			this.#waiting.delete(message.id);
 			if (message.event) this.onevent(message.event, message);
