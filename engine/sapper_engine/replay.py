@@ -10,14 +10,15 @@ from sapper_engine.chance import commit, words
 from sapper_engine.errors import Refused, SapperError, quoted
 from sapper_engine.game import STEP, AnyRules, Fields
 from sapper_engine.games import recorded
-from sapper_engine.round import Round, Status
+from sapper_engine.round import REFUNDED, Round, Status
+from sapper_engine.view import after_success
 
 
 class Mismatch(SapperError):
     """A round is not what its proof gives.
 
-    `part` is the first thing that differs: `commitment`, `draw`, `moves` or `payout`; or `record`,
-    for one that describes no possible round.
+    `part` is the first thing that differs: `commitment`, `draw`, `moves` or `payout`; or `proof`, where
+    that is missing; or `record`, for one that describes no possible round.
     """
 
     def __init__(self, part: str, detail: str) -> None:
@@ -59,11 +60,12 @@ def check_round(record: Mapping[str, Any]) -> Round:
     claim, rules = _read(record)
     proof = claim.proof
     if claim.status is Status.OPEN:
+        if proof or claim.payout is not None:
+            raise Mismatch("payout", "an open round has neither a payout nor a proof")
         raise NotYet("it is still open, and its proof comes when it ends")
     if proof is None:
-        if rules.game.shareable and not record.get("mines"):
-            raise NotYet("it has no proof yet: at a table, that comes once the last player is out")
-        raise Mismatch("record", "an ended round must have a `proof`")
+        _check_unproved(rules, claim, record)
+        raise NotYet("it has no proof yet: at a table, that comes once the last player is out")
     _check_commitment(proof)
     try:
         played = _replay(rules, claim, proof, record)
@@ -72,8 +74,7 @@ def check_round(record: Mapping[str, Any]) -> Round:
             raise
         hint = "the client seed has spaces around it, which is the likely cause"
         raise Mismatch(mismatch.part, f"{mismatch.detail}; {hint}") from None
-    if claim.payout != played.payout:
-        raise Mismatch("payout", f"the rules pay {played.payout} micros, but the record has {claim.payout}")
+    _check_payout(claim, played.payout)
     return played
 
 
@@ -94,6 +95,34 @@ def _read(record: Mapping[str, Any]) -> tuple[_Record, AnyRules]:
         return claim, recorded(claim.game, claim.settings).rules(claim.options, claim.stake)
     except (msgspec.MsgspecError, SapperError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Mismatch("record", str(error)[:300]) from None
+
+
+def _check_payout(claim: _Record, payout: int) -> None:
+    if claim.payout != payout:
+        raise Mismatch("payout", f"the rules pay {payout} micros, but the record has {claim.payout}")
+
+
+def _check_unproved(rules: AnyRules, claim: _Record, record: Mapping[str, Any]) -> None:
+    """Only a seat that has left a board on which others play on has no proof. All but its luck is checked."""
+    missing = Mismatch("proof", "it has no `proof`, and is no table round that could be waiting for one")
+    if (
+        not rules.game.shareable
+        or record.get("mines")
+        or claim.hit is not None
+        or claim.status is Status.LOST
+    ):
+        raise missing
+    state = rules.first
+    for move in claim.revealed:
+        if move not in rules.eligible(state):
+            raise Mismatch("moves", f"cell {move} {rules.why_not(state, move)}")
+        state = after_success(rules, state, move)
+    banked = claim.status is Status.BANKED
+    _check_payout(claim, rules.quote(state) if banked else rules.stake * (claim.status in REFUNDED))
+    _compare("moves", rules.show(state), record)
+    # At a table, leaving before the first reveal is withdrawing, and the last reveal ends it for all.
+    if not rules.eligible(state) or claim.status is (Status.WITHDRAWN if claim.revealed else Status.BANKED):
+        raise missing
 
 
 def _check_commitment(proof: _Proof) -> None:

@@ -55,3 +55,6 @@ def main() -> None:
     except SapperError as error:
         print(f"sapper: {error}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print("sapper: out of memory", file=sys.stderr)
+        sys.exit(2)

@@ -21,26 +21,34 @@ def verify(
     server_seed: Annotated[str | None, typer.Option(metavar="TEXT", help="Derive this seed's draw.")] = None,
     client_seed: Annotated[str | None, typer.Option(metavar="TEXT", help="The player's seed.")] = None,
     nonce: Annotated[int, typer.Option(metavar="N", help="Sapper's own rounds use 0.")] = 0,
+    commitment: Annotated[
+        str | None, typer.Option(metavar="HEX", help="Check the server seed against this hash first.")
+    ] = None,
+    strict: Annotated[
+        bool,
+        typer.Option("--strict", help="Also fail a round that has no proof yet, or that gets a warning."),
+    ] = False,
     as_json: flags.Json = False,
 ) -> None:
     """Check saved rounds, or derive a board from its seeds."""
     import sys
 
-    from sapper import verifier
     from sapper.config import load_game
     from sapper.rows import given_options
+    from sapper.verifier import draw, saved
     from sapper_engine.money import parse_coins
 
     options = given_options(mines, cells)
-    seed_flags = options or client_seed or nonce or game != "pattern" or stake != "1"
+    seed_flags = options or client_seed or commitment or nonce or game != "pattern" or stake != "1"
     if file is not None and (server_seed is not None or seed_flags):
         raise SapperError("give a FILE of rounds or seeds and options, not both: a round has its own")
     if server_seed is not None:
         rules = load_game(game, config).rules(options, parse_coins(stake))
-        verifier.show_draw(rules, server_seed, client_seed or "", nonce, as_json)
+        if not draw.show_draw(rules, server_seed, client_seed or "", nonce, commitment, as_json):
+            raise typer.Exit(1)
         if client_seed is None:
             print("sapper: no --client-seed was given, so this is the draw of an empty one", file=sys.stderr)
     elif file is None and (seed_flags or sys.stdin is None or sys.stdin.isatty()):
         raise SapperError("give a FILE of saved rounds, or --server-seed and --client-seed")
-    elif not verifier.check_file(file or Path("-"), as_json):
+    elif not saved.check_file(file or Path("-"), as_json=as_json, strict=strict):
         raise typer.Exit(1)

@@ -1,4 +1,6 @@
+import hashlib
 import json
+import resource
 import subprocess
 import sys
 
@@ -6,11 +8,12 @@ import msgspec
 import pytest
 
 from sapper import Round
+from sapper_engine.chance import table_seed, words
 from sapper_engine.games import GAMES
 from sapper_engine.policy import parse_policy
 from tests.cli.in_process import sapper
 from tests.engine.oracle import VECTORS
-from tests.engine.play import find_record, rules_of
+from tests.engine.play import find_record, play, record_of, rules_of
 
 ROUNDS = [find_record(rules_of(name), parse_policy("2"), "banked") for name in GAMES]
 LINES = "\n\n".join(map(json.dumps, ROUNDS)) + "\n\n"
@@ -47,7 +50,7 @@ def test_every_way_to_save_rounds(verify, content, count):
     assert [entry["verdict"] for entry in result.json()["rounds"]] == ["pass"] * count
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_a_file_from_a_windows_editor(verify, encoding):
     assert verify(LINES.replace("\n", "\r\n"), encoding=encoding) == verify(LINES)
 
@@ -81,7 +84,91 @@ def test_the_clients_typed_rounds_can_be_saved_as_they_are(verify):
 def test_a_board_still_in_play_is_neither_a_pass_nor_a_failure(verify):
     result = verify([PENDING, ROUNDS[0]])
     assert (result.code, result.out[:16]) == (0, "pending: round 1")
+    assert "NOT CHECKED: 1 round" in result.out
     assert verify([PENDING]).refused("no proof yet")
+    assert verify([PENDING, ROUNDS[0]], "--strict").code == verify([PENDING], "--strict").code == 1
+    assert verify(ROUNDS, "--strict").code == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "part"),
+    [
+        ({"payout": 10**9}, "payout"),
+        ({"status": "voided"}, "payout"),
+        ({"status": "open"}, "payout"),
+        ({"support": 1}, "moves"),
+        ({"revealed": [0, 0]}, "moves"),
+        ({"status": "lost", "payout": 0}, "proof"),
+        ({"status": "withdrawn", "payout": PENDING["stake"]}, "proof"),
+        ({"revealed": list(range(13)), "support": 1, "payout": 503_040_000}, "proof"),
+        ({"game": "ladder", "options": {}, "settings": {}}, "proof"),
+    ],
+)
+def test_a_round_that_no_table_could_be_holding_is_not_pending(verify, change, part):
+    result = verify([ROUNDS[1], PENDING | change], "--json")
+    assert (result.code, result.json()["rounds"][1]["differs"]) == (1, part)
+
+
+def played_on(client_seed, identity, stake=1_000_000):
+    played = play(rules_of("pattern", stake), parse_policy("1"), words("seed", client_seed))
+    return record_of(played, "seed", client_seed) | {"id": identity}
+
+
+@pytest.mark.parametrize(
+    ("rounds", "verified", "remark"),
+    [
+        ([ROUNDS[0]] * 3, 1, "it is round 1 again"),
+        ([ROUNDS[0], ROUNDS[0] | {"id": "other"}], 1, "it has the seeds of round 1"),
+        ([ROUNDS[0], ROUNDS[1] | {"id": ROUNDS[0]["id"]}], 2, "the same id, but is another round"),
+        ([played_on("a", "one"), played_on("b", "two")], 2, "the same server seed"),
+        ([played_on("", "one")], 1, "client seed is empty"),
+        ([played_on(table_seed(["", ""]), "one")], 1, "client seed is empty"),
+    ],
+)
+def test_what_comes_twice_or_proves_nothing_is_pointed_out(verify, rounds, verified, remark):
+    result = verify(rounds)
+    assert (result.code, remark in result.out) == (0, True)
+    assert f"\n{verified} of {len(rounds)} round" in result.out
+    assert verify(rounds, "--json").json()["verified"] == verified
+    assert verify(rounds, "--strict").code == 1
+
+
+def test_the_seats_of_one_table_share_their_seeds(verify):
+    seats = [played_on(table_seed(["a", "b"]), identity) for identity in ("one", "two")]
+    assert verify(seats, "--strict").code == 0
+
+
+def test_documents_and_lines_that_span_many_reads(verify, monkeypatch):
+    monkeypatch.setattr("sapper.verifier.reader._PIECE", 7)
+    pretty = json.dumps(ROUNDS[:2], indent=1)
+    assert verify(pretty + json.dumps(ROUNDS[2]) + json.dumps(ROUNDS[3], indent=1)) == verify(ROUNDS)
+    assert verify(f"{pretty}\n{{]\n{LINES}").refused(f"line {pretty.count(chr(10)) + 2} column 2")
+
+
+def test_memory_follows_the_file_and_running_out_is_one_line(tmp_path):
+    # The limit is set once all is imported, so that it doesn't depend on the machine's libraries.
+    script = (
+        "import psutil, resource, sapper.cli, sapper.config, sapper.rows, sapper.verifier.saved;"
+        f"resource.setrlimit({resource.RLIMIT_AS}, (psutil.Process().memory_info().vms + (40 << 20),) * 2);"
+        "sapper.cli.main()"
+    )
+    padded = json.dumps(ROUNDS[1] | {"note": "x" * 100_000})
+    for text, code in (("\n".join([padded] * 600), 0), (f"[{','.join([padded] * 600)}]", 2)):
+        (tmp_path / "big.json").write_text(text)
+        command = [sys.executable, "-c", script, "verify", tmp_path / "big.json"]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert (done.returncode, done.stderr) == (code, "sapper: out of memory\n" * bool(code))
+
+
+def test_a_commitment_is_checked_and_another_sites_scheme_is_named():
+    seed = "ab" * 32
+    flags = ("verify", "--game", "classic", "--server-seed", seed, "--client-seed", "a", "--commitment")
+    ours = sapper(*flags, hashlib.sha256(seed.encode()).hexdigest().upper())
+    assert (ours.code, ours.out.count("*"), "HMAC-SHA256" in ours.out) == (0, 3, True)
+    assert sapper(*flags, hashlib.sha256(bytes.fromhex(seed)).hexdigest()).refused("decoded from hex")
+    wrong = sapper(*flags, "0" * 64)
+    assert (wrong.code, "mines" in wrong.out) == (1, False)
+    assert sapper(*flags, "abc").refused("64 hex digits")
 
 
 @pytest.mark.parametrize(

@@ -24,13 +24,17 @@ def play(rules, policy, source):
 
 
 def record_of(played, server_seed, client_seed="abc"):
-    return {"id": "r1", **played.describe(), "proof": proof(server_seed, client_seed, commit(server_seed))}
+    return {
+        "id": f"r-{server_seed[:8]}",
+        **played.describe(),
+        "proof": proof(server_seed, client_seed, commit(server_seed)),
+    }
 
 
 def find_record(rules, policy, status):
     """The first round, over fixed seeds, that ends so."""
     for number in range(1000):
-        seed = commit(str(number))
+        seed = commit(f"{rules.game.name} {rules.game.settings} {number}")
         played = play(rules, policy, words(seed, "abc"))
         if played.status == status:
             return record_of(played, seed)

@@ -102,7 +102,7 @@ def test_a_table_round_is_checked_once_it_has_its_proof():
         check_round(played.describe(disclose=False))
     with pytest.raises(NotYet, match="still open"):
         check_round(Round(rules_of("ladder"), words("", "")).describe())
-    assert mismatch_of(played.describe()).part == "record"
+    assert mismatch_of(played.describe()).part == "proof"
 
 
 def test_a_round_verifies_under_the_settings_that_it_records():

@@ -1,0 +1,1 @@
+"""What `sapper verify` reads and prints. The checking itself is the engine's `replay`."""

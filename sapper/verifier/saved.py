@@ -1,0 +1,143 @@
+"""Checking a file of saved rounds, one by one and against each other."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+
+from sapper.report.formats import counted, plain
+from sapper.verifier.reader import read_rounds
+from sapper_engine.chance import commit
+from sapper_engine.errors import SapperError, inert, quoted
+from sapper_engine.game import Fields
+from sapper_engine.games import recorded
+from sapper_engine.replay import Mismatch, NotYet, check_round
+from sapper_engine.round import Round
+
+_MAX_ROUNDS = 10_000_000
+_MAX_LINES = 20
+_TABLE_SEED = re.compile(r"[0-9a-f]{64}(\|[0-9a-f]{64})+")
+_EMPTY_SEEDS = {"", commit("")}
+
+
+def check_file(path: Path, *, as_json: bool, strict: bool) -> bool:
+    """Report on every round in a file. True if none fails."""
+    name = "stdin" if str(path) == "-" else str(path)
+    seen, summary, results = _Seen(), _Summary(), []
+    for number, record in enumerate(read_rounds(path, name), 1):
+        if number > _MAX_ROUNDS:
+            raise SapperError(f"{name} holds more than {_MAX_ROUNDS:,} rounds: split it")
+        summary.add(result := _check(number, record, seen))
+        if as_json:
+            results.append(result)
+    counts = summary.counts
+    if not counts:
+        raise SapperError(f"{name} holds no rounds")
+    if not counts["fail"] and (counts["unreadable"] or not (counts["pass"] or strict)):
+        raise SapperError(
+            f"can't check {_line((summary.first['unreadable'] or summary.first['pending'])[0])}"
+        )
+    doubts = counts["pending"] + counts["duplicate"] + counts["warning"]
+    passed = not counts["fail"] and not (strict and doubts)
+    if as_json:
+        totals = {"verified": counts["pass"], "pending": counts["pending"]}
+        print(json.dumps({"rounds": results, **totals, "verdict": "pass" if passed else "fail"}, indent=2))
+    else:
+        summary.show(strict=strict)
+    return passed
+
+
+class _Seen:
+    """What the verified rounds so far have used up. It keeps hashes, to stay small."""
+
+    def __init__(self) -> None:
+        self._ids: dict[int, tuple[int, int]] = {}
+        self._seeds: dict[int, tuple[int, int]] = {}
+
+    def compare(self, number: int, identity: str | None, played: Round, proof: Fields) -> Fields:
+        """What to say of a round that has passed on its own."""
+        rules, client_seed = played.rules, proof["client_seed"]
+        seed = (proof["server_seed"], proof.get("nonce", 0))
+        draw = hash((seed, client_seed, rules.game.name, *rules.options.values()))
+        whole = hash((draw, rules.stake, *played.moves, played.status, played.payout))
+        if identity is not None:
+            earlier, theirs = self._ids.setdefault(hash(identity), (number, whole))
+            if earlier != number and theirs == whole:
+                return {"verdict": "duplicate", "message": f"it is round {earlier} again"}
+            if earlier != number:
+                return {"warning": f"round {earlier} has the same id, but is another round"}
+        earlier, theirs = self._seeds.setdefault(hash(seed), (number, draw))
+        # The seats at a table share one draw.
+        if earlier != number and not (theirs == draw and identity and _TABLE_SEED.fullmatch(client_seed)):
+            if theirs == draw:
+                return {"verdict": "duplicate", "message": f"it has the seeds of round {earlier}"}
+            return {"warning": f"round {earlier} has the same server seed, which may serve only once"}
+        if _EMPTY_SEEDS.issuperset(client_seed.split("|")):
+            return {"warning": "its client seed is empty, so the server could have chosen the outcome"}
+        return {}
+
+
+class _Summary:
+    """Counts, and the first few rounds of each kind that needs a word."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        kinds = ("fail", "unreadable", "pending", "duplicate", "warning")
+        self.first: dict[str, list[Fields]] = {kind: [] for kind in kinds}
+        self._rounds = 0
+        self._unusual: Counter[str] = Counter()
+
+    def add(self, result: Fields) -> None:
+        self._rounds += 1
+        kind = "unreadable" if result["differs"] == "record" else result["verdict"]
+        for name in (kind, "warning") if "warning" in result else (kind,):
+            self.counts[name] += 1
+            if name in self.first and len(self.first[name]) < _MAX_LINES:
+                self.first[name].append(result)
+        # A round is checked under the settings that it records, so unusual ones must not go unseen.
+        if kind == "pass" and result["settings"] != recorded(result["game"], {}).settings:
+            self._unusual[f"{result['game']} {plain(result['settings'])}"] += 1
+
+    def show(self, *, strict: bool) -> None:
+        counts = self.counts
+        remarks = [result for results in self.first.values() for result in results][:_MAX_LINES]
+        for result in remarks:
+            print(f"{'warning' if 'warning' in result else result['verdict']}: {_line(result)}")
+        if more := counts.total() - counts["pass"] - len(remarks):
+            print(f"… and {more:,} more, which --json lists")
+        rounds = counted(self._rounds, "round")
+        print(f"{counts['pass']:,} of {rounds} verified: commitment, draw, moves and payout.")
+        for settings, count in self._unusual.most_common(_MAX_LINES):
+            print(f"{count} of them under other settings than the default: {settings}")
+        for kind, words in (
+            ("warning", "WARNING: {} verified only with a warning."),
+            ("duplicate", "NOT COUNTED: {} listed before."),
+            ("pending", "NOT CHECKED: {} without a proof, which could be made up."),
+        ):
+            if counts[kind]:
+                print(
+                    words.format(counted(counts[kind], "round")),
+                    "That fails --strict." if strict else "--strict would fail that.",
+                )
+
+
+def _check(number: int, record: Fields, seen: _Seen) -> Fields:
+    identity = record["id"] if isinstance(record.get("id"), str) else None
+    result = {"number": number, "id": identity, "verdict": "pass", "differs": None}
+    try:
+        played = check_round(record)
+    except Mismatch as mismatch:
+        return result | {"verdict": "fail", "differs": mismatch.part, "message": str(mismatch)}
+    except NotYet as pending:
+        return result | {"verdict": "pending", "message": str(pending)}
+    game = played.rules.game
+    return (
+        result
+        | {"game": game.name, "settings": game.settings}
+        | seen.compare(number, identity, played, record["proof"])
+    )
+
+
+def _line(result: Fields) -> str:
+    identity = f" (id {quoted(result['id'])})" if result["id"] else ""
+    return inert(f"round {result['number']}{identity}: {result.get('warning') or result['message']}")
