@@ -43,6 +43,19 @@ def seeded(name="test"):
     return lambda: hashlib.sha256(f"{name}:{next(numbers)}".encode()).hexdigest()
 
 
+class RememberedSeeds:
+    """Such a source that remembers each seed by its commitment."""
+
+    def __init__(self, name="test"):
+        self._next = seeded(name)
+        self.committed = {}
+
+    def __call__(self):
+        seed = self._next()
+        self.committed[hashlib.sha256(seed.encode()).hexdigest()] = seed
+        return seed
+
+
 class Server(NamedTuple):
     url: str
     http_url: str

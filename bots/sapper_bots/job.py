@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from sapper_bots.faults import DEFAULT_LIMIT, Dropped, Incident
 from sapper_bots.referee import Foul
 from sapper_engine.errors import SapperError
 from sapper_engine.game import AnyRules, Fields
@@ -26,6 +27,9 @@ class Job:
     # No round begins after this long.
     seconds: float | None = None
     allow_faults: bool = False
+    # A row fails if faults took more than this share of its stakes, or if its exact return is below this.
+    max_faults: float = DEFAULT_LIMIT
+    min_rtp: float = 0
     # How long a reply may take, and how long a bot tries to get its wallet back after a fault.
     timeout: float = 30
     patience: float = 90
@@ -43,20 +47,30 @@ class Job:
 @dataclass
 class Outcome:
     tallies: list[Tally]
+    dropped: list[Dropped]
     # Rounds that the referee checked, whether or not a tally counts them.
     verified: int = 0
-    # Rounds that were cut off, by how the history says that they ended.
+    # Rounds that a fault touched, by how they ended.
     faults: Counter[str] = field(default_factory=Counter)
+    # Rounds at tables whose client seed was not shown before the first pick.
+    unproved: int = 0
     # The first of each ends the run: a broken rule, and anything else that stopped a bot.
     foul: Foul | None = None
     error: SapperError | None = None
     interrupted: bool = False
     seconds: float = 0
 
+    @classmethod
+    def empty(cls, rows: int) -> "Outcome":
+        return cls([Tally() for _ in range(rows)], [Dropped() for _ in range(rows)])
+
     def add(self, other: "Outcome") -> None:
         for ours, theirs in zip(self.tallies, other.tallies, strict=True):
             ours.add(theirs)
+        for dropped, more in zip(self.dropped, other.dropped, strict=True):
+            dropped.add(more)
         self.verified += other.verified
+        self.unproved += other.unproved
         self.faults += other.faults
         self.foul = self.foul or other.foul
         self.error = self.error or other.error
@@ -69,11 +83,14 @@ class Scoreboard:
 
     def __init__(self, job: Job, on_receipt: OnReceipt | None = None) -> None:
         self.job = job
-        self.outcome = Outcome([Tally() for _ in job.rows])
+        self.outcome = Outcome.empty(len(job.rows))
         self.stopping = False
         self._on_receipt = on_receipt
         self._left = [job.rounds] * len(job.rows)
         self._turn = 0
+        # How many are playing.
+        self.bots = 0
+        self._incident: Incident | None = None
 
     def take(self) -> int | None:
         """The row of the next round. Rows take turns, so a run that is cut short has measured them all."""
@@ -91,8 +108,19 @@ class Scoreboard:
             self._left[row] -= 1
         return taken
 
-    def give_back(self, row: int) -> None:
+    def cut_off(self, bot: object) -> Incident:
+        """Note that a bot has just lost its connection."""
+        if self._incident is None or self._incident.is_over:
+            self._incident = Incident(self.bots)
+        self._incident.hit(bot)
+        return self._incident
+
+    def drop(self, row: int, played: Round | None, incident: Incident | None = None) -> None:
+        """A fault has taken a round, so another is played. None is one that never began."""
         self._left[row] += 1
+        self.outcome.dropped[row].note(played)
+        if incident:
+            incident.took([self.outcome.dropped[row]])
 
     def count(self, row: int, played: Round, scored_from: Fields | None) -> None:
         """`scored_from` is the round's proof, where its reveals are to be scored."""

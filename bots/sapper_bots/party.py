@@ -1,33 +1,68 @@
-"""Which bots sit at which table, and which of their rounds count."""
+"""Which bots sit at which table, when they enter, and which of their rounds count."""
 
+import asyncio
 import math
 import secrets
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sapper_bots.job import Job, Scoreboard
+from sapper_bots.replies import Table
+from sapper_bots.seat_referee import Board
+from sapper_engine.chance import commit
 from sapper_engine.errors import SapperError
 
 MAX_SEATS = 8
+_MAX_MOVES = 20
+
+
+class _Ready(NamedTuple):
+    table: Table
+    client_seed: str
+    board: asyncio.Future[Board]
 
 
 class Party:
-    """The bots at one table. `rows` has each seat's row."""
+    """The bots at one table. `rows` has each seat's row. Given no table to join, they fill one themselves."""
 
-    def __init__(self, scoreboard: Scoreboard, table: str, rows: Sequence[int]) -> None:
-        self.table = table
+    def __init__(self, scoreboard: Scoreboard, rows: Sequence[int], table: str | None = None) -> None:
+        self.fills_table = table is None
+        self.table = _unused_name() if table is None else table
         self.rows = rows
+        # Each bot's player id.
+        self.players: dict[object, str] = {}
         self._scoreboard = scoreboard
-        self._commitment: str | None = None
-        self._plays = False
+        self._ready: dict[str, _Ready] = {}
         self._counted: set[int] = set()
+        self._is_over = False
+        self._moves = 0
 
-    def plays(self, commitment: str) -> bool:
-        """Decided once for each board, so that no bot is left waiting for others who have gone."""
-        if commitment != self._commitment:
-            self._commitment, self._counted = commitment, set()
-            self._plays = any(map(self._scoreboard.has_left, self.rows))
-        return self._plays
+    def plays(self) -> bool:
+        """Once one bot has gone, all go, so that none is left waiting for it."""
+        self._is_over |= not any(map(self._scoreboard.has_left, self.rows))
+        return not self._is_over
+
+    def avoid_strangers(self, table: Table) -> None:
+        """Anyone else's seat could be the operator's, so a party that fills its table moves to another."""
+        strangers = {seat.id for seat in table.seats} - set(self.players.values())
+        if self.fills_table and table.name == self.table and strangers:
+            self.table = _unused_name()
+            self._moves += 1
+            if self._moves > _MAX_MOVES:
+                raise SapperError(f"someone else sat down at {_MAX_MOVES} of the bots' tables in a row")
+
+    async def meet(self, player: str, table: Table, client_seed: str, seconds: float) -> Board | None:
+        """Wait a little for all to be ready for this board. Entering together leaves the server no choice
+        of whose seeds to take.
+        """
+        ready = self._ready[player] = _Ready(table, client_seed, asyncio.get_running_loop().create_future())
+        agreed = all(self._terms(other.table) == self._terms(table) for other in self._ready.values())
+        if agreed and len(self._ready) == len(self.rows):
+            self._deal(table)
+        await asyncio.wait([ready.board], timeout=seconds)
+        self._ready.pop(player, None)
+        return ready.board.result() if ready.board.done() else None
 
     def counts(self, row: int) -> bool:
         """Seats on one board share its luck, so a row counts only the first of its seats to enter."""
@@ -35,6 +70,19 @@ class Party:
             return False
         self._counted.add(row)
         return True
+
+    def _terms(self, table: Table) -> object:
+        return table.commitment, self.fills_table and [seat.id for seat in table.seats]
+
+    def _deal(self, table: Table) -> None:
+        shared = None
+        if self.fills_table:
+            if sorted(seat.id for seat in table.seats) != sorted(self._ready):
+                return
+            shared = Board([commit(self._ready[seat.id].client_seed) for seat in table.seats])
+        for ready in self._ready.values():
+            ready.board.set_result(shared or Board())
+        self._ready, self._counted, self._moves = {}, set(), 0
 
 
 def seat_parties(job: Job, scoreboard: Scoreboard) -> list[Party]:
@@ -46,11 +94,15 @@ def seat_parties(job: Job, scoreboard: Scoreboard) -> list[Party]:
     if job.table is not None:
         if len(groups) > 1 or len(job.rows) > seats:
             raise SapperError(f"{len(job.rows)} rows don't fit {seats} seats on one board")
-        return [Party(scoreboard, job.table, [seat % len(job.rows) for seat in range(seats)])]
+        return [Party(scoreboard, [seat % len(job.rows) for seat in range(seats)], job.table)]
     parties = []
     for rows in groups.values():
         needed = math.ceil(len(rows) / seats)
         for table in range(max(needed, min(job.connections // seats // len(groups), needed * job.rounds))):
             dealt = [rows[(table * seats + seat) % len(rows)] for seat in range(seats)]
-            parties.append(Party(scoreboard, f"bots-{secrets.token_hex(6)}", dealt))
+            parties.append(Party(scoreboard, dealt))
     return parties
+
+
+def _unused_name() -> str:
+    return f"bots-{secrets.token_hex(6)}"

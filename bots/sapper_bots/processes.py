@@ -13,7 +13,6 @@ from typing import cast
 from sapper_bots.job import Job, Outcome
 from sapper_bots.runner import Run
 from sapper_engine.errors import SapperError
-from sapper_engine.tally import Tally
 
 _REPORT_SECONDS = 0.1
 
@@ -64,7 +63,7 @@ def _spread(
     interrupted: Callable[[], bool],
 ) -> Outcome:
     context = multiprocessing.get_context("spawn")
-    total = Outcome([Tally() for _ in job.rows])
+    total = Outcome.empty(len(job.rows))
     running: set[Connection] = set()
     for place in range(processes):
         ours, theirs = context.Pipe()
@@ -99,7 +98,8 @@ def _receive(pipe: Connection, like: Outcome) -> Outcome | int:
     try:
         return cast(Outcome | int, pipe.recv())
     except (EOFError, OSError):
-        return Outcome([Tally() for _ in like.tallies], error=SapperError("a process of bots died"))
+        died = SapperError("a process of bots died")
+        return dataclasses.replace(Outcome.empty(len(like.tallies)), error=died)
 
 
 def _work(share: Job, make_job: Callable[[], Job], parent: Connection) -> None:

@@ -99,6 +99,7 @@ class Table(Struct, frozen=True, repr_omit_defaults=True):
     seconds_left: float | None = None
     last: dict[str, Any] | None = None
     settings: dict[str, Any] | None = None
+    client_seed: str | None = None
 
 
 class TableInfo(Struct, frozen=True):

@@ -6,11 +6,9 @@ outcome = await run.play()        # `run.stop()` ends it early, and `run.outcome
 
 import asyncio
 import time
-from collections.abc import Coroutine
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
-from sapper_bots.errors import ConnectionLost
 from sapper_bots.job import Job, OnReceipt, Outcome, Scoreboard
 from sapper_bots.link import Link, socket_url
 from sapper_bots.party import seat_parties
@@ -52,12 +50,11 @@ class Run:
         if self._job.seconds is not None:
             asyncio.get_running_loop().call_later(self._job.seconds, self.stop)
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(None) as self._grace:
-                    await self._guarded(self._play_seated() if self._job.at_tables else self._play_solo())
-        finally:
-            self._grace = None
+            await self._play_all()
             self.outcome.seconds = time.monotonic() - began
+            if not (self.outcome.foul or self.outcome.error):
+                await self._few_at_a_time(Wallet.check_kept, [each for each in self._wallets if each.token])
+        finally:
             await asyncio.gather(*(wallet.close() for wallet in self._wallets))
         return self.outcome
 
@@ -69,6 +66,16 @@ class Run:
         """Stop, and don't wait long for a server that is slow."""
         self.outcome.interrupted = True
         self._wind_down()
+
+    async def _play_all(self) -> None:
+        try:
+            async with asyncio.timeout(None) as self._grace:
+                await self._guarded(self._play_seated() if self._job.at_tables else self._play_solo())
+        except TimeoutError:
+            # They may be the very rounds that would have won.
+            self._scoreboard.fail(SapperError("the run ended with rounds that the server had not finished"))
+        finally:
+            self._grace = None
 
     async def _play_solo(self) -> None:
         job = self._job
@@ -88,32 +95,35 @@ class Run:
             SeatedBot(self._scoreboard, wallet, party, row, Planner(*self._job.rows[row]).for_one_bot())
             for wallet, (party, row) in zip(wallets, seats, strict=True)
         ]
-        # All sit down first, or the quickest two would begin without the rest.
-        await self._together([self._sit(bot) for bot in bots])
-        if not self._scoreboard.stopping:
-            await self._together([bot.play() for bot in bots])
-
-    async def _sit(self, bot: SeatedBot) -> None:
-        # A bot that is cut off here finds that out again, and recovers, as soon as it plays.
-        with suppress(ConnectionLost):
-            await bot.sit()
+        await self._together([bot.play() for bot in bots])
 
     async def _open_wallets(self, count: int) -> list[Wallet]:
         """As many as the server allows one address, up to `count`."""
-        turns = asyncio.Semaphore(_CONNECTING)
 
         async def open_one(wallet: Wallet) -> None:
-            async with turns:
-                try:
-                    await wallet.open()
-                except Refused as refusal:
-                    if refusal.code != "rate_limited":
-                        raise
+            try:
+                await wallet.open()
+            except Refused as refusal:
+                if refusal.code != "rate_limited":
+                    raise
 
-        self._wallets = [Wallet(self._job, place) for place in range(count)]
+        self._wallets = [Wallet(self._scoreboard, place) for place in range(count)]
         await self._wallets[0].open()
-        await self._together([open_one(wallet) for wallet in self._wallets[1:]])
-        return [wallet for wallet in self._wallets if wallet.token]
+        await self._few_at_a_time(open_one, self._wallets[1:])
+        opened = [wallet for wallet in self._wallets if wallet.token]
+        self._scoreboard.bots = len(opened)
+        return opened
+
+    async def _few_at_a_time(
+        self, connect: Callable[[Wallet], Awaitable[None]], wallets: list[Wallet]
+    ) -> None:
+        turns = asyncio.Semaphore(_CONNECTING)
+
+        async def in_turn(wallet: Wallet) -> None:
+            async with turns:
+                await connect(wallet)
+
+        await self._together([in_turn(wallet) for wallet in wallets])
 
     async def _together(self, work: list[Coroutine[Any, Any, None]]) -> None:
         async with asyncio.TaskGroup() as group:

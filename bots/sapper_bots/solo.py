@@ -39,16 +39,21 @@ class SoloBot:
             referee = Referee(planner.rules, wallet.commitment, wallet.balance)
             try:
                 await self._play_round(referee, planner)
-                played: Round | None = referee.judge()
-                wallet.counted = referee.exchanges[-1][1]["balance"]
-                scoreboard.receipt(wallet.player.id, referee.shown)
-                wallet.cuts = 0
             except ConnectionLost as loss:
+                incident = scoreboard.cut_off(self)
                 played = await self._recover(referee, loss)
-            if played is None or self._strayed:
-                scoreboard.give_back(row)
+                if played is None or self._strayed or not self._played_out(referee, played):
+                    scoreboard.drop(row, played, incident)
+                    continue
             else:
-                scoreboard.count(row, played, None if planner.policy.stateless else referee.shown["proof"])
+                played = referee.judge()
+                wallet.settled(referee.shown, referee.exchanges[-1][1]["balance"])
+                wallet.cuts = 0
+                if self._strayed:
+                    scoreboard.outcome.faults["skipped"] += 1
+                    scoreboard.drop(row, played)
+                    continue
+            scoreboard.count(row, played, None if planner.policy.stateless else referee.shown["proof"])
 
     async def _play_round(self, referee: Referee, planner: Planner) -> None:
         self._strayed = False
@@ -96,19 +101,17 @@ class SoloBot:
             await self._wallet.wait_out(refusal)
 
     async def _recover(self, referee: Referee, loss: ConnectionLost) -> Round | None:
-        """Find out what became of a round that was cut off. Return it if the policy played it out."""
+        """Find out what became of a round that was cut off. None means that it never began."""
         scoreboard, wallet = self._scoreboard, self._wallet
         if not scoreboard.job.allow_faults:
             raise await self._cut_off(referee, loss)
         await wallet.back_off(loss)
         newest = await wallet.recover(scoreboard.job.patience)
         played = referee.judge_cut(newest, wallet.balance, self._unanswered)
-        wallet.counted = wallet.balance
         scoreboard.outcome.faults["unstarted" if played is None else played.status.value] += 1
-        if played is None:
-            return None
-        scoreboard.receipt(wallet.player.id, referee.shown)
-        return played if self._played_out(referee, played) else None
+        if played is not None:
+            wallet.settled(referee.shown, wallet.balance)
+        return played
 
     def _played_out(self, referee: Referee, played: Round) -> bool:
         if played.status is not Status.BANKED:

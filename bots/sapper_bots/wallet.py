@@ -2,13 +2,14 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Sequence
 
 from sapper_bots.client import Client
 from sapper_bots.errors import ConnectionLost
-from sapper_bots.job import Job
+from sapper_bots.job import Scoreboard
 from sapper_bots.link import Link
-from sapper_bots.referee import Foul
+from sapper_bots.referee import Foul, difference
 from sapper_bots.replies import typed
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.game import Fields
@@ -16,14 +17,22 @@ from sapper_engine.money import OPENING_BALANCE, REFILL_BELOW, format_coins, ref
 
 # A server that cuts a bot off this many times in a row is not having a passing fault.
 _MAX_CUTS = 50
+# Nor is one that has refused everything for this long, while the bot waited as it was told to.
+_REFUSED_SECONDS = 10
+# How many of a wallet's last rounds are looked for in its history at the end.
+_KEPT_ROUNDS = 10
 
 
 class Wallet(Client):
-    def __init__(self, job: Job, place: int) -> None:
+    def __init__(self, scoreboard: Scoreboard, place: int) -> None:
+        job = scoreboard.job
         first = place % len(job.urls)
         urls: Sequence[str] = [*job.urls[first:], *job.urls[:first]]
         super().__init__(urls, timeout=job.timeout)
         self._job = job
+        self._scoreboard = scoreboard
+        self._last_rounds: deque[Fields] = deque(maxlen=_KEPT_ROUNDS)
+        self._waited = 0.0
         # How often the connection was lost since a round last went well.
         self.cuts = 0
         # The balance between rounds by the bot's own count, whatever the server may have said since.
@@ -39,9 +48,37 @@ class Wallet(Client):
 
     async def open(self) -> None:
         """Begin afresh, with a new wallet."""
+        if self.token:
+            await self.check_kept()
         self.token = None
+        self._last_rounds.clear()
         await self.connect(self._job.patience if self._job.allow_faults else 0)
         self._expect("in a new wallet", OPENING_BALANCE)
+
+    async def batch(self, requests: list[Fields]) -> list[Fields]:
+        replies = await super().batch(requests)
+        if self._waited and replies[0].get("ok") is True:
+            self._waited = 0
+        return replies
+
+    def settled(self, ended: Fields, balance: int) -> None:
+        """The referee has passed a round, and the balance after it."""
+        self.counted = balance
+        self._last_rounds.append(ended)
+        self._scoreboard.receipt(self.player.id, ended)
+
+    async def check_kept(self) -> None:
+        """Come back on a new connection, which must find the balance and the last rounds stored."""
+        history = await self.resume(limit=2 * _KEPT_ROUNDS)
+        records = {str(record.get("id")): record for record in history}
+        for told in reversed(self._last_rounds):
+            if (record := records.get(str(told.get("id")))) is None:
+                raise self._foul("on a new connection, a round is missing from the history", told)
+            if not told.items() <= record.items():
+                raise self._foul(f"the history has changed a round: {difference(told, record)}", told)
+            # A server may be set to keep only a few.
+            if record is history[-1]:
+                break
 
     def can_pay(self, stake: int) -> bool:
         self._expect("between rounds", self.counted)
@@ -68,35 +105,18 @@ class Wallet(Client):
             self._expect("after a refill", refilled(before))
         return None
 
-    async def resume(self) -> None:
-        """Reconnect between rounds, which must find the wallet as it was left."""
-        await self.recover(self._job.patience if self._job.allow_faults else 0)
-        self._expect("after reconnecting", self.counted)
+    async def resume(self, limit: int = 1) -> list[Fields]:
+        """Reconnect between rounds, which must find the wallet as it was left. Returns its newest rounds."""
+        history = await self._reconnect(self._job.patience if self._job.allow_faults else 0, limit)
+        self._expect("on a new connection", self.counted)
+        return history
 
     async def recover(self, patience: float) -> Fields | None:
         """Get the wallet back, and return the newest round of its history."""
-        deadline = time.monotonic() + patience
-        while True:
-            try:
-                await self.connect(deadline - time.monotonic())
-                return await self.newest_round()
-            except Refused as refusal:
-                if refusal.code == "unknown_token":
-                    raise self._foul("the server has lost a wallet") from None
-                if refusal.retry_after is None or time.monotonic() > deadline:
-                    raise
-            except ConnectionLost:
-                if time.monotonic() > deadline:
-                    raise
-            await asyncio.sleep(0.1)
+        return next(iter(await self._reconnect(patience, 1)), None)
 
     async def newest_round(self) -> Fields | None:
-        while True:
-            try:
-                rounds = typed((await self.request("history", limit=1)).get("rounds"), list[Fields])
-                return rounds[0] if rounds else None
-            except Refused as refusal:
-                await self.wait_out(refusal)
+        return next(iter(await self._history(1)), None)
 
     async def back_off(self, loss: ConnectionLost) -> None:
         self.cuts += 1
@@ -111,8 +131,36 @@ class Wallet(Client):
         """Pause for a refusal that will pass, and raise any other."""
         if refusal.retry_after is None or not 0 <= refusal.retry_after <= self._job.timeout:
             raise refusal
+        if self._waited >= _REFUSED_SECONDS:
+            raise self._foul(
+                f"the server went on refusing a bot that had waited {self._waited:.0f} s: {refusal}"
+            )
         # A server counts refusals that come in a row against a client, so leave it time to forget.
+        self._waited += refusal.retry_after + 1
         await asyncio.sleep(refusal.retry_after + 1)
+
+    async def _reconnect(self, patience: float, limit: int) -> list[Fields]:
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                await self.connect(deadline - time.monotonic())
+                return await self._history(limit)
+            except Refused as refusal:
+                if refusal.code == "unknown_token":
+                    raise self._foul("the server has lost a wallet") from None
+                if refusal.retry_after is None or time.monotonic() > deadline:
+                    raise
+            except ConnectionLost:
+                if time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(0.1)
+
+    async def _history(self, limit: int) -> list[Fields]:
+        while True:
+            try:
+                return typed((await self.request("history", limit=limit)).get("rounds"), list[Fields])
+            except Refused as refusal:
+                await self.wait_out(refusal)
 
     async def _live_link(self) -> Link:
         if self._link is None or self._link.failure:
@@ -124,5 +172,5 @@ class Wallet(Client):
             raise self._foul(f"the balance {when} should be {balances[-1]} micros, not {self.balance}")
         self.counted = self.balance
 
-    def _foul(self, reason: str) -> Foul:
-        return Foul(reason, {"round": None, "wallet": self.player.id})
+    def _foul(self, reason: str, ended: Fields | None = None) -> Foul:
+        return Foul(reason, {"round": ended, "wallet": self.player.id})

@@ -24,9 +24,12 @@ from sapper_engine.errors import SapperError, quoted
 __all__ = ["Request", "measure"]
 
 
-def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, SapperError | None]:
-    """What was found, and what ended the run early, if anything did but a foul or Ctrl-C."""
+def measure(request: Request, evidence_folder: Path | None) -> Document:
     began = time.monotonic()
+    if request.url is not None and request.config:
+        print(
+            "sapper: --config has no effect with --url: the server's own settings are used", file=sys.stderr
+        )
     with ExitStack() as stack:
         url = request.url if request.url is not None else _own_server(request, stack)
         if request.table is not None:
@@ -45,10 +48,10 @@ def measure(request: Request, evidence_folder: Path | None) -> tuple[Document, S
         with progress_bar("Playing", total) as advance:
             progress = by_rounds_or_time(advance, total, job.seconds) if total and job.seconds else advance
             outcome = run_job(job, make_job, request.process_count(), progress, stop.is_set)
-    if not outcome.foul and not any(tally.rounds for tally in outcome.tallies):
+    if not (outcome.foul or outcome.verified or outcome.faults):
         raise outcome.error or SapperError("the run ended before any round did")
     evidence = save_evidence(outcome.foul, evidence_folder or Path()) if outcome.foul else None
-    return findings(job, exacts, outcome, evidence), outcome.error
+    return findings(job, exacts, outcome, evidence)
 
 
 async def _fitted_to_table(request: Request, url: str, name: str) -> Request:

@@ -1,25 +1,36 @@
 """A run's outcome as a report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sapper.report import (
+    NAME_COLUMNS,
+    Block,
+    Column,
     Document,
     Facts,
     Section,
+    Table,
     charts,
+    count,
     exact_fields,
     judged,
     payouts_table,
+    percent,
+    row_name,
     rows_notes,
     rows_table,
     scores,
 )
+from sapper.report.formats import counted, plain
 from sapper.rows import Row
+from sapper_bots.faults import Dropped
 from sapper_bots.job import Job, Outcome
 from sapper_engine.exact import Distribution
 from sapper_engine.game import Fields
+from sapper_engine.games import recorded
 from sapper_engine.money import format_coins
+from sapper_engine.tally import Tally
 from sapper_engine.verdict import FALSE_ALARMS
 
 _ESTIMATE_NOTE = (
@@ -40,32 +51,104 @@ def findings(
     played = [Row(*row) for row in job.rows]
     rules = played[0].rules
     rows = [
-        row.label() | exact_fields(exact) | judged(row, exact, tally, alpha)
-        for row, exact, tally in zip(played, exacts, outcome.tallies, strict=True)
+        row.label()
+        | exact_fields(exact)
+        | judged(row, exact, tally, alpha)
+        | _with_faults(row, tally, dropped)
+        for row, exact, tally, dropped in zip(played, exacts, outcome.tallies, outcome.dropped, strict=True)
     ]
+    reasons = []
+    for row in rows:
+        for reason in _broken_limits(job, row):
+            row["verdict"] = "fail"
+            reasons.append(f"{row_name(row, rows)} fails: {reason}.")
     failed = outcome.foul or any(row["verdict"] == "fail" for row in rows)
+    gap = _gap(outcome)
+    defaults = recorded(rules.game.name, {}).settings
+    unusual = {key: value for key, value in rules.game.settings.items() if value != defaults.get(key)}
     data = {
         "rows": rows,
         "settings": rules.game.settings,
+        "unusual_settings": unusual,
         "verified": outcome.verified,
         "seconds": outcome.seconds,
         "rounds_per_second": outcome.verified / outcome.seconds,
         "faults": outcome.faults.total(),
         "faults_by_status": dict(outcome.faults),
+        "max_faults": job.max_faults,
+        "unproved": outcome.unproved,
         "interrupted": outcome.interrupted,
         "foul": outcome.foul and outcome.foul.reason,
         "evidence": evidence and str(evidence),
-        "verdict": "fail" if failed else "incomplete" if outcome.error else "pass",
+        "incomplete": None if failed else gap,
+        "verdict": "fail" if failed else "incomplete" if gap else "pass",
     }
+    if unusual:
+        usual = plain({key: defaults.get(key) for key in unusual})
+        reasons.insert(0, f"This server has changed the game: it plays {plain(unusual)}, not {usual}.")
     payouts = payouts_table(played, exacts, outcome.tallies)
     return Document(
         title=f"Bots: {rules.game.name}, at a stake of {format_coins(rules.stake)}",
         data=data,
         sections=[
             _returns(rows),
-            Section("The run", [_facts(job, outcome, evidence), payouts]),
+            Section("The run", [_facts(job, outcome, evidence), *_faults(job, rows), *reasons, payouts]),
         ],
     )
+
+
+def _with_faults(row: Row, tally: Tally, dropped: Dropped) -> Fields:
+    rules = row.rules
+    # A seat at a table can win what its policy could win alone, give or take the choice of cells.
+    alone = row.exact() if dropped.singled_out else None
+    largest_win = float(alone.largest_win) if alone else rules.largest_payout() / rules.stake
+    staked = (tally.rounds + dropped.settled) * rules.stake
+    return {
+        "dropped": dropped.rounds,
+        "fault_share": dropped.share(tally.rounds, largest_win),
+        "rtp_with_faults": (tally.paid + dropped.paid) / staked if staked else None,
+    }
+
+
+def _broken_limits(job: Job, row: Fields) -> Iterator[str]:
+    if row["fault_share"] > job.max_faults:
+        taken, limit = map(percent(2), (row["fault_share"], job.max_faults))
+        yield f"faults may have taken {taken} of its stakes, and --max-faults is {limit}"
+    owed = row["exact_rtp"] or row.get("expected_rtp")
+    if owed is not None and owed < job.min_rtp:
+        yield f"its return by the rules is {percent(6)(owed)}, and --min-rtp is {percent(2)(job.min_rtp)}"
+
+
+def _gap(outcome: Outcome) -> str | None:
+    """Why a run in which nothing failed is still no pass."""
+    if outcome.error:
+        return str(outcome.error) or "the server refused a bot, and gave no reason"
+    if outcome.unproved:
+        return (
+            f"{counted(outcome.unproved, 'round')} at tables unproved: the server did not show the board's "
+            "client_seed before the first pick"
+        )
+    return (
+        None
+        if all(tally.rounds for tally in outcome.tallies)
+        else "the run ended before every row had a round"
+    )
+
+
+def _faults(job: Job, rows: Sequence[Fields]) -> list[Block]:
+    columns = (
+        *NAME_COLUMNS,
+        Column("dropped", "rounds dropped", count),
+        Column("measured_rtp", "RTP without them", percent(2)),
+        Column("rtp_with_faults", "RTP with them", percent(2)),
+        Column("fault_share", "share of stakes", percent(2)),
+    )
+    note = (
+        "The server had seen the seeds of the rounds that faults dropped, so they are held against it. "
+        "One that was lost in an outage counts as its stake, and any other as the row's largest win. "
+        f"A row fails if that comes to more than {percent(2)(job.max_faults)} of its stakes."
+    )
+    return [Table("faults", columns, rows), note] if any(row["dropped"] for row in rows) else []
 
 
 def _returns(rows: Sequence[Fields]) -> Section:
@@ -87,9 +170,11 @@ def _facts(job: Job, outcome: Outcome, evidence: Path | None) -> Facts:
         "verified": f"{outcome.verified:,} rounds in {outcome.seconds:.1f} s, "
         f"{outcome.verified / outcome.seconds:,.0f} a second",
     }
-    if job.allow_faults:
+    if job.allow_faults or outcome.faults:
         kinds = ", ".join(f"{number:,} {status}" for status, number in outcome.faults.most_common())
         facts["cut off"] = f"{outcome.faults.total():,} rounds: {kinds}" if kinds else "no round"
+    if outcome.unproved:
+        facts["unproved"] = f"{counted(outcome.unproved, 'round')} at tables"
     if outcome.interrupted:
         facts["stopped"] = "by Ctrl-C"
     if outcome.foul:

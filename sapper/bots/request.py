@@ -37,6 +37,8 @@ class Request:
     connections: int | None
     processes: int | None
     allow_faults: bool
+    max_faults: float
+    min_rtp: float
     seats: int | None
     table: str | None
 
@@ -82,6 +84,8 @@ class Request:
             seconds=None if self.rounds or endless else DEFAULT_SECONDS,
             connections=self.connections or (64 if nearby else 16),
             allow_faults=self.allow_faults,
+            max_faults=self.max_faults,
+            min_rtp=self.min_rtp,
             seats=self.seats,
             table=self.table,
             pause=_SECONDS_FOR_PEOPLE if endless else 0,

@@ -22,6 +22,13 @@ Processes = Annotated[
 AllowFaults = Annotated[
     bool, typer.Option("--allow-faults", help="Reconnect after a fault, and check the round from history.")
 ]
+MaxFaults = Annotated[
+    str, typer.Option(metavar="SHARE", help="Fail a row if faults took more than this share of its stakes.")
+]
+MinRtp = Annotated[
+    str | None,
+    typer.Option(metavar="SHARE", help="Fail a row whose exact return is below this: 0.95 or 95%."),
+]
 Seats = Annotated[int | None, typer.Option(metavar="N", help="Play at tables, with this many bots at each.")]
 Table = Annotated[str | None, typer.Option(metavar="NAME", help="Join this table, until Ctrl-C or --rounds.")]
 
@@ -38,6 +45,8 @@ def bots(
     connections: Connections = None,
     processes: Processes = None,
     allow_faults: AllowFaults = False,
+    max_faults: MaxFaults = "1%",
+    min_rtp: MinRtp = None,
     seats: Seats = None,
     table: Table = None,
     out: flags.Out = None,
@@ -60,15 +69,17 @@ def bots(
             connections=flags.parse_count("--connections", connections),
             processes=flags.parse_count("--processes", processes),
             allow_faults=allow_faults,
+            max_faults=flags.parse_share("--max-faults", max_faults),
+            min_rtp=0 if min_rtp is None else flags.parse_share("--min-rtp", min_rtp),
             seats=seats,
             table=table,
         )
         prepare(out)
-        document, error = measure(request, evidence_folder=out)
+        document = measure(request, evidence_folder=out)
         publish(document, out, as_json)
     except KeyboardInterrupt:
         raise SapperError("interrupted: there is no report") from None
     if document.data["verdict"] == "fail":
         raise typer.Exit(1)
-    if error:
-        raise error
+    if gap := document.data["incomplete"]:
+        raise SapperError(gap)

@@ -46,3 +46,12 @@ def parse_count(flag: str, typed: str | None, least: int = 1, most: int = _MAX_C
         top = "1e12, such as 20000, 100M or 1e8" if most == _MAX_COUNT else f"{most:,}"
         raise SapperError(f"{flag} takes a whole number from {least} to {top}, not {quoted(typed)}")
     return int(count)
+
+
+def parse_share(flag: str, typed: str) -> float:
+    """A share as a person types it: `0.95`, `0,95` or `95%`."""
+    match = re.fullmatch(r"([0-9]{0,3}[.,]?[0-9]{1,12})(%?)", "".join(typed.split()))
+    share = Decimal(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else None
+    if share is None or share > 1:
+        raise SapperError(f"{flag} takes a share from 0 to 1, such as 0.95 or 95%, not {quoted(typed)}")
+    return float(share)

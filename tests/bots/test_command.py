@@ -1,25 +1,18 @@
 """`sapper bots` as a user runs it."""
 
-import asyncio
 import json
 import os
 import signal
 import socket
 
 import pytest
-from typer.testing import CliRunner
 
 from sapper import SapperError
-from sapper.cli import app
 from sapper_engine.games.classic import Classic
-from tests.bots.tools import Stingy, crooked, launch, until
+from tests.bots.tools import Stingy, crooked, launch, sapper, until
 
 # It banks at once, so no verdict depends on luck.
 CERTAIN = ("--game", "classic", "--policy", "first:0")
-
-
-async def sapper(*arguments):
-    return await asyncio.to_thread(CliRunner().invoke, app, list(map(str, arguments)))
 
 
 async def test_the_reference_table(server, fixed_seeds):
@@ -56,6 +49,8 @@ async def test_a_foul_exits_with_1_and_leaves_evidence_that_verify_reads(make_se
         (["--policy", "frist:3"], "no picker 'frist'"),
         (["--game", "chess"], "no game 'chess'"),
         (["--stake", 1001], "1000 coins at most"),
+        (["--min-rtp", 95], "a share from 0 to 1"),
+        (["--max-faults", "few"], "a share from 0 to 1"),
         (["--seats", 9], "--seats is 2 to 8"),
         (["--seats", 2, "--game", "ladder"], "can't be played at a table"),
         (["--connections", "1M"], "20,000 at most"),

@@ -43,7 +43,10 @@ async def test_a_whole_round_is_one_frame(meddler):
     frames = []
     clean(await run(await meddler(before=frames.append), "random:3", rounds=20))
     ops = [[request["op"] for request in frame] for frame in frames]
-    assert ops == [["hello"]] + [["start", "reveal", "reveal", "reveal", "bank"]] * 20
+    assert ops == [["hello"]] + [["start", "reveal", "reveal", "reveal", "bank"]] * 20 + [
+        ["hello"],
+        ["history"],
+    ]
 
 
 async def test_a_policy_with_a_memory_is_scored_and_keeps_one_for_each_bot(server, tmp_path):
@@ -133,8 +136,8 @@ async def test_an_interrupt_does_not_wait_for_a_stalled_server(meddler, monkeypa
     playing = asyncio.create_task(running.play())
     await until(lambda: len(frames) > 5)
     running.interrupt()
-    outcome = clean(await playing)
-    assert (outcome.interrupted, outcome.verified) == (True, 4)
+    outcome = await playing
+    assert (outcome.interrupted, outcome.verified, "not finished" in str(outcome.error)) == (True, 4, True)
 
 
 async def test_a_time_limit_ends_the_run_with_every_round_played_out(server):

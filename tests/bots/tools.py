@@ -3,7 +3,10 @@
 import asyncio
 import sys
 
+from typer.testing import CliRunner
+
 from sapper.bots.findings import exact_distributions, findings
+from sapper.cli import app
 from sapper.rows import choose_rows
 from sapper_bots.job import Job
 from sapper_bots.runner import Run
@@ -53,6 +56,10 @@ async def until(condition):
     async with asyncio.timeout(60):
         while not condition():  # noqa: ASYNC110
             await asyncio.sleep(0.005)
+
+
+async def sapper(*arguments):
+    return await asyncio.to_thread(CliRunner().invoke, app, list(map(str, arguments)))
 
 
 async def launch(*arguments, **more):

@@ -6,7 +6,8 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from tests.browser import chromium
-from tests.browser.tab import Seeds, Tab
+from tests.browser.tab import Tab
+from tests.conftest import RememberedSeeds
 
 # Only so that a broken run ends: a busy machine must not fail a test.
 PATIENCE_MS = 45_000
@@ -15,7 +16,7 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @pytest.fixture
 def seeds():
-    return Seeds()
+    return RememberedSeeds("browser")
 
 
 @pytest.fixture

@@ -7,26 +7,12 @@ from pathlib import Path
 
 from playwright.async_api import expect
 
-from sapper_engine.chance import commit, words
+from sapper_engine.chance import words
 from sapper_engine.games import GAMES
 from sapper_engine.round import Round
-from tests.conftest import seeded
 
 COIN = 1_000_000
 ROOT = Path(__file__).parents[2]
-
-
-class Seeds:
-    """A source of server seeds that remembers each by its commitment."""
-
-    def __init__(self):
-        self._next = seeded("browser")
-        self.committed = {}
-
-    def __call__(self):
-        seed = self._next()
-        self.committed[commit(seed)] = seed
-        return seed
 
 
 class Tab:

@@ -8,7 +8,7 @@ import sapper
 from sapper_engine.chance import words
 from sapper_engine.games import GAMES
 from sapper_engine.round import Round
-from tests.browser.tab import COIN, shown
+from tests.browser.tab import COIN, Relay, shown
 
 MARKUP = "<img src=x onerror=alert(1)>"
 TABLE = "<b>坑 & #1</b>"
@@ -89,3 +89,35 @@ async def test_a_missed_turn_returns_the_stake_and_a_bad_link_says_why(visit, ma
     await tab.page.evaluate("location.hash = 'table=other&game=ladder'")
     await expect(tab.notice).to_contain_text("ladder")
     await expect(tab.button("Sit down")).to_be_visible()
+
+
+def swap_the_parts(table):
+    table["client_seed"] = "|".join(table["client_seed"].split("|")[::-1])
+
+
+async def test_the_proof_is_held_to_the_client_seed_that_was_shown_before_the_pick(visit, server):
+    relay = Relay()
+    tab = await visit("/#table=duel&game=pattern", relay=relay)
+    async with sapper.Client(server.url) as bot:
+        for board, (tamper, heading, fault) in enumerate(
+            [
+                (lambda table: table.pop("client_seed"), "This board is unproved", None),
+                (swap_the_parts, "This round does not check out", "another client seed than you were shown"),
+                (lambda table: table["seats"].reverse(), "This round does not check out", "in seat order"),
+                (lambda table: table["seats"].pop(), "This round does not check out", "each entrant"),
+            ]
+        ):
+            relay.change = lambda reply, tamper=tamper: (
+                reply.get("table", {}).get("phase") == "picking" and tamper(reply["table"])
+            )
+            table = await bot.sit("duel")
+            await expect(tab.page.locator("#seats li")).to_have_count(2)
+            await tab.type_seed("a")
+            await tab.press("Enter")
+            await bot.enter(COIN, table.commitment, client_seed="b")
+            mine = mines_of(tab.seeds.committed[table.commitment], ["a", "b"])[0]
+            await (bot if board % 2 else tab).pick(mine)
+            await expect(tab.say).to_have_text("A mine. You lost 1.00.")
+            found, failed = await tab.verdict()
+            assert (found, [fault in text for text in failed[:1]]) == (heading, [True] * bool(fault))
+            await bot.stand()

@@ -164,6 +164,8 @@ class Table:
             "settings": self.game.settings,
             "phase": self.phase,
             "commitment": self.commitment,
+            # Shown before the first pick, so that it can't be chosen to suit one.
+            "client_seed": self.record.client_seed or None,
             "seats": [seat.show() for seat in self.seats],
             "picker": self._picker.id if self._picker and self.phase == "picking" else None,
             "revealed": list(self.moves),

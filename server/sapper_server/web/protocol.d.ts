@@ -65,6 +65,7 @@ type Listing = { name: string; game: string; options: Options; players: number; 
 interface Table extends Cells, Pick<Listing, "name" | "game" | "options"> {
 	phase: "staking" | "picking" | "deciding";
 	commitment: string;
+	client_seed?: string | null;
 	seats: Seat[];
 	picker: string | null;
 	seconds_left: number | null;

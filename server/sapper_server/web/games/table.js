@@ -4,7 +4,7 @@ import { amount, coins, count, variant, who } from "../lib/format.js";
 import { notify } from "../lib/page.js";
 import { play } from "../lib/sound.js";
 import { save } from "../lib/storage.js";
-import { offerSeed, ticket, witness } from "../panels/fairness.js";
+import { offerSeed, ticket, witness, witnessBoard } from "../panels/fairness.js";
 import { support } from "../proof/draw.js";
 import { ask, emit, move, on, peek, session } from "../session.js";
 import { drawBoard, nextPrize } from "./board.js";
@@ -51,6 +51,7 @@ export async function closeTable() {
 function arrive(/** @type {Table} */ now) {
 	const [before, steps] = [moment(), table?.revealed?.length ?? 0];
 	table = now;
+	witnessBoard(now);
 	session.inRound = mySeat()?.status === "open";
 	const left = (now.seconds_left ?? 0) * 1000;
 	allowed = moment() !== before || !deadline ? left : Math.max(allowed, left);
@@ -83,7 +84,7 @@ function tick() {
 const enter = () =>
 	move(() => {
 		result = undefined;
-		return ask("enter", { stake: setup.stake, ...offerSeed(true) });
+		return ask("enter", { stake: setup.stake, ...offerSeed(table) });
 	});
 const pick = (/** @type {number} */ cell) => move(() => ask("reveal", { cell }));
 

@@ -2,7 +2,7 @@
 import { $, button, dialog, field, fill, set, tag, update } from "../lib/dom.js";
 import { load, save, saveLatest } from "../lib/storage.js";
 import { hex } from "../proof/sha256.js";
-import { verify } from "../proof/verify.js";
+import { entrantsOf, isUnproved, verify } from "../proof/verify.js";
 import { on, session } from "../session.js";
 import { recorded } from "./records.js";
 
@@ -35,10 +35,21 @@ export const ticket = (now, locked) => {
 };
 
 /** The fields of a `start` or an `enter`. From here on, a reload must find out how the round ended. */
-export function offerSeed(shared = false) {
-	offered = { commitment, seed: field("seed").value, shared, chances: [] };
+export function offerSeed(/** @type {Table | null} */ table = null) {
+	const shared = !!table;
+	offered = { commitment, seed: field("seed").value, shared, chances: [], seated: table?.seats.map(({ id }) => id) };
 	save("unfinished", { commitment, shared });
 	return { commitment, client_seed: offered.seed };
+}
+
+/** Note a table’s client seed, and who had entered, as they were first shown before any pick. */
+export function witnessBoard(/** @type {Table} */ table) {
+	const { client_seed: seed, phase, revealed } = table;
+	if (offered?.commitment !== table.commitment) return;
+	// One who leaves and comes back is a newcomer.
+	if (phase === "staking") offered.seated = offered.seated?.filter((id) => table.seats.some((seat) => seat.id === id));
+	if (phase === "picking" && !revealed?.length && seed)
+		offered.board ??= { seed, entrants: entrantsOf(table), player: session.player.id };
 }
 
 /** Note what was seen before a round, and the chance shown before a step. @type {(id: string, step?: number, chance?: number) => void} */
@@ -51,10 +62,13 @@ export async function showProof(/** @type {Round} */ seen) {
 	// What the player was shown is what is checked. The record adds a table's proof, which comes late.
 	const round = { ...(await recorded(seen.id)), ...seen };
 	const { proof } = round;
-	const checks = verify(round, session.games[round.game], witnessOf(round.id));
+	const witnessed = witnessOf(round.id);
+	const checks = verify(round, session.games[round.game], witnessed);
 	const failed = checks.some(([passed]) => passed === false);
-	const verdict = failed ? "This round does not check out" : proof ? "The proof holds" : "No proof yet";
-	fill(set($("verdict"), { class: failed ? "bad" : proof ? "good" : null }), verdict);
+	const proved = proof && !(witnessed && isUnproved(round, witnessed));
+	const open = proof ? "This board is unproved" : "No proof yet";
+	const verdict = failed ? "This round does not check out" : proved ? "The proof holds" : open;
+	fill(set($("verdict"), { class: failed ? "bad" : proved ? "good" : null }), verdict);
 	fill(
 		$("checks"),
 		...checks.map(([passed, text]) =>
