@@ -14,6 +14,7 @@ import redis
 
 from sapper_engine.games import GAMES
 from sapper_server.settings import Settings
+from sapper_server.store.connect import inspect
 from sapper_server.store.private import private_redis
 from sapper_server.worker import Worker, running
 
@@ -97,7 +98,7 @@ async def make_server(redis_url):
                 running(
                     msgspec.convert(settings, Settings),
                     games or {name: game() for name, game in GAMES.items()},
-                    redis,
+                    await inspect(redis),
                     [listening],
                     new_seed=seeds or seeded(f"server {next(numbers)}"),
                 )

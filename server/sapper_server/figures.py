@@ -87,7 +87,7 @@ class Figures(msgspec.Struct):
     errors: dict[str, int] = msgspec.field(default_factory=Counter)
     latency: Histogram = msgspec.field(default_factory=Histogram)
     loop_lag: Histogram = msgspec.field(default_factory=Histogram)
-    # These hold as of `at`, in Unix time.
+    # These hold as of `at`, by the machine's monotonic clock.
     at: float = 0
     workers: int = 0
     connections: int = 0
@@ -101,14 +101,17 @@ class Figures(msgspec.Struct):
             figures.stakes += stake
             figures.payouts += payout
 
-    def add(self, other: "Figures") -> None:
+    def add_counts(self, other: "Figures") -> None:
         for name, game in other.games.items():
             self.games[name].add(game)
         for code, count in other.errors.items():
             self.errors[code] += count
         self.latency.add(other.latency)
         self.loop_lag.add(other.loop_lag)
-        if time.time() - other.at < _STALE_SECONDS:
+
+    def add(self, other: "Figures") -> None:
+        self.add_counts(other)
+        if time.monotonic() - other.at < _STALE_SECONDS:
             self.workers += other.workers
             self.connections += other.connections
             self.tables += other.tables

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 _logger = logging.getLogger("sapper")
 _QUIET_SECONDS = 5
-_quiet_until: dict[str, float] = {}
+_quiet_until: dict[object, float] = {}
 
 
 def info(event: str, **fields: object) -> None:
@@ -19,9 +19,10 @@ def warning(event: str, **fields: object) -> None:
 
 
 def seldom(event: str, **fields: object) -> None:
-    """A warning that an outage or a stranger could set off without end."""
-    if (now := time.monotonic()) >= _quiet_until.get(event, now):
-        _quiet_until[event] = now + _QUIET_SECONDS
+    """A warning that an outage or a stranger could set off without end. A new `cause` is told at once."""
+    topic = (event, fields.get("cause"))
+    if (now := time.monotonic()) >= _quiet_until.get(topic, now):
+        _quiet_until[topic] = now + _QUIET_SECONDS
         warning(event, **fields)
 
 

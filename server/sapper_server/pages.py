@@ -31,15 +31,15 @@ _POLICY = (
 async def page(worker: "Worker", path: str) -> Response:
     if path == "/healthz":
         health = worker.health()
-        return _json({"status": health}, HTTPStatus.OK if health == "ok" else HTTPStatus.SERVICE_UNAVAILABLE)
+        return _json(health.describe(), HTTPStatus.OK if health.can_serve else HTTPStatus.SERVICE_UNAVAILABLE)
     if path == "/metrics":
-        body = metrics.exposition(await worker.figures(), worker.health() == "ok")
+        body = metrics.exposition(await worker.figures(), worker.health().can_serve)
         return _response(HTTPStatus.OK, metrics.CONTENT_TYPE, body)
     if path == "/status":
         figures = await worker.figures()
         return _json(
             {
-                "status": worker.health(),
+                **worker.health().describe(),
                 "workers": figures.workers,
                 "connections": figures.connections,
                 "tables": figures.tables,

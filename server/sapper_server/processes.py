@@ -4,13 +4,10 @@ import asyncio
 import errno
 import gc
 import multiprocessing
-import multiprocessing.connection
-import secrets
 import signal
 import socket
 import ssl
 import sys
-import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import AbstractAsyncContextManager, ExitStack, suppress
 from pathlib import Path
@@ -21,12 +18,14 @@ from sapper_engine.game import Game
 from sapper_server import log
 from sapper_server.admission import Admission
 from sapper_server.settings import Settings
-from sapper_server.store.connect import connect, report_promises
+from sapper_server.shelf import Shelf
+from sapper_server.store.connect import inspect, report_promises
+from sapper_server.store.output import RedisOutput
 from sapper_server.store.private import data_folder, private_redis
+from sapper_server.supervisor import STOP_SIGNALS, supervise
 from sapper_server.worker import running
 
 _T = TypeVar("_T")
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def serve(settings: Settings, games: Mapping[str, Game], announce: Callable[[str], None]) -> None:
@@ -40,14 +39,21 @@ def serve(settings: Settings, games: Mapping[str, Game], announce: Callable[[str
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         sockets = [stack.enter_context(listening) for listening in _listen(settings)]
         folder = data_folder(settings.data_dir) if settings.durable else None
-        redis_url = settings.redis or stack.enter_context(private_redis(folder, fetch=settings.fetch_redis))
-        _run(_inspect(redis_url, report=settings.redis is not None))
+        output = RedisOutput()
+        url = settings.redis or stack.enter_context(
+            private_redis(folder, fetch=settings.fetch_redis, output=output)
+        )
+        redis = _run(inspect(url, replicas=settings.replicas))._replace(exit_reason=output.exit_reason)
+        if settings.redis:
+            _run(report_promises(redis))
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         address = f"{'https' if tls else 'http'}://{host}:{sockets[0].getsockname()[1]}"
-        server = secrets.token_hex(6)
+        shelves = [Shelf() for _ in sockets]
 
-        def work(listening: socket.socket, ready: Callable[[], None]) -> None:
-            _run(_work(running(settings, games, redis_url, [listening], server=server, tls=tls), ready))
+        # A socket stays open while its worker is replaced, so no connection is turned away.
+        def work(place: int, ready: Callable[[], None]) -> None:
+            own_first = shelves[place:] + shelves[:place]
+            _run(_work(running(settings, games, redis, [sockets[place]], shelves=own_first, tls=tls), ready))
 
         def ready() -> None:
             store = "external" if settings.redis else str(folder or "throwaway")
@@ -55,9 +61,9 @@ def serve(settings: Settings, games: Mapping[str, Game], announce: Callable[[str
             announce(address)
 
         if settings.workers == 1:
-            work(sockets[0], ready)
+            work(0, ready)
         else:
-            _supervise(work, sockets, ready, settings.shutdown_seconds + 2)
+            supervise(work, shelves, ready, settings)
     log.info("stopped")
 
 
@@ -69,16 +75,9 @@ def _run(work: Coroutine[Any, Any, _T]) -> _T:
     return uvloop.run(work)
 
 
-async def _inspect(redis_url: str, *, report: bool) -> None:
-    link = await connect(redis_url)
-    if report:
-        await report_promises(link)
-    await link.close()
-
-
 async def _work(worker: AbstractAsyncContextManager[object], ready: Callable[[], None]) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    for number in _STOP_SIGNALS:
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     if parent := multiprocessing.parent_process():
         # A worker must not outlive a supervisor that was killed.
@@ -91,54 +90,8 @@ async def _work(worker: AbstractAsyncContextManager[object], ready: Callable[[],
         await stop.wait()
         if parent:
             loop.remove_reader(parent.sentinel)
-        for number in _STOP_SIGNALS:
+        for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
-
-
-def _supervise(
-    work: Callable[[socket.socket, Callable[[], None]], None],
-    sockets: list[socket.socket],
-    ready: Callable[[], None],
-    deadline_seconds: float,
-) -> None:
-    """Keep one worker on each socket. A socket stays open meanwhile, so no connection is turned away."""
-    context = multiprocessing.get_context("fork")
-    started = context.Semaphore(0)
-
-    def child(listening: socket.socket) -> None:
-        try:
-            work(listening, started.release)
-        except SapperError as error:
-            log.warning("a worker could not start", detail=str(error))
-        except KeyboardInterrupt:
-            pass
-
-    def start(listening: socket.socket) -> multiprocessing.process.BaseProcess:
-        process = context.Process(target=child, args=(listening,))
-        process.start()
-        return process
-
-    workers = {listening: start(listening) for listening in sockets}
-    try:
-        if not all(started.acquire(timeout=60) for _ in sockets):
-            raise SapperError("the workers did not start: see the log above")
-        ready()
-        while True:
-            multiprocessing.connection.wait([process.sentinel for process in workers.values()])
-            time.sleep(0.2)  # so that one that keeps dying doesn't take a core
-            for listening, process in workers.items():
-                if not process.is_alive():
-                    log.warning("replacing a worker", worker=process.pid, exit_code=process.exitcode)
-                    workers[listening] = start(listening)
-    finally:
-        for number in _STOP_SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
-        for process in workers.values():
-            process.terminate()
-        deadline = time.monotonic() + deadline_seconds
-        for process in workers.values():
-            process.join(max(0, deadline - time.monotonic()))
-            process.kill()
 
 
 def _listen(settings: Settings) -> list[socket.socket]:

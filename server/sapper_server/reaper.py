@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -12,6 +13,7 @@ from sapper_server.peer import Closing
 from sapper_server.store.account import Account
 from sapper_server.store.leases import worker_of
 from sapper_server.store.ledger import Damaged
+from sapper_server.tasks import persistently
 
 if TYPE_CHECKING:
     from sapper_server.session import Session
@@ -35,12 +37,14 @@ class Reaper:
         self._lease = worker.settings.lease_seconds
         self._reached_at = self._steady_since = time.monotonic()
         self._lapsed: list[str] = []
+        # Wallets of our own ended connections that we have yet to let go of, by owner.
+        self._left_over: dict[str, str] = {}
         self._store.bus.on(Evict, self._evict)
 
     async def start(self) -> None:
-        await self._beat()
-        self._worker.tasks.every(self._lease / _BEATS_PER_LEASE, self._beat)
-        self._worker.tasks.every(self._lease / _BEATS_PER_LEASE, self._reap)
+        for work in (self._beat, self._reap, self._tidy_up):
+            await persistently(work)
+            self._worker.tasks.every(self._lease / _BEATS_PER_LEASE, work)
 
     @property
     def silence(self) -> float:
@@ -74,8 +78,10 @@ class Reaper:
 
     async def let_go(self, owner: str, wallet_id: str) -> None:
         """Forget a connection that has settled all it could. If Redis has lost a write, void what is left."""
-        await self._void(owner, wallet_id)
-        await self._store.leases.release(owner)
+        if await self._release(owner, wallet_id):
+            self._left_over.pop(owner, None)
+        else:
+            self._left_over[owner] = wallet_id
 
     async def _beat(self) -> None:
         lapsed = await self._store.leases.renew(self._worker.id, self._lease)
@@ -88,14 +94,32 @@ class Reaper:
     async def _reap(self) -> None:
         for worker in self._lapsed:
             while self.is_steady and (orphans := await self._store.leases.orphans(worker)) and self.is_steady:
-                await asyncio.gather(*(self.let_go(owner, wallet) for owner, wallet in orphans.items()))
+                if not any(await asyncio.gather(*(self._release(*orphan) for orphan in orphans.items()))):
+                    break
 
-    async def _void(self, owner: str, wallet_id: str) -> None:
+    async def _tidy_up(self) -> None:
+        worker = self._worker
+        if await self._store.continuity.has_lost_data(worker.id):
+            # An earlier state can hold open rounds whose connections have ended since.
+            held = await self._store.leases.held(worker.id)
+            self._left_over.update({owner: held[owner] for owner in held.keys() - worker.sessions})
+        for owner, wallet_id in list(self._left_over.items()):
+            await self.let_go(owner, wallet_id)
+
+    async def _release(self, owner: str, wallet_id: str) -> bool:
+        """A wallet that can't be voided yet stays on its worker's list, to be tried again."""
+        with suppress(Unavailable):
+            if await self._void(owner, wallet_id):
+                await self._store.leases.release(owner)
+                return True
+        return False
+
+    async def _void(self, owner: str, wallet_id: str) -> bool:
         try:
             ended = await self._store.wallets.void(wallet_id, owner)
         except (Damaged, Unavailable) as error:
-            log.warning("can't void a round: run `sapper reconcile`", wallet=wallet_id, detail=str(error))
-            return
+            log.seldom("can't void a round: run `sapper reconcile`", wallet=wallet_id, detail=str(error))
+            return False
         if worker_of(owner) != self._worker.id:
             self._store.bus.send(worker_of(owner), Evict(owner, wallet_id, voided=True))
         if ended:
@@ -103,6 +127,7 @@ class Reaper:
             self._worker.monitor.own.count_round(stake.game, outcome.status, stake.amount, outcome.payout)
             self._worker.standings.touch(wallet_id)
             log.info("ended an orphaned round", wallet=wallet_id, status=outcome.status)
+        return True
 
     def _evict(self, message: Evict) -> None:
         session = self._worker.sessions.get(message.owner)

@@ -118,6 +118,7 @@ class Session:
     def end(self, why: Closing) -> None:
         """The connection is over, and no frame is running."""
         self.closing = True
+        self.worker.monitor.own.connections -= 1
         self.worker.tasks.spawn(self._end(why))
 
     def _run_at_once(

@@ -30,7 +30,7 @@ class Tasks:
                     if (running := work()) is not None:
                         await running
                 except Exception as error:
-                    log.bug("periodic work failed", error)
+                    _report("periodic work failed", error)
 
         self.spawn(repeat())
 
@@ -44,7 +44,22 @@ class Tasks:
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):
-            log.bug("background work failed", error)
+            _report("background work failed", error)
+
+
+def _report(event: str, error: BaseException) -> None:
+    # The store logs its own faults, and they are no bugs of ours.
+    if not isinstance(error, Unavailable):
+        log.bug(event, error)
+
+
+async def persistently(work: Callable[[], Awaitable[_T]]) -> _T:
+    """For work that can't be skipped: try until someone has mended what makes the store refuse it."""
+    while True:
+        try:
+            return await work()
+        except Unavailable:
+            await asyncio.sleep(0.25)
 
 
 async def within(seconds: float, work: Awaitable[_T]) -> _T:

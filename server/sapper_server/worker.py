@@ -18,23 +18,24 @@ from sapper_server.connection import Connection
 from sapper_server.errors import Unavailable
 from sapper_server.figures import Figures
 from sapper_server.guides import Guides
-from sapper_server.monitor import Monitor, ShareFigures
+from sapper_server.health import GRACE_SECONDS, Health, store_health
+from sapper_server.monitor import Monitor
 from sapper_server.peer import Closing
 from sapper_server.reaper import Reaper
 from sapper_server.session import Session
 from sapper_server.settings import Settings
+from sapper_server.shelf import Shelf
 from sapper_server.store import Store
 from sapper_server.store.account import Account
-from sapper_server.store.connect import connect
+from sapper_server.store.leases import new_worker_id
+from sapper_server.store.link import Endpoint, Link
 from sapper_server.tables.owner import Tables
 from sapper_server.tables.rooms import Rooms
-from sapper_server.tasks import Tasks, within
+from sapper_server.tasks import Tasks, persistently, within
 from sapper_server.upkeep import Folder, Standings
 
 _T = TypeVar("_T")
 _TICK_SECONDS = 0.1
-# Redis may be silent this long before /healthz says so.
-_HEALTHY_SILENCE_SECONDS = 3
 
 
 def os_seed() -> str:
@@ -48,10 +49,10 @@ class Worker:
         games: Mapping[str, Game],
         store: Store,
         tasks: Tasks,
-        server: str,
+        shelves: Sequence[Shelf],
         new_seed: Callable[[], str],
     ) -> None:
-        self.id = secrets.token_hex(6)
+        self.id = new_worker_id()
         self.settings = settings
         self.limits = settings.limits
         self.games = games
@@ -63,7 +64,7 @@ class Worker:
         # By owner. A session outlives its connection until its money is settled.
         self.sessions: dict[str, Session] = {}
         self.admission = Admission(settings)
-        self.monitor = Monitor(store.snapshots, server, self.id, games)
+        self.monitor = Monitor(shelves, games)
         self.reaper = Reaper(self)
         self.feed = feed.Feed(store.bus)
         self.standings = Standings(store)
@@ -74,12 +75,11 @@ class Worker:
         self._numbers = itertools.count(1)
         self._ticked_at = time.monotonic()
         self._stopping = False
-        self._server = server
-        store.bus.on(ShareFigures, self._asked_for_figures)
 
     def register(self, session: Session) -> str:
         owner = f"{self.id}/{next(self._numbers)}"
         self.sessions[owner] = session
+        self.monitor.own.connections += 1
         return owner
 
     async def patiently(self, work: Awaitable[_T]) -> _T:
@@ -93,31 +93,21 @@ class Worker:
         if account.name:
             self.standings.touch(account.id)
 
-    def health(self) -> str:
+    def health(self) -> Health:
         if self._stopping:
-            return "stopping"
+            return Health("stopping")
         # The heartbeat itself may be a tenth of a lease away.
-        silence = max(
-            self.reaper.silence - self.settings.lease_seconds / 10, self.store.writer.longest_wait()
-        )
-        if silence > min(_HEALTHY_SILENCE_SECONDS, self.settings.patience_seconds / 2):
-            return "unavailable"
-        return "full" if self.store.link.full else "ok"
+        waited = max(self.reaper.silence - self.settings.lease_seconds / 10, self.store.writer.longest_wait())
+        return store_health(self.store.link, waited, self.settings.patience_seconds)
 
     async def figures(self) -> Figures:
-        """The whole server's figures, fresh."""
+        """The whole server's figures, once every worker has had a tick to share its own."""
         if self.settings.workers > 1:
-            self.store.bus.broadcast(ShareFigures(self._server))
-            await asyncio.sleep(0.05)
-        return await self._share_figures()
-
-    async def _share_figures(self) -> Figures:
-        self.monitor.measure(len(self.sessions), len(self.tables))
-        return await self.monitor.combined()
+            await asyncio.sleep(1.5 * _TICK_SECONDS)
+        self.monitor.share(len(self.tables))
+        return self.monitor.combined()
 
     async def start(self) -> None:
-        await self.patiently(self.store.bus.listen(self.id))
-        await self.patiently(self.reaper.start())
         every, limits = self.tasks.every, self.limits
         self._ticked_at = time.monotonic()
         every(_TICK_SECONDS, self._tick)
@@ -130,8 +120,11 @@ class Worker:
         every(0.5, self.tables.post_listings)
         every(self.settings.lease_seconds / 10, self.tables.beat)
         every(self.settings.lease_seconds / 10, self.rooms.beat)
-        every(1, self._share_figures)
-        self.tasks.spawn(self.store.index.confirm_all())
+        every(1, self._check_alarm)
+        self.tasks.spawn(persistently(self.store.index.confirm_all))
+        joining = [self.tasks.spawn(self.store.bus.listen(self.id)), self.tasks.spawn(self.reaper.start())]
+        # A worker that replaces another during an outage must still answer /healthz.
+        await asyncio.wait(joining, timeout=GRACE_SECONDS)
 
     async def stop(self) -> None:
         """Bank or void the open rounds, and say goodbye, all within the deadline."""
@@ -156,12 +149,12 @@ class Worker:
     async def _sign_off(self) -> None:
         await self.standings.catch_up()
         await self.tables.post_listings()
-        await self._share_figures()
         await self.store.leases.resign(self.id)
 
     def _tick(self) -> None:
         then, self._ticked_at = self._ticked_at, time.monotonic()
         self.monitor.own.loop_lag.observe(max(0, self._ticked_at - then - _TICK_SECONDS))
+        self.monitor.share(len(self.tables))
         if self.store.writer.longest_wait() > self.settings.patience_seconds:
             self.store.writer.stop_waiting(self.settings.patience_seconds)
 
@@ -171,26 +164,25 @@ class Worker:
             if count % 500 == 0:
                 await asyncio.sleep(0)
 
-    def _asked_for_figures(self, request: ShareFigures) -> None:
-        if request.server == self._server:
-            self.tasks.spawn(self._share_figures())
+    def _check_alarm(self) -> None:
+        self.monitor.combined()
 
 
 @asynccontextmanager
 async def running(
     settings: Settings,
     games: Mapping[str, Game],
-    redis_url: str,
+    redis: Endpoint,
     sockets: Sequence[socket.socket],
     *,
-    server: str = "",
+    shelves: Sequence[Shelf] = (),
     tls: ssl.SSLContext | None = None,
     new_seed: Callable[[], str] = os_seed,
 ) -> AsyncIterator[Worker]:
-    """A worker that serves on listening sockets. Workers that name the same `server` pool their figures."""
-    link, tasks = await connect(redis_url, replicas=settings.replicas), Tasks()
+    """A worker that serves on listening sockets. It pools its figures on `shelves`, its own first."""
+    link, tasks = Link(redis, settings.replicas), Tasks()
     try:
-        worker = Worker(settings, games, Store(link, tasks), tasks, server or secrets.token_hex(6), new_seed)
+        worker = Worker(settings, games, Store(link, tasks), tasks, shelves or [Shelf()], new_seed)
         await worker.start()
         loop = asyncio.get_running_loop()
         listeners = [
@@ -211,4 +203,4 @@ async def running(
             await worker.stop()
     finally:
         await tasks.stop()
-        await link.close()
+        await link.aclose()

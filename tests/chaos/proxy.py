@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 class Proxy:
     def __init__(self, redis_url):
-        self._target = urlsplit(redis_url)
+        self.point_at(redis_url)
         self._writers = set()
         self._relays = set()
         self._lose = self._delay = None
@@ -26,6 +26,10 @@ class Proxy:
         self._server.close()
         self.cut()
         await asyncio.gather(*self._relays, return_exceptions=True)
+
+    def point_at(self, redis_url):
+        """As a change of DNS does: connections that are open stay where they are."""
+        self._target = urlsplit(redis_url)
 
     def cut(self):
         """Break every connection."""

@@ -1,13 +1,16 @@
 """A Redis on a loopback port that a test can kill, pause and start again."""
 
+import os
 import random
 import socket
 import subprocess
 import time
+from contextlib import contextmanager
 
 import redis
 
 from sapper_server.store.binary import redis_binary
+from tests.server.wire import eventually
 
 
 def free_port():
@@ -25,6 +28,17 @@ def free_port():
             continue
 
 
+@contextmanager
+def hidden(client, key):
+    """Give a key the wrong type for a while. The stand-in shares its slot, and is outside Sapper's names."""
+    aside = f"aside:{key}" if "{" in key else f"aside:{{{key}}}"
+    client.eval("redis.call('RENAME', KEYS[1], KEYS[2]) redis.call('SET', KEYS[1], '')", 2, key, aside)
+    try:
+        yield
+    finally:
+        client.rename(aside, key)
+
+
 class RedisProcess:
     def __init__(self, folder, *arguments, port=None):
         folder.mkdir(exist_ok=True)
@@ -34,11 +48,12 @@ class RedisProcess:
         self._command = [
             redis_binary(), "--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(folder),
             "--save", "", "--appendonly", "yes", "--appendfsync", "always", "--logfile", "redis.log",
+            "--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "1",
             *map(str, arguments),
         ]  # fmt: skip
 
     def start(self):
-        self.process = subprocess.Popen(self._command)
+        self.process = subprocess.Popen(self._command, env={**os.environ, "LC_ALL": "C"})
         while self.process.poll() is None:
             try:
                 self.client.ping()
@@ -52,6 +67,25 @@ class RedisProcess:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    async def follow(self, primary):
+        self.client.replicaof("127.0.0.1", primary.port)
+        await eventually(self.is_in_step)
+
+    def is_primary(self):
+        return self.process.poll() is None and self.client.info()["role"] == "master"
+
+    def is_in_step(self):
+        """Whether it is a replica that has its primary's data, on disk too."""
+        info = self.client.info()
+        is_writing = info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]
+        return info.get("master_link_status") == "up" and not is_writing
+
+    async def hand_over(self, replica):
+        """A planned failover. This one becomes the replica, and keeps its clients."""
+        await eventually(replica.is_in_step)
+        self.client.execute_command("FAILOVER")
+        await eventually(lambda: replica.is_primary() and self.is_in_step())
 
     def __enter__(self):
         self.start()

@@ -17,6 +17,7 @@ import redis
 
 from sapper_engine.games import GAMES
 from sapper_server.settings import Limits, Settings
+from sapper_server.store.link import Endpoint
 from sapper_server.store.private import private_redis
 from sapper_server.worker import running
 from tests.conftest import seeded
@@ -81,7 +82,7 @@ async def converse(server, lines, text):
 async def serving(url, **settings):
     listening = socket.create_server(("127.0.0.1", 0))
     games = {name: game() for name, game in GAMES.items()}
-    async with running(Settings(**settings), games, url, [listening], new_seed=seeded(SEEDS)):
+    async with running(Settings(**settings), games, Endpoint(url), [listening], new_seed=seeded(SEEDS)):
         yield SimpleNamespace(url=f"ws://127.0.0.1:{listening.getsockname()[1]}/ws")
 
 

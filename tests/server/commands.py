@@ -5,7 +5,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 import pytest
@@ -34,6 +34,36 @@ async def reconciled(*flags):
     result = await asyncio.to_thread(sapper, "reconcile", "--json", *flags)
     assert result.returncode == 0, result.stdout + result.stderr
     return json.loads(result.stdout)
+
+
+def workers_of(server):
+    return [
+        child for child in psutil.Process(server.process.pid).children() if "sapper.local" in child.cmdline()
+    ]
+
+
+def keeper_of(server):
+    [keeper] = {*psutil.Process(server.process.pid).children()} - {*workers_of(server)}
+    return keeper
+
+
+def limit_files(process, size):
+    """To the process, and to those that it starts, a limit of 0 is a full disk. It needs Linux."""
+    with suppress(psutil.NoSuchProcess):
+        process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
+        for child in process.children():
+            limit_files(child, size)
+
+
+@contextmanager
+def full_disk(server):
+    """For the server's private Redis alone."""
+    keeper = keeper_of(server)
+    limit_files(keeper, 0)
+    try:
+        yield
+    finally:
+        limit_files(keeper, psutil.RLIM_INFINITY)
 
 
 def is_over(process):

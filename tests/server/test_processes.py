@@ -9,14 +9,8 @@ import socket
 import psutil
 import pytest
 
-from tests.server.commands import complaint, is_over, reconciled
+from tests.server.commands import complaint, is_over, reconciled, workers_of
 from tests.server.wire import COIN, eventually, metric, player
-
-
-def workers_of(server):
-    return [
-        child for child in psutil.Process(server.process.pid).children() if "sapper.local" in child.cmdline()
-    ]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
@@ -44,6 +38,7 @@ async def test_a_stop_banks_or_voids_and_all_survives_a_restart(serve, tmp_path,
     assert (fresh.hello["balance"], await fresh.statuses()) == (1000 * COIN, ["voided"])
 
 
+@pytest.mark.usefixtures("each_redis")
 async def test_a_killed_server_leaves_no_redis_and_its_round_is_voided_with_its_proof(serve, tmp_path):
     server = await serve("--data-dir", tmp_path)
     helpers = psutil.Process(server.process.pid).children(recursive=True)
@@ -58,6 +53,7 @@ async def test_a_killed_server_leaves_no_redis_and_its_round_is_voided_with_its_
     assert voided["proof"]["commitment"] == me.hello["commitment"]
 
 
+@pytest.mark.usefixtures("each_redis")
 async def test_half_a_write_is_dropped_with_a_warning_and_other_damage_stops_the_server(serve, tmp_path):
     server = await serve("--data-dir", tmp_path)
     me = await player(server)
@@ -124,6 +120,7 @@ async def test_a_stop_keeps_its_deadline_without_redis(serve):
     assert await asyncio.to_thread(server.process.wait) == 0
 
 
+@pytest.mark.usefixtures("each_redis")
 async def test_a_private_redis_that_dies_is_started_again(serve, tmp_path):
     server = await serve("--data-dir", tmp_path, patience_seconds=60)
     me = await player(server)
@@ -162,6 +159,7 @@ async def test_workers_share_a_port_and_their_figures_and_a_dead_one_is_replaced
     await eventually(lambda: all(map(is_over, family)))
 
 
+@pytest.mark.usefixtures("each_redis")
 async def test_a_copy_of_the_log_folder_taken_during_play_restores(serve, tmp_path):
     me = await player(await serve("--data-dir", tmp_path / "live"))
     balance = (await me.start("cascade"))["balance"]
@@ -197,5 +195,5 @@ async def test_what_keeps_a_server_from_starting_gets_one_line(serve, tmp_path):
     assert "no Redis URL" in complaint("serve", "--port", 0, "--redis", "localhost")
     await serve("--data-dir", tmp_path)
     assert "another server is using" in complaint("serve", "--port", 0, "--data-dir", tmp_path)
-    assert "--data-dir" in complaint("serve", "--port", 0, "--data-dir", tmp_path / "redis.log")
+    assert "--data-dir" in complaint("serve", "--port", 0, "--data-dir", tmp_path / "server.lock")
     assert "holds no wallets" in complaint("reconcile", "--data-dir", tmp_path / "nothing")

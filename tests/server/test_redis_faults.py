@@ -9,7 +9,6 @@ import pytest
 from sapper_server.store import leases
 from sapper_server.store.reconcile import reconcile
 from tests.chaos.proxy import Proxy
-from tests.chaos.redis_process import RedisProcess
 from tests.server.commands import reconciled
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.wire import BANK, COIN, START, dial, eventually, get, player, reveal
@@ -21,12 +20,6 @@ STAKE, END = b'["stake"', b'["end"'
 async def proxy(redis_url):
     async with Proxy(redis_url) as proxy:
         yield proxy
-
-
-@pytest.fixture
-def own_redis(tmp_path):
-    with RedisProcess(tmp_path) as redis:
-        yield redis
 
 
 async def answers(server, status):
@@ -93,7 +86,8 @@ async def test_a_long_outage_is_unavailable_and_refunds_no_loss(proxy, make_serv
     assert [reply["error"]["code"] for reply in refusals] == ["unavailable"] * 4
     assert [await one.close_code() for one in (loser, winner, starter, stranger)] == [1013] * 4
     await eventually(lambda: answers(server, 503))
-    assert (await get(server, "/healthz"))[1] == '{"status":"unavailable"}'
+    health = json.loads((await get(server, "/healthz"))[1])
+    assert health == {"status": "unavailable", "cause": "Redis refuses or drops connections"}
 
     proxy.down = False
     await eventually(lambda: answers(server, 200))

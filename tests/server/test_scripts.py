@@ -10,8 +10,9 @@ from sapper_engine.round import Status
 from sapper_server.errors import Replaced, StoreFull, Unavailable
 from sapper_server.store import Store, keys
 from sapper_server.store.boards import Outcome, Record
-from sapper_server.store.connect import connect
+from sapper_server.store.connect import inspect
 from sapper_server.store.ledger import Damaged
+from sapper_server.store.link import Link
 from sapper_server.store.writer import Write
 from sapper_server.tasks import Tasks
 from tests.engine.play import rules_of
@@ -29,10 +30,10 @@ BOARD = keys.board("b")
 
 @pytest.fixture
 async def store(redis_url):
-    link, tasks = await connect(redis_url), Tasks()
+    link, tasks = Link(await inspect(redis_url)), Tasks()
     yield Store(link, tasks)
     await tasks.stop()
-    await link.close()
+    await link.aclose()
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from sapper_engine.games import GAMES
 from sapper_server.settings import Limits, Settings
+from sapper_server.store.link import Endpoint
 from sapper_server.store.reconcile import reconcile
 from sapper_server.worker import running
 from tests.chaos.proxy import Proxy
@@ -94,7 +95,7 @@ class Wallet(RuleBasedStateMachine):
         url = f"ws://127.0.0.1:{listening.getsockname()[1]}/ws"
         tight = Settings(limits=Limits(ledger_entries=6))
         worker = await stack.enter_async_context(
-            running(tight, PATTERN, self.proxy.url, [listening], new_seed=self.new_seed)
+            running(tight, PATTERN, Endpoint(self.proxy.url), [listening], new_seed=self.new_seed)
         )
         return SimpleNamespace(url=url, worker=worker, stop=stack.aclose)
 

@@ -140,7 +140,7 @@ async def test_sitting_down_as_the_owner_stops_opens_the_table_anew(pair):
     # A client that is slow to say goodbye keeps the owner stopping for a while.
     a.socket.transport.pause_reading()
     stopping = asyncio.create_task(pair[0].stop())
-    await eventually(lambda: pair[0].worker.health() == "stopping")
+    await eventually(lambda: pair[0].worker.health().status == "stopping")
     assert [seat["id"] for seat in (await b.ask("sit", table="t"))["table"]["seats"]] == [b.id]
     await stopping
 

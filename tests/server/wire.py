@@ -120,3 +120,14 @@ def reveal(cell):
 async def metric(server, name):
     _, text = await get(server, "/metrics")
     return next((float(line.split()[-1]) for line in text.splitlines() if line.startswith(f"{name} ")), None)
+
+
+async def health(server):
+    return json.loads((await get(server, "/healthz"))[1])
+
+
+async def health_becomes(server, status, cause=None):
+    async def has_become():
+        return await health(server) == {"status": status, **({"cause": cause} if cause else {})}
+
+    await eventually(has_become)

@@ -2,12 +2,12 @@
 
 from sapper_server.store.boards import Boards
 from sapper_server.store.bus import Bus
+from sapper_server.store.continuity import Continuity
 from sapper_server.store.directory import Directory
 from sapper_server.store.index import Index
 from sapper_server.store.leaderboard import Leaderboard
 from sapper_server.store.leases import Leases
 from sapper_server.store.link import Link
-from sapper_server.store.snapshots import Snapshots
 from sapper_server.store.wallets import Wallets
 from sapper_server.store.writer import Writer
 from sapper_server.tasks import Tasks
@@ -24,4 +24,4 @@ class Store:
         self.bus = Bus(link, tasks)
         self.directory = Directory(link)
         self.leaderboard = Leaderboard(link, self.wallets)
-        self.snapshots = Snapshots(link)
+        self.continuity = Continuity(link)

@@ -112,6 +112,9 @@ class Account:
 
     def commit(self, kind: Kind = "plain") -> asyncio.Future[None]:
         """Send the unsaved entries to Redis, as one atomic write."""
+        if kind == "evict" and self.open_stake:
+            # A round that is left open is found by its owner.
+            kind = "final"
         before, self._base = self._base, (str(self.last), str(self.balance))
         entries, self.unsaved = self.unsaved, []
         write = Write(self.owner, *before, *self._base, str(self.open_stake), entries, kind)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import msgspec
 
 from sapper_engine.round import Status
+from sapper_server import log
+from sapper_server.errors import Unavailable
 from sapper_server.store import keys
 from sapper_server.store.link import Link, Script
 
@@ -27,10 +29,13 @@ redis.call('HSET', KEYS[1], 'version', ARGV[1], 'record', ARGV[2], 'closed', ARG
 redis.call('EXPIRE', KEYS[1], ARGV[4])
 return 1
 """)
-# A seat that already has its outcome leaves the board to the others.
+# A seat that already has its outcome leaves the board to the others. It writes all the same, for WAIT.
 _CONCLUDE = Script("""
 local record = redis.call('HGET', KEYS[1], 'record')
-if record and not cjson.decode(record).outcomes[ARGV[1]] then redis.call('HSET', KEYS[1], 'closed', '1') end
+if record then
+  local is_named = cjson.decode(record).outcomes[ARGV[1]]
+  redis.call('HSET', KEYS[1], 'closed', is_named and redis.call('HGET', KEYS[1], 'closed') or '1')
+end
 return {record, redis.call('HGET', KEYS[1], 'closed') == '0'}
 """)
 _IN_PLAY = Script("return redis.call('HGET', KEYS[1], 'closed') == '0'")
@@ -90,7 +95,11 @@ class Boards:
         text, in_play = await self._link.run(_CONCLUDE, [keys.board(board)], round_id, replicate=True)
         if not text:
             return Conclusion(Outcome.voided(stake))
-        record = msgspec.json.decode(text, type=Record)
+        try:
+            record = msgspec.json.decode(text, type=Record)
+        except msgspec.DecodeError as error:
+            log.seldom("a board's record can't be read", key=keys.board(board), detail=str(error))
+            raise Unavailable("the store failed: a board's record can't be read") from None
         outcome = record.outcomes.get(round_id, Outcome.voided(stake))
         return Conclusion(outcome, (record.server_seed, record.client_seed), bool(in_play))
 

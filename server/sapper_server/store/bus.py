@@ -11,13 +11,28 @@ import msgspec
 from sapper_server import log
 from sapper_server.errors import Unavailable
 from sapper_server.store import keys
-from sapper_server.store.link import REDIS_ERRORS, Link, Script
+from sapper_server.store.faults import REDIS_ERRORS
+from sapper_server.store.leases import LUA_FIRST_RELEASE
+from sapper_server.store.link import Link, Script
 from sapper_server.tasks import Tasks
 
 _OUTBOX = 10_000
 _QUIET_SECONDS = 2.0
 
-_PUBLISH = Script("for i = 1, #ARGV, 2 do redis.call('PUBLISH', ARGV[i], ARGV[i + 1]) end")
+# Pairs of channel and message follow the channel for everyone, and what an inbox's name begins with.
+_PUBLISH = Script(f"""{LUA_FIRST_RELEASE}
+for i = 3, #ARGV, 2 do
+  redis.call('PUBLISH', ARGV[i], ARGV[i + 1])
+  if ARGV[i] == ARGV[1] then
+    for _, worker in ipairs(first_release()) do redis.call('PUBLISH', ARGV[2] .. worker, ARGV[i + 1]) end
+  end
+end
+""")
+_HAS_FIRST_RELEASE = Script(f"{LUA_FIRST_RELEASE} return #first_release()")
+
+
+class _Echo(msgspec.Struct):
+    """A worker's message to itself. A ping won't do: a Redis that has been left behind still answers it."""
 
 
 class Bus:
@@ -25,6 +40,7 @@ class Bus:
         self._link = link
         self._tasks = tasks
         self._worker = ""
+        self._everyone = keys.everyone(link.database)
         self._handlers: dict[str, tuple[Any, Callable[[Any], object]]] = {}
         self._outbox: deque[tuple[str, bytes]] = deque(maxlen=_OUTBOX)
         self._sending = False
@@ -45,7 +61,7 @@ class Bus:
             self._publish(keys.inbox(worker), message)
 
     def broadcast(self, message: msgspec.Struct) -> None:
-        self._publish(keys.EVERYONE, message)
+        self._publish(self._everyone, message)
 
     def _publish(self, channel: str, message: msgspec.Struct) -> None:
         self._outbox.append((channel, msgspec.msgpack.encode((type(message).__name__, message))))
@@ -58,34 +74,41 @@ class Bus:
             words = [word for _ in range(min(len(self._outbox), 500)) for word in self._outbox.popleft()]
             # No retry: a message that came twice could be taken for a second move.
             with suppress(ConnectionError, Unavailable):
-                await self._link.attempt(_PUBLISH, [keys.LEASES], *words)
+                await self._link.attempt(_PUBLISH, [keys.LEASES], self._everyone, keys.inbox(""), *words)
         self._sending = False
 
     async def _listen(self, subscribed: asyncio.Event) -> None:
         while True:
-            client: Any = self._link.client
-            channels = client.pubsub()
             try:
-                await channels.subscribe(keys.inbox(self._worker), keys.EVERYONE)
-                await self._receive(channels, subscribed)
-            except REDIS_ERRORS as error:
+                await self._receive(await self._link.pubsub(near=keys.LEASES), subscribed)
+            except Exception as error:
                 self._link.complain(error)
-            finally:
-                with suppress(*REDIS_ERRORS):
-                    await channels.aclose()
             await asyncio.sleep(0.1)
 
     async def _receive(self, channels: Any, subscribed: asyncio.Event) -> None:
-        """Deliver messages until the connection has let a ping go unanswered."""
-        pinged = False
-        while (message := await channels.get_message(timeout=_QUIET_SECONDS)) or not pinged:
-            pinged = message is None
-            if pinged:
-                await channels.ping()
-            elif message["type"] == "message":
-                self._deliver(message["data"])
-            else:
-                subscribed.set()
+        """Deliver messages until an echo has failed to come back."""
+        inbox, is_quiet = keys.inbox(self._worker), False
+        try:
+            await channels.subscribe(inbox, self._everyone, keys.FIRST_RELEASE_CHANNEL)
+            while (message := await channels.get_message(timeout=_QUIET_SECONDS)) or not is_quiet:
+                is_quiet = message is None
+                if is_quiet:
+                    self._publish(inbox, _Echo())
+                elif message["type"] != "message":
+                    subscribed.set()
+                elif message["channel"].decode() == keys.FIRST_RELEASE_CHANNEL:
+                    self._tasks.spawn(self._overhear(message["data"]))
+                else:
+                    self._deliver(message["data"])
+        finally:
+            with suppress(*REDIS_ERRORS):
+                await channels.aclose()
+
+    async def _overhear(self, data: bytes) -> None:
+        """The first release doesn't say which database it is on. Unless it runs on ours, it is another's."""
+        with suppress(ConnectionError, Unavailable):
+            if await self._link.attempt(_HAS_FIRST_RELEASE, [keys.LEASES]):
+                self._deliver(data)
 
     def _deliver(self, data: bytes) -> None:
         try:

@@ -1,57 +1,59 @@
-"""Opening a store: what kind of Redis it is, what it promises, and whether we can read its format."""
+"""Opening a store: what kind of Redis it is, what it promises, and whether we can use it."""
 
 import asyncio
 import time
+from contextlib import aclosing
 from typing import Any
 from urllib.parse import urlsplit
 
 from redis import exceptions
-from redis.asyncio import RedisCluster
 
 from sapper_engine.errors import SapperError
 from sapper_server import log
-from sapper_server.store import keys
-from sapper_server.store.link import REDIS_ERRORS, Link, Script, client_options, single_client
+from sapper_server.errors import Unavailable
+from sapper_server.store import faults, keys
+from sapper_server.store.faults import REDIS_ERRORS
+from sapper_server.store.link import Endpoint, Link, Script
+from sapper_server.store.rights import lacking_rights
 
 OLDEST_REDIS = 7
 _LOADING_SECONDS = 600
+_CLUSTER_SECONDS = 10
+_ACL = "the manual's page on operations has the ACL that Sapper needs"
 
-_FORMAT = Script("""
-if ARGV[1] ~= '' then redis.call('SET', KEYS[1], ARGV[1], 'NX') end
-return redis.call('GET', KEYS[1])
-""")
+_FORMAT = Script("return redis.call('GET', KEYS[1])")
+# It writes even to a store that is there, to find out now whether Redis can.
+_CREATE = Script("redis.call('SET', KEYS[1], redis.call('GET', KEYS[1]) or ARGV[1])")
 
 
-async def connect(url: str, *, replicas: int = 0, create: bool = True) -> Link:
-    """Connect, or raise one line that says what to do. Only `create` may write to an empty store."""
+async def inspect(url: str, *, replicas: int = 0, serving: bool = True) -> Endpoint:
+    """Check a Redis, or raise one line that says what to do. Only for `serving` is anything written."""
     shown = _without_secrets(url)
-    link = None
     try:
-        link = Link(single_client(url), replicas)
-        server = await _when_loaded(link.client)
-        if int(str(server["redis_version"]).split(".")[0]) < OLDEST_REDIS:
-            raise SapperError(f"Redis at {shown} is {server['redis_version']}: use {OLDEST_REDIS} or later")
-        if server.get("cluster_enabled"):
-            await link.close()
-            link = Link(RedisCluster.from_url(url, **client_options()), replicas)
-        async with asyncio.timeout(10):
-            _check_format(
-                await link.run(_FORMAT, [keys.FORMAT], keys.FORMAT_VERSION if create else ""), shown
-            )
-    except BaseException as error:
-        if link:
-            await link.close()
-        if isinstance(error, (*REDIS_ERRORS, ValueError, TypeError)):
-            raise SapperError(_advice(error, shown)) from None
-        raise
-    return link
+        async with aclosing(Link(Endpoint(url), quiet=True)) as link:
+            endpoint = Endpoint(url, _is_cluster(await _when_loaded(link.client), shown))
+        async with aclosing(Link(endpoint, quiet=True)) as link:
+            _check_format(await _first_answer(link), shown, may_be_empty=serving)
+            if serving:
+                if lacking := await lacking_rights(link, replicas):
+                    raise SapperError(f"the user of Redis at {shown} needs {' '.join(lacking)}: {_ACL}")
+                await link.attempt(_CREATE, [keys.FORMAT], keys.FORMAT_VERSION)
+    except (ValueError, TypeError):
+        raise SapperError(
+            "that is no Redis URL: write redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH"
+        ) from None
+    except (*REDIS_ERRORS, Unavailable) as error:
+        # The link's own errors only wrap Redis's.
+        is_ours = type(error) in (ConnectionError, Unavailable)
+        raise Unavailable(_advice(faults.diagnose((is_ours and error.__cause__) or error), shown)) from None
+    return endpoint
 
 
-async def report_promises(link: Link) -> None:
+async def report_promises(endpoint: Endpoint) -> None:
     """Say what a Redis that we don't run can lose."""
-    client: Any = link.client
     try:
-        config = await client.config_get("appendonly", "appendfsync", "maxmemory-policy")
+        async with aclosing(Link(endpoint)) as link:
+            config = await link.client.config_get("appendonly", "appendfsync", "maxmemory-policy")
     except REDIS_ERRORS:
         log.warning("Redis hides its settings: make sure of appendonly yes, appendfsync always, noeviction")
         return
@@ -74,27 +76,49 @@ async def _when_loaded(client: Any) -> dict[str, Any]:
     return dict(server)
 
 
-def _check_format(found: bytes | None, shown: str) -> None:
-    if found is None:
+def _is_cluster(server: dict[str, Any], shown: str) -> bool:
+    if int(str(server["redis_version"]).split(".")[0]) < OLDEST_REDIS:
+        raise SapperError(f"Redis at {shown} is {server['redis_version']}: use {OLDEST_REDIS} or later")
+    if server.get("role") == "slave" and not server.get("cluster_enabled"):
+        primary = f"{server.get('master_host')}:{server.get('master_port')}"
+        raise SapperError(f"Redis at {shown} is a replica: give the URL of its primary, {primary}")
+    return bool(server.get("cluster_enabled"))
+
+
+async def _first_answer(link: Link) -> Any:
+    """A cluster gets time to finish a failover."""
+    deadline = time.monotonic() + _CLUSTER_SECONDS
+    while True:
+        try:
+            return await link.attempt(_FORMAT, [keys.FORMAT])
+        except ConnectionError:
+            is_forbidden = link.last_fault and link.last_fault.cause == faults.FORBIDDEN
+            if not link.clustered or is_forbidden or time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.1)
+
+
+def _check_format(found: bytes | None, shown: str, *, may_be_empty: bool) -> None:
+    if found is None and not may_be_empty:
         raise SapperError(
             f"Redis at {shown} holds no Sapper store: check the address and the database number"
         )
-    if found != str(keys.FORMAT_VERSION).encode():
+    if found not in (None, str(keys.FORMAT_VERSION).encode()):
         raise SapperError(
-            f"the store has format {found.decode(errors='replace')[:20]!r}, and this version reads only "
-            f"format {keys.FORMAT_VERSION}: upgrade Sapper. Nothing was changed"
+            f"the store has format {(found or b'').decode(errors='replace')[:20]!r}, and this version reads "
+            f"only format {keys.FORMAT_VERSION}: upgrade Sapper. Nothing was changed"
         )
 
 
-def _advice(error: BaseException, shown: str) -> str:
-    if isinstance(error, exceptions.AuthenticationError):
+def _advice(fault: faults.Fault, shown: str) -> str:
+    said = fault.detail.rstrip(".")
+    if fault.cause == faults.PASSWORD:
         return f"Redis at {shown} wants the right password: write the URL as redis://:PASSWORD@HOST:PORT"
-    if isinstance(error, (ValueError, TypeError)):
-        return "that is no Redis URL: write redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH"
-    return (
-        f"can't reach Redis at {shown} ({str(error).rstrip('.') or 'no answer'}): "
-        "start it, or leave --redis out to use a private one"
-    )
+    if fault.cause == faults.FORBIDDEN:
+        return f"the user of Redis at {shown} lacks a right ({said}): {_ACL}"
+    if fault.cause in (faults.UNREACHABLE, faults.SILENT):
+        return f"can't reach Redis at {shown} ({said}): start it, or leave --redis out to use a private one"
+    return f"can't use {shown}: {fault.cause} ({said})"
 
 
 def _without_secrets(url: str) -> str:

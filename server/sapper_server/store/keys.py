@@ -9,7 +9,8 @@ LEASES = "sapper:{workers}:leases"
 TABLES = "sapper:{workers}:tables"
 LISTINGS = "sapper:{workers}:listings"
 STANDINGS = "sapper:{leaders}:standings"
-EVERYONE = "sapper:to:all"
+# Channels ignore the database number, so on this one the first release talks to every database.
+FIRST_RELEASE_CHANNEL = "sapper:to:all"
 
 
 def wallet(wallet_id: str) -> tuple[str, str]:
@@ -33,8 +34,12 @@ def leaders(day: int | None) -> str:
     return f"sapper:{{leaders}}:{'all' if day is None else day}"
 
 
-def snapshots(server: str) -> str:
-    return f"sapper:snapshots:{server}"
+def pulse(worker: str) -> str:
+    return f"sapper:{{{FORMAT}}}:pulse:{worker}"
+
+
+def everyone(database: int) -> str:
+    return f"sapper:to:db{database}"
 
 
 def inbox(worker: str) -> str:

@@ -1,10 +1,22 @@
 """Which workers are alive, and which wallets each holds. All times are Redis's own."""
 
+import secrets
+
 from sapper_server.errors import StoreFull
 from sapper_server.store import keys
 from sapper_server.store.link import Link, Script
 
 LUA_NOW = "local clock = redis.call('TIME') local now = clock[1] + clock[2] / 1e6"
+# The live workers of the first release, whose ids lack the `w` that ours begin with.
+LUA_FIRST_RELEASE = f"""{LUA_NOW}
+local function first_release()
+  local found = {{}}
+  for _, id in ipairs(redis.call('ZRANGEBYSCORE', KEYS[1], now, '+inf')) do
+    if id:sub(1, 1) ~= 'w' then found[#found + 1] = id end
+  end
+  return found
+end
+"""
 _LAPSED = f"{LUA_NOW} local lapsed = (tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1])) or 0) < now"
 _RENEWED = f"{LUA_NOW} redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])"
 
@@ -17,6 +29,7 @@ _RESIGN = Script("redis.call('ZADD', KEYS[1], 0, ARGV[1])")
 # It renews too: after an outage, a player who comes before the next heartbeat must not pass for an orphan.
 _HOLD = Script(f"{_RENEWED} redis.call('HSET', KEYS[2], ARGV[3], ARGV[4])")
 _RELEASE = Script("redis.call('HDEL', KEYS[1], ARGV[1])")
+_HELD = Script("return redis.call('HGETALL', KEYS[1])")
 # Nothing once the worker is back. When it holds no more, it is forgotten.
 _ORPHANS = Script(f"""{_LAPSED}
 if not lapsed then return {{}} end
@@ -24,6 +37,10 @@ local held = redis.call('HRANDFIELD', KEYS[2], 200, 'WITHVALUES')
 if #held == 0 then redis.call('ZREM', KEYS[1], ARGV[1]) end
 return held
 """)
+
+
+def new_worker_id() -> str:
+    return f"w{secrets.token_hex(6)}"
 
 
 def worker_of(owner: str) -> str:
@@ -62,8 +79,11 @@ class Leases:
 
     async def orphans(self, worker: str) -> dict[str, str]:
         """Some of the wallets that a lapsed worker held, by owner."""
-        held = [
-            word.decode()
-            for word in await self._link.run(_ORPHANS, [keys.LEASES, keys.holdings(worker)], worker)
-        ]
-        return dict(zip(held[::2], held[1::2], strict=True))
+        return _by_owner(await self._link.run(_ORPHANS, [keys.LEASES, keys.holdings(worker)], worker))
+
+    async def held(self, worker: str) -> dict[str, str]:
+        return _by_owner(await self._link.run(_HELD, [keys.holdings(worker)]))
+
+
+def _by_owner(words: list[bytes]) -> dict[str, str]:
+    return {owner.decode(): wallet.decode() for owner, wallet in zip(words[::2], words[1::2], strict=True)}

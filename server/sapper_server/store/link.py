@@ -2,29 +2,29 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncIterator, Sequence
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any, NamedTuple
 
 from redis import exceptions
 from redis.asyncio import BlockingConnectionPool, Redis, RedisCluster
+from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
 from sapper_server import log
 from sapper_server.errors import StoreFull, Unavailable
+from sapper_server.store.faults import REDIS_ERRORS, Fault, diagnose, will_pass
 from sapper_server.store.pipe import Argument, Pipe
+from sapper_server.store.replicated import Node, Replicated
 
-REDIS_ERRORS = (exceptions.RedisError, exceptions.RedisClusterException, OSError)
 _TIMEOUT_SECONDS = 2.0
 _CONNECTIONS = 32
-# Replies that say "not now" rather than "never".
-_PASSING_TYPES = (
-    exceptions.ClusterError,
-    exceptions.TryAgainError,
-    exceptions.ReadOnlyError,
-    exceptions.AskError,
-)
-_PASSING_WORDS = ("BUSY", "MISCONF", "NOREPLICAS", "MASTERDOWN", "UNBLOCKED")
+_OPTIONS: dict[str, Any] = {
+    "socket_timeout": _TIMEOUT_SECONDS,
+    "socket_connect_timeout": _TIMEOUT_SECONDS,
+    "retry": Retry(NoBackoff(), 0),
+    "protocol": 2,
+}
 
 
 class Script:
@@ -35,32 +35,37 @@ class Script:
         self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
 
 
-def client_options() -> dict[str, Any]:
-    return {
-        "socket_timeout": _TIMEOUT_SECONDS,
-        "socket_connect_timeout": _TIMEOUT_SECONDS,
-        "retry": Retry(NoBackoff(), 0),
-        "protocol": 2,
-    }
-
-
-def single_client(url: str) -> Redis:
-    pool = BlockingConnectionPool.from_url(url, max_connections=_CONNECTIONS + 1, **client_options())
-    return Redis.from_pool(pool)
+class Endpoint(NamedTuple):
+    url: str
+    clustered: bool = False
+    # Why this Redis has just exited, if it has and we run it.
+    exit_reason: Callable[[], str] = str
 
 
 class Link:
-    def __init__(self, client: Redis | RedisCluster, replicas: int = 0) -> None:
-        self.client = client
-        self.clustered = isinstance(client, RedisCluster)
+    def __init__(self, endpoint: Endpoint, replicas: int = 0, *, quiet: bool = False) -> None:
+        """A `quiet` link logs no faults, for a command that reports them itself."""
+        self._endpoint = endpoint
+        self._quiet = quiet
+        self.clustered = endpoint.clustered
+        # The URL stays among the nodes to ask, in case all the others get new addresses.
+        cluster = (
+            RedisCluster.from_url(endpoint.url, dynamic_startup_nodes=False, **_OPTIONS)
+            if self.clustered
+            else None
+        )
+        self._pool = BlockingConnectionPool.from_url(endpoint.url, **_OPTIONS)
+        self.client: Any = cluster or Redis.from_pool(self._pool)
+        self.database: int = self._pool.connection_kwargs.get("db", 0)
         # Set when Redis turns a write down for want of memory, and cleared by the heartbeat.
         self.full = False
-        self._replicas = replicas
+        self.last_fault: Fault | None = None
         self._turns = asyncio.Semaphore(_CONNECTIONS)
-        self._pipe = None if isinstance(client, RedisCluster) else _pipe_beside(client)
+        self._replicated = Replicated(replicas, self._dial, cluster) if replicas else None
+        self._pipe = None if cluster else Pipe(self._dial(socket_timeout=None), _TIMEOUT_SECONDS)
 
     async def run(self, script: Script, keys: Sequence[str], *args: Argument, replicate: bool = False) -> Any:
-        """Run a script, for as long as it takes Redis to answer."""
+        """Run a script, however long Redis takes to answer. A refusal that won't pass is `Unavailable`."""
         pause = 0.02
         while True:
             try:
@@ -74,9 +79,11 @@ class Link:
     ) -> Any:
         """Run a script once. After a `ConnectionError` it may have run, or may yet."""
         try:
-            if replicate and self._replicas:
+            if replicate and self._replicated:
                 async with self._turns:
-                    return await self._replicated(script, keys, args)
+                    return await self._replicated.write(
+                        keys[0], ("EVAL", script.source, len(keys), *keys, *args)
+                    )
             ask = self._pipe.ask if self._pipe else self._ask_cluster
             try:
                 return await ask("EVALSHA", script.sha, len(keys), *keys, *args)
@@ -85,66 +92,51 @@ class Link:
         except exceptions.OutOfMemoryError:
             self.full = True
             raise StoreFull from None
-        except REDIS_ERRORS as error:
-            self.complain(error)
-            if _is_lasting(error):
-                raise Unavailable(f"the store failed: {error}") from None
-            raise ConnectionError from None
+        except Exception as error:
+            cause = self.complain(error, key=keys[0])
+            if will_pass(error):
+                raise ConnectionError from error
+            raise Unavailable(f"the store failed: {cause}") from error
 
     async def scan(self, pattern: str) -> AsyncIterator[list[bytes]]:
         """The keys that match, on every primary, in pages."""
-        client: Any = self.client
         try:
-            for node in client.get_primaries() if self.clustered else [None]:
+            for node in self.client.get_primaries() if self.clustered else [None]:
                 cursor = None
                 while cursor != 0:
                     target = {"target_nodes": node} if node else {}
-                    after, found = await client.scan(cursor or 0, pattern, 1_000, **target)
+                    after, found = await self.client.scan(cursor or 0, pattern, 1_000, **target)
                     cursor = after[node.name] if node else after
                     yield found
         except REDIS_ERRORS as error:
-            raise Unavailable(f"the store failed: {error}") from None
+            raise Unavailable(f"the store failed: {self.complain(error)}") from error
 
-    def complain(self, error: Exception) -> None:
-        log.seldom("redis error", kind=type(error).__name__, detail=str(error)[:200] or "no answer")
+    async def pubsub(self, near: str) -> Any:
+        """In a cluster, on the node of a key that is in constant use: we know best where that one is."""
+        if not self.clustered:
+            return self.client.pubsub()
+        await self.client.initialize()
+        return self.client.pubsub(self.client.get_node_from_key(near))
 
-    async def close(self) -> None:
-        if self._pipe:
-            await self._pipe.close()
+    def complain(self, error: Exception, **about: str) -> str:
+        """Note an error for the log and for /healthz, and return its cause."""
+        self.last_fault = fault = diagnose(error, self._endpoint.exit_reason())
+        if not self._quiet:
+            log.seldom("redis error", cause=fault.cause, kind=fault.kind, detail=fault.detail, **about)
+        if not isinstance(error, REDIS_ERRORS):
+            log.bug("the Redis client failed", error)
+        return fault.cause
+
+    async def aclose(self) -> None:
+        for connections in (self._pipe, self._replicated):
+            if connections:
+                await connections.close()
         await self.client.aclose()
 
     async def _ask_cluster(self, *words: Argument) -> Any:
-        client: Any = self.client
         async with self._turns:
-            return await client.execute_command(*words)
+            return await self.client.execute_command(*words)
 
-    async def _replicated(self, script: Script, keys: Sequence[str], args: Sequence[Argument]) -> Any:
-        """WAIT covers the writes of its own connection, so the two commands share a pipeline."""
-        client: Any = self.client
-        if self.clustered:
-            await client.initialize()
-        target = {"target_nodes": client.get_node_from_key(keys[0])} if self.clustered else {}
-        pipeline = client.pipeline(transaction=False)
-        pipeline.execute_command("EVAL", script.source, len(keys), *keys, *args, **target)
-        pipeline.execute_command("WAIT", self._replicas, int(_TIMEOUT_SECONDS * 500), **target)
-        result, copies = await pipeline.execute(raise_on_error=False)
-        for reply in (result, copies):
-            if isinstance(reply, Exception):
-                raise reply
-        if copies < self._replicas:
-            raise exceptions.TimeoutError(f"{copies} of {self._replicas} replicas have the write")
-        return result
-
-
-def _pipe_beside(client: Redis) -> Pipe:
-    pool = client.connection_pool
-    options: dict[str, Any] = {**pool.connection_kwargs, "socket_timeout": None}
-    return Pipe(pool.connection_class(**options), _TIMEOUT_SECONDS)
-
-
-def _is_lasting(error: Exception) -> bool:
-    return (
-        isinstance(error, exceptions.ResponseError)
-        and not isinstance(error, _PASSING_TYPES)
-        and not str(error).startswith(_PASSING_WORDS)
-    )
+    def _dial(self, node: Node = None, **changes: Any) -> AbstractConnection:
+        address = {"host": node[0], "port": node[1]} if node else {}
+        return self._pool.connection_class(**{**self._pool.connection_kwargs, **address, **changes})

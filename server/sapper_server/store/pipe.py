@@ -5,12 +5,14 @@ redis-py's client borrows a connection and sets two timers for each command, whi
 
 import asyncio
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from hiredis import pack_command
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
+from sapper_server.store.faults import needs_new_connection
 from sapper_server.tasks import Tasks
 
 _BATCH = 256
@@ -49,8 +51,10 @@ class Pipe:
 
     async def _send(self, batch: list[_Asked]) -> None:
         connection, now = self._connection, asyncio.get_running_loop().time
+        is_spent = False
         try:
-            await self._connect()
+            async with asyncio.timeout(_ROUND_TRIPS_TO_CONNECT * self._timeout):
+                await make_ready(connection)
             async with asyncio.timeout(self._timeout) as silence:
                 await connection.send_packed_command([command for command, _ in batch])
                 for _, reply in batch:
@@ -58,25 +62,25 @@ class Pipe:
                         _settle(reply, await connection.read_response())
                     except exceptions.ResponseError as refusal:
                         _settle(reply, refusal)
+                        is_spent |= needs_new_connection(refusal)
                     # A batch of long replies on a slow line must not time out, again and again.
                     silence.reschedule(now() + self._timeout)
         except Exception as error:
             for _, reply in batch:
                 _settle(reply, error)
             # Replies that are still to come would be taken for those of the next batch.
+            is_spent = True
+        if is_spent:
             await connection.disconnect(nowait=True)
 
-    async def _connect(self) -> None:
-        connection = self._connection
-        try:
-            # This raises if Redis hung up while we were idle.
-            if connection.is_connected and not await connection.can_read():
-                return
-        except exceptions.ConnectionError:
-            pass
-        await connection.disconnect(nowait=True)
-        async with asyncio.timeout(_ROUND_TRIPS_TO_CONNECT * self._timeout):
-            await connection.connect()  # type: ignore[no-untyped-call]
+
+async def make_ready(connection: AbstractConnection) -> None:
+    # `can_read` raises if Redis hung up while we were idle.
+    with suppress(exceptions.ConnectionError):
+        if connection.is_connected and not await connection.can_read():
+            return
+    await connection.disconnect(nowait=True)
+    await connection.connect()  # type: ignore[no-untyped-call]
 
 
 def _settle(reply: asyncio.Future[Any], result: object) -> None:

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,11 +17,14 @@ from urllib.parse import quote
 import platformdirs
 
 from sapper_engine.errors import SapperError
-from sapper_server import log
+from sapper_server.errors import Unavailable
 from sapper_server.store.binary import redis_binary
+from sapper_server.store.output import RedisOutput
 
 # A Unix socket's path holds about 104 bytes.
 _SOCKET_PATH_BYTES = 100
+# How long we wait for the last words of a Redis that is ending.
+_EXIT_SECONDS = 5
 
 
 def data_folder(chosen: str | None) -> Path:
@@ -39,44 +43,63 @@ def running_url(folder: Path) -> str | None:
 
 
 @contextmanager
-def private_redis(folder: Path | None, *, fetch: bool = True) -> Iterator[str]:
+def private_redis(
+    folder: Path | None, *, fetch: bool = True, output: RedisOutput | None = None
+) -> Iterator[str]:
     """Run a Redis and give its URL. With no folder it is a throwaway, which keeps nothing."""
     if sys.platform == "win32":
         raise SapperError("on Windows, run Redis yourself (in WSL or Docker) and give --redis URL")
-    binary = redis_binary(fetch=fetch)
+    binary, output = redis_binary(fetch=fetch), output or RedisOutput()
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sapper-", dir=_short_temp())))
-        home = folder or scratch
+        home = _start(stack, binary, folder, output)
+        while not (url := running_url(home)) and not output.has_exited.wait(0.005):
+            pass
         try:
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            stack.enter_context(_lock(home / "server.lock", wait=0))
-            # The Redis of a server that was just killed may still be writing its log out.
-            lock = stack.enter_context(_lock(home / "redis.lock", wait=15))
-            output = stack.enter_context((home / "redis.log").open("w"))
-            command = [binary, *_arguments(home, _socket_path(home, scratch), durable=folder is not None)]
-        except OSError as error:
-            raise SapperError(
-                f"can't use {home} for data ({error.strerror}): give another --data-dir"
-            ) from None
-        keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")), str(scratch), *command],
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            pass_fds=[lock.fileno()],
-            # Out of reach of Ctrl-C: the server needs Redis to settle its open rounds.
-            start_new_session=True,
-        )
-        stack.callback(_stop, keeper)
-        while not (url := running_url(home)):
-            if keeper.poll() is not None:
-                break
-            time.sleep(0.005)
-        if not (url and _loads(home)):
-            raise SapperError(f"Redis can't open the store in {home}: {_said(home)[-1]}")
-        if any("Truncating the AOF" in line for line in _said(home)):
-            log.warning("the store's log ended in half a write, which was dropped", store=str(home))
-        yield url
+            if not (url and _loads(home)):
+                raise Unavailable("Redis did not start, and gave no reason")
+            yield url
+        except Unavailable:
+            # It may also get as far as its first write.
+            if output.has_exited.wait(_EXIT_SECONDS) and (reason := output.exit_reason()):
+                raise SapperError(f"Redis can't open the store in {home}: {reason}") from None
+            raise
+
+
+def _start(stack: ExitStack, binary: str, folder: Path | None, output: RedisOutput) -> Path:
+    """Start a keeper that ends with the stack, and return the folder that its Redis runs in."""
+    scratch = ""
+    try:
+        if folder is None or len(os.fsencode(folder / "redis.sock")) > _SOCKET_PATH_BYTES:
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="sapper-", dir=_short_temp()))
+    except OSError as error:
+        raise SapperError(
+            f"can't make a temporary folder for Redis ({error.strerror}): is the disk full?"
+        ) from None
+    home = folder or Path(scratch)
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        stack.enter_context(_lock(home / "server.lock", wait=0))
+        # The Redis of a server that was just killed may still be writing its log out.
+        lock = stack.enter_context(_lock(home / "redis.lock", wait=15))
+        socket_path = _socket_path(home, Path(scratch or home))
+    except OSError as error:
+        raise SapperError(f"can't use {home} for data ({error.strerror}): give another --data-dir") from None
+    command = [binary, *_arguments(home, socket_path, durable=folder is not None)]
+    keeper = subprocess.Popen(
+        [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")), scratch, *command],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        pass_fds=[lock.fileno()],
+        # Out of reach of Ctrl-C: the server needs Redis to settle its open rounds.
+        start_new_session=True,
+    )
+    reader = threading.Thread(target=output.follow, args=(keeper.stdout, home / "redis.log"), daemon=True)
+    reader.start()
+    stack.callback(_stop, keeper, reader)
+    return home
 
 
 def _loads(home: Path) -> bool:
@@ -89,12 +112,6 @@ def _loads(home: Path) -> bool:
                 return bool(answer)
             time.sleep(0.05)
     return False
-
-
-def _said(home: Path) -> list[str]:
-    """Redis's own log, without the process id and the date that begin each line."""
-    lines = (home / "redis.log").read_text(errors="replace").strip().split("\n")
-    return [line.split(" # ", 1)[-1] for line in lines]
 
 
 def _arguments(home: Path, socket_path: Path, *, durable: bool) -> list[str]:
@@ -119,13 +136,13 @@ def _short_temp() -> str:
     return usual if len(os.fsencode(usual)) < _SOCKET_PATH_BYTES - 30 else "/tmp"
 
 
-def _socket_path(home: Path, scratch: Path) -> Path:
+def _socket_path(home: Path, near: Path) -> Path:
+    """Where Redis is to listen. If that is not in its home, a link there leads to it."""
     path = home / "redis.sock"
     path.unlink(missing_ok=True)
-    if len(os.fsencode(path)) <= _SOCKET_PATH_BYTES:
-        return path
-    path.symlink_to(scratch / path.name)
-    return scratch / path.name
+    if near != home:
+        path.symlink_to(near / path.name)
+    return near / path.name
 
 
 @contextmanager
@@ -148,9 +165,14 @@ def _lock(path: Path, wait: float) -> Iterator[IO[str]]:
         yield file
 
 
-def _stop(keeper: "subprocess.Popen[bytes]") -> None:
-    keeper.communicate()
-    if keeper.returncode:
+def _stop(keeper: "subprocess.Popen[str]", reader: threading.Thread) -> None:
+    assert keeper.stdin
+    assert keeper.stdout
+    keeper.stdin.close()
+    if keeper.wait():
         # The keeper itself was killed, and its Redis is still in its group.
         with suppress(ProcessLookupError):
             os.killpg(keeper.pid, signal.SIGTERM)
+    reader.join(_EXIT_SECONDS)
+    if not reader.is_alive():
+        keeper.stdout.close()

@@ -1,7 +1,7 @@
 """Holding every wallet against its ledger, while play goes on."""
 
 import asyncio
-from contextlib import ExitStack
+from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, field
 
 from sapper_engine.errors import SapperError
@@ -9,8 +9,10 @@ from sapper_server.errors import Unavailable
 from sapper_server.settings import Settings
 from sapper_server.store import Store, keys
 from sapper_server.store.account import Wallet
-from sapper_server.store.connect import connect
+from sapper_server.store.connect import inspect
+from sapper_server.store.faults import SILENT
 from sapper_server.store.ledger import Damaged, Totals
+from sapper_server.store.link import Link
 from sapper_server.store.private import data_folder, private_redis, running_url
 from sapper_server.tasks import Tasks, within
 
@@ -39,11 +41,8 @@ def reconcile_store(settings: Settings, *, rebuild_leaderboard: bool = False) ->
     """Reconcile the store that a server with these settings uses, whether or not it is running."""
 
     async def check(url: str) -> Reconciliation:
-        link = await connect(url, create=False)
-        try:
+        async with aclosing(Link(await inspect(url, serving=False), quiet=True)) as link:
             return await reconcile(Store(link, Tasks()), rebuild_leaderboard=rebuild_leaderboard)
-        finally:
-            await link.close()
 
     folder = data_folder(settings.data_dir)
     with ExitStack() as stack:
@@ -66,7 +65,9 @@ async def reconcile(store: Store, *, rebuild_leaderboard: bool = False) -> Recon
                 seen.add(wallet_id)
                 await within(_PATIENCE_SECONDS, _add(result, store, wallet_id, rank=rebuild_leaderboard))
     except Unavailable:
-        raise SapperError("Redis stopped answering: run reconcile again") from None
+        fault = store.link.last_fault
+        why = f"{fault.cause} ({fault.detail})" if fault else SILENT
+        raise SapperError(f"reconcile could not finish: {why}") from None
     return result
 
 

@@ -13,15 +13,18 @@ from sapper_server.store.boards import Boards, Outcome
 from sapper_server.store.index import Index
 from sapper_server.store.ledger import Damaged, Entry, Opening, Stake, Totals
 from sapper_server.store.link import Link, Script
+from sapper_server.store.rights import lua_requiring
 from sapper_server.store.writer import Writer
 
 _PAGE = 2_000
 
-_CREATE = Script("""
-if redis.call('EXISTS', KEYS[1]) == 1 then return end
+# Here and in a claim, a repeat writes all the same, to give WAIT something to wait for.
+_CREATE = Script(f"""{lua_requiring("RPUSH", "HSET")}
+local token = redis.call('HGET', KEYS[1], 'token')
+if token then return redis.call('HSET', KEYS[1], 'token', token) end
 redis.call('RPUSH', KEYS[2], ARGV[3])
 redis.call('HSET', KEYS[1], 'token', ARGV[1], 'name', '', 'owner', '', 'epoch', '0',
-  'balance', ARGV[2], 'stake', '0', 'last', '1', 'folded', '0', 'checkpoint', '{}')
+  'balance', ARGV[2], 'stake', '0', 'last', '1', 'folded', '0', 'checkpoint', '{{}}')
 """)
 _FIELDS = "'token', 'name', 'owner', 'epoch', 'balance', 'stake', 'last', 'folded', 'checkpoint'"
 # The wallet and up to ARGV[2] entries after entry ARGV[1], as they stood at one moment.
@@ -36,10 +39,12 @@ _CLAIM = Script(f"""
 local held = redis.call('HMGET', KEYS[1], 'epoch', 'stake')
 if held[1] == ARGV[1] and held[2] == '0' then
   redis.call('HSET', KEYS[1], 'epoch', ARGV[2], 'owner', ARGV[3], 'name', ARGV[4])
+elseif held[1] then
+  redis.call('HSET', KEYS[1], 'epoch', held[1])
 end
 return redis.call('HMGET', KEYS[1], {_FIELDS})
 """)
-_FOLD = Script("""
+_FOLD = Script(f"""{lua_requiring("LTRIM", "HSET")}
 if redis.call('HGET', KEYS[1], 'folded') ~= ARGV[1] then return end
 redis.call('LTRIM', KEYS[2], tonumber(ARGV[2]) - tonumber(ARGV[1]), -1)
 redis.call('HSET', KEYS[1], 'folded', ARGV[2], 'checkpoint', ARGV[3])

@@ -8,8 +8,10 @@ from typing import Literal
 
 import msgspec
 
+from sapper_server import log
 from sapper_server.errors import Replaced, StoreFull, Unavailable
 from sapper_server.store.link import Link, Script
+from sapper_server.store.rights import lua_requiring
 from sapper_server.tasks import Tasks
 
 # plain: someone is waiting, and is told if it takes too long. optional: the same, and a full Redis may
@@ -22,7 +24,9 @@ _STORED, _REPLACED, _CONFLICT, _FULL = range(4)
 # A write names the entry and the balance that it follows, so a repeat, however late, changes nothing.
 # Amounts come as decimal strings and Lua does no sums. A script has no rollback, so each write checks
 # first, and a damaged key fails only its own wallet.
-_WRITE = """
+_WRITE = (
+    lua_requiring("RPUSH", "HSET")
+    + """
 local results = {}
 for i, write in ipairs(cmsgpack.unpack(ARGV[1])) do
   local owner, last, balance, new_last, new_balance, stake, entries, kind = unpack(write)
@@ -48,6 +52,7 @@ for i, write in ipairs(cmsgpack.unpack(ARGV[1])) do
 end
 return results
 """
+)
 _WRITE_WITH_ROOM = Script(_WRITE, needs_room=True)
 _WRITE_ANYWAY = Script(_WRITE)
 
@@ -107,7 +112,11 @@ class Writer:
     async def _drain(self, name: str, lane: deque[_Queued]) -> None:
         while lane:
             for result in await self._send(list(islice(lane, _BATCH))):
-                stored = lane.popleft().stored
+                queued = lane.popleft()
+                stored = queued.stored
+                # An eviction often finds that its work is done.
+                if result == _CONFLICT and queued.write.kind != "evict":
+                    log.seldom("a wallet was voided, rolled back or damaged during play", key=queued.keys[0])
                 if stored.done():
                     continue
                 if result == _STORED:

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sapper_engine.errors import Refused
@@ -12,7 +13,7 @@ from sapper_engine.games import find
 from sapper_engine.money import AMOUNT_LIMIT
 from sapper_engine.round import REFUNDED, Status
 from sapper_engine.view import after_success, odds
-from sapper_server import requests
+from sapper_server import log, requests
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.history import describe_ended
 from sapper_server.peer import Closing, Event
@@ -23,6 +24,7 @@ from sapper_server.store.ledger import round_id
 from sapper_server.tables import messages
 from sapper_server.tables.messages import Answer, Command
 from sapper_server.tables.table import Leaving
+from sapper_server.tasks import persistently
 
 if TYPE_CHECKING:
     from sapper_server.session import Session
@@ -228,24 +230,30 @@ class Member:
             self._settling = self._worker.tasks.spawn(self._settle(self._entry))
 
     async def _settle(self, entry: _Entry) -> None:
+        try:
+            await self._pay(entry)
+        except (Replaced, Unavailable) as error:
+            self.session.fail(error)
+        except Exception as error:
+            log.bug("a seat could not be settled", error)
+            self.session.peer.close(Closing.BUG, "the server failed")
+        self._entry = self._settling = None
+        self.catch_up()
+
+    async def _pay(self, entry: _Entry) -> None:
         worker, account, stake = self._worker, self._account, entry.rules.stake
+        boards = worker.store.boards
         if entry.offer:
-            conclusion = await worker.store.boards.conclude(entry.board, entry.round_id, stake)
+            conclusion = await persistently(partial(boards.conclude, entry.board, entry.round_id, stake))
         else:
             conclusion = Conclusion(Outcome(Status.WITHDRAWN, stake, []))
         outcome = conclusion.outcome
         account.settle(outcome.status, outcome.payout, outcome.moves, conclusion.seeds)
-        try:
-            await account.commit("final")
-        except (Replaced, Unavailable) as error:
-            self.session.fail(error)
-        else:
-            worker.round_ended(account, entry.rules, outcome.status, outcome.payout)
-            worker.tasks.spawn(worker.store.boards.release(entry.board, entry.round_id))
-            self._ended = {**describe_ended(entry.rules, conclusion), "id": entry.round_id}
-            self.session.tell(Event("round", round=self._ended, balance=account.balance))
-        self._entry = self._settling = None
-        self.catch_up()
+        await account.commit("final")
+        worker.round_ended(account, entry.rules, outcome.status, outcome.payout)
+        worker.tasks.spawn(boards.release(entry.board, entry.round_id))
+        self._ended = {**describe_ended(entry.rules, conclusion), "id": entry.round_id}
+        self.session.tell(Event("round", round=self._ended, balance=account.balance))
 
     async def _say_closed(self, was_present: bool) -> None:
         if self._settling:

@@ -64,10 +64,12 @@ class Room:
                 self.worker.tasks.spawn(self._tell_watchers())
 
     async def _tell_watchers(self) -> None:
-        while self._backlog:
-            watchers = [m.session for m in self.members.values() if m.is_present and not m.seated]
-            await tell_all(watchers, self._backlog.popleft())
-        self._telling = False
+        try:
+            while self._backlog:
+                watchers = [m.session for m in self.members.values() if m.is_present and not m.seated]
+                await tell_all(watchers, self._backlog.popleft())
+        finally:
+            self._telling = False
 
 
 class Rooms:

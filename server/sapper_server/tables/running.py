@@ -17,6 +17,7 @@ from sapper_server.store.leases import worker_of
 from sapper_server.tables import messages
 from sapper_server.tables.messages import Answer, Command, Gone, Update
 from sapper_server.tables.table import SEATS, Leaving, Seat, Table
+from sapper_server.tasks import persistently
 
 if TYPE_CHECKING:
     from sapper_server.worker import Worker
@@ -36,7 +37,6 @@ class RunningTable:
         # By connection; a watcher has no seat.
         self._members: dict[str, Seat | None] = {}
         self._heard_at: dict[str, float] = {}
-        # A member has one command in flight at a time, which bounds this.
         self._steps: deque[tuple[Callable[[], None], Command | None]] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._busy = self._closed = False
@@ -58,6 +58,9 @@ class RunningTable:
         }
 
     def queue(self, step: Callable[[], None], command: Command | None = None) -> None:
+        # While the store keeps us waiting, members give up and ask again. Any command may get lost.
+        if command and len(self._steps) > 2 * (self._worker.limits.watchers + SEATS):
+            return
         self._steps.append((step, command))
         if not self._busy:
             self._busy = True
@@ -132,27 +135,35 @@ class RunningTable:
         self._worker.tables.changed.add(self._table.name)
 
     async def _run(self) -> None:
-        while self._steps:
-            step, command = self._steps.popleft()
-            refusal = None
-            try:
-                if self._closed:
-                    raise Refused("no_table", "this table has closed")
-                step()
-            except Refused as error:
-                refusal = error
-            except Exception as error:
-                log.bug("a table failed", error)
-                self._closed, refusal = True, Refused("no_table", "this table has closed")
-            if self._closed:
-                self._table.wind_up()
-            await self._record()
-            self._tell(command)
-            if command:
-                answer(self._worker, command, refusal)
-            if not self._steps and (self._closed or not self._members):
-                await self._retire()
+        try:
+            while self._steps:
+                await self._take(*self._steps.popleft())
+        except Exception as error:
+            # Its seats go by the board's record, as if this worker had died.
+            log.bug("a table failed", error)
+            self._steps.clear()
+            self._vanish()
         self._busy = False
+
+    async def _take(self, step: Callable[[], None], command: Command | None) -> None:
+        refusal = None
+        try:
+            if self._closed:
+                raise Refused("no_table", "this table has closed")
+            step()
+        except Refused as error:
+            refusal = error
+        except Exception as error:
+            log.bug("a table failed", error)
+            self._closed, refusal = True, Refused("no_table", "this table has closed")
+        if self._closed:
+            self._table.wind_up()
+        await self._record()
+        self._tell(command)
+        if command:
+            answer(self._worker, command, refusal)
+        if not self._steps and (self._closed or not self._members):
+            await self._retire()
 
     async def _record(self) -> None:
         table = self._table
@@ -173,7 +184,8 @@ class RunningTable:
         self._board = board = self._board or secrets.token_hex(10)
         self._saves += 1
         self._saved = self._progress()
-        saved = await boards.save(board, self._saves, record, closed=closed)
+        # Giving up would refund a mine that has been hit.
+        saved = await persistently(partial(boards.save, board, self._saves, record, closed=closed))
         if closed or not saved:
             self._board, self._saves, self._saved = "", 0, None
             self._worker.tasks.spawn(boards.release(board))
@@ -203,14 +215,19 @@ class RunningTable:
             self._timer = asyncio.get_running_loop().call_later(deadline - time.monotonic(), expire)
 
     async def _retire(self) -> None:
-        worker, table = self._worker, self._table
+        table = self._table
         if self._board:
             # Its commitment may have been seen, but no seat is in: close it, and let a newcomer have another.
             table.wind_up()
             await self._save(table.finished.pop(), closed=True)
-        if self._steps:
-            return
+        if not self._steps:
+            self._vanish()
+
+    def _vanish(self) -> None:
+        worker, table = self._worker, self._table
         self._closed = True
+        if self._timer:
+            self._timer.cancel()
         worker.tables.forget(table.name)
         for host in {worker_of(member) for member in self._members}:
             worker.store.bus.send(host, Gone(table.name, worker.id))

@@ -1,0 +1,67 @@
+"""Keeping several workers running: one that dies, or falls silent, is replaced."""
+
+import multiprocessing
+import signal
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from sapper_engine.errors import SapperError
+from sapper_server import log
+from sapper_server.settings import Settings
+from sapper_server.shelf import Shelf
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Also the pause before a replacement, so that a worker that keeps dying doesn't take a core.
+_LOOK_SECONDS = 0.2
+_LEAST_SILENCE_SECONDS = 1
+
+
+def supervise(
+    work: Callable[[int, Callable[[], None]], None],
+    shelves: Sequence[Shelf],
+    ready: Callable[[], None],
+    settings: Settings,
+) -> None:
+    """Run `work` once for each shelf, with its number. A worker that is alive keeps changing its shelf."""
+    context = multiprocessing.get_context("fork")
+    started = context.Semaphore(0)
+
+    def child(place: int) -> None:
+        with suppress(KeyboardInterrupt):
+            work(place, started.release)
+
+    def start(place: int) -> multiprocessing.process.BaseProcess:
+        process = context.Process(target=child, args=(place,))
+        process.start()
+        return process
+
+    workers = [start(place) for place in range(len(shelves))]
+    try:
+        if not all(started.acquire(timeout=60) for _ in workers):
+            raise SapperError("the workers did not start: see the log above")
+        ready()
+        # Silence is counted in our own looks, so a pause of the whole machine is held against nobody.
+        most_looks = max(settings.lease_seconds, _LEAST_SILENCE_SECONDS) / _LOOK_SECONDS
+        seen, silent = [b""] * len(workers), [0] * len(workers)
+        while True:
+            time.sleep(_LOOK_SECONDS)
+            for place, process in enumerate(workers):
+                before, seen[place] = seen[place], shelves[place].get()
+                silent[place] = silent[place] + 1 if seen[place] == before else 0
+                if not process.is_alive():
+                    log.warning("replacing a worker", worker=process.pid, exit_code=process.exitcode)
+                    workers[place], silent[place] = start(place), 0
+                elif silent[place] >= most_looks:
+                    log.warning("killing a worker that has been silent for a lease", worker=process.pid)
+                    process.kill()
+                    silent[place] = 0
+    finally:
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+        for process in workers:
+            process.terminate()
+        deadline = time.monotonic() + settings.shutdown_seconds + 2
+        for process in workers:
+            process.join(max(0, deadline - time.monotonic()))
+            process.kill()
