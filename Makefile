@@ -40,7 +40,7 @@ node_modules/.installed: package.json package-lock.json $(BIN)/uv
 	env npm ci --no-audit --no-fund --loglevel error
 	@touch $@
 
-.PHONY: chaos fuzz mutants
+.PHONY: chaos fuzz mutants lowest
 
 chaos: .venv/.dev
 	$(BIN)/python -m tests.chaos.run $(ARGS)
@@ -51,6 +51,13 @@ fuzz: .venv/.dev
 
 mutants: .venv/.dev
 	$(BIN)/python -m tools.mutants.run $(ARGS)
+
+# The test tools stay at their pinned versions.
+lowest: .venv/.dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[all]' \
+		$$(grep -E '^(pytest|hypothesis|playwright)' constraints.txt)
+	.venv/lowest/bin/pytest -n 2 --dist worksteal --ignore tests/browser $(ARGS)
 
 .PHONY: load bench
 
