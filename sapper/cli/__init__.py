@@ -1,6 +1,7 @@
 """The `sapper` command. Each command has a module, which imports what is heavy only when it runs."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -47,6 +48,8 @@ def _about(
 
 
 def main() -> None:
+    # numpy would start a thread for each core, and reserve its memory, for matrices that we don't have.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks × or a player's script still gets the results.
         sys.stdout.reconfigure(errors="replace")

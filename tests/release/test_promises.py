@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from sapper_engine.replay import check_round
+from tests.cli.in_process import sapper
 from tests.conftest import seeded
 from tests.release.record import SEEDS, converse
 from tests.release.surface import PROMISED, surface
@@ -63,3 +64,11 @@ async def test_a_store_of_format_1_opens_whole(serve, tmp_path):  # noqa: F811
     assert games == {"pattern", "classic", "ladder", "cascade"}
     assert {leader["name"] for leader in (await me.ask("leaderboard"))["leaders"]} == {"Ada", "勝者"}
     assert (await reconciled("--data-dir", folder))["open_rounds"] == 0
+
+
+@pytest.mark.parametrize("game", ["pattern", "classic", "ladder", "cascade"])
+def test_an_audit_report_of_the_first_release_is_reproduced(game, monkeypatch):
+    monkeypatch.chdir(HERE / "audits")
+    policies = json.loads(Path(f"{game}.json").read_text())["reproduce"]["policies"]
+    result = sapper("audit", "--check", f"{game}.json", *(f"--policy={each}" for each in policies), "--json")
+    assert (result.code, result.json()["differences"]) == (0, [])
