@@ -167,5 +167,4 @@ async def test_an_older_backup_is_logged_and_its_open_rounds_are_voided(make_ser
         for key, value in backup.items():
             raw.restore(key, 0, value, replace=True)
     await eventually(lambda: db.hget(f"sapper:{{{me.id}}}:wallet", "balance") == str(1000 * COIN))
-    [logged] = [record for record in caplog.records if "lost data" in record.message]
-    assert logged.fields == {"cause": "it has gone back to an earlier state"}
+    assert "Redis has lost data" in caplog.text

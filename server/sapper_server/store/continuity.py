@@ -26,8 +26,7 @@ class Continuity:
         )
         has_lost, self._count = found is None or count <= self._count, count
         if has_lost:
-            what = "it was emptied" if found is None else "it has gone back to an earlier state"
-            log.warning("Redis has lost data: run `sapper reconcile`", cause=what)
+            log.warning("Redis has lost data: it was emptied, or went back in time. Run `sapper reconcile`")
         if found not in (None, str(keys.FORMAT_VERSION).encode()):
             log.seldom("Redis now holds a store of another format: stop this server")
         return has_lost
