@@ -1,6 +1,7 @@
 """A real Redis Cluster on loopback: three primaries, and a replica of each."""
 
 import asyncio
+from contextlib import suppress
 
 from tests.chaos.redis_process import RedisProcess
 from tests.server.wire import eventually
@@ -71,5 +72,10 @@ class Cluster:
 
     async def fail_over(self, primary):
         replica = self.partner(primary)
-        tell(replica, "FAILOVER")
+        # Redis gives an attempt up after 5 s, and the other primaries don't vote twice in quick succession.
+        for _ in range(10):
+            tell(replica, "FAILOVER")
+            with suppress(TimeoutError):
+                await asyncio.wait_for(eventually(replica.is_primary), 6)
+                break
         await eventually(lambda: replica.is_primary() and self.is_settled())
