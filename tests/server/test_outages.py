@@ -7,6 +7,7 @@ import redis
 
 from sapper_server.store.boards import Boards
 from sapper_server.store.reconcile import reconcile
+from sapper_server.tables.messages import Command, Leave
 from sapper_server.tables.table import Table
 from tests.chaos.proxy import Proxy
 from tests.chaos.redis_process import RedisProcess, hidden
@@ -76,6 +77,20 @@ async def test_a_table_waits_for_its_record_and_refunds_no_mine(make_server, db)
     back = await player(server, a.token)
     assert await back.statuses() == ["lost"]
     assert len((await back.ask("sit", table="{t}"))["table"]["seats"]) == 2
+
+
+async def test_requests_do_not_pile_up_at_a_table_that_waits(make_server, db):
+    server = await make_server(seeds=rigged(TWO_SEEDS), lease_seconds=2, limits={"watchers": 1})
+    a, b = await table_of(server, server)
+    [table] = server.worker.tables._running.values()
+    with hidden(db, board_of(db)):
+        await a.send(reveal(MINE))
+        await health_becomes(server, "degraded", WRONG_TYPE)
+        for number in range(100):
+            server.worker.store.bus.send(server.worker.id, Command("{t}", "gone/1", number, Leave("void")))
+        await b.ask("balance")
+        assert 0 < len(table._steps) < 20
+    assert await ended(b) == ("lost", 999 * COIN)
 
 
 async def test_a_seat_waits_for_its_record(make_server, redis_url, db):
