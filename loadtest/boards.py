@@ -1,6 +1,6 @@
 """Following a table's board from its events."""
 
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 
 SEATS = 4
 

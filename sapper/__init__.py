@@ -24,20 +24,26 @@ if TYPE_CHECKING:
         TableInfo,
     )
     from sapper_engine.errors import Refused, SapperError
-    from sapper_engine.money import COIN
-    from sapper_engine.view import View
+    from sapper_engine.rules.contract import Chance, Choice, Game, Option, Paid
+    from sapper_engine.rules.money import COIN
+    from sapper_engine.rules.view import View
 
 __all__ = [
     "BANK",
     "COIN",
     "BadReply",
     "BlockingClient",
+    "Chance",
+    "Choice",
     "Client",
     "ConnectionLost",
     "Event",
+    "Game",
     "GameInfo",
     "Leader",
     "Odds",
+    "Option",
+    "Paid",
     "Player",
     "Proof",
     "Refused",
@@ -72,10 +78,11 @@ _HOMES = {
     "Seat": "sapper_bots.replies",
     "Table": "sapper_bots.replies",
     "TableInfo": "sapper_bots.replies",
-    "COIN": "sapper_engine.money",
+    **dict.fromkeys(("Chance", "Choice", "Game", "Option", "Paid"), "sapper_engine.rules.contract"),
+    "COIN": "sapper_engine.rules.money",
     "Refused": "sapper_engine.errors",
     "SapperError": "sapper_engine.errors",
-    "View": "sapper_engine.view",
+    "View": "sapper_engine.rules.view",
 }
 
 

@@ -1,20 +1,27 @@
 """The report of `sapper odds`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 from sapper import report
 from sapper.custom.policy import CustomPolicy
-from sapper.report import NAME_COLUMNS, Column, Document, Facts, Section, Table, charts, multiplier, percent
+from sapper.report import NAME_COLUMNS, Column, Document, Section, Table, charts, multiplier, percent
 from sapper.report.formats import plain
 from sapper.rows import Row
-from sapper_engine import guide, optimal
-from sapper_engine.exact import Distribution, require_exact
-from sapper_engine.game import AnyRules, Estimate, Fields, Options
-from sapper_engine.money import format_coins
-from sapper_engine.policy import Simple
+from sapper_engine.errors import TooLarge
+from sapper_engine.maths import guide, optimal
+from sapper_engine.maths.estimate import estimate
+from sapper_engine.maths.exact import Distribution, require_exact
+from sapper_engine.maths.policy import Simple
+from sapper_engine.rules.contract import Fields, Options
+from sapper_engine.rules.money import format_coins
+from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.variant import Variant
+
+_PAGE_STATES = 20_000
 
 
 class Questions(NamedTuple):
@@ -24,30 +31,35 @@ class Questions(NamedTuple):
     target: Fraction | None
 
 
-def answer(rows: Sequence[Row], options: Options, asked: Questions) -> Document:
-    """`options` are those that the user gave; a target is sought over the mine counts unless they fix one."""
+def answer(variant: Variant, rows: Sequence[Row], options: Options, asked: Questions) -> Document:
+    """`options` are those that the user gave. A target is sought over the others."""
     rules = rows[0].rules
-    game = rules.game
     if any(asked):
         require_exact(rules)
     exacts = [row.exact() for row in rows]
     lines = [row.label() | report.exact_fields(exact) for row, exact in zip(rows, exacts, strict=True)]
-    data: Fields = {"rows": lines, "settings": game.settings}
-    if game.estimate is not None:
-        sections = [_estimate(game.estimate, lines)]
-    else:
-        sections = [
+    data: Fields = {"rows": lines, "settings": variant.settings}
+    sections = []
+    if not all(row.policy.stateless for row in rows) or any(exacts):
+        sections += [
             _returns(rows, lines),
             _distributions(lines, exacts, asked.distribution),
             _progressions(rows, lines, asked.progression),
         ]
+    unsolved = [
+        (row, line)
+        for row, line in zip(rows, lines, strict=True)
+        if row.policy.stateless and line["exact_rtp"] is None
+    ]
+    if unsolved:
+        sections.append(_estimates(unsolved))
     if asked.bounds:
         sections.append(_bounds(rows, data))
     if asked.target:
-        sections.append(_target(rules, options, asked.target, data))
-    settings = ", ".join(f"{name} = {value}" for name, value in game.settings.items())
-    subtitle = f"stake = {format_coins(rules.stake)}, {settings}"
-    return Document(f"Odds: {game.name}", data, sections, subtitle)
+        sections.append(_target(variant, rules.stake, options, asked.target, data))
+    terms = {"stake": format_coins(rules.stake), **variant.settings}
+    subtitle = ", ".join(f"{name} = {value}" for name, value in terms.items())
+    return Document(f"Odds: {variant.name}", data, sections, subtitle)
 
 
 def _returns(rows: Sequence[Row], lines: list[Fields]) -> Section:
@@ -69,17 +81,26 @@ def _returns(rows: Sequence[Row], lines: list[Fields]) -> Section:
     return Section("Returns", [Table("rows", columns, lines), *notes])
 
 
-def _estimate(estimate: Estimate, lines: list[Fields]) -> Section:
-    for line in lines:
-        line |= report.estimate_fields(estimate)
-    facts = {
-        "estimated RTP": f"{estimate.rtp:.3%} ± {100 * estimate.uncertainty:.3f} points",
-        "house edge": f"about {1 - estimate.rtp:.2%}",
-        "std. dev.": f"about {estimate.deviation:.2f} stakes",
-        "win chance": f"about {estimate.win_chance:.2%}",
-    }
-    note = f"This game has no exact return. These figures come from {estimate.rounds:,} simulated rounds."
-    return Section("Estimate", [Facts(facts), note])
+def _estimates(unsolved: Sequence[tuple[Row, Fields]]) -> Section:
+    table = []
+    for row, line in unsolved:
+        found = row.rules.estimate or estimate(*row)
+        line |= report.estimate_fields(found)
+        spread = f"{found.rtp:.3%} ± {100 * found.uncertainty:.3f}"
+        table.append(_named(line) | found._asdict() | {"spread": spread})
+    columns = (
+        *NAME_COLUMNS,
+        Column("spread", "estimated RTP"),
+        Column("rtp", "RTP", percent(3), terminal=False),
+        Column("deviation", "std. dev.", "{:,.2f}".format),
+        Column("win_chance", "win chance", _chance),
+        Column("rounds", "rounds", report.count),
+    )
+    note = (
+        "These have no exact return, since they have too many states to solve. Their figures come from "
+        "simulated rounds, which can miss a rare prize. `sapper audit` plays more of them."
+    )
+    return Section("Estimates", [Table("estimates", columns, table), note])
 
 
 def _distributions(lines: list[Fields], exacts: Sequence[Distribution | None], asked: bool) -> Section:
@@ -116,7 +137,13 @@ def _progressions(rows: Sequence[Row], lines: list[Fields], asked: bool) -> Sect
         label = Row(rules, policy).label()
         name = report.row_name(label)
         if policy.stateless and name not in found:
-            found[name] = _named(label), guide.progression(rules, policy)
+            found[name] = _named(label), []
+            # Unasked, it is only for the page, and not worth a wait.
+            with suppress(TooLarge):
+                found[name] = (
+                    _named(label),
+                    guide.progression(rules, policy, None if asked else Budget(_PAGE_STATES)),
+                )
         if asked:
             line["progression"] = found[name][1] if policy.stateless else None
     columns = (
@@ -131,25 +158,37 @@ def _progressions(rows: Sequence[Row], lines: list[Fields], asked: bool) -> Sect
     table = [
         label | step | {"odds": 1 / step["compound"]} for label, steps in found.values() for step in steps
     ]
-    series = {name: [(s["compound"], s["multiplier"]) for s in steps] for name, (_, steps) in found.items()}
+    series = {
+        name: [(s["compound"], s["multiplier"]) for s in steps] for name, (_, steps) in found.items() if steps
+    }
     chart = [charts.progression(series)] if table else []
     return Section("Progression", [*chart, Table("progression", columns, table, "Step by step")], asked)
 
 
 def _bounds(rows: Sequence[Row], data: Fields) -> Section:
     variants = {plain(rules.options): rules for rules, _ in rows}
-    data["bounds"] = table = [
-        {"options": rules.options, **report.bounds_fields(optimal.bounds(rules))}
-        for rules in variants.values()
-    ]
-    scope = "The bounds cover every policy that reveals at least once."
+    try:
+        data["bounds"] = table = [
+            {"options": rules.options, **report.bounds_fields(optimal.bounds(rules))}
+            for rules in variants.values()
+        ]
+    except TooLarge as error:
+        raise TooLarge(
+            f"{rows[0].rules.name} has no --bounds: {error}. A method `canonical` can merge states"
+        ) from None
+    scope = "The bounds cover every policy, but for one that takes its stake straight back."
     beatable = any(Fraction(line["best_rtp_fraction"]) > 1 for line in table)
     conclusion = "A strategy beats this game." if beatable else "No strategy beats this game."
     return Section("Bounds", [Table("bounds", report.BOUNDS_COLUMNS, table), f"{conclusion} {scope}"])
 
 
-def _target(rules: AnyRules, options: Options, target: Fraction, data: Fields) -> Section:
-    way = guide.best_way(rules.game, options, rules.stake, target, Fraction)
+def _target(variant: Variant, stake: int, options: Options, target: Fraction, data: Fields) -> Section:
+    try:
+        way = guide.best_way(variant, options, stake, target, Fraction)
+    except TooLarge as error:
+        raise TooLarge(
+            f"--target can't search {variant.name}: {error}. Options that you give narrow the search"
+        ) from None
     data["target"] = way and way.describe(target)
     goal = multiplier(float(target))
     if way is None:

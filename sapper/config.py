@@ -11,9 +11,6 @@ import msgspec
 
 from sapper.files import read_text
 from sapper_engine.errors import SapperError, quoted
-from sapper_engine.game import Game
-from sapper_engine.games import GAMES, find
-from sapper_engine.money import parse_coins
 from sapper_server.settings import Limits, Settings
 
 SECTIONS = ("server", "limits", "games")
@@ -33,10 +30,11 @@ def read_config(path: Path | None) -> Tables:
             )
         config[section] = _table(section, table)
     for name, table in config["games"].items():
-        find(GAMES, name)
         _table(f"games.{name}", table)
     if path and path.is_file():
-        _anchor_paths(config["server"], path.resolve().parent)
+        _anchor_paths(config["server"], path.resolve().parent, "data_dir", "tls_cert", "tls_key")
+        for table in config["games"].values():
+            _anchor_paths(table, path.resolve().parent, "file")
     _apply_environment(config)
     _convert(config["server"], Settings, "server")
     _convert(config["limits"], Limits, "limits")
@@ -64,33 +62,6 @@ def stray_variables() -> list[str]:
     return [
         name for name, key in keys.items() if key not in known and key.partition("_")[0] not in SECTIONS[1:]
     ]
-
-
-def load_game(name: str, path: Path | None) -> Game:
-    """One game as the settings make it, whether or not a server would offer it."""
-    return _game(name, read_config(path)["games"].get(name, {}))
-
-
-def enabled_games(config: Tables) -> dict[str, Game]:
-    tables = {name: config["games"].get(name, {}) for name in GAMES}
-    games = {name: _game(name, table) for name, table in tables.items()}
-    enabled = {name: game for name, game in games.items() if tables[name].get("enabled", True)}
-    if not enabled:
-        raise SapperError("every game is switched off: set enabled = true for one")
-    return enabled
-
-
-def _game(name: str, table: Mapping[str, Any]) -> Game:
-    settings = dict(table)
-    if not isinstance(settings.pop("enabled", True), bool):
-        raise SapperError(f"games.{name}.enabled must be true or false")
-    stakes = {}
-    for limit in settings.keys() & {"min_stake", "max_stake"}:
-        try:
-            stakes[limit] = parse_coins(settings.pop(limit))
-        except SapperError as error:
-            raise SapperError(f"games.{name}.{limit}: {error}") from None
-    return find(GAMES, name)(settings, **stakes)
 
 
 def _convert(table: Mapping[str, Any], kind: type[_Section], section: str) -> _Section:
@@ -122,15 +93,15 @@ def _table(name: str, value: object) -> dict[str, Any]:
     return value
 
 
-def _anchor_paths(server: dict[str, Any], folder: Path) -> None:
-    """A file means the same wallets from whatever folder it is used."""
-    for key in ("data_dir", "tls_cert", "tls_key"):
-        if isinstance(typed := server.get(key), str) and typed:
-            server[key] = str(folder / os.path.expanduser(typed))  # noqa: PTH111 (it never raises)
+def _anchor_paths(table: dict[str, Any], folder: Path, *keys: str) -> None:
+    """A file means the same from whatever folder it is used."""
+    for key in keys:
+        if isinstance(typed := table.get(key), str) and typed:
+            table[key] = str(folder / os.path.expanduser(typed))  # noqa: PTH111 (it never raises)
 
 
 def _apply_environment(config: Tables) -> None:
-    """`SAPPER_LIMITS_X` and `SAPPER_GAMES_NAME_X` name their section; `SAPPER_X` is one of [server]."""
+    """`SAPPER_LIMITS_X` names its section, and `SAPPER_X` is one of [server]. `Games` reads the rest."""
     for variable, text in os.environ.items():
         if not variable.startswith("SAPPER_"):
             continue
@@ -138,10 +109,6 @@ def _apply_environment(config: Tables) -> None:
         section, _, rest = key.partition("_")
         if section == "limits":
             config["limits"][rest] = text
-        elif section == "games":
-            name, _, setting = rest.partition("_")
-            find(GAMES, name)
-            config["games"].setdefault(name, {})[setting] = _scalar(text)
         elif key in ("origins", "proxies"):
             config["server"][key] = text.replace(",", " ").split()
         elif key in Settings.__struct_fields__:
@@ -149,10 +116,3 @@ def _apply_environment(config: Tables) -> None:
             config["server"].pop(key, None)
             if text:
                 config["server"][key] = text
-
-
-def _scalar(text: str) -> object:
-    try:
-        return tomllib.loads(f"value = {text}", parse_float=Decimal)["value"]
-    except ValueError:
-        return text

@@ -12,7 +12,8 @@ import msgspec
 import pytest
 import redis
 
-from sapper_engine.games import GAMES
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Settings
 from sapper_server.store.connect import inspect
 from sapper_server.store.private import private_redis
@@ -97,7 +98,7 @@ async def make_server(redis_url):
             worker = await stack.enter_async_context(
                 running(
                     msgspec.convert(settings, Settings),
-                    games or {name: game() for name, game in GAMES.items()},
+                    games or {name: Variant(game) for name, game in SHIPPED.items()},
                     await inspect(redis),
                     [listening],
                     new_seed=seeds or seeded(f"server {next(numbers)}"),

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sapper_engine.game import AnyRules
-from sapper_engine.games import GAMES
-from sapper_engine.money import COIN
-from sapper_engine.score import Score
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.maths.score import Score
+from sapper_engine.rules.money import COIN
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.variant import Variant
 from sapper_server.figures import FALSE_ALARMS
 
-ALPHA = FALSE_ALARMS / len(GAMES)
+ALPHA = FALSE_ALARMS / len(SHIPPED)
 
 
 class Trials(NamedTuple):
@@ -23,7 +24,7 @@ class Trials(NamedTuple):
     alpha: float = ALPHA
 
 
-def alarms(rules: AnyRules, reveals: int, bias: float, trials: Trials, seed: int = 1) -> NDArray[np.float64]:
+def alarms(rules: Rules, reveals: int, bias: float, trials: Trials, seed: int = 1) -> NDArray[np.float64]:
     """After how many rounds of `first:reveals` each run raises the alarm; infinity if it never does.
 
     `bias` is added to the RTP, by making the first reveal succeed more or less often than it should.
@@ -40,10 +41,10 @@ def alarms(rules: AnyRules, reveals: int, bias: float, trials: Trials, seed: int
     return raised
 
 
-def _endings(rules: AnyRules, reveals: int, bias: float) -> tuple[list[float], NDArray[np.float64]]:
+def _endings(rules: Rules, reveals: int, bias: float) -> tuple[list[float], NDArray[np.float64]]:
     """Each way that a round can go: its chance, and what the monitor scores for it."""
     endings = []
-    paths = [(1.0, rules.first, Score())]
+    paths = [(1.0, rules.start, Score())]
     for step in range(reveals):
         following = []
         for chance, state, score in paths:
@@ -58,7 +59,9 @@ def _endings(rules: AnyRules, reveals: int, bias: float) -> tuple[list[float], N
             for share, after in [*shares, (1 - sum(share for share, _ in shares), None)]:
                 scored = Score()
                 scored.add(score)
-                scored.reveal(rules, state, move, 0 if after is None else rules.quote(after))
+                scored.observe(
+                    0 if after is None else rules.quote(after), rules.prospect(state, move), 0, rules.stake
+                )
                 if after is None:
                     endings.append((chance * share, scored))
                 else:
@@ -73,7 +76,7 @@ def main() -> None:
     print("| game | policy | false alarms in 2,000 runs | rounds to notice ±1 point: median | 9 runs in 10 |")
     print("|---|---|---|---|---|")
     for name, reveals in (("pattern", 1), ("pattern", 3), ("classic", 3), ("ladder", 2)):
-        rules = GAMES[name]().rules({}, COIN)
+        rules = Variant(SHIPPED[name]).rules({}, COIN)
         false = np.isfinite(alarms(rules, reveals, 0, Trials(2_000, 2_000_000, 2_000))).sum()
         noticed = np.concatenate(
             [alarms(rules, reveals, bias, Trials(250, 2_000_000, 2_000)) for bias in (-0.01, 0.01)]

@@ -6,17 +6,20 @@ from importlib.resources import files
 from itertools import count
 from pathlib import Path
 
-from sapper_engine.chance import commit, words
-from sapper_engine.game import Fields
-from sapper_engine.games.cascade import Cascade
-from sapper_engine.money import COIN
-from sapper_engine.round import Round, proof
+from sapper_engine.games.cascade.game import Cascade
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import commit, words
+from sapper_engine.rules.money import COIN
+from sapper_engine.rules.round import Round, proof
+from sapper_engine.rules.variant import Variant
 
-GAME = Cascade()
+GAME = Variant(Cascade)
 
 
 def _wilds_used(stages: list[Fields]) -> int:
-    return sum(stage["board"][cell] == GAME.paytable.wild for stage in stages for cell in stage["removed"])
+    return sum(
+        stage["board"][cell] == GAME.usual.game.reels.wild for stage in stages for cell in stage["removed"]
+    )
 
 
 def _base_only(stages: list[Fields]) -> bool:

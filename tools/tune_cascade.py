@@ -17,12 +17,12 @@ from sapper.audit.cascade_report import candidates
 from sapper.audit.request import Request
 from sapper.files import read_text
 from sapper.report import Document, Section, show
-from sapper_engine.chance import words
 from sapper_engine.errors import SapperError
-from sapper_engine.game import Fields
 from sapper_engine.games.cascade import shipped
 from sapper_engine.games.cascade.paytable import LINES, Paytable
 from sapper_engine.games.cascade.spin import spin
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import words
 from sapper_engine.simulation.cascade import Counts, Tally, empty_tally
 from sapper_engine.simulation.cascade_figures import enter, figures
 

@@ -87,6 +87,7 @@ class BlockingClient:
     games = _blocking(Client.games)
     start = _blocking(Client.start)
     reveal = _blocking(Client.reveal)
+    move = _blocking(Client.move)
     bank = _blocking(Client.bank)
     odds = _blocking(Client.odds)
     fetch_balance = _blocking(Client.fetch_balance)

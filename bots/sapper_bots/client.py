@@ -7,7 +7,7 @@ from typing import Self
 
 from sapper_bots.connection import Connection
 from sapper_bots.replies import Event, GameInfo, Leader, Odds, Round, Table, TableInfo, typed
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 
 
 def fresh_seed() -> str:
@@ -51,6 +51,10 @@ class Client(Connection):
     async def reveal(self, cell: int | None = None) -> Round:
         """Reveal a cell, or attempt the next step of a game that has no cells."""
         return typed((await self.request("reveal", cell=cell)).get("round"), Round)
+
+    async def move(self, move: str | int) -> Round:
+        """Make a move, by its name or its number."""
+        return typed((await self.request("move", move=move)).get("round"), Round)
 
     async def bank(self) -> Round:
         """End the round and take its quote."""

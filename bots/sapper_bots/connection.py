@@ -11,8 +11,8 @@ from sapper_bots.errors import ConnectionLost, Replaced, Unreachable
 from sapper_bots.link import Link, socket_url
 from sapper_bots.replies import Player, accepted, typed
 from sapper_engine.errors import Refused, SapperError
-from sapper_engine.game import Fields
 from sapper_engine.protocol import DEFAULT_PORT
+from sapper_engine.rules.contract import Fields
 
 LOCAL_URL = f"ws://127.0.0.1:{DEFAULT_PORT}/ws"
 # Past this many unread events, the oldest are dropped.

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sapper_engine.round import REFUNDED, Round
+from sapper_engine.rules.round import REFUNDED, Round
 
 DEFAULT_LIMIT = 0.01
 # Connections that are lost within this long of each other have one cause.

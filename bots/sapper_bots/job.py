@@ -1,5 +1,6 @@
 """What the bots are asked to do, and what came of it."""
 
+import random
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,11 +8,14 @@ from dataclasses import dataclass, field
 from sapper_bots.faults import DEFAULT_LIMIT, Dropped, Incident
 from sapper_bots.referee import Foul
 from sapper_engine.errors import SapperError
-from sapper_engine.game import AnyRules, Fields
-from sapper_engine.policy import Policy
-from sapper_engine.round import Round
-from sapper_engine.tally import Tally
+from sapper_engine.maths.policy import Policy
+from sapper_engine.maths.tally import Tally
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import luck
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.rules import Rules
 
+LUCK = luck(random.Random())
 # Called with a wallet's id and an ended round, as the server told it.
 OnReceipt = Callable[[str, Fields], None]
 
@@ -20,7 +24,7 @@ OnReceipt = Callable[[str, Fields], None]
 class Job:
     # Servers that share one store. The bots spread over them, and move on when one fails.
     urls: Sequence[str]
-    rows: Sequence[tuple[AnyRules, Policy]]
+    rows: Sequence[tuple[Rules, Policy]]
     # For each row.
     rounds: int
     connections: int = 64
@@ -122,12 +126,10 @@ class Scoreboard:
         if incident:
             incident.took([self.outcome.dropped[row]])
 
-    def count(self, row: int, played: Round, scored_from: Fields | None) -> None:
-        """`scored_from` is the round's proof, where its reveals are to be scored."""
+    def count(self, row: int, played: Round) -> None:
         tally = self.outcome.tallies[row]
         tally.payouts[played.payout] += 1
-        if scored_from:
-            tally.score_reveals(played, scored_from)
+        tally.score.round(played, LUCK)
 
     def receipt(self, wallet: str, ended: Fields) -> None:
         self.outcome.verified += 1

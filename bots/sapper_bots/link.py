@@ -21,8 +21,8 @@ from websockets.uri import parse_uri
 
 from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable, excerpt
 from sapper_engine.errors import SapperError, quoted
-from sapper_engine.game import Fields
 from sapper_engine.protocol import REPLACED
+from sapper_engine.rules.contract import Fields
 
 _MAX_FRAME = 1 << 20
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}

@@ -1,15 +1,15 @@
 """The referee believes nothing: once a round's seed is out, it plays the round again and compares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
 
 from sapper_bots.client import fresh_seed
 from sapper_bots.errors import excerpt
-from sapper_engine.chance import commit, words
 from sapper_engine.errors import Refused, SapperError, quoted
-from sapper_engine.game import STEP, AnyRules, Fields
-from sapper_engine.replay import Mismatch, NotYet, check_round
-from sapper_engine.round import Round, Status
+from sapper_engine.rules.contract import Fields, State
+from sapper_engine.rules.draw import commit, words
+from sapper_engine.rules.replay import Mismatch, NotYet, check_round
+from sapper_engine.rules.round import Round, Status
+from sapper_engine.rules.rules import MAX_MOVES, NOWHERE, Rules
 
 
 class Foul(SapperError):
@@ -27,7 +27,7 @@ class Foul(SapperError):
 class BaseReferee(ABC):
     """One round. It is made with the commitment in hand, and only then chooses the client seed."""
 
-    def __init__(self, rules: AnyRules, commitment: str, balance: int) -> None:
+    def __init__(self, rules: Rules, commitment: str, balance: int) -> None:
         self.rules = rules
         self.commitment = commitment
         self.client_seed = fresh_seed()
@@ -47,12 +47,12 @@ class BaseReferee(ABC):
     def _check_record(self, ended: Fields) -> Round:
         """Check a round of the history against its proof, and that it was played under these rules."""
         rules = self.rules
-        terms = {"game": rules.game.name, "options": rules.options, "stake": rules.stake}
-        terms["settings"] = rules.game.settings
+        terms = {"game": rules.name, "options": rules.options, "stake": rules.stake}
+        terms["settings"] = rules.variant.settings
         if not terms.items() <= ended.items():
             raise self.foul(f"in the history, {difference(terms, ended)}")
         try:
-            return check_round(ended)
+            return check_round(ended, lambda *_: rules.variant)
         except Mismatch as mismatch:
             raise self.foul(f"in the history, {mismatch}") from None
         except NotYet:
@@ -66,17 +66,18 @@ class BaseReferee(ABC):
 class Referee(BaseReferee):
     """One solo round."""
 
-    def __init__(self, rules: AnyRules, commitment: str, balance: int) -> None:
+    def __init__(self, rules: Rules, commitment: str, balance: int) -> None:
         super().__init__(rules, commitment, balance)
         # Each request that was accepted, with its reply.
         self.exchanges: list[tuple[Fields, Fields]] = []
         self.ended = False
+        self._state, self._followed = rules.start, 0
 
     def start(self) -> Fields:
         rules = self.rules
         return {
             "op": "start",
-            "game": rules.game.name,
+            "game": rules.name,
             "stake": rules.stake,
             "options": rules.options,
             "client_seed": self.client_seed,
@@ -92,21 +93,20 @@ class Referee(BaseReferee):
         self.shown = shown
         self.ended = shown.get("status") != "open"
 
-    def state(self) -> Hashable:
-        """The open round's public state. Whether chance really led there is known only at the end."""
-        rules = self.rules
-        state: Hashable = rules.first
-        for request, reply in self.exchanges[1:]:
-            move, shown = request.get("cell", STEP), reply["round"].items()
-            for _, after in rules.chances(state, move)[1] if move in rules.eligible(state) else ():
-                if rules.show(after).items() <= shown:
-                    state = after
-                    break
-            else:
+    def position(self) -> tuple[State, int]:
+        """The open round's state, and how many moves it has had. The end shows whether chance led there."""
+        rules, before = self.rules, self.exchanges[self._followed - 1][1]["round"] if self._followed else {}
+        for request, reply in self.exchanges[self._followed :]:
+            move = rules.move_of(request.get("cell")) if request["op"] == "reveal" else None
+            if request["op"] == "bank" or (move is not None and move not in rules.eligible(self._state)):
+                raise self.foul("the round is still open, but the rules have ended it")
+            state = rules.follow(self._state, move, reply["round"], before)
+            if state is NOWHERE:
                 raise self.foul("the round is in a state that the rules can't reach")
-        if not rules.eligible(state) or (self.exchanges and self.exchanges[-1][0]["op"] == "bank"):
+            self._state, self._followed, before = state, self._followed + 1, reply["round"]
+        if not rules.eligible(self._state) or self._followed > MAX_MOVES:
             raise self.foul("the round is still open, but the rules have ended it")
-        return state
+        return self._state, self._followed - 1
 
     def judge(self) -> Round:
         """Check every reply of a round that has ended, and return the round as the seeds give it."""
@@ -130,7 +130,9 @@ class Referee(BaseReferee):
         self.shown = newest
         told = self._replay(newest)
         played = self._check_record(newest)
-        sent = told.moves + [request.get("cell", STEP) for request in unanswered if request["op"] == "reveal"]
+        sent = told.moves + [
+            self.rules.move_of(request.get("cell")) for request in unanswered if request["op"] == "reveal"
+        ]
         # A voided round's moves died with its server. Any other has those that were answered, at least.
         least = 0 if played.status is Status.VOIDED else len(told.moves)
         if len(played.moves) < least or played.moves != sent[: len(played.moves)]:
@@ -147,7 +149,7 @@ class Referee(BaseReferee):
         for request, reply in self.exchanges:
             op = request["op"]
             if op != "start":
-                self._move(played, op, request.get("cell", STEP))
+                self._move(played, op, request.get("cell"))
             derived, shown = played.describe(), reply["round"]
             derived["id"] = ended.get("id")
             if not derived.items() <= shown.items():
@@ -155,14 +157,14 @@ class Referee(BaseReferee):
             self._check_balance(reply.get("balance"), played.payout)
         return played
 
-    def _move(self, played: Round, op: str, move: int) -> None:
+    def _move(self, played: Round, op: str, cell: int | None) -> None:
         if not played.is_open:
             raise self.foul(f"the server accepted `{op}` after the round's end")
         try:
             if op == "bank":
                 played.bank()
             else:
-                played.reveal(move)
+                played.play(self.rules.move_of(cell))
         except Refused as refusal:
             raise self.foul(f"the server accepted `{op}`, though {refusal}") from None
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sapper_bots.errors import BadReply, ConnectionLost, excerpt
 from sapper_engine.errors import Refused
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 
 _Shape = TypeVar("_Shape")
 
@@ -20,6 +20,7 @@ class Player(Struct, frozen=True):
 class OptionInfo(Struct, frozen=True):
     values: tuple[int, ...]
     default: int
+    labels: tuple[str, ...] | None = None
 
 
 class StakeLimits(Struct, frozen=True):
@@ -34,6 +35,9 @@ class GameInfo(Struct, frozen=True):
     stake: StakeLimits
     settings: dict[str, Any]
     tables: bool = False
+    about: str = ""
+    moves: tuple[str | int, ...] = ()
+    source: str | None = None
 
 
 class Proof(Struct, frozen=True):
@@ -64,6 +68,10 @@ class Round(Struct, frozen=True, repr_omit_defaults=True):
     hit: int | None = None
     settings: dict[str, Any] | None = None
     proof: Proof | None = None
+    moves: tuple[int, ...] = ()
+    draws: tuple[int, ...] = ()
+    shown: dict[str, Any] | None = None
+    source: str | None = None
 
     @property
     def is_open(self) -> bool:

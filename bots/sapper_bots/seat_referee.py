@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from sapper_bots.referee import BaseReferee, difference
 from sapper_bots.replies import Table
-from sapper_engine.chance import commit, words
-from sapper_engine.game import AnyRules, Fields
-from sapper_engine.round import REFUNDED, Round, Status
-from sapper_engine.view import after_success
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import commit, words
+from sapper_engine.rules.round import REFUNDED, Round, Status
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.view import after_success
 
 
 @dataclass
@@ -26,13 +27,13 @@ class Board:
 
 
 class SeatReferee(BaseReferee):
-    def __init__(self, rules: AnyRules, table: Table, player: str, balance: int) -> None:
+    def __init__(self, rules: Rules, table: Table, player: str, balance: int) -> None:
         super().__init__(rules, table.commitment, balance)
         self.board = Board()
         # The bot's choices, each under the number of safe reveals that came before it.
         self.banks: dict[int, bool] = {}
         self.revealed: tuple[int, ...] = ()
-        self.state: Hashable = rules.first
+        self.state: Hashable = rules.start
         self._player = player
         # Who has sat here ever since before the bot entered, in seat order.
         self._seated = [seat.id for seat in table.seats]

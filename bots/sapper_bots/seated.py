@@ -16,9 +16,9 @@ from sapper_bots.replies import Table
 from sapper_bots.seat_referee import SeatReferee
 from sapper_bots.wallet import Wallet
 from sapper_engine.errors import Refused, SapperError, quoted
-from sapper_engine.game import Fields
-from sapper_engine.round import REFUNDED, Round, Status
-from sapper_engine.view import View
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.round import REFUNDED, Round, Status
+from sapper_engine.rules.view import View
 
 # How often a bot that is waiting looks whether the run was interrupted.
 _LOOK_SECONDS = 0.25
@@ -57,11 +57,11 @@ class SeatedBot:
             await self._ask("stand")
         wallet.forget_events()
         self._party.players[self], self._moved_at = wallet.player.id, time.monotonic()
-        table = await wallet.sit(self._party.table, rules.game.name, **rules.options)
+        table = await wallet.sit(self._party.table, rules.name, **rules.options)
         if (table.game, table.options, table.settings) != (
-            rules.game.name,
+            rules.name,
             rules.options,
-            rules.game.settings,
+            rules.variant.settings,
         ):
             raise SapperError(f"table {quoted(table.name)} plays {excerpt((table.game, table.options))}")
         return table
@@ -139,7 +139,7 @@ class SeatedBot:
 
     def _offer(self, referee: SeatReferee) -> bool:
         """Ask the policy, and say whether it plays on."""
-        choices = self._policy.choices(View(self._rules, referee.state))
+        choices = self._policy.choices(View(self._rules, referee.state, len(referee.revealed)))
         if choices:
             referee.board.offers[len(referee.revealed)].append(choices)
         return bool(choices)
@@ -148,7 +148,7 @@ class SeatedBot:
         referee.witness(table)
         me = self._wallet.player.id
         seat = next((seat for seat in table.seats if seat.id == me), None)
-        if self._reveals_seen < len(table.revealed) <= self._rules.cells:
+        if self._reveals_seen < len(table.revealed) <= len(self._rules.names):
             self._reveals_seen, self._moved_at = len(table.revealed), time.monotonic()
         if seat is None or seat.status != "open" or table.phase == "staking":
             return
@@ -210,7 +210,7 @@ class SeatedBot:
         if referee and played and not fault:
             scoreboard.outcome.unproved += referee.board.client_seed is None
             if self._counts:
-                scoreboard.count(self._row, played, scored_from=referee.shown["proof"])
+                scoreboard.count(self._row, played)
         elif self._counts:
             scoreboard.drop(self._row, played, incident)
 

@@ -11,9 +11,9 @@ from sapper_bots.referee import Foul, Referee
 from sapper_bots.replies import accepted
 from sapper_bots.wallet import Wallet
 from sapper_engine.errors import Refused, SapperError
-from sapper_engine.game import Fields
 from sapper_engine.protocol import MAX_BATCH
-from sapper_engine.round import Round, Status
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.round import Round, Status
 
 # Refusals of `start` that say nothing against the server.
 _DECLINED = {"bad_stake", "bad_option", "unknown_game", "store_full", "rate_limited"}
@@ -53,11 +53,11 @@ class SoloBot:
                     scoreboard.outcome.faults["skipped"] += 1
                     scoreboard.drop(row, played)
                     continue
-            scoreboard.count(row, played, None if planner.policy.stateless else referee.shown["proof"])
+            scoreboard.count(row, played)
 
     async def _play_round(self, referee: Referee, planner: Planner) -> None:
         self._strayed = False
-        self._unanswered = [referee.start(), *planner.plan(planner.rules.first)]
+        self._unanswered = [referee.start(), *planner.plan(planner.rules.start, None)]
         while True:
             requests = self._unanswered[: self._frame_size]
             refusal = self._hear(referee, requests, await self._wallet.batch(requests))
@@ -66,7 +66,7 @@ class SoloBot:
             # What was refused is sent again as it was, seed and all, so that refusing gains nothing.
             if refusal is not None:
                 await self._wait_out(referee, refusal)
-            self._unanswered = self._unanswered or planner.plan(referee.state())
+            self._unanswered = self._unanswered or planner.plan(*referee.position())
 
     def _hear(self, referee: Referee, requests: list[Fields], replies: list[Fields]) -> Fields | None:
         """Pass on what was accepted, and return the first refusal that came before the round's end."""

@@ -12,8 +12,8 @@ from sapper_bots.link import Link
 from sapper_bots.referee import Foul, difference
 from sapper_bots.replies import typed
 from sapper_engine.errors import Refused, SapperError
-from sapper_engine.game import Fields
-from sapper_engine.money import OPENING_BALANCE, REFILL_BELOW, format_coins, refilled
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import OPENING_BALANCE, REFILL_BELOW, format_coins, refilled
 
 # A server that cuts a bot off this many times in a row is not having a passing fault.
 _MAX_CUTS = 50

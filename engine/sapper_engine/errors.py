@@ -18,6 +18,18 @@ class Refused(SapperError):
         return self.message
 
 
+class GameError(SapperError):
+    """A game's own code is at fault."""
+
+
+class TooLarge(SapperError):
+    """There are too many states for an exact answer."""
+
+
+class OtherVersion(SapperError):
+    """A server or a saved round has a game of which we don't hold that very file."""
+
+
 def inert(text: object) -> str:
     """Someone's words as one line without control characters, which a terminal would obey."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(text))

@@ -19,12 +19,12 @@ from redis.commands.core import AsyncScript
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 
-from sapper_engine.cells import cells_of
-from sapper_engine.chance import below, commit, words
-from sapper_engine.game import Fields
-from sapper_engine.games.pattern_tables import CELLS, legal_boards
-from sapper_engine.money import OPENING_BALANCE
-from sapper_engine.round import proof
+from sapper_engine.games.mines.cells import cells_of
+from sapper_engine.games.mines.pattern_tables import CELLS, legal_boards
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import below, commit, words
+from sapper_engine.rules.money import OPENING_BALANCE
+from sapper_engine.rules.round import proof
 
 _CHANGE_MONEY = """
 if tonumber(redis.call('GET', KEYS[1]) or 0) + tonumber(ARGV[1]) < 0 then

@@ -9,22 +9,24 @@ from collections.abc import Callable
 
 from loadtest.bench.commands import sapper
 from loadtest.bench.figures import MIB, Figure, at_least, noted, under
-from sapper.config import load_game
+from sapper.games import load_variant
 from sapper.rows import choose_rows
-from sapper_engine.chance import commit, words
-from sapper_engine.games.cascade import Cascade
-from sapper_engine.games.pattern import MINES, Pattern
-from sapper_engine.money import COIN
-from sapper_engine.round import Round
+from sapper_engine.games.cascade.game import Cascade
+from sapper_engine.games.mines.pattern import MINES, Pattern
+from sapper_engine.rules.draw import commit, words
+from sapper_engine.rules.money import COIN
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.variant import Variant
 
 _AUDIT_MIB = 500
 
 
 def engine() -> list[Figure]:
     tracemalloc.start()
-    game = Pattern()
+    game = Variant(Pattern)
     for mines in MINES:
-        game.rules({"mines": mines}, COIN).canonical(0)
+        game.rules({"mines": mines}, COIN).eligible(0)
+    game.usual.canonical(0)
     tables, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     reveals = [_reveal_us(game) for _ in range(5)]
@@ -73,7 +75,7 @@ def _rates(work: Callable[[], int]) -> list[float]:
     return rates[1:]
 
 
-def _reveal_us(game: Pattern) -> float:
+def _reveal_us(game: Variant) -> float:
     """Each round reveals its safe cells in a random order, for as long as the rules let it."""
     source = words("bench", "engine")
     rounds = [Round(game.rules({"mines": 5 + number % 2}, COIN), source) for number in range(20_000)]
@@ -85,12 +87,12 @@ def _reveal_us(game: Pattern) -> float:
             state |= 1 << cell
     began = time.process_time()
     for played, cell in reveals:
-        played.reveal(cell)
+        played.play(cell)
     return 1e6 * (time.process_time() - began) / len(reveals)
 
 
 def _spins(count: int = 5_000) -> int:
-    rules = Cascade().rules({}, COIN)
+    rules = Variant(Cascade).rules({}, COIN)
     for number in range(count):
         Round(rules, words(commit(str(number)), "bench")).describe()
     return count
@@ -119,7 +121,7 @@ def _millions_simulated(game: str, slices: int = 10, size: int = 1 << 20) -> lis
     """The game's usual rows, with drawing words and counting included."""
     from sapper.audit.simulate import StreamRun, build_groups
 
-    run = StreamRun(build_groups(choose_rows(load_game(game, None), {}, "10", None)), "bench", "stream-1")
+    run = StreamRun(build_groups(choose_rows(load_variant(game, None), {}, "10", None)), "bench", "stream-1")
 
     def simulate() -> int:
         for _ in range(slices):

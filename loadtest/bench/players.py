@@ -13,8 +13,8 @@ from loadtest.bench.servers import Server
 from sapper_bots.client import fresh_seed
 from sapper_bots.link import Link
 from sapper_bots.replies import accepted
-from sapper_engine.game import Fields
-from sapper_engine.money import COIN, REFILL_BELOW
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import COIN, REFILL_BELOW
 
 CONNECTIONS = 64
 # With three mines, `first:3` makes these moves.

@@ -12,8 +12,8 @@ from loadtest.bench.scale import ROUNDS, side_by_side
 from loadtest.bench.servers import Server, product
 from loadtest.boards import SEATS, has_ended, shows_reveal
 from sapper_engine.errors import SapperError
-from sapper_engine.game import Fields
-from sapper_engine.money import COIN
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import COIN
 
 TABLES, WATCHERS = 250, 1_000
 _REVEALS = MOVES[:-1]

@@ -10,9 +10,10 @@ import websocket
 from sapper_bots.errors import BadReply, ConnectionLost, TimedOut
 from sapper_bots.replies import GameInfo, accepted, typed
 from sapper_engine.errors import SapperError, inert
-from sapper_engine.game import Fields, Game
-from sapper_engine.games import recorded
-from sapper_engine.money import OPENING_BALANCE
+from sapper_engine.games.catalogue import recorded
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import OPENING_BALANCE
+from sapper_engine.rules.variant import Variant
 
 # So that a user who waits for a reply can't outlast the run by more than this.
 TIMEOUT_SECONDS = 10
@@ -104,7 +105,7 @@ class Wallet(Line):
             raise SapperError(f"a wallet's balance is off by {told - self.balance:+} micros")
 
 
-def published_games(url: str) -> dict[str, Game]:
+def published_games(url: str) -> dict[str, Variant]:
     line = Line(url, report=lambda *_: None)
     try:
         line.connect()

@@ -12,13 +12,15 @@ from loadtest.swarm.line import Report, Wallet
 from loadtest.swarm.results import Results
 from sapper.rows import Row
 from sapper_bots.client import fresh_seed
+from sapper_bots.job import LUCK
 from sapper_bots.planner import BANK, reveal_request
 from sapper_bots.referee import Referee
-from sapper_engine.chance import commit, table_seed, words
 from sapper_engine.errors import SapperError
-from sapper_engine.game import AnyRules, Fields
-from sapper_engine.round import Round, Status
-from sapper_engine.view import View, after_success
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import commit, table_seed, words
+from sapper_engine.rules.round import Round, Status
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.view import View, after_success
 
 
 class Player:
@@ -81,11 +83,11 @@ class Player:
             if referee.ended:
                 break
             self._look(wallet)
-            request = _choose(row, referee.state())
+            request = _choose(row, *referee.position())
         played = referee.judge()
         wallet.balance += played.payout - row.rules.stake
         wallet.commitment = reply["commitment"]
-        self._tally(place, played, referee.shown["proof"])
+        self._tally(place, played)
 
     def _look(self, wallet: Wallet) -> None:
         """What is asked before each move."""
@@ -100,11 +102,10 @@ class Player:
         self.hurry.wait(max(0, self._due - time.perf_counter()))
         return self._due
 
-    def _tally(self, place: int, played: Round, proof: Fields) -> None:
+    def _tally(self, place: int, played: Round) -> None:
         tally = self._results.tallies[self.scenario][place]
         tally.payouts[played.payout] += 1
-        if not self._rows[place].policy.stateless:
-            tally.score_reveals(played, proof)
+        tally.score.round(played, LUCK)
 
 
 class Hot(Player):
@@ -153,7 +154,7 @@ class Table(Player):
         rules, name = self._rows[self._place].rules, f"load {secrets.token_hex(8)}"
         for _ in range(SEATS):
             self._open_wallet().ask(
-                {"op": "sit", "table": name, "game": rules.game.name, "options": rules.options}
+                {"op": "sit", "table": name, "game": rules.name, "options": rules.options}
             )
 
     def _play_round(self) -> None:
@@ -169,12 +170,12 @@ class Table(Player):
         played = _replay(row.rules, board, commitment, table_seed(seeds), moves)
         for seat in seats:
             seat.balance += played.payout
-        self._tally(self._place, played, board["proof"])
+        self._tally(self._place, played)
 
     def _play_board(self, row: Row, commitment: str) -> list[int]:
         moves: list[int] = []
-        state, last = row.rules.first, self._wallets[-1]
-        if (request := _choose(row, state)) is BANK:
+        state, last = row.rules.start, self._wallets[-1]
+        if (request := _choose(row, state, 0)) is BANK:
             raise SapperError(f"policy {row.policy.name} banks at once, but a table needs a reveal first")
         while request is not BANK:
             moves.append(request["cell"])
@@ -182,7 +183,7 @@ class Table(Player):
             if has_ended(last.table, commitment):
                 break
             state = after_success(row.rules, state, moves[-1])
-            request = _choose(row, state)
+            request = _choose(row, state, len(moves))
             for seat in self._wallets:
                 seat.ask(BANK if request is BANK else {"op": "stay"})
         return moves
@@ -197,12 +198,12 @@ class Table(Player):
                     seat.receive()
 
 
-def _choose(row: Row, state: Hashable) -> Fields:
-    choices = row.policy.choices(View(row.rules, state))
+def _choose(row: Row, state: Hashable, steps: int) -> Fields:
+    choices = row.policy.choices(View(row.rules, state, steps))
     return reveal_request(row.rules, random.choice(choices)) if choices else BANK
 
 
-def _replay(rules: AnyRules, board: Fields, commitment: str, client_seed: str, moves: list[int]) -> Round:
+def _replay(rules: Rules, board: Fields, commitment: str, client_seed: str, moves: list[int]) -> Round:
     """A table's ended board as its seeds give it, which must be what every seat was paid for."""
     seed = board["proof"]["server_seed"]
     played = Round(rules, words(seed, client_seed))

@@ -7,8 +7,8 @@ from msgspec import Struct, field, msgpack
 
 from sapper.report import exact_fields, judged
 from sapper.rows import Row
-from sapper_engine.game import Fields
-from sapper_engine.tally import Tally
+from sapper_engine.maths.tally import Tally
+from sapper_engine.rules.contract import Fields
 
 # The share of honest runs that fail on RTP. It can be this small since the referee checks each round too.
 FALSE_ALARMS = 1e-6

@@ -25,7 +25,7 @@ from sapper.report import show
 from sapper.rows import Row, given_options
 from sapper_bots.link import socket_url
 from sapper_engine.errors import SapperError
-from sapper_engine.tally import Tally
+from sapper_engine.maths.tally import Tally
 
 
 class Run:

@@ -3,17 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sapper.rows import Row, choose_rows
+from sapper.rows import Row, TypedOptions, choose_rows
 from sapper_engine.errors import SapperError
-from sapper_engine.game import Game, Options
-from sapper_engine.games import find
-from sapper_engine.money import OPENING_BALANCE, format_coins
+from sapper_engine.games.catalogue import find
+from sapper_engine.rules.money import OPENING_BALANCE, format_coins
+from sapper_engine.rules.variant import Variant
 
 
 class Scenario(NamedTuple):
     policies: Sequence[str]
     # Games and their options. With none, it plays every game that the server offers.
-    boards: Sequence[tuple[str, Options]] = ()
+    boards: Sequence[tuple[str, TypedOptions]] = ()
     at_tables: bool = False
 
 
@@ -30,19 +30,19 @@ class Choice(NamedTuple):
     """The game flags. Each one that is given replaces that part of every scenario."""
 
     game: str | None
-    options: Options
+    options: TypedOptions
     stake: str
     policies: Sequence[str]
 
 
-def rows_of(scenario: Scenario, games: Mapping[str, Game], choice: Choice) -> list[Row]:
+def rows_of(scenario: Scenario, games: Mapping[str, Variant], choice: Choice) -> list[Row]:
     boards = scenario.boards or [(name, {}) for name in games]
     if choice.game or choice.options:
         boards = [(choice.game or "pattern", choice.options)]
     rows = []
     for name, options in boards:
         game = find(games, name)
-        if scenario.at_tables and not game.shareable:
+        if scenario.at_tables and not game.usual.shareable:
             raise SapperError(f"{name} can't be played at a table: add --exclude-tags tables")
         rows += choose_rows(game, options, choice.stake, choice.policies or scenario.policies)
     if rows[0].rules.stake > OPENING_BALANCE:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from loadtest.swarm.results import Results
 from sapper.report import Column, Document, Facts, Section, Table, count, percent, row_name, scores, span
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 
 _COLUMNS = (
     Column("scenario", "scenario"),

@@ -16,13 +16,13 @@ So whatever depends on the clock or the machine belongs under `reproduce`.
 from sapper.audit.request import Request
 from sapper.extras import require
 from sapper.report import Document
-from sapper_engine.games import GAMES, find
-from sapper_engine.games.cascade import Cascade
+from sapper_engine.games.cascade.game import Cascade
+from sapper_engine.games.catalogue import SHIPPED, find
 
 
 def run_audit(request: Request) -> Document:
     require("audit", "audit", "cryptography", "numba")
-    if issubclass(find(GAMES, request.game), Cascade):
+    if issubclass(find(SHIPPED, request.game), Cascade):
         from sapper.audit.cascade import audit
     else:
         from sapper.audit.exact_games import audit

@@ -13,14 +13,17 @@ from sapper.files import read_text
 from sapper.report import Document, estimate_fields, exact_fields, verdict
 from sapper.rows import choose_rows
 from sapper_engine.errors import SapperError, quoted
-from sapper_engine.game import Estimate, Fields, Game
-from sapper_engine.games.cascade import Cascade, shipped
+from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.cascade.paytable import CEILING, LINES, Paytable
+from sapper_engine.maths.verdict import FALSE_ALARMS
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.rules import Estimate
+from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation import cascade
 from sapper_engine.simulation.cascade import FIRST_BOARD, TOTAL, Tally
 from sapper_engine.simulation.cascade_figures import add_up, compare_engines, figures, margin
 from sapper_engine.simulation.streams import Stream
-from sapper_engine.verdict import FALSE_ALARMS
 
 _TRANSCRIPTS = 2_500
 # The first board and the whole return are the two statistical tests.
@@ -84,7 +87,7 @@ def audit(request: Request) -> Document:
     return Document(f"Audit: cascade, paytable {paytable.name}", data, sections, subtitle(record))
 
 
-def _load(request: Request) -> tuple[Game, Paytable]:
+def _load(request: Request) -> tuple[Variant, Paytable]:
     """The game, for its stakes, and the paytable: `--config` is either settings or a paytable itself."""
     path, recorded = request.config, request.settings
     # A pipe can be read only once, so it is taken for a paytable.
@@ -92,7 +95,7 @@ def _load(request: Request) -> tuple[Game, Paytable]:
         paytable = Paytable(read_text(path), str(path))
         if recorded is not None and recorded.get("sha256") != paytable.sha256:
             raise SapperError(f"{path} is not the paytable of the report: its SHA-256 differs")
-        return Cascade(), paytable
+        return Variant(Cascade), paytable
     if recorded is not None and recorded.get("sha256") not in [
         p.sha256 for p in shipped.paytables().values()
     ]:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sapper.report import Chart, Column, Facts, Section, Table, charts, count, multiplier, percent, span
-from sapper_engine.game import Fields
 from sapper_engine.games.cascade import shipped
 from sapper_engine.games.cascade.paytable import CEILING, LINES, MAX_STAGES, Paytable
+from sapper_engine.rules.contract import Fields
 from sapper_engine.simulation.cascade import TOTAL, Tally
 
 if TYPE_CHECKING:

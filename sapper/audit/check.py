@@ -14,9 +14,9 @@ from sapper.files import read_text
 from sapper.interrupts import interrupts
 from sapper.report import Document, Facts, Section, count
 from sapper_engine.errors import SapperError, quoted
-from sapper_engine.game import Fields
-from sapper_engine.money import format_coins
-from sapper_engine.policy import parse_policy
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import format_coins
 
 _LISTED = 10
 # Libraries differ in the last digits of a quantile. Counts and amounts must be equal.
@@ -56,7 +56,7 @@ def check(path: Path, policies: Sequence[str], config: Path | None) -> Document:
     saved, record = _read(path)
     request = Request(
         game=record.game,
-        options=record.options,
+        options={**record.options},
         stake=format_coins(record.stake),
         policies=policies or _built_in(record.policies),
         config=config,

@@ -11,15 +11,16 @@ from sapper.progress import progress_bar
 from sapper.report import bounds_fields, verdict
 from sapper.rows import Row, load_policy
 from sapper_engine.errors import SapperError
-from sapper_engine.exact import Distribution, distribution
-from sapper_engine.game import Fields
-from sapper_engine.games import recorded
-from sapper_engine.money import COIN, MAX_STAKE
-from sapper_engine.optimal import bounds
+from sapper_engine.games.catalogue import recorded
+from sapper_engine.maths.exact import Distribution, distribution
+from sapper_engine.maths.optimal import bounds
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import COIN, MAX_STAKE
 from sapper_engine.simulation import scripts
 from sapper_engine.simulation.crosscheck import Difference, compare
 from sapper_engine.simulation.kits import KITS
 from sapper_engine.simulation.live_draw import LiveDraw
+from sapper_engine.simulation.plain import deal
 from sapper_engine.simulation.streams import Stream
 
 SCRIPTED_PAIRS = 9_000
@@ -46,7 +47,7 @@ def five_stakes(rows: Sequence[Row]) -> dict[int, list[Row]]:
     rules = rows[0].rules
     step = rules.game.stake_step
     # The settings' limits on stakes play no part in the maths.
-    game = recorded(rules.game.name, rules.game.settings)
+    game = recorded(rules.name, rules.variant.settings)
     others = [s for s in (step, 5 * step, 37 * step, MAX_STAKE, 10 * COIN) if s != rules.stake][:4]
     solvable = [row for row in rows if row.policy.stateless]
     found = {rules.stake: solvable}
@@ -66,7 +67,7 @@ def five_stakes(rows: Sequence[Row]) -> dict[int, list[Row]]:
 def exact_check(rows: Sequence[Row], stakes: dict[int, list[Row]]) -> Fields:
     """Forward and backward solvers must agree: each row lies between the worst and the best policy."""
     variants = [rows[places[0]].rules for places in by_options(rows)]
-    game = recorded(variants[0].game.name, variants[0].game.settings)
+    game = recorded(variants[0].name, variants[0].variant.settings)
     # The search takes up to half a second, so several sets of options have it at the run's stake only.
     searched = sorted(stakes) if len(variants) == 1 else [variants[0].stake]
     extremes, returns = [], []
@@ -136,7 +137,7 @@ def default_deals(rows: Sequence[Row]) -> int:
     """The live draw's deals for each set of options: fewer, the more words they take."""
     sample = Stream("", "sample")
     for places in by_options(rows) * 100:
-        rows[places[0]].rules.deal(sample)
+        deal(rows[places[0]].rules, sample)
     return max(1_000, round(100 * _LIVE_WORDS // sample.drawn, -3))
 
 

@@ -14,12 +14,12 @@ from sapper.interrupts import interrupts
 from sapper.report import Document, exact_fields, judged
 from sapper.rows import Row, choose_rows
 from sapper_engine.errors import SapperError
-from sapper_engine.exact import Distribution
-from sapper_engine.game import Fields
-from sapper_engine.policy import choices_in
+from sapper_engine.maths.exact import Distribution
+from sapper_engine.maths.policy import choices_in
+from sapper_engine.maths.verdict import FALSE_ALARMS, interval
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.view import after_success
 from sapper_engine.simulation.model import Results
-from sapper_engine.verdict import FALSE_ALARMS, interval
-from sapper_engine.view import after_success
 
 MAX_POLICIES = 64
 # Over all streams. Each may need a buffer of words, so this bounds the memory.
@@ -126,9 +126,9 @@ def _base_target(row: Row) -> float | None:
     rules, policy = row
     if not policy.stateless:
         return None
-    state = rules.first
-    while len(choices := choices_in(rules, policy, state)) == 1:
-        state = after_success(rules, state, choices[0])
+    state, steps = rules.start, 0
+    while len(choices := choices_in(rules, policy, state, steps)) == 1:
+        state, steps = after_success(rules, state, choices[0]), steps + 1
     return None if choices else rules.quote(state) / rules.stake
 
 

@@ -8,10 +8,10 @@ from sapper.audit.simulate import StreamRun
 from sapper.report import NAME_COLUMNS, Block, Chart, Column, Facts, Section, Table, charts
 from sapper.report.formats import count, counted, multiplier, percent, span
 from sapper.rows import Row
-from sapper_engine import guide
-from sapper_engine.exact import Distribution
-from sapper_engine.game import Fields
-from sapper_engine.money import COIN, format_coins
+from sapper_engine.maths import guide
+from sapper_engine.maths.exact import Distribution
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import COIN, format_coins
 from sapper_engine.simulation.model import Results
 
 _CORRELATED = "All rows are read off the same paths, so they are correlated and can't be added up."

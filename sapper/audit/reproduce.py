@@ -12,8 +12,8 @@ import sapper_engine
 from sapper.audit.request import Plan, Request
 from sapper.report import Column, Facts, Section, Table
 from sapper.report.formats import counted
-from sapper_engine.game import Fields
-from sapper_engine.money import format_coins, parse_coins
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import format_coins, parse_coins
 from sapper_engine.simulation.streams import stream_key
 
 SCOPE = (

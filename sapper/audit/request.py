@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from sapper.config import load_game
+from sapper.games import load_variant
+from sapper.rows import TypedOptions
 from sapper_engine.errors import SapperError, quoted
-from sapper_engine.game import Fields, Game, Options
-from sapper_engine.games import recorded
+from sapper_engine.games.catalogue import recorded
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.variant import Variant
 
 MAX_STREAMS = 100
 MAX_SEED = 200
@@ -26,7 +28,7 @@ class Request:
     """None leaves a choice to the game's audit."""
 
     game: str
-    options: Options = field(default_factory=dict)
+    options: TypedOptions = field(default_factory=dict)
     stake: str = "1"
     policies: Sequence[str] = ()
     config: Path | None = None
@@ -38,9 +40,11 @@ class Request:
     settings: Fields | None = None
     done: Sequence[int] | None = None
 
-    def load_game(self) -> Game:
+    def load_game(self) -> Variant:
         return (
-            load_game(self.game, self.config) if self.settings is None else recorded(self.game, self.settings)
+            load_variant(self.game, self.config)
+            if self.settings is None
+            else recorded(self.game, self.settings)
         )
 
     def plan(self, *, rounds: int, streams: int = 3, seed: str = "sapper") -> Plan:

@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from sapper.bots.request import Request
-from sapper.config import load_game
+from sapper.custom.files import names_file
+from sapper.games import load_variant
 from sapper.interrupts import interrupts
 from sapper.local import LocalServer, local_url
 from sapper.progress import by_rounds_or_time, progress_bar
@@ -20,6 +21,7 @@ from sapper_bots.evidence import save_evidence
 from sapper_bots.processes import run_job
 from sapper_bots.runner import published_games
 from sapper_engine.errors import SapperError, quoted
+from sapper_engine.games.catalogue import SHIPPED, find
 
 __all__ = ["Request", "measure"]
 
@@ -60,7 +62,10 @@ async def _fitted_to_table(request: Request, url: str, name: str) -> Request:
         wanted = unicodedata.normalize("NFC", name.strip())
         table = next((table for table in await client.tables() if table.name == wanted), None)
     print(f"{'Joining' if table else 'Opening'} table {quoted(wanted)}. Ctrl-C leaves it.", file=sys.stderr)
-    return replace(request, game=table.game, options=table.options) if table else request
+    # Only a shipped game's name is taken from a server, and never that of a file.
+    return (
+        replace(request, game=find(SHIPPED, table.game).name, options={**table.options}) if table else request
+    )
 
 
 def _own_server(request: Request, stack: ExitStack) -> str:
@@ -68,7 +73,8 @@ def _own_server(request: Request, stack: ExitStack) -> str:
         # Nobody else would be at a throwaway server's table.
         return local_url(request.config)
     # A mistake in the flags shouldn't have to wait for a server.
-    request.rows(load_game(request.game, request.config))
+    request.rows(load_variant(request.game, request.config))
     workers = request.process_count()
     flags = ("--workers", str(workers)) if workers > 1 else ()
-    return stack.enter_context(LocalServer(*flags, config=request.config)).url
+    files = ("--game", request.game) if names_file(request.game) else ()
+    return stack.enter_context(LocalServer(*flags, *files, config=request.config)).url

@@ -26,12 +26,12 @@ from sapper.report.formats import counted, plain
 from sapper.rows import Row
 from sapper_bots.faults import Dropped
 from sapper_bots.job import Job, Outcome
-from sapper_engine.exact import Distribution
-from sapper_engine.game import Fields
-from sapper_engine.games import recorded
-from sapper_engine.money import format_coins
-from sapper_engine.tally import Tally
-from sapper_engine.verdict import FALSE_ALARMS
+from sapper_engine.maths.exact import Distribution
+from sapper_engine.maths.tally import Tally
+from sapper_engine.maths.verdict import FALSE_ALARMS
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import format_coins
+from sapper_engine.rules.variant import Variant
 
 _ESTIMATE_NOTE = (
     "This game has no exact return, so it is held against a simulated estimate and its uncertainty. The band "
@@ -64,11 +64,11 @@ def findings(
             reasons.append(f"{row_name(row, rows)} fails: {reason}.")
     failed = outcome.foul or any(row["verdict"] == "fail" for row in rows)
     gap = _gap(outcome)
-    defaults = recorded(rules.game.name, {}).settings
-    unusual = {key: value for key, value in rules.game.settings.items() if value != defaults.get(key)}
+    defaults = Variant(type(rules.game), max_stake=None).settings
+    unusual = {key: value for key, value in rules.variant.settings.items() if value != defaults.get(key)}
     data = {
         "rows": rows,
-        "settings": rules.game.settings,
+        "settings": rules.variant.settings,
         "unusual_settings": unusual,
         "verified": outcome.verified,
         "seconds": outcome.seconds,
@@ -88,7 +88,7 @@ def findings(
         reasons.insert(0, f"This server has changed the game: it plays {plain(unusual)}, not {usual}.")
     payouts = payouts_table(played, exacts, outcome.tallies)
     return Document(
-        title=f"Bots: {rules.game.name}, at a stake of {format_coins(rules.stake)}",
+        title=f"Bots: {rules.name}, at a stake of {format_coins(rules.stake)}",
         data=data,
         sections=[
             _returns(rows),
@@ -101,7 +101,7 @@ def _with_faults(row: Row, tally: Tally, dropped: Dropped) -> Fields:
     rules = row.rules
     # A seat at a table can win what its policy could win alone, give or take the choice of cells.
     alone = row.exact() if dropped.singled_out else None
-    largest_win = float(alone.largest_win) if alone else rules.largest_payout() / rules.stake
+    largest_win = float(alone.largest_win) if alone else rules.largest_payout / rules.stake
     staked = (tally.rounds + dropped.settled) * rules.stake
     return {
         "dropped": dropped.rounds,

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from sapper.rows import Row, choose_rows
+from sapper.config import read_config
+from sapper.games import Games
+from sapper.rows import Row, TypedOptions, choose_rows
 from sapper_bots.job import Job
 from sapper_bots.link import socket_url
 from sapper_bots.party import MAX_SEATS
 from sapper_bots.replies import GameInfo
 from sapper_engine.errors import SapperError
-from sapper_engine.game import Game, Options
-from sapper_engine.games import find, recorded
-from sapper_engine.money import OPENING_BALANCE, format_coins
+from sapper_engine.games.catalogue import find
+from sapper_engine.rules.money import OPENING_BALANCE, format_coins
+from sapper_engine.rules.variant import Variant
 
 DEFAULT_ROUNDS = 20_000
 DEFAULT_SECONDS = 18
@@ -28,7 +30,7 @@ _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 @dataclass(frozen=True)
 class Request:
     game: str
-    options: Options
+    options: TypedOptions
     stake: str
     policies: Sequence[str]
     config: Path | None
@@ -62,8 +64,8 @@ class Request:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return self.processes or max(1, min(cores // 2, 8))
 
-    def rows(self, game: Game) -> list[Row]:
-        if self.at_tables and not game.shareable:
+    def rows(self, game: Variant) -> list[Row]:
+        if self.at_tables and not game.usual.shareable:
             raise SapperError(f"{game.name} can't be played at a table")
         # One bot is company enough, unless more are asked for.
         policies = self.policies or (() if self.table is None else (_TABLE_POLICY,))
@@ -74,12 +76,15 @@ class Request:
 
     def job(self, url: str, published: Mapping[str, GameInfo]) -> Job:
         """The maths comes from the settings that the server publishes, and from no file of ours."""
-        offered = find(published, self.game)
+        games = Games(read_config(None if self.url else self.config), [self.game])
+        offered = find(published, games.names[0])
         nearby = urlsplit(socket_url(url)).hostname in _LOOPBACK
         endless = self.table is not None and self.rounds is None
+        if (ours := games.catalogue.games[offered.name]._source) and not offered.source:
+            raise SapperError(f"the server plays Sapper's own {offered.name}, not your file, {ours[:12]}…")
         return Job(
             urls=[url],
-            rows=self.rows(recorded(offered.name, offered.settings)),
+            rows=self.rows(games.catalogue.recorded(offered.name, offered.settings, offered.source)),
             rounds=self.rounds or (10**12 if endless else DEFAULT_ROUNDS),
             seconds=None if self.rounds or endless else DEFAULT_SECONDS,
             connections=self.connections or (64 if nearby else 16),

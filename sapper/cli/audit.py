@@ -30,6 +30,7 @@ def audit(
     game: flags.Game = "pattern",
     mines: flags.Mines = None,
     cells: flags.Cells = None,
+    option: flags.Options = None,
     stake: flags.Stake = "1",
     policies: flags.Policies = None,
     config: flags.Config = None,
@@ -55,7 +56,7 @@ def audit(
         else:
             request = Request(
                 game=game,
-                options=given_options(mines, cells),
+                options=given_options(mines, cells, option),
                 stake=stake,
                 policies=policies or (),
                 config=config,

@@ -37,6 +37,7 @@ def bots(
     game: flags.Game = "pattern",
     mines: flags.Mines = None,
     cells: flags.Cells = None,
+    option: flags.Options = None,
     stake: flags.Stake = "1",
     policies: flags.Policies = None,
     config: flags.Config = None,
@@ -55,12 +56,13 @@ def bots(
     """Play a live server, check every round, and measure the RTP."""
     try:
         from sapper.bots import Request, measure
+        from sapper.custom.game import quiet
         from sapper.report import prepare, publish
         from sapper.rows import given_options
 
         request = Request(
             game=game,
-            options=given_options(mines, cells),
+            options=given_options(mines, cells, option),
             stake=stake,
             policies=policies or (),
             config=config,
@@ -75,7 +77,8 @@ def bots(
             table=table,
         )
         prepare(out)
-        document = measure(request, evidence_folder=out)
+        with quiet():
+            document = measure(request, evidence_folder=out)
         publish(document, out, as_json)
     except KeyboardInterrupt:
         raise SapperError("interrupted: there is no report") from None

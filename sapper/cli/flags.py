@@ -13,7 +13,11 @@ _MAX_COUNT = 10**12
 _COUNT = re.compile(r"([0-9]{1,13}(?:\.[0-9]{1,12})?(?:e\+?[0-9]{1,2})?)([kmgb]?)")
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
 
-Game = Annotated[str, typer.Option(metavar="NAME", help="pattern, classic, ladder or cascade.")]
+Game = Annotated[str, typer.Option(metavar="NAME", help="A game's name, or a FILE.py of your own.")]
+Options = Annotated[
+    list[str] | None,
+    typer.Option("--option", "-o", metavar="NAME=VALUE", help="An option of the game. Can be repeated."),
+]
 Mines = Annotated[int | None, typer.Option(metavar="N", help="How many mines.")]
 Cells = Annotated[int | None, typer.Option(metavar="N", help="The size of a classic board: 9, 16, … 64.")]
 Stake = Annotated[str, typer.Option(metavar="COINS", help="The stake of each round.")]
@@ -25,7 +29,7 @@ Policies = Annotated[
     typer.Option(
         "--policy",
         metavar="POLICY",
-        help="PICKER:STOP, as in first:3, safest:2x or random:end; or a file of your own. Can be repeated.",
+        help="PICKER:STOP, as in first:3, safest:2x or random:end; best; or a FILE.py. Can be repeated.",
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]

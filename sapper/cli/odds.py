@@ -11,6 +11,7 @@ def odds(
     game: flags.Game = "pattern",
     mines: flags.Mines = None,
     cells: flags.Cells = None,
+    option: flags.Options = None,
     stake: flags.Stake = "1",
     policies: flags.Policies = None,
     config: flags.Config = None,
@@ -32,12 +33,15 @@ def odds(
     """Compute what policies return, exactly."""
     from sapper import report
     from sapper.calculator import Questions, answer
-    from sapper.config import load_game
+    from sapper.custom.game import quiet
+    from sapper.games import load_variant, read_options
     from sapper.rows import choose_rows, given_options
-    from sapper_engine.optimal import parse_target
+    from sapper_engine.maths.optimal import parse_target
 
-    options = given_options(mines, cells)
     questions = Questions(distribution, progression, bounds, None if target is None else parse_target(target))
     report.prepare(out)
-    rows = choose_rows(load_game(game, config), options, stake, policies)
-    report.publish(answer(rows, options, questions), out, as_json)
+    with quiet():
+        variant = load_variant(game, config)
+        options = read_options(variant, given_options(mines, cells, option))
+        document = answer(variant, choose_rows(variant, options, stake, policies), options, questions)
+    report.publish(document, out, as_json)

@@ -18,6 +18,7 @@ def play(
     game: flags.Game = "pattern",
     mines: flags.Mines = None,
     cells: flags.Cells = None,
+    option: flags.Options = None,
     stake: flags.Stake = "1",
     url: Url = None,
     name: Name = None,
@@ -28,9 +29,11 @@ def play(
         from sapper.play import play_at
         from sapper.play.player import Choice
         from sapper.rows import given_options
-        from sapper_engine.money import parse_coins
+        from sapper_engine.rules.money import parse_coins
 
-        honest = play_at(url, config, name, Choice(game, given_options(mines, cells), parse_coins(stake)))
+        honest = play_at(
+            url, config, name, Choice(game, given_options(mines, cells, option), parse_coins(stake))
+        )
     except KeyboardInterrupt:
         raise SapperError("interrupted") from None
     if not honest:

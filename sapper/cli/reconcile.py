@@ -20,7 +20,7 @@ def reconcile(
     from dataclasses import asdict
 
     from sapper.config import load_settings
-    from sapper_engine.money import format_coins
+    from sapper_engine.rules.money import format_coins
     from sapper_server.store.reconcile import reconcile_store
 
     settings = load_settings(config, redis=redis, data_dir=data_dir and str(data_dir))

@@ -17,10 +17,16 @@ def serve(
     ] = None,
     tls_cert: Annotated[Path | None, typer.Option(metavar="FILE", help="A PEM certificate chain.")] = None,
     tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
+    game: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Also serve this game of your own. Can be repeated."),
+    ] = None,
     config: flags.Config = None,
 ) -> None:
     """Run the server."""
-    from sapper.config import enabled_games, read_config, server_settings, stray_variables
+    from sapper.config import read_config, server_settings, stray_variables
+    from sapper.edges import check_edges
+    from sapper.games import Games
     from sapper_server.processes import serve
 
     paths = {"data_dir": data_dir, "tls_cert": tls_cert, "tls_key": tls_key}
@@ -30,7 +36,10 @@ def serve(
     settings = server_settings(tables, host=host, port=port, redis=redis, workers=workers, **given)
     for variable in stray_variables():
         print(f"sapper: {variable} is not a setting, and is ignored", file=sys.stderr)
-    serve(settings, enabled_games(tables), _announce)
+    games = Games(tables, game or ())
+    variants = games.enabled()
+    check_edges([each for name, each in variants.items() if not games.switch(name, "allow_player_edge")])
+    serve(settings, variants, _announce)
 
 
 def _announce(address: str) -> None:

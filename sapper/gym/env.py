@@ -1,11 +1,11 @@
 """One round of a game as one episode."""
 
 import math
+import os
 from collections.abc import Hashable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from operator import truediv
 from typing import Any, NamedTuple, SupportsIndex
 
 import gymnasium
@@ -14,23 +14,21 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from sapper.board import board_text
-from sapper_engine import optimal
-from sapper_engine.chance import WORD, Words
+from sapper.games import find_game, read_options
+from sapper.gym.observations import Array, MovesMade, Shown
 from sapper_engine.errors import SapperError, quoted
-from sapper_engine.exact import layers
-from sapper_engine.game import AnyRules
-from sapper_engine.games import GAMES, find
-from sapper_engine.money import format_coins, parse_coins
-from sapper_engine.policy import parse_policy
-from sapper_engine.round import Round, Status
-from sapper_engine.view import View
+from sapper_engine.maths import optimal
+from sapper_engine.rules.contract import Game
+from sapper_engine.rules.draw import WORD, Words
+from sapper_engine.rules.money import format_coins, parse_coins
+from sapper_engine.rules.round import Round, Status
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.variant import Variant
 
 # So many illegal actions forfeit the round: an agent that ignores the mask must not loop for ever.
 MAX_REFUSALS = 100
 _CACHED_STATES = 1 << 14
 
-Array = NDArray[np.integer[Any]]
 Info = dict[str, Any]
 
 
@@ -41,7 +39,9 @@ class _Sight(NamedTuple):
 
 
 class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
-    """Actions are the cells, or the one step, and then banking. An illegal action changes nothing.
+    """Actions are the game's moves, by number, and then banking. An illegal action changes nothing.
+
+    A round that chance ends at its start still takes one step, which is banking.
 
     The reward comes at the end: net profit in stakes or, given a `target`, 1 for being paid that much.
     """
@@ -50,27 +50,28 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
 
     def __init__(
         self,
-        game: str,
+        game: str | os.PathLike[str] | type[Game],
         *,
         stake: str | float | Decimal = 1,
         target: str | float | None = None,
         settings: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
-        **options: int,
+        **options: int | str,
     ) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise SapperError(f"render_mode must be ansi or human, not {quoted(render_mode)}")
         self.render_mode = render_mode
-        options = {name: int(n) if isinstance(n, np.integer) else n for name, n in options.items()}
-        self._rules = rules = find(GAMES, game)(settings).rules(options, parse_coins(str(stake)))
+        variant = Variant(find_game(game), settings)
+        self._rules = rules = variant.rules(read_options(variant, options), parse_coins(str(stake)))
         self._target = None if target is None else optimal.parse_target(str(target))
         self._needed = None if self._target is None else math.ceil(self._target * rules.stake)
-        self._bank = rules.cells or 1
+        self._bank = len(rules.names)
         self.action_space = spaces.Discrete(self._bank + 1)
-        self.observation_space = _observation_space(rules)
+        self._observer = MovesMade(rules) if rules.order_free else Shown(rules)
+        self.observation_space = self._observer.space
         self._no_moves = np.zeros(self._bank + 1, np.int8)
         self._round: Round | None = None
-        self._refusals = 0
+        self._refusals, self._is_over = 0, False
         self._words: Words = iter(())
         self._drawn_from: np.random.Generator | None = None
 
@@ -79,18 +80,22 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
         if self._drawn_from is not self._np_random or self._drawn_from is None:
             self._drawn_from = self.np_random
             self._words = _Words(self._drawn_from)
+        elif self._round is not None:
+            self._rules.skip_rest(self._round.state, self._words)
         self._round = Round(self._rules, self._words)
-        self._refusals = 0
+        self._refusals, self._is_over = 0, False
         return self._observe(self._round)
 
     def step(self, action: SupportsIndex) -> tuple[Array, float, bool, bool, Info]:
         played = self._round
-        if played is None or not played.is_open:
+        if played is None or self._is_over:
             raise ResetNeeded("there is no open round: call reset()")
         move = action.__index__()
         refused = False
-        if move in played.eligible:
-            played.reveal(move)
+        if not played.is_open:
+            pass
+        elif move in played.eligible:
+            played.play(move)
         elif move == self._bank and self._rules.can_bank(played.state):
             played.bank()
         elif 0 <= move <= self._bank:
@@ -100,6 +105,7 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
                 played.cut_short(Status.FORFEITED)
         else:
             raise SapperError(f"an action is 0 to {self._bank}, not {move}")
+        self._is_over = not played.is_open
         observation, info = self._observe(played)
         info["refused"] = refused
         if played.is_open:
@@ -113,15 +119,14 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now."""
         played = self._current()
-        return (_sight(self._rules, played.state).mask if played.is_open else self._no_moves).astype(bool)
+        return (self._no_moves if self._is_over else self._sight(played).mask).astype(bool)
 
     def optimum(self) -> Fraction:
         """The highest mean reward that any policy can get, exactly."""
         rules = self._rules
         if self._target is not None:
             return optimal.best_chance(rules, self._target).value
-        at_once = Fraction(rules.quote(rules.first), rules.stake) if rules.can_bank(rules.first) else 0
-        return max(Fraction(at_once), optimal.bounds(rules).best.value) - 1
+        return optimal.Plan(rules, refunds=True).value / rules.stake - 1
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -130,11 +135,7 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
         amount = rules.quote(played.state) if played.is_open else played.payout
         facts = {**rules.show(played.state), "quote" if played.is_open else "payout": format_coins(amount)}
         text = ", ".join([played.status, *(f"{name} {value}" for name, value in facts.items())])
-        if rules.cells:
-            marks = dict.fromkeys(played.moves, ".")
-            if played.status is Status.LOST:
-                marks[played.moves[-1]] = "*"
-            text = f"{board_text(rules.cells, marks)}\n{text}"
+        text = "\n".join([*rules.picture(played.describe(disclose=not rules.order_free)), text])
         if self.render_mode == "ansi":
             return text
         print(text, end="\n\n")
@@ -145,9 +146,12 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
             raise ResetNeeded("there is no round yet: call reset()")
         return self._round
 
+    def _sight(self, played: Round) -> _Sight:
+        return _sight(self._observer, self._rules, played.state, played.is_open)
+
     def _observe(self, played: Round) -> tuple[Array, Info]:
-        observation, mask, quote = _sight(self._rules, played.state)
-        if not played.is_open:
+        observation, mask, quote = self._sight(played)
+        if self._is_over:
             mask, quote = self._no_moves, played.payout
         if self.render_mode == "human":
             self.render()
@@ -168,25 +172,9 @@ class _Words(Words):
 
 
 @lru_cache(maxsize=_CACHED_STATES)
-def _sight(rules: AnyRules, state: Hashable) -> _Sight:
-    view = View(rules, state)
-    mask = bytearray((rules.cells or 1) + 1)
-    for move in view.eligible:
+def _sight(observer: MovesMade | Shown, rules: Rules, state: Hashable, is_open: bool) -> _Sight:
+    mask = bytearray(len(rules.names) + 1)
+    for move in rules.eligible(state):
         mask[move] = 1
-    mask[-1] = view.can_bank
-    if rules.cells:
-        revealed = bytearray(rules.cells)
-        for cell in view.revealed:
-            revealed[cell] = 1
-        observation: Array = np.frombuffer(revealed, np.int8)
-    else:
-        observation = np.array([*rules.show(state).values()], np.int64)
-    return _Sight(observation, np.frombuffer(mask, np.int8), view.quote)
-
-
-def _observation_space(rules: AnyRules) -> spaces.Space[Any]:
-    """The revealed cells, or else the game's public counters, up to the highest that a round can reach."""
-    if rules.cells:
-        return spaces.MultiBinary(rules.cells)
-    states = [state for reached, _ in layers(rules, parse_policy("end"), truediv) for state in reached]
-    return spaces.MultiDiscrete(np.max([[*rules.show(state).values()] for state in states], axis=0) + 1)
+    mask[-1] = rules.can_bank(state) or not is_open
+    return _Sight(observer.observe(state), np.frombuffer(mask, np.int8), rules.quote(state))

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from sapper.games import read_options
 from sapper.play import tokens
+from sapper.rows import TypedOptions
 from sapper_bots.blocking import BlockingClient
 from sapper_bots.errors import ConnectionLost
 from sapper_bots.referee import Referee
 from sapper_bots.replies import GameInfo, accepted, typed
 from sapper_engine.errors import Refused, SapperError
-from sapper_engine.game import AnyRules, Fields, Options
-from sapper_engine.games import find, recorded
+from sapper_engine.games.catalogue import find, recorded
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.rules import Rules
 
 # How long a person waits for a server to come back, before being told that it hasn't.
 _PATIENCE = 5
@@ -18,7 +21,7 @@ _PATIENCE = 5
 
 class Choice(NamedTuple):
     game: str
-    options: Options
+    options: TypedOptions
     stake: int
 
 
@@ -36,7 +39,8 @@ class Player:
 
     def choose(self, choice: Choice) -> None:
         offered = find(self.offered, choice.game)
-        self.rules: AnyRules = recorded(offered.name, offered.settings).rules(choice.options, choice.stake)
+        variant = recorded(offered.name, offered.settings, offered.source)
+        self.rules: Rules = variant.rules(read_options(variant, choice.options), choice.stake)
         self.choice = choice
 
     def arrive(self) -> str:

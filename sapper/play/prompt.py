@@ -16,8 +16,8 @@ from sapper_bots.evidence import save_evidence
 from sapper_bots.planner import BANK, reveal_request
 from sapper_bots.referee import Foul, Referee
 from sapper_engine.errors import SapperError, inert, quoted
-from sapper_engine.game import STEP
-from sapper_engine.money import REFILL_BELOW, format_coins, parse_coins
+from sapper_engine.games.ladder import CLIMB
+from sapper_engine.rules.money import REFILL_BELOW, format_coins, parse_coins
 
 HELP = """\
 Enter           start a round, or take the next step
@@ -111,7 +111,7 @@ class Prompt:
             case "" | "start", None:
                 self._show_round(player.start())
             case "", Referee() if not referee.rules.cells:
-                self._show_round(player.move(reveal_request(referee.rules, STEP)))
+                self._show_round(player.move(reveal_request(referee.rules, CLIMB)))
             case "", Referee():
                 self._show_round(referee)
             case "bank" | "b", _:
@@ -165,7 +165,7 @@ class Prompt:
             return
         if len(referee.exchanges) == 1:
             self._say(f"Commitment {referee.commitment}", "dim")
-        self._console.print("", *screen.open_round(referee.rules, referee.state()), sep="\n")
+        self._console.print("", *screen.open_round(referee.rules, *referee.position()), sep="\n")
 
     def _show_end(self, referee: Referee) -> None:
         rules, ended = referee.rules, referee.shown
@@ -182,7 +182,7 @@ class Prompt:
     def _show_wallet(self) -> None:
         rules, balance = self._player.rules, self._player.client.balance
         refill = " Type refill for more." if balance < REFILL_BELOW else ""
-        terms = screen.terms(rules.game.name, rules.options, rules.stake)
+        terms = screen.terms(rules.name, rules.options, rules.stake)
         self._say("")
         self._say(f"Balance {format_coins(balance)}.{refill} Next: {terms}.", "bold")
 

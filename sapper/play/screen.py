@@ -8,10 +8,12 @@ from rich.text import Text
 
 from sapper.report.formats import counted
 from sapper_bots.errors import excerpt
-from sapper_engine.game import STEP, AnyRules, Fields
 from sapper_engine.games.cascade.paytable import REELS
-from sapper_engine.money import CENT, COIN, format_coins
-from sapper_engine.view import View, after_success, odds
+from sapper_engine.games.ladder import CLIMB
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import CENT, COIN, format_coins
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.view import View, after_success, odds
 
 _ENDINGS = {
     "lost": "Lost.",
@@ -27,8 +29,8 @@ def terms(game: str, options: Fields, stake: int) -> str:
     )
 
 
-def open_round(rules: AnyRules, state: Hashable) -> Iterator[Text]:
-    view, chances = View(rules, state), odds(rules, state)
+def open_round(rules: Rules, state: Hashable, steps: int) -> Iterator[Text]:
+    view, chances = View(rules, state, steps), odds(rules, state)
     alike = len({(row["chance"], row["quote"]) for row in chances}) == 1
     if rules.cells:
         yield from _open_board(view, rules, {} if alike else {row["cell"]: row for row in chances})
@@ -44,7 +46,7 @@ def open_round(rules: AnyRules, state: Hashable) -> Iterator[Text]:
         yield Text.assemble("Banking pays ", (format_coins(view.quote), "bold"), ".")
 
 
-def ended_board(rules: AnyRules, ended: Fields) -> Iterator[Text]:
+def ended_board(rules: Rules, ended: Fields) -> Iterator[Text]:
     marks = dict.fromkeys(ended["mines"], ("*", "red")) | dict.fromkeys(ended["revealed"], ("ok", "green"))
     if "hit" in ended:
         marks[ended["hit"]] = ("HIT", "bold reverse red")
@@ -52,11 +54,11 @@ def ended_board(rules: AnyRules, ended: Fields) -> Iterator[Text]:
         yield Text("  ").join(_padded(*marks.get(cell, ("·", "dim")), 3) for cell in row)
 
 
-def stages(rules: AnyRules, ended: Fields) -> Iterator[Text]:
+def stages(rules: Rules, ended: Fields) -> Iterator[Text]:
     """One block for each board of a round that plays itself."""
     if "stages" not in ended:
         return
-    names = [symbol["name"] for symbol in rules.game.describe()["paytable"]["symbols"]]
+    names = [symbol["name"] for symbol in rules.published()["paytable"]["symbols"]]
     width = max(map(len, names)) + 2
     sequence = total = 0
     for stage in ended["stages"]:
@@ -96,7 +98,7 @@ def history_line(ended: Fields) -> Text:
     return Text(excerpt(f"{played}: {ended['status']}, paid {format_coins(ended['payout'])}"))
 
 
-def _open_board(view: View, rules: AnyRules, chances: dict[int, Fields]) -> Iterator[Text]:
+def _open_board(view: View, rules: Rules, chances: dict[int, Fields]) -> Iterator[Text]:
     width = 12 if chances else 3
 
     def label(cell: int) -> Text:
@@ -114,7 +116,7 @@ def _open_board(view: View, rules: AnyRules, chances: dict[int, Fields]) -> Iter
             yield Text("  ").join(map(detail, row))
 
 
-def _barred_cells(view: View, rules: AnyRules, state: Hashable) -> Iterator[Text]:
+def _barred_cells(view: View, rules: Rules, state: Hashable) -> Iterator[Text]:
     reasons = defaultdict(list)
     for cell in sorted(set(range(rules.cells)) - {*view.eligible, *view.revealed}):
         reasons[rules.why_not(state, cell)].append(str(cell))
@@ -122,16 +124,16 @@ def _barred_cells(view: View, rules: AnyRules, state: Hashable) -> Iterator[Text
         yield Text(f"x: {'cell' if len(cells) == 1 else 'each of'} {', '.join(cells)} {reason}.", "dim")
 
 
-def _steps(rules: AnyRules, state: Hashable) -> Text:
+def _steps(rules: Rules, state: Hashable) -> Text:
     """The prizes ahead, if no bonus comes."""
     ahead = []
     while rules.eligible(state):
-        state = after_success(rules, state, STEP)
+        state = after_success(rules, state, CLIMB)
         ahead.append(_prize(rules.quote(state)))
     return Text.assemble("Ahead: ", (ahead[0], "bold"), *(f" {prize}" for prize in ahead[1:]))
 
 
-def _facts(rules: AnyRules, state: Hashable) -> Fields:
+def _facts(rules: Rules, state: Hashable) -> Fields:
     titles = {"support": "boards still possible:", "rain": "Rain, in % of the stake:", "step": "step"}
     return {titles.get(name, name): value for name, value in rules.show(state).items() if value}
 

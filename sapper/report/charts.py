@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from sapper.report.document import Chart
 from sapper.report.returns import row_name
 from sapper_engine.errors import inert
-from sapper_engine.exact import Distribution
-from sapper_engine.game import Fields
+from sapper_engine.maths.exact import Distribution
+from sapper_engine.rules.contract import Fields
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sapper.report.formats import plain
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 from sapper.report.document import Block, Column, Table
 from sapper.report.formats import count, multiplier, percent, plain, span
 from sapper.rows import Row
-from sapper_engine.exact import Distribution
-from sapper_engine.game import Estimate, Fields
-from sapper_engine.money import format_coins
-from sapper_engine.optimal import Bounds
-from sapper_engine.tally import Tally
+from sapper_engine.maths.exact import Distribution
+from sapper_engine.maths.optimal import Bounds
+from sapper_engine.maths.tally import Tally
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import format_coins
+from sapper_engine.rules.rules import Estimate
 
 if TYPE_CHECKING:
-    from sapper_engine.verdict import Judgement, Scored
+    from sapper_engine.maths.verdict import Judgement, Scored
 
 # For tables whose rows begin with `Row.label()`.
 NAME_COLUMNS = (Column("policy", "policy"), Column("options", "options"))
@@ -62,7 +63,7 @@ def estimate_fields(estimate: Estimate | None) -> Fields:
 def judged(row: Row, exact: Distribution | None, tally: Tally, alpha: float) -> Fields:
     """A JSON row's measured figures, held against the exact ones, or else an estimate, or else its score."""
     # SciPy takes a second to import, and `odds` does without it.
-    from sapper_engine.verdict import judge, judge_estimate, judge_score
+    from sapper_engine.maths.verdict import judge, judge_estimate, judge_score
 
     if not tally.rounds:
         return {"rounds": 0, "measured_rtp": None, "interval": None, "band": None, "verdict": None}
@@ -70,7 +71,7 @@ def judged(row: Row, exact: Distribution | None, tally: Tally, alpha: float) -> 
     if exact is not None:
         found = judge(exact, tally.payouts, alpha)
         test: Fields = {"band": list(found.band), "detectable": found.detectable}
-    elif estimate := row.rules.game.estimate:
+    elif estimate := row.rules.estimate:
         found = judge_estimate(row.rules, estimate, tally.payouts, alpha)
         test = {"band": list(found.band), "detectable": found.detectable, **estimate_fields(estimate)}
     else:
@@ -123,7 +124,7 @@ def rows_table(rows: Sequence[Fields], name: str = "rows", extra: Sequence[Colum
 
 def rows_notes(rows: Sequence[Fields]) -> list[str]:
     """How to read a `rows_table`, and how large a fault the run could have missed."""
-    from sapper_engine.verdict import FALSE_ALARMS, rounds_needed
+    from sapper_engine.maths.verdict import FALSE_ALARMS, rounds_needed
 
     tested = [row for row in rows if row.get("detectable")]
     notes = [

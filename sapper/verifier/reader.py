@@ -8,7 +8,7 @@ from typing import TextIO
 
 from sapper.files import open_text
 from sapper_engine.errors import SapperError
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 
 _MAX_DOCUMENT = 256 << 20
 _PIECE = 1 << 16

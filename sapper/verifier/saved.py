@@ -5,14 +5,14 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from sapper.custom.game import quiet
 from sapper.report.formats import counted, plain
 from sapper.verifier.reader import read_rounds
-from sapper_engine.chance import commit
 from sapper_engine.errors import SapperError, inert, quoted
-from sapper_engine.game import Fields
-from sapper_engine.games import recorded
-from sapper_engine.replay import Mismatch, NotYet, check_round
-from sapper_engine.round import Round
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import commit
+from sapper_engine.rules.replay import Mismatch, NotYet, Recorded, check_round
+from sapper_engine.rules.round import Round
 
 _MAX_ROUNDS = 10_000_000
 _MAX_LINES = 20
@@ -20,14 +20,15 @@ _TABLE_SEED = re.compile(r"[0-9a-f]{64}(\|[0-9a-f]{64})+")
 _EMPTY_SEEDS = {"", commit("")}
 
 
-def check_file(path: Path, *, as_json: bool, strict: bool) -> bool:
+def check_file(path: Path, recorded: Recorded, *, as_json: bool, strict: bool) -> bool:
     """Report on every round in a file. True if none fails."""
     name = "stdin" if str(path) == "-" else str(path)
-    seen, summary, results = _Seen(), _Summary(), []
+    seen, summary, results = _Seen(), _Summary(recorded), []
     for number, record in enumerate(read_rounds(path, name), 1):
         if number > _MAX_ROUNDS:
             raise SapperError(f"{name} holds more than {_MAX_ROUNDS:,} rounds: split it")
-        summary.add(result := _check(number, record, seen))
+        with quiet():
+            summary.add(result := _check(number, record, recorded, seen))
         if as_json:
             results.append(result)
     counts = summary.counts
@@ -58,7 +59,7 @@ class _Seen:
         """What to say of a round that has passed on its own."""
         rules, client_seed = played.rules, proof["client_seed"]
         seed = (proof["server_seed"], proof.get("nonce", 0))
-        draw = hash((seed, client_seed, rules.game.name, *rules.options.values()))
+        draw = hash((seed, client_seed, rules.name, *rules.options.values()))
         whole = hash((draw, rules.stake, *played.moves, played.status, played.payout))
         if identity is not None:
             earlier, theirs = self._ids.setdefault(hash(identity), (number, whole))
@@ -80,7 +81,8 @@ class _Seen:
 class _Summary:
     """Counts, and the first few rounds of each kind that needs a word."""
 
-    def __init__(self) -> None:
+    def __init__(self, recorded: Recorded) -> None:
+        self._recorded = recorded
         self.counts: Counter[str] = Counter()
         kinds = ("fail", "unreadable", "pending", "duplicate", "warning")
         self.first: dict[str, list[Fields]] = {kind: [] for kind in kinds}
@@ -95,7 +97,10 @@ class _Summary:
             if name in self.first and len(self.first[name]) < _MAX_LINES:
                 self.first[name].append(result)
         # A round is checked under the settings that it records, so unusual ones must not go unseen.
-        if kind == "pass" and result["settings"] != recorded(result["game"], {}).settings:
+        if (
+            kind == "pass"
+            and result["settings"] != self._recorded(result["game"], {}, result.get("source")).settings
+        ):
             self._unusual[f"{result['game']} {plain(result['settings'])}"] += 1
 
     def show(self, *, strict: bool) -> None:
@@ -121,16 +126,17 @@ class _Summary:
                 )
 
 
-def _check(number: int, record: Fields, seen: _Seen) -> Fields:
+def _check(number: int, record: Fields, recorded: Recorded, seen: _Seen) -> Fields:
     identity = record["id"] if isinstance(record.get("id"), str) else None
     result = {"number": number, "id": identity, "verdict": "pass", "differs": None}
     try:
-        played = check_round(record)
+        played = check_round(record, recorded)
     except Mismatch as mismatch:
         return result | {"verdict": "fail", "differs": mismatch.part, "message": str(mismatch)}
     except NotYet as pending:
         return result | {"verdict": "pending", "message": str(pending)}
-    game = played.rules.game
+    game = played.rules.variant
+    result |= {"source": game.source} if game.source else {}
     return (
         result
         | {"game": game.name, "settings": game.settings}

@@ -121,6 +121,8 @@ class Connection(asyncio.Protocol):
             self.close(Closing.LIMIT, "no hello in time")
         elif now - self._requested_at > limits.idle_seconds:
             self.close(Closing.LIMIT, "idle for too long")
+        elif session.account and session.solo.is_overdue():
+            self.close(Closing.LIMIT, "a round was open for too long")
         elif now - self._heard_at > limits.ping_seconds:
             if self._pinged:
                 self._transport.abort()

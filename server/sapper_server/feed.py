@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from sapper_engine.game import AnyRules, Fields
-from sapper_engine.round import Status
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.round import Status
+from sapper_engine.rules.rules import Rules
 from sapper_server.peer import Event
 from sapper_server.store.bus import Bus
 
@@ -29,13 +30,13 @@ class Feed:
         self._heard: list[Fields] = []
         bus.on(Sample, self._hear)
 
-    def offer(self, name: str, rules: AnyRules, status: Status, payout: int) -> None:
+    def offer(self, name: str, rules: Rules, status: Status, payout: int) -> None:
         # The first of each beat, whatever they paid: a feed of picked wins would mislead.
         if len(self._ours) < _SAMPLE:
             self._ours.append(
                 {
                     "name": name or None,
-                    "game": rules.game.name,
+                    "game": rules.name,
                     "options": rules.options,
                     "stake": rules.stake,
                     "status": status.value,

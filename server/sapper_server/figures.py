@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 
 import msgspec
 
-from sapper_engine.game import Fields
-from sapper_engine.round import REFUNDED, Status
-from sapper_engine.score import Score
+from sapper_engine.maths.score import Score
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.round import REFUNDED, Status
 
 # The chance that a run of an honest server ever raises the alarm, for any of its games.
 FALSE_ALARMS = 0.001

@@ -5,9 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from functools import lru_cache
 
-from sapper_engine.errors import Refused, SapperError
-from sapper_engine.game import AnyRules, Fields, Game
-from sapper_engine.guide import guide
+from sapper_engine.errors import GameError, Refused, SapperError
+from sapper_engine.maths.guide import guide
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.variant import Variant
 
 _MOST_WAITING = 16
 
@@ -17,15 +19,17 @@ class Guides:
         self._thread = ThreadPoolExecutor(1)
         self._waiting = 0
 
-    async def guide(self, rules: AnyRules, target: int | None) -> Fields:
+    async def guide(self, variant: Variant, rules: Rules, target: int | None) -> Fields:
         """`target` is the payout to reach, in micros."""
         if self._waiting >= _MOST_WAITING:
             raise Refused("rate_limited", "the server is working out other guides: try again", 1.0)
         self._waiting += 1
         try:
             return await asyncio.get_running_loop().run_in_executor(
-                self._thread, _guide, rules.game, tuple(rules.options.items()), rules.stake, target
+                self._thread, _guide, variant, tuple(rules.options.items()), rules.stake, target
             )
+        except GameError:
+            raise
         except SapperError as error:
             raise Refused("bad_request", str(error)) from None
         finally:
@@ -36,5 +40,5 @@ class Guides:
 
 
 @lru_cache(maxsize=256)
-def _guide(game: Game, options: tuple[tuple[str, int], ...], stake: int, target: int | None) -> Fields:
+def _guide(game: Variant, options: tuple[tuple[str, int], ...], stake: int, target: int | None) -> Fields:
     return guide(game, dict(options), stake, Fraction(target, stake) if target else None)

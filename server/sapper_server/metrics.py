@@ -7,7 +7,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from sapper_engine.round import Status
+from sapper_engine.rules.round import Status
 from sapper_server.figures import SECONDS_BUCKETS, Figures, Histogram
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"

@@ -5,8 +5,7 @@ from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 from sapper_engine.errors import Refused
-from sapper_engine.game import Fields
-from sapper_engine.games import find
+from sapper_engine.rules.contract import Fields
 from sapper_server import requests
 from sapper_server.history import history
 from sapper_server.solo import Solo
@@ -46,7 +45,7 @@ async def _hello(session: "Session", request: requests.Hello) -> Fields:
 
 
 def _games(session: "Session", _: requests.Games) -> Reply:
-    return {"games": session.worker.catalogue}
+    return {"games": session.worker.offer.published}
 
 
 def _start(session: "Session", request: requests.Start) -> Reply:
@@ -58,6 +57,13 @@ def _start(session: "Session", request: requests.Start) -> Reply:
 def _reveal(session: "Session", request: requests.Reveal) -> Reply:
     seat = _seat(session)
     return seat.reveal(request.cell) if seat else session.solo.reveal(request.cell)
+
+
+def _move(session: "Session", request: requests.Move) -> Reply:
+    seat = _seat(session)
+    if seat and isinstance(request.move, str):
+        raise Refused("bad_cell", "a table's moves are its cells, by number")
+    return seat.reveal(int(request.move)) if seat else session.solo.move(request.move)
 
 
 def _bank(session: "Session", _: requests.Bank) -> Reply:
@@ -83,14 +89,21 @@ async def _history(session: "Session", request: requests.History) -> Fields:
     worker = session.worker
     return {
         "rounds": await worker.patiently(
-            history(worker.store, _account(session), request.limit, request.before, request.outlook)
+            history(
+                worker.store,
+                worker.offer.recorded,
+                _account(session),
+                request.limit,
+                request.before,
+                request.outlook,
+            )
         )
     }
 
 
 async def _guide(session: "Session", request: requests.Guide) -> Fields:
-    rules = find(session.worker.games, request.game).rules(request.options, request.stake)
-    return await session.worker.guides.guide(rules, request.target)
+    rules = session.worker.offer.rules(request.game, request.options, request.stake)
+    return await session.worker.guides.guide(session.worker.games[rules.name], rules, request.target)
 
 
 def _feed(session: "Session", request: requests.Feed) -> Reply:
@@ -147,6 +160,7 @@ HANDLERS: dict[type[requests.Request], Callable[["Session", Any], Reply]] = {
     requests.Games: _games,
     requests.Start: _start,
     requests.Reveal: _reveal,
+    requests.Move: _move,
     requests.Bank: _bank,
     requests.Odds: _odds,
     requests.Balance: _balance,

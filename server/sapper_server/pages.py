@@ -47,7 +47,8 @@ async def page(worker: "Worker", path: str) -> Response:
                 "games": {
                     name: {
                         **figures.games[name].report(figures.alpha),
-                        "estimated": game.estimate is not None,
+                        "estimated": game.usual.estimate is not None,
+                        "stopped": name in worker.offer.stopped,
                     }
                     for name, game in worker.games.items()
                 },

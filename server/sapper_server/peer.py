@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Protocol
 
 from sapper_engine import protocol
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 from sapper_server.wire import Encoding
 
 

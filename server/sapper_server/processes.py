@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sapper_engine.errors import SapperError
-from sapper_engine.game import Game
+from sapper_engine.rules.variant import Variant
 from sapper_server import log
 from sapper_server.admission import Admission
 from sapper_server.settings import Settings
@@ -28,7 +28,7 @@ from sapper_server.worker import running
 _T = TypeVar("_T")
 
 
-def serve(settings: Settings, games: Mapping[str, Game], announce: Callable[[str], None]) -> None:
+def serve(settings: Settings, games: Mapping[str, Variant], announce: Callable[[str], None]) -> None:
     """Serve until a signal says to stop. `announce` gets the address once it answers."""
     log.configure()
     Admission(settings)  # Its settings are refused here, before anything has started.

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
-from sapper_engine.money import AMOUNT_LIMIT
+from sapper_engine.rules.money import AMOUNT_LIMIT
 
 RequestId = (
     Annotated[int, Meta(gt=-AMOUNT_LIMIT, lt=AMOUNT_LIMIT)] | Annotated[str, Meta(max_length=64)] | None
@@ -55,6 +55,10 @@ class Start(Request):
 
 class Reveal(Request):
     cell: int | None = None
+
+
+class Move(Request):
+    move: _Text | int
 
 
 class Bank(Request):
@@ -129,7 +133,7 @@ class Stand(Request):
 
 
 AnyRequest = (
-    Hello | Games | Start | Reveal | Bank | Odds | Balance | Refill | History | Guide | Feed | Leaderboard
-    | Tables | Sit | Watch | Enter | Stay | Stand
+    Hello | Games | Start | Reveal | Move | Bank | Odds | Balance | Refill | History | Guide | Feed
+    | Leaderboard | Tables | Sit | Watch | Enter | Stay | Stand
 )  # fmt: skip
 OPERATIONS: dict[str, type[Request]] = {kind.__name__.lower(): kind for kind in get_args(AnyRequest)}

@@ -3,8 +3,8 @@
 from collections.abc import Coroutine, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sapper_engine.errors import Refused
-from sapper_engine.game import Fields
+from sapper_engine.errors import GameError, Refused
+from sapper_engine.rules.contract import Fields
 from sapper_server import log
 from sapper_server.errors import Replaced, StoreFull, Unavailable
 from sapper_server.operations import HANDLERS, OPEN_TO_STRANGERS
@@ -143,6 +143,8 @@ class Session:
                 reply = self._write(result, request, encoding)
             except Refused as error:
                 reply = self._refuse(error, request, encoding)
+            except GameError as error:
+                reply = self._refuse(_game_error(error), request, encoding)
             size += len(reply)
             replies.append(reply)
         return None
@@ -154,6 +156,8 @@ class Session:
             except Refused as error:
                 self.worker.monitor.own.errors[error.code] += 1
                 return refusal(error)
+            except GameError as error:
+                return refusal(_game_error(error))
             except Damaged as error:
                 log.warning("a wallet is damaged: run `sapper reconcile`", detail=str(error))
                 return Unavailable("this wallet's record is damaged: tell the operator")
@@ -201,3 +205,9 @@ class Session:
                 await worker.store.leases.release(self.owner)
         finally:
             del worker.sessions[self.owner]
+
+
+def _game_error(error: GameError) -> Refused:
+    """For a mistake that was met outside a move, which changes no round."""
+    log.seldom("a game has a mistake", detail=str(error))
+    return Refused("game_error", "the game has a mistake, which the server's log names")

@@ -16,6 +16,7 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     unsent_bytes: Annotated[int, Meta(ge=1 << 20)] = 2 << 20
     hello_seconds: _Seconds = 10
     idle_seconds: _Seconds = 1800
+    round_seconds: _Seconds = 1800
     ping_seconds: _Seconds = 20
     requests_per_second: _Count = 100
     connections_per_address: _Count = 100

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from itertools import islice
 
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 from sapper_server import log
 from sapper_server.errors import Unavailable
 from sapper_server.store import Store

@@ -8,8 +8,8 @@ import msgpack
 import msgspec
 
 from sapper_engine.errors import Refused, quoted
-from sapper_engine.game import Fields
 from sapper_engine.protocol import MAX_BATCH
+from sapper_engine.rules.contract import Fields
 from sapper_server.requests import OPERATIONS, AnyRequest, Request, RequestId
 
 # Once a frame's replies pass this, the rest of its batch is refused. No one reply is as long again,

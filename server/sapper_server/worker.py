@@ -10,8 +10,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
-from sapper_engine.game import AnyRules, Game
-from sapper_engine.round import Status
+from sapper_engine.rules.round import Status
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.variant import Variant
 from sapper_server import feed, log
 from sapper_server.admission import Admission
 from sapper_server.connection import Connection
@@ -20,6 +21,7 @@ from sapper_server.figures import Figures
 from sapper_server.guides import Guides
 from sapper_server.health import GRACE_SECONDS, Health, store_health
 from sapper_server.monitor import Monitor
+from sapper_server.offer import Offer
 from sapper_server.peer import Closing
 from sapper_server.reaper import Reaper
 from sapper_server.session import Session
@@ -46,7 +48,7 @@ class Worker:
     def __init__(
         self,
         settings: Settings,
-        games: Mapping[str, Game],
+        games: Mapping[str, Variant],
         store: Store,
         tasks: Tasks,
         shelves: Sequence[Shelf],
@@ -56,7 +58,7 @@ class Worker:
         self.settings = settings
         self.limits = settings.limits
         self.games = games
-        self.catalogue = [game.describe() for game in games.values()]
+        self.offer = Offer(games, store.bus)
         self.new_seed = new_seed
         self.store = store
         self.tasks = tasks
@@ -85,9 +87,9 @@ class Worker:
     async def patiently(self, work: Awaitable[_T]) -> _T:
         return await within(self.settings.patience_seconds, work)
 
-    def round_ended(self, account: Account, rules: AnyRules, status: Status, payout: int) -> None:
+    def round_ended(self, account: Account, rules: Rules, status: Status, payout: int) -> None:
         """Redis has a round's end, so now it may be counted and shown."""
-        self.monitor.own.count_round(rules.game.name, status, rules.stake, payout)
+        self.monitor.own.count_round(rules.name, status, rules.stake, payout)
         self.feed.offer(account.name, rules, status, payout)
         self._folder.check(account)
         if account.name:
@@ -112,7 +114,13 @@ class Worker:
         self._ticked_at = time.monotonic()
         every(_TICK_SECONDS, self._tick)
         every(
-            min(1, limits.hello_seconds / 2, limits.idle_seconds / 2, limits.ping_seconds / 2),
+            min(
+                1,
+                limits.hello_seconds / 2,
+                limits.idle_seconds / 2,
+                limits.round_seconds / 2,
+                limits.ping_seconds / 2,
+            ),
             self._check_clocks,
         )
         every(feed.BEAT_SECONDS, self.feed.beat)
@@ -171,7 +179,7 @@ class Worker:
 @asynccontextmanager
 async def running(
     settings: Settings,
-    games: Mapping[str, Game],
+    games: Mapping[str, Variant],
     redis: Endpoint,
     sockets: Sequence[socket.socket],
     *,

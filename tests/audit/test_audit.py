@@ -13,7 +13,7 @@ import pytest
 import sapper_engine
 from sapper.audit import checks, running
 from sapper.audit.simulate import StreamRun
-from sapper_engine.games import pattern
+from sapper_engine.games.mines import pattern
 from sapper_engine.simulation import kernels
 from tests.cli.in_process import sapper
 
@@ -70,8 +70,8 @@ def test_a_whole_ladder_audit(tmp_path, monkeypatch):
 
     record = report["reproduce"]
     assert record["streams"][1]["key"] == hashlib.sha256(b"NAME/stream-2").hexdigest()
-    source = Path(sapper_engine.__file__).with_name("chance.py").read_text("utf-8")
-    assert record["sources"]["chance.py"] == hashlib.sha256(source.encode()).hexdigest()
+    source = (Path(sapper_engine.__file__).parent / "rules/draw.py").read_text("utf-8")
+    assert record["sources"]["rules/draw.py"] == hashlib.sha256(source.encode()).hexdigest()
     assert len(list(csv.DictReader((tmp_path / "streams.csv").read_text().splitlines()))) == 36
     page = (tmp_path / "report.html").read_text("utf-8")
     assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * 4

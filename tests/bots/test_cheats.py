@@ -8,7 +8,8 @@ import pytest
 
 from sapper import COIN, Client
 from sapper_bots.runner import Run
-from sapper_engine.games.pattern import Pattern
+from sapper_engine.games.mines.pattern import Pattern
+from sapper_engine.rules.variant import Variant
 from tests.bots.tools import HangUp, clean, job, report, sapper, until
 from tests.conftest import RememberedSeeds
 from tests.server.oracle import mines_of
@@ -203,7 +204,7 @@ async def test_a_server_that_keeps_few_rounds_is_honest(make_server):
 
 
 async def test_a_mean_setting_is_pointed_out_and_fails_min_rtp(make_server, tmp_path):
-    server = await make_server(games={"pattern": Pattern({"rtp": "0.5"})})
+    server = await make_server(games={"pattern": Variant(Pattern, {"rtp": "0.5"})})
     (tmp_path / "sapper.toml").write_text("[games.pattern]\nrtp = 0.96")
     flags = ("bots", "--url", server.url, "--policy", "first:1", "--rounds", 20, "--connections", 1)
     result = await sapper(*flags, "--config", tmp_path / "sapper.toml")

@@ -10,8 +10,8 @@ import pytest
 import sapper
 from sapper import COIN, BlockingClient, Client
 from sapper_bots.link import socket_url
-from sapper_engine.replay import check_round
 from tests.bots.tools import HangUp, until
+from tests.engine.play import check_round
 
 
 async def test_a_round_from_start_to_history(server):

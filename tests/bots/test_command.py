@@ -8,7 +8,8 @@ import socket
 import pytest
 
 from sapper import SapperError
-from sapper_engine.games.classic import Classic
+from sapper_engine.games.mines.classic import Classic
+from sapper_engine.rules.variant import Variant
 from tests.bots.tools import Stingy, crooked, launch, sapper, until
 
 # It banks at once, so no verdict depends on luck.
@@ -25,7 +26,7 @@ async def test_the_reference_table(server, fixed_seeds):
 
 
 async def test_the_exact_value_follows_the_servers_settings(make_server, fixed_seeds, tmp_path):
-    server = await make_server(games={"classic": Classic({"rake": "0.1"})})
+    server = await make_server(games={"classic": Variant(Classic, {"rake": "0.1"})})
     flags = ("--game", "classic", "--policy", "first:2", "--rounds", 20, "--connections", 1)
     result = await sapper("bots", "--url", server.url, *flags, "--out", tmp_path)
     assert (result.exit_code, "81.00%" in result.stdout) == (0, True)
@@ -68,7 +69,7 @@ async def test_a_server_that_is_not_there_or_refuses_the_stake(make_server):
         bound.bind(("127.0.0.1", 0))
         result = await sapper("bots", "--url", f"127.0.0.1:{bound.getsockname()[1]}")
     assert "can't reach" in str(result.exception)
-    server = await make_server(games={"classic": Classic(max_stake=10**6)})
+    server = await make_server(games={"classic": Variant(Classic, max_stake=10**6)})
     result = await sapper("bots", "--url", server.url, *CERTAIN, "--stake", 2, "--connections", 1)
     assert "stake is 0.01 to 1 coins" in str(result.exception)
 

@@ -9,7 +9,7 @@ import pytest
 
 from sapper.play import play_at
 from sapper.play.player import Choice
-from sapper_engine.money import COIN
+from sapper_engine.rules.money import COIN
 from tests.bots.tools import HangUp, Stingy, crooked, launch
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")

@@ -7,11 +7,13 @@ import pytest
 
 from sapper_bots.evidence import save_evidence
 from sapper_bots.runner import Run
-from sapper_engine.chance import below
-from sapper_engine.games.ladder import Ladder, LadderRules
-from sapper_engine.games.pattern import Pattern, PatternRules
-from sapper_engine.replay import Mismatch, check_round
+from sapper_engine.games.ladder import Ladder
+from sapper_engine.games.mines.pattern import Pattern, PatternRules
+from sapper_engine.rules.draw import below
+from sapper_engine.rules.replay import Mismatch
+from sapper_engine.rules.variant import Variant
 from tests.bots.tools import HangUp, Stingy, crooked, ended, job, report, run
+from tests.engine.play import check_round
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")
 
@@ -20,7 +22,7 @@ class Biased(PatternRules):
     def deal(self, source):
         """One round in twenty, it takes a board with a mine in cell 0."""
         board = super().deal(source)
-        return board if below(source, 20) else next(board for board in self.boards if board & 1)
+        return board if below(source, 20) else next(board for board in self.game.boards if board & 1)
 
 
 async def test_a_payout_that_is_one_micro_short_is_a_foul(make_server, tmp_path):
@@ -42,12 +44,11 @@ async def test_a_biased_draw_is_a_foul(make_server):
 
 
 async def test_a_ladder_that_is_harder_than_published_is_a_foul(make_server):
-    class Steep(LadderRules):
+    class Steep(Ladder):
         def threshold(self, state):
             return super().threshold(state) * 9 // 10
 
-    game = type("Crooked", (Ladder,), {"_rules": lambda self, *choices: Steep(self, *choices, self._rtp)})
-    server = await make_server(games={"ladder": game()})
+    server = await make_server(games={"ladder": Variant(Steep)})
     outcome = await run(server.url, "first:2x", game="ladder", rounds=200)
     assert "should be 'open', but the server has 'lost'" in outcome.foul.reason
 
@@ -81,7 +82,7 @@ async def test_a_wrong_exact_value_fails_the_statistics_alone(server):
     outcome = await run(server.url, "first:1", rounds=1_000)
     assert report(job(server.url, "first:1"), outcome)["verdict"] == "pass"
     wrong = job(server.url, "first:1")
-    wrong.rows[0] = (Pattern({"rtp": "0.88"}).rules({}, 10**6), wrong.rows[0].policy)
+    wrong.rows[0] = (Variant(Pattern, {"rtp": "0.88"}).rules({}, 10**6), wrong.rows[0].policy)
     data = report(wrong, outcome)
     assert (data["foul"], data["rows"][0]["verdict"], data["verdict"]) == (None, "fail", "fail")
 

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from sapper_bots.runner import Run
-from sapper_engine.money import COIN
+from sapper_engine.rules.money import COIN
 from tests.bots.tools import HangUp, clean, job, report, run, until
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")

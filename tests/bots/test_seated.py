@@ -6,8 +6,8 @@ import pytest
 from sapper import COIN, Client
 from sapper_bots.runner import Run
 from sapper_bots.wallet import Wallet
-from sapper_engine.replay import check_round
 from tests.bots.tools import HangUp, Stingy, clean, crooked, job, report, run, until
+from tests.engine.play import check_round
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")
 

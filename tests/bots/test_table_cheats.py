@@ -7,8 +7,8 @@ import pytest
 
 from sapper import Client
 from sapper_bots.runner import Run
-from sapper_engine.chance import table_seed, words
-from sapper_engine.round import Round
+from sapper_engine.rules.draw import table_seed, words
+from sapper_engine.rules.round import Round
 from sapper_server.tables import table as tables
 from tests.bots.tools import clean, job, report, until
 from tests.server.oracle import mines_of, sha256

@@ -10,8 +10,9 @@ from sapper.cli import app
 from sapper.rows import choose_rows
 from sapper_bots.job import Job
 from sapper_bots.runner import Run
-from sapper_engine.games import GAMES
-from sapper_engine.games.pattern import Pattern, PatternRules
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.games.mines.pattern import Pattern, PatternRules
+from sapper_engine.rules.variant import Variant
 
 
 class HangUp(Exception):
@@ -20,8 +21,7 @@ class HangUp(Exception):
 
 def crooked(rules):
     """A `pattern` that publishes the honest settings, and plays by other rules."""
-    game = type("Crooked", (Pattern,), {"_rules": lambda self, *choices: rules(self, *choices)})
-    return {"pattern": game()}
+    return {"pattern": Variant(type("Crooked", (Pattern,), {"_rules_class": rules}))}
 
 
 class Stingy(PatternRules):
@@ -30,7 +30,7 @@ class Stingy(PatternRules):
 
 
 def job(url, *policies, game="pattern", stake="1", options=None, rounds=50, connections=1, **more):
-    rows = choose_rows(GAMES[game](), options or {}, stake, policies)
+    rows = choose_rows(Variant(SHIPPED[game]), options or {}, stake, policies)
     return Job([url] if isinstance(url, str) else url, rows, rounds, connections, **more)
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from playwright.async_api import expect
 
-from sapper_engine.chance import words
-from sapper_engine.games import GAMES
-from sapper_engine.round import Round
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.variant import Variant
 
 COIN = 1_000_000
 ROOT = Path(__file__).parents[2]
@@ -68,7 +69,7 @@ class Tab:
 
     async def rig(self, game, wanted, stake=COIN, **options):
         """Type a client seed whose round is as `wanted`, and return that round, not yet played."""
-        server_seed, rules = await self.server_seed(), GAMES[game]().rules(options, stake)
+        server_seed, rules = await self.server_seed(), Variant(SHIPPED[game]).rules(options, stake)
         seed = next(s for s in map(str, range(100_000)) if wanted(Round(rules, words(server_seed, s))))
         await self.type_seed(seed)
         return Round(rules, words(server_seed, seed))

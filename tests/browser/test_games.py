@@ -93,7 +93,7 @@ async def test_ladder_is_climbed_through_rain(visit):
 
     def rains_on_the_second_step(round):
         for rung in ((1, 0), (2, 10), (3, 10)):
-            round.reveal(0)
+            round.play(0)
             if round.state != rung:
                 return False
         return True
@@ -117,7 +117,7 @@ async def test_double_clicks_held_keys_and_slow_replies_make_one_move(visit):
 
     def climbs_far(round):
         while round.is_open and len(round.moves) < 6:
-            round.reveal(0)
+            round.play(0)
         return round.is_open
 
     await tab.rig("ladder", climbs_far)

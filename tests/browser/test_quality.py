@@ -43,7 +43,7 @@ async def test_no_state_has_a_serious_accessibility_fault(visit, width, scheme):
     faults += await tab.accessibility_faults()
     await tab.press("Close")
     await tab.go("ladder")
-    await tab.rig("ladder", lambda round: round.reveal(0) or round.is_open)
+    await tab.rig("ladder", lambda round: round.play(0) or round.is_open)
     await tab.press("Start")
     await tab.press("Climb")
     await tab.panel("History")

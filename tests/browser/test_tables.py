@@ -5,9 +5,10 @@ import hashlib
 from playwright.async_api import expect
 
 import sapper
-from sapper_engine.chance import words
-from sapper_engine.games import GAMES
-from sapper_engine.round import Round
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.variant import Variant
 from tests.browser.tab import COIN, Relay, shown
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -16,7 +17,7 @@ TABLE = "<b>坑 & #1</b>"
 
 def mines_of(server_seed, client_seeds):
     joined = "|".join(hashlib.sha256(seed.encode()).hexdigest() for seed in client_seeds)
-    return Round(GAMES["pattern"]().rules({}, COIN), words(server_seed, joined)).disclosed()["mines"]
+    return Round(Variant(SHIPPED["pattern"]).rules({}, COIN), words(server_seed, joined)).disclosed()["mines"]
 
 
 async def test_two_browsers_and_a_bot_share_a_board(visit, server):

@@ -7,11 +7,13 @@ from math import prod
 import pytest
 
 from sapper_engine.errors import SapperError
-from sapper_engine.games import recorded
-from sapper_engine.games.cascade import Cascade, shipped
+from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.cascade.paytable import Paytable
-from sapper_engine.replay import check_round
+from sapper_engine.games.catalogue import recorded
+from sapper_engine.rules.variant import Variant
 from tests.cascade.scripts import DIG
+from tests.engine.play import check_round
 
 # Old rounds name these for ever. Add to the list; never change it.
 SHIPPED = {"dig-2": "ad56f76f2f21163896356c70ea8ea44024018b5efd25c67ce68802867b39ff96"}
@@ -35,18 +37,18 @@ def test_the_hash_ignores_line_ends(ending):
     [
         ({"paytable": "../dig-2"}, "no paytable '../dig-2': it has dig-2"),
         ({"paytable": "dig-2", "sha256": "0" * 64}, "the sha256 of paytable dig-2 is ad56"),
-        ({"rtp": 1}, "unknown field `rtp`"),
+        ({"rtp": 1}, "no setting 'rtp'"),
     ],
 )
 def test_a_server_offers_only_what_was_shipped(settings, cause):
     with pytest.raises(SapperError, match=cause):
-        Cascade(settings)
+        Variant(Cascade, settings)
 
 
 def test_an_edited_paytable_has_no_estimate_and_is_not_played(monkeypatch):
     monkeypatch.setitem(shipped.paytables(), "dig-2", Paytable(DIG.text.replace("[2, 6, 17]", "[3, 6, 17]")))
     with pytest.raises(SapperError, match="edited after it"):
-        Cascade()
+        Variant(Cascade)
 
 
 def test_a_round_verifies_after_a_newer_paytable_ships(monkeypatch):
@@ -55,11 +57,11 @@ def test_a_round_verifies_after_a_newer_paytable_ships(monkeypatch):
     monkeypatch.setitem(shipped.paytables(), "dig-9", newer)
     monkeypatch.setattr(shipped, "trials", lambda: trials)
     monkeypatch.setattr(shipped, "CURRENT", "dig-9")
-    assert Cascade().settings["paytable"] == "dig-9"
+    assert Variant(Cascade).settings["paytable"] == "dig-9"
     three_flags = json.loads(SAMPLES)[1]["round"]
     assert check_round(three_flags).payout == 100_000
     with pytest.raises(SapperError, match="draw"):
-        check_round(three_flags | {"settings": Cascade().settings})
+        check_round(three_flags | {"settings": Variant(Cascade).settings})
 
 
 def test_the_saved_rounds_are_real_and_what_their_titles_say():
@@ -74,7 +76,7 @@ def test_the_saved_rounds_are_real_and_what_their_titles_say():
 
 
 def test_the_browser_is_told_the_paytable():
-    shown = Cascade().describe()["paytable"]
+    shown = Variant(Cascade).describe()["paytable"]
     assert shown["symbols"][7] == {"name": "diamond", "weights": [28] * 5, "pays": [110, 450, 1000]}
     assert shown["ladders"] == {"base": [1, 2, 3, 4], "free": [2, 3, 4, 6]}
     assert (len(shown["lines"]), shown["ceiling"], shown["free_sequences"]) == (20, 5000, 8)

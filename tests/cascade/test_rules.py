@@ -4,16 +4,16 @@ import json
 
 import pytest
 
-from sapper_engine.errors import SapperError
-from sapper_engine.games.cascade import Cascade
+from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.cascade.spin import Stage, Win, spin
-from sapper_engine.money import CENT, COIN, MAX_STAKE
-from sapper_engine.round import Round
+from sapper_engine.rules.money import CENT, COIN, MAX_STAKE
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation import cascade
 from sapper_engine.simulation.cascade_figures import figures
 from tests.cascade.scripts import DIG, Script, board, drawn, falling
 
-GAME = Cascade({"paytable": "dig-2"})
+GAME = Variant(Cascade, {"paytable": "dig-2"})
 MACHINE = cascade.machine(DIG)
 
 NOTHING = board("FSPHL FSPHL FSPHL")
@@ -154,13 +154,9 @@ def test_a_round_ends_at_its_start_and_shows_micros():
     assert Round(GAME.rules({}, COIN), iter(NOTHING)).status == "lost"
 
 
-def test_there_is_no_move_and_nothing_is_held_before_the_spin():
+def test_there_is_no_move():
     rules = GAME.rules({}, COIN)
-    assert (rules.quote(rules.first), rules.steps(COIN)) == (0, 0)
-    with pytest.raises(SapperError, match="no reveals"):
-        rules.reveal(rules.first, 0, [])
-    with pytest.raises(SapperError, match="no reveals"):
-        rules.chances(rules.first, 0)
+    assert (rules.names, rules.starts_with_choice()) == ((), False)
 
 
 def test_no_transcript_comes_near_the_frame_limit():

@@ -6,8 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sapper_engine.errors import SapperError
-from sapper_engine.games.cascade import Cascade, shipped
+from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.cascade.spin import spin
+from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation import cascade
 from sapper_engine.simulation.cascade_figures import compare_engines, enter, figures, margin
 from sapper_engine.simulation.streams import Stream
@@ -90,7 +92,7 @@ def test_a_reel_needs_a_symbol():
 
 def test_fresh_rounds_agree_with_the_estimate_and_the_exact_first_board():
     rounds = 4_000_000
-    found, estimate = figures(simulated(DIG, rounds)), Cascade().estimate
+    found, estimate = figures(simulated(DIG, rounds)), Variant(Cascade).usual.estimate
     assert found["measured_rtp"] == pytest.approx(
         estimate.rtp, abs=4 * estimate.deviation / math.sqrt(rounds)
     )

@@ -5,8 +5,10 @@ import pytest
 import typer
 
 from sapper_engine.errors import SapperError
-from sapper_engine.games.cascade import Cascade, shipped
+from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.cascade.paytable import Paytable
+from sapper_engine.rules.variant import Variant
 from tests.cascade.scripts import DIG
 from tools import tune_cascade as tool
 
@@ -43,13 +45,13 @@ def test_a_candidate_is_compared_frozen_and_tested_once(candidate, capsys):
         tool.holdout("next")
     tool.freeze(candidate)
     with pytest.raises(SapperError, match="no holdout run"):
-        Cascade({"paytable": "next"})
+        Variant(Cascade, {"paytable": "next"})
 
     with pytest.raises(typer.Exit) as ended:
         tool.holdout("next")
     assert ended.value.exit_code == 1
     assert "misses on RTP" in capsys.readouterr().out
-    assert Cascade({"paytable": "next"}).estimate.rounds == 200_000
+    assert Variant(Cascade, {"paytable": "next"}).usual.estimate.rounds == 200_000
     with pytest.raises(SapperError, match="has had its holdout run"):
         tool.holdout("next")
     with pytest.raises(SapperError, match="a new name"):

@@ -19,7 +19,8 @@ from websockets.exceptions import WebSocketException
 from sapper.rows import choose_rows
 from sapper_bots.job import Job
 from sapper_bots.runner import Run
-from sapper_engine.games import GAMES
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.rules.variant import Variant
 from tests.chaos.rigs import LEASE_SECONDS, RIGS
 from tests.server.commands import sapper
 from tests.server.wire import get, player
@@ -64,7 +65,7 @@ class Crowd:
     def __init__(self, urls):
         self.receipts, self._heard = {}, set()
         policies = ["first:1", "random:2", "safest:3x"]
-        rows = [row for game in GAMES.values() for row in choose_rows(game(), {}, "1", policies)]
+        rows = [row for game in SHIPPED.values() for row in choose_rows(Variant(game), {}, "1", policies)]
         self.solo = Run(Job(urls, rows, 10**9, connections=SOLO_BOTS, allow_faults=True), self._keep)
         self.seated = Run(
             Job(urls, rows[:3], 10**9, connections=SEATED_BOTS, seats=3, allow_faults=True), self._keep

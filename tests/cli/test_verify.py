@@ -8,14 +8,14 @@ import msgspec
 import pytest
 
 from sapper import Round
-from sapper_engine.chance import table_seed, words
-from sapper_engine.games import GAMES
-from sapper_engine.policy import parse_policy
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.draw import table_seed, words
 from tests.cli.in_process import sapper
 from tests.engine.oracle import VECTORS
 from tests.engine.play import find_record, play, record_of, rules_of
 
-ROUNDS = [find_record(rules_of(name), parse_policy("2"), "banked") for name in GAMES]
+ROUNDS = [find_record(rules_of(name), parse_policy("2"), "banked") for name in SHIPPED]
 LINES = "\n\n".join(map(json.dumps, ROUNDS)) + "\n\n"
 PENDING = {key: value for key, value in ROUNDS[0].items() if key not in ("proof", "mines")}
 

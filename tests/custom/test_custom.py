@@ -12,9 +12,9 @@ from sapper.custom import policy as custom
 from sapper.custom.deadline import Overdue, within
 from sapper.rows import load_policy
 from sapper_engine.errors import SapperError
-from sapper_engine.exact import distribution
-from sapper_engine.policy import parse_policy
-from sapper_engine.view import View
+from sapper_engine.maths.exact import distribution
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.view import View
 from tests.cli.in_process import sapper
 from tests.engine.play import rules_of
 
@@ -121,7 +121,7 @@ def test_memory_randomness_and_clocks_are_never_exact(write, top, members, line,
     rules = rules_of("pattern")
     policy = load_policy(write(f"{line}\n{TWO}", top, members), rules)
     assert doubt in policy.doubt
-    assert policy.choices(View(rules, 0)) == (0,)
+    assert policy.choices(View(rules, 0, 0)) == (0,)
     with pytest.raises(SapperError, match="no exact return"):
         distribution(rules, policy)
 
@@ -129,15 +129,15 @@ def test_memory_randomness_and_clocks_are_never_exact(write, top, members, line,
 def test_a_memory_starts_fresh_and_is_kept(write):
     rules = rules_of("classic")
     policy = load_policy(write("self.n += 1\nreturn self.n", members="n = 0"), rules)
-    assert [policy.choices(View(rules, 0)) for _ in range(2)] == [(1,), (2,)]
-    assert pickle.loads(pickle.dumps(policy)).choices(View(rules, 0)) == (1,)
+    assert [policy.choices(View(rules, 0, 0)) for _ in range(2)] == [(1,), (2,)]
+    assert pickle.loads(pickle.dumps(policy)).choices(View(rules, 0, 0)) == (1,)
 
 
 def test_other_states_and_stakes_are_asked_afresh(write):
     rules = rules_of("classic")
     policy = load_policy(write("return view.eligible[view.stake > sapper.COIN]"), rules)
-    assert policy.choices(View(rules, 0b101)) == (1,)
-    assert policy.choices(View(rules_of("classic", 2_000_000), 0)) == (1,)
+    assert policy.choices(View(rules, 0b101, 0)) == (1,)
+    assert policy.choices(View(rules_of("classic", 2_000_000), 0, 0)) == (1,)
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_a_fault_is_reported_with_its_state(write, line, fault):
 
 
 def test_banking_too_early_is_illegal(write):
-    assert sapper("odds", "--policy", write("return sapper.BANK")).refused("before its first reveal")
+    assert sapper("odds", "--policy", write("return sapper.BANK")).refused("which the game forbids there")
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_an_endless_answer_is_cut_off(write, monkeypatch, line):
     monkeypatch.setattr(custom, "MOVE_SECONDS", 0.05)
     rules = rules_of("pattern")
     with pytest.raises(SapperError, match=r"no answer within 0.05 s.* in View\(pattern"):
-        load_policy(write(line, "import time"), rules).choices(View(rules, 0))
+        load_policy(write(line, "import time"), rules).choices(View(rules, 0, 0))
 
 
 def test_copies_stop_at_the_first_failure(write):
@@ -179,8 +179,8 @@ def test_copies_stop_at_the_first_failure(write):
     policy = load_policy(write("return 1 // view.steps", "import time"), rules)
     first, second = copy.copy(policy), copy.copy(policy)
     for bot, state in ((first, 0), (second, 1)):
-        with pytest.raises(SapperError, match=r"ZeroDivisionError.*revealed=\(\)"):
-            bot.choices(View(rules, state))
+        with pytest.raises(SapperError, match=r"ZeroDivisionError.*quote=1000000"):
+            bot.choices(View(rules, state, 0))
 
 
 def test_a_deadline_holds_off_the_main_thread_too():
@@ -217,7 +217,7 @@ def test_a_file_that_does_not_load_gets_one_line(write, top, members, hint):
 def test_a_class_can_be_named(write):
     path = write(top="class Last:\n    def move(self, view): return view.eligible[-1]")
     rules = rules_of("pattern")
-    assert load_policy(f"{path}:Last", rules).choices(View(rules, 0)) == (15,)
+    assert load_policy(f"{path}:Last", rules).choices(View(rules, 0, 0)) == (15,)
     assert sapper("odds", "--policy", f"{path}:Nobody").refused("needs a class Nobody with a method")
 
 

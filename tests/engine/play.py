@@ -1,23 +1,29 @@
 """Rules and rounds for tests."""
 
-from sapper_engine.chance import commit, words
-from sapper_engine.games import GAMES
-from sapper_engine.money import COIN
-from sapper_engine.round import Round, proof
-from sapper_engine.view import View
+from sapper_engine.games.catalogue import SHIPPED, recorded
+from sapper_engine.rules import replay
+from sapper_engine.rules.draw import commit, words
+from sapper_engine.rules.money import COIN
+from sapper_engine.rules.round import Round, proof
+from sapper_engine.rules.variant import Variant
+from sapper_engine.rules.view import View
 
-DEFAULT_GAMES = {name: game() for name, game in GAMES.items()}
+DEFAULT_GAMES = {name: Variant(game) for name, game in SHIPPED.items()}
+
+
+def check_round(record):
+    return replay.check_round(record, recorded)
 
 
 def rules_of(name, stake=COIN, settings=None, **options):
-    return (GAMES[name](settings) if settings else DEFAULT_GAMES[name]).rules(options, stake)
+    return (Variant(SHIPPED[name], settings) if settings else DEFAULT_GAMES[name]).rules(options, stake)
 
 
 def play(rules, policy, source):
     played = Round(rules, source)
     while played.is_open:
-        if moves := policy.choices(View(rules, played.state)):
-            played.reveal(moves[0])
+        if moves := policy.choices(View(rules, played.state, len(played.moves))):
+            played.play(moves[0])
         else:
             played.bank()
     return played
@@ -34,7 +40,7 @@ def record_of(played, server_seed, client_seed="abc"):
 def find_record(rules, policy, status):
     """The first round, over fixed seeds, that ends so."""
     for number in range(1000):
-        seed = commit(f"{rules.game.name} {rules.game.settings} {number}")
+        seed = commit(f"{rules.name} {rules.variant.settings} {number}")
         played = play(rules, policy, words(seed, "abc"))
         if played.status == status:
             return record_of(played, seed)

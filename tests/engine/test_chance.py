@@ -3,7 +3,7 @@ from itertools import islice
 
 import pytest
 
-from sapper_engine.chance import below, commit, table_seed, words
+from sapper_engine.rules.draw import below, commit, table_seed, words
 from tests.engine.oracle import VECTORS
 
 

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_engine.cells import cells_of, mask_of
-from sapper_engine.chance import words
-from sapper_engine.exact import distribution
-from sapper_engine.policy import parse_policy
-from sapper_engine.round import Round
+from sapper_engine.games.mines.cells import cells_of, mask_of
+from sapper_engine.maths.exact import distribution
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.round import Round
 from tests.engine.oracle import COIN, VECTORS, classic_multiplier
 from tests.engine.play import rules_of
 
@@ -37,7 +37,7 @@ def test_quotes_and_the_cap_follow_the_closed_form(board, cents, rake, per_round
     ]
     for reveals, multiplier in enumerate(multipliers):
         state = mask_of(range(reveals))
-        assert rules.quote(state) == math.floor(stake * multiplier) <= rules.largest_payout()
+        assert rules.quote(state) == math.floor(stake * multiplier) <= rules.largest_payout
         last = reveals == cells - mines or multipliers[reveals + 1] > 100_000
         assert rules.eligible(state) == (() if last else tuple(range(reveals, cells)))
         if last:
@@ -81,4 +81,4 @@ def test_a_random_walk_over_64_cells_is_solved_by_symmetry():
 
 def test_a_quote_may_reach_the_cap_exactly():
     rules = rules_of("classic", settings={"rake": "0", "cap": 64}, cells=64, mines=63)
-    assert (len(rules.eligible(0)), rules.quote(1), rules.largest_payout()) == (64, 64 * COIN, 64 * COIN)
+    assert (len(rules.eligible(0)), rules.quote(1), rules.largest_payout) == (64, 64 * COIN, 64 * COIN)

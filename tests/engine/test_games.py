@@ -4,22 +4,27 @@ import json
 import random
 from contextlib import suppress
 from decimal import Decimal
+from fractions import Fraction
 
 import msgpack
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sapper_engine.chance import words
 from sapper_engine.errors import Refused, SapperError
-from sapper_engine.games import GAMES, find, recorded
-from sapper_engine.money import COIN
-from sapper_engine.replay import check_round
-from sapper_engine.round import Round, Status, move_of
-from sapper_engine.view import View, odds
+from sapper_engine.games.catalogue import SHIPPED, find, recorded
+from sapper_engine.rules import replay
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.money import COIN
+from sapper_engine.rules.round import Round, Status
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.variant import Variant
+from sapper_engine.rules.view import View, odds
 from tests.engine.play import DEFAULT_GAMES, record_of, rules_of
+from tests.games.loading import KINDS, variant
 
 SECRETS = {"mines", "hit", "stages", "payout", "proof"}
+VARIANTS = DEFAULT_GAMES | {name: variant(name) for name in KINDS}
 
 
 def random_rules(game, dice):
@@ -34,64 +39,92 @@ def random_rules(game, dice):
 
 def check_open(played):
     rules, state, shown = played.rules, played.state, played.describe()
-    view = View(rules, state)
+    view = View(rules, state, len(played.moves))
     assert not SECRETS & set(shown)
     assert list(played.eligible) == sorted(set(view.eligible))
-    assert (view.steps, view.quote, view.can_bank) == (len(played.moves), shown["quote"], shown["can_bank"])
+    assert (view.quote, view.can_bank) == (shown["quote"], shown["can_bank"])
     assert list(view.revealed) == sorted(shown.get("revealed", ()))
-    twin = View(rules, rules.canonical(state))
+    twin = View(rules, rules.canonical(state), view.steps)
     assert (twin.quote, len(twin.eligible)) == (view.quote, len(view.eligible))
     for move, row in zip(played.eligible, odds(rules, state), strict=True):
         assert 0 < row["chance"] == float(view.chance(move)) <= 1
-        assert row["quote"] == view.quote_after(move) <= rules.largest_payout()
-    for move in (-1, rules.cells or 1, *view.revealed[:1]):
+        assert row["quote"] == view.quote_after(move) <= rules.largest_payout
+    for move in (-1, len(rules.names), *view.revealed[:1]):
         with pytest.raises(Refused, match="eligible are"):
-            played.reveal(move)
+            played.play(move)
     if not view.can_bank:
         with pytest.raises(Refused):
             played.bank()
     assert played.describe() == shown
 
 
-@pytest.mark.parametrize("name", GAMES)
+def check_equal_to_its_nodes(played):
+    """Whatever a shipped game looks up or works out in its own way, the plain rules derive the same."""
+    rules, state = played.rules, played.state
+    plain = Rules(rules.variant, rules.game, rules.options)
+    for question in ("eligible", "quote", "is_lost", "show", *["can_bank"] * played.is_open):
+        assert getattr(rules, question)(state) == getattr(plain, question)(state)
+    for move in played.eligible[:3]:
+        ours, theirs = (
+            {after: Fraction(weight, total) for weight, after in successes}
+            for total, successes in (rules.chances(state, move), plain.chances(state, move))
+        )
+        assert sorted(ours.values()) == sorted(theirs.values())
+        assert rules.prospect(state, move) == pytest.approx(
+            plain.prospect(state, move), abs=1e-3 * rules.stake
+        )
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+@settings(max_examples=40)
 @given(seed=st.integers(0, 2**32))
 def test_random_play(name, seed):
     dice = random.Random(seed)
-    rules = random_rules(DEFAULT_GAMES[name], dice)
+    rules = random_rules(VARIANTS[name], dice)
     played = Round(rules, words(str(seed), "abc"))
     while played.is_open:
         check_open(played)
+        if name in SHIPPED:
+            check_equal_to_its_nodes(played)
         before, luck = played.state, dice.random()
         if luck < 0.05:
             played.cut_short(Status.FORFEITED)
         elif luck < 0.1:
-            played.wind_up()
+            played.bank_or(Status.VOIDED)
         elif luck < 0.2 and rules.can_bank(before):
             played.bank()
         else:
-            played.reveal(move := dice.choice(played.eligible))
+            played.play(move := dice.choice(played.eligible))
             total, successes = rules.chances(before, move)
             if played.status is Status.LOST:
                 assert sum(weight for weight, _ in successes) < total
             else:
-                assert played.state in [state for _, state in successes]
+                assert rules.canonical(played.state) in [rules.canonical(state) for _, state in successes]
+    check_equal_to_its_nodes(played)
     owed = {"banked": rules.quote(played.state), "lost": 0, "forfeited": 0, "voided": rules.stake}
     assert type(played.payout) is int
-    assert played.payout == owed[played.status] <= rules.largest_payout() <= rules.stake * rules.game.cap()
+    assert played.payout == owed[played.status] <= rules.largest_payout
     record = record_of(played, str(seed))
     for sent in (json.loads(json.dumps(record)), msgpack.unpackb(msgpack.packb(record))):
-        assert check_round(sent).describe() == played.describe()
+        assert replay.check_round(sent, lambda *_: rules.variant).describe() == played.describe()
 
 
-@pytest.mark.parametrize("name", GAMES)
+@given(seed=st.integers(0, 2**32))
+def test_cascades_nodes_pay_what_its_loop_does_on_the_same_words(seed):
+    rules, fast, slow = rules_of("cascade"), words(str(seed), ""), words(str(seed), "")
+    assert Round(Rules(rules.variant, rules.game, {}), slow).payout == Round(rules, fast).payout
+    assert next(slow) == next(fast)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
 def test_an_open_round_looks_the_same_on_every_seed(name):
     rules = rules_of(name)
     rounds = [Round(rules, words(str(seed), "")) for seed in range(30)]
     shown = {json.dumps(played.describe()) for played in rounds if played.is_open}
-    assert len(shown) == bool(rules.eligible(rules.first))
+    assert len(shown) == bool(rules.eligible(rules.start))
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", SHIPPED)
 def test_the_published_settings_rebuild_the_game(name):
     entry = json.loads(json.dumps(DEFAULT_GAMES[name].describe()))
     assert recorded(name, entry["settings"]).describe() == DEFAULT_GAMES[name].describe()
@@ -132,13 +165,11 @@ def test_bad_choices_are_refused_with_what_would_do(name, options, stake, code, 
         ("pattern", {"rtp": Decimal("NaN")}, {}, "decimal"),
         ("pattern", {"rtp": "1e-999999"}, {}, "9 places"),
         ("pattern", {"cap": 15}, {}, "cap"),
-        ("pattern", {"cap": 10**6}, {}, r"2\^53"),
         ("pattern", {"rpt": "0.9"}, {}, "rpt"),
         ("classic", {"rake": "-0.01"}, {}, "more than 100%"),
         ("classic", {"rake": 1}, {}, "never pay"),
         ("classic", {"rake": "1.5"}, {}, "more than the stake"),
         ("classic", {"rake_per": "move"}, {}, "rake_per"),
-        ("classic", {"cap": 900_720}, {}, r"2\^53"),
         ("classic", {"rkae": "0.01"}, {}, "rkae"),
         ("ladder", {"rtp": 1}, {}, "over 100%"),
         ("ladder", {"rtp": 0}, {}, "above 0"),
@@ -153,11 +184,14 @@ def test_bad_choices_are_refused_with_what_would_do(name, options, stake, code, 
 )
 def test_settings_that_cannot_be_honoured_are_refused(name, settings, limits, reason):
     with pytest.raises(SapperError, match=reason):
-        GAMES[name](settings, **limits)
+        Variant(SHIPPED[name], settings, **limits)
 
 
-def test_a_lower_stake_limit_makes_room_for_a_higher_cap():
-    assert GAMES["classic"]({"cap": 10**9}, max_stake=COIN).cap() == 10**9
+def test_a_lower_stake_limit_makes_room_for_a_larger_win():
+    game = type("Rich", (SHIPPED["ladder"],), {"max_win": 900_720})
+    assert Variant(game, max_stake=COIN).rules({}, COIN).largest_payout == 900_720 * COIN
+    with pytest.raises(SapperError, match=r"2\^53"):
+        Variant(game)
 
 
 @pytest.mark.parametrize(("status", "payout"), [("forfeited", 0), ("voided", COIN), ("withdrawn", COIN)])
@@ -172,15 +206,15 @@ def test_what_a_round_cut_short_pays(status, payout):
 )
 def test_a_shutdown_banks_where_it_may_and_else_voids(name, status):
     played = Round(rules_of(name), words("a", ""))
-    played.wind_up()
+    played.bank_or(Status.VOIDED)
     assert (played.status, played.payout) == (status, COIN)
 
 
 def test_a_reveal_names_a_cell_only_where_there_are_cells():
-    assert (move_of(rules_of("pattern"), 5), move_of(rules_of("ladder"), None)) == (5, 0)
+    assert (rules_of("pattern").move_of(5), rules_of("ladder").move_of(None)) == (5, 0)
     for name, cell in (("pattern", None), ("ladder", 0)):
         with pytest.raises(Refused, match="`cell`"):
-            move_of(rules_of(name), cell)
+            rules_of(name).move_of(cell)
 
 
 @pytest.mark.parametrize(
@@ -194,5 +228,9 @@ def test_a_reveal_names_a_cell_only_where_there_are_cells():
 )
 def test_the_defaults(name, options, cap, tables):
     game, rules = DEFAULT_GAMES[name], rules_of(name)
-    assert (rules.options, game.cap(), game.describe()["tables"]) == (options, cap, tables)
-    assert type(rules.largest_payout()) is int
+    assert (rules.options, game.settings.get("cap", rules.max_win), game.describe()["tables"]) == (
+        options,
+        cap,
+        tables,
+    )
+    assert type(rules.largest_payout) is int

@@ -3,18 +3,19 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sapper_engine.game import Estimate
-from sapper_engine.games import GAMES
-from sapper_engine.money import COIN
-from sapper_engine.tally import Tally
-from sapper_engine.verdict import judge_estimate, judge_score
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.maths.tally import Tally
+from sapper_engine.maths.verdict import judge_estimate, judge_score
+from sapper_engine.rules.money import COIN
+from sapper_engine.rules.rules import Estimate
+from sapper_engine.rules.variant import Variant
 
 # A slot of the worst kind for the test: a tenth of its return is one prize of 5,000 stakes.
 PRIZES = np.array([0, 2, 5_000])
 CHANCES = np.array([1 - 0.435 - 2e-5, 0.435, 2e-5])
 DEVIATION = float(np.sqrt(CHANCES @ PRIZES**2 - 0.97**2))
 ESTIMATE = Estimate(rtp=0.97, uncertainty=0.001, deviation=DEVIATION, win_chance=0.435, rounds=10**8)
-SLOT = GAMES["cascade"]().rules({}, COIN)
+SLOT = Variant(SHIPPED["cascade"]).rules({}, COIN)
 
 
 def passes(counts, alpha, estimate=ESTIMATE):
@@ -38,10 +39,10 @@ def test_a_wrong_estimate_fails_unless_its_uncertainty_covers_the_difference(cla
 @pytest.mark.parametrize(("safe", "passed"), [(4_220, True), (3_900, False), (4_540, False)])
 def test_a_score_holds_reveals_against_their_chances(safe, passed):
     # Cell 0 is safe on 422 of the 524 boards with three mines.
-    rules, prize = GAMES["pattern"]().rules({"mines": 3}, COIN), 1_192_037
+    rules, prize = Variant(SHIPPED["pattern"]).rules({"mines": 3}, COIN), 1_192_037
     tally = Tally(Counter({prize: safe, 0: 5_240 - safe}))
     for payout in tally.payouts.elements():
-        tally.score.reveal(rules, 0, 0, payout)
+        tally.score.observe(payout, rules.prospect(0, 0), 0, rules.stake)
     scored = judge_score(rules, tally, 0.001)
     assert scored.passed is passed
     assert scored.expected == pytest.approx(0.96, abs=1e-6)

@@ -1,15 +1,16 @@
+import weakref
 from fractions import Fraction
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_engine.chance import words
-from sapper_engine.exact import distribution
-from sapper_engine.games import ladder
 from sapper_engine.games.ladder import Rung
-from sapper_engine.policy import parse_policy
-from sapper_engine.round import Round
+from sapper_engine.maths.exact import distribution
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.round import Round
+from sapper_engine.simulation.plain import deal
 from tests.engine import oracle
 from tests.engine.oracle import COIN, VECTORS
 from tests.engine.play import rules_of
@@ -24,10 +25,10 @@ def test_the_worked_climbs(vector):
     rules = rules_of("ladder", vector["stake"])
     played = Round(rules, words(vector["server_seed"], vector["client_seed"]))
     for step in vector["steps"]:
-        played.reveal(0)
+        played.play(0)
         assert {"rain": played.state.rain, "quote": rules.quote(played.state)} == step
     if vector["status"] == "lost":
-        played.reveal(0)
+        played.play(0)
     assert played.status == vector["status"]
 
 
@@ -52,40 +53,47 @@ def test_the_distribution_equals_a_walk_over_every_path(stake):
 def test_thresholds_and_quotes_at_any_stake(cents, step, drops):
     stake, rain = cents * 10_000, 5 * drops if step else 0
     rules = rules_of("ladder", stake)
-    assert rules.threshold(Rung(step, rain)) == oracle.ladder_threshold(stake, step, rain)
+    assert rules.game.threshold(Rung(step, rain)) == oracle.ladder_threshold(stake, step, rain)
     assert rules.quote(Rung(step + 1, rain)) == oracle.ladder_quote(stake, step + 1, rain)
 
 
 def test_each_bound_is_exclusive():
     rules = rules_of("ladder")
     threshold = oracle.ladder_threshold(COIN, 0, 0)
-    assert rules.deal(iter([threshold])) == ()
-    assert rules.deal(iter([threshold - 1, 30_064_771, DRY])) == ((1, 0),)
+    assert climb(rules, [threshold]) == ()
+    assert climb(rules, [threshold - 1, 30_064_771, DRY]) == ((1, 0),)
     low = 0
     for tier, bound in oracle.TIERS.items():
         for word in (low, bound - 1):
-            assert rules.deal(iter([0, 30_064_770, word, DRY])) == ((1, tier),)
+            assert climb(rules, [0, 30_064_770, word, DRY]) == ((1, tier),)
         low = bound
+
+
+def climb(rules, words):
+    """The rungs that these words reach."""
+    return tuple(rung[:2] for rung in deal(rules, iter(words)))
 
 
 def test_the_top_takes_no_rain_word_and_banks_itself():
     source = iter([*[0, DRY] * 11, 0, 12345])
     played = Round(rules_of("ladder"), source)
     for _ in range(12):
-        played.reveal(0)
+        played.play(0)
     assert next(source) == 12345
     assert (played.status, played.payout) == ("banked", 10 * COIN)
 
 
-def test_a_stream_of_new_stakes_fills_no_memory():
-    for cents in range(1, 5001):
-        rules_of("ladder", cents * 10_000).threshold(Rung(0, 0))
-    assert ladder._threshold.cache_info().currsize < 5000
+def test_a_stream_of_new_stakes_fills_no_memory(monkeypatch):
+    monkeypatch.setattr("sapper_engine.rules.memo.LIMIT", 1_000)
+    first = weakref.ref(rules_of("ladder", 10_000))
+    for cents in range(1, 100):
+        Round(rules_of("ladder", cents * 10_000), iter([0, DRY])).play(0)
+    assert first() is None
 
 
 def test_the_foot_has_no_multiplier_and_each_exit_has_a_row():
     rules = rules_of("ladder")
-    assert rules.quote(rules.first) == 0
+    assert rules.quote(rules.start) == 0
     assert [policy for _, policy in rules.game.usual_rows] == [f"first:{step}" for step in range(1, 13)]
 
 

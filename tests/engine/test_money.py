@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_engine.cells import cells_of, mask_of
 from sapper_engine.errors import Refused
-from sapper_engine.money import format_coins, parse_coins, refilled
+from sapper_engine.games.mines.cells import cells_of, mask_of
+from sapper_engine.rules.money import format_coins, parse_coins, refilled
 
 
 @pytest.mark.parametrize(

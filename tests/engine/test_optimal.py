@@ -3,15 +3,15 @@ from fractions import Fraction
 from functools import cache
 from typing import ClassVar
 
-import msgspec
 import pytest
 
+from sapper import Chance, Choice, Game, Paid
 from sapper_engine.errors import SapperError
-from sapper_engine.exact import distribution
-from sapper_engine.game import Game, Rules
-from sapper_engine.guide import best_way, guide
-from sapper_engine.optimal import best_chance, bounds, parse_target
-from sapper_engine.policy import parse_policy
+from sapper_engine.maths.exact import distribution
+from sapper_engine.maths.guide import best_way, guide
+from sapper_engine.maths.optimal import best_chance, bounds, parse_target
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.variant import Variant
 from tests.engine import oracle
 from tests.engine.oracle import COIN
 from tests.engine.play import DEFAULT_GAMES, rules_of
@@ -20,8 +20,7 @@ from tests.engine.play import DEFAULT_GAMES, rules_of
 class Toy(Game):
     """Each state lists its moves as (total weight, [(weight, next state)]), and is named for its quote."""
 
-    name = "toy"
-    stake_step = 100
+    name, moves, max_win, stake_step = "toy", (0, 1), 6, 100
     MOVES: ClassVar = {
         0: [(2, [(1, 180)]), (4, [(1, 120), (1, 200)])],
         180: [(2, [(1, 300)])],
@@ -29,32 +28,17 @@ class Toy(Game):
         200: [(4, [(1, 400)])],
     }
 
-    def _configure(self, settings):
-        return msgspec.defstruct("Settings", [])()
+    def start(self):
+        return 0
 
-    def _rules(self, options, stake):
-        return ToyRules(self, options, stake)
-
-    def cap(self):
-        return 6
-
-
-class ToyRules(Rules):
-    first = 0
-    cells = 2
-    deal = reveal = largest_payout = None
-
-    def eligible(self, state):
-        return tuple(range(len(Toy.MOVES.get(state, ()))))
-
-    def chances(self, state, move):
-        return Toy.MOVES[state][move]
-
-    def quote(self, state):
-        return state
-
-    def steps(self, state):
-        return 0 if state == 0 else 1 if state <= 200 else 2
+    def node(self, state):
+        if isinstance(state, tuple):
+            total, wins = self.MOVES[state[0]][state[1]]
+            return Chance([*wins, (total - len(wins), None)])
+        if state not in self.MOVES:
+            return Paid((state or 0) // 100)
+        moves = {move: (state, move) for move in range(len(self.MOVES[state]))}
+        return Choice(moves, bank=Fraction(state, 100) if state else None)
 
 
 def reaches(rules, policy, target):
@@ -63,7 +47,7 @@ def reaches(rules, policy, target):
 
 
 def test_a_planted_edge_is_found():
-    rules = Toy().rules({}, 100)
+    rules = Variant(Toy).rules({}, 100)
     best, worst = bounds(rules)
     # Best: go on from 120 (worth 300), bank 200. Worst: bank 120, go on from 200 (worth 100).
     assert (best.value, worst.value) == (Fraction(300 + 200, 400), Fraction(120 + 100, 400))
@@ -126,7 +110,7 @@ def test_pattern_optima_equal_a_search_of_every_set_of_cells(mines):
 @pytest.mark.parametrize("target", ["1", "5/3", "2.5", "9.99", "700"])
 def test_the_short_cut_to_a_target_equals_backward_induction(name, options, stake, target):
     rules, target = rules_of(name, stake, **options), Fraction(target)
-    way = best_way(rules.game, options, stake, target, Fraction)
+    way = best_way(rules.variant, options, stake, target, Fraction)
     assert (way.chance if way else 0) == best_chance(rules, target).value
     assert way is None or reaches(rules, way.policy, target) == way.chance
 

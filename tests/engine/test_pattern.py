@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_engine.cells import cells_of, mask_of
-from sapper_engine.chance import words
 from sapper_engine.errors import Refused
-from sapper_engine.exact import distribution
-from sapper_engine.games import pattern_tables
-from sapper_engine.policy import parse_policy
-from sapper_engine.round import Round
-from sapper_engine.view import View
+from sapper_engine.games.mines import pattern_tables
+from sapper_engine.games.mines.cells import cells_of, mask_of
+from sapper_engine.maths.exact import distribution
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.view import View
 from tests.engine import oracle
 from tests.engine.oracle import COIN, VECTORS
 from tests.engine.play import DEFAULT_GAMES, rules_of
@@ -33,12 +33,12 @@ REFERENCE = [
 @pytest.mark.parametrize("mines", range(1, 13))
 def test_the_legal_boards_and_the_highest_multiplier(mines):
     rules = rules_of("pattern", mines=mines)
-    assert len(rules.boards) == BOARDS[mines - 1]
-    assert list(rules.boards) == sorted(map(mask_of, oracle.legal_boards(mines)))
+    assert len(rules.game.boards) == BOARDS[mines - 1]
+    assert list(rules.game.boards) == sorted(map(mask_of, oracle.legal_boards(mines)))
     highest, states = 0, {0}
     while states := {rules.canonical(s | 1 << cell) for s in states for cell in rules.eligible(s)}:
         highest = max(highest, *map(rules.quote, states))
-    assert highest == Fraction(HIGHEST.split()[mines - 1]) * COIN <= rules.largest_payout()
+    assert highest == Fraction(HIGHEST.split()[mines - 1]) * COIN <= rules.largest_payout
 
 
 @pytest.mark.parametrize(("mines", "policy", "support", "multiplier"), REFERENCE)
@@ -48,7 +48,7 @@ def test_the_reference_table(mines, policy, support, multiplier):
     prize = oracle.pattern_quote(mines, support)
     assert exact.chances == {0: 1 - win, prize: win}
     assert prize / COIN == pytest.approx(multiplier, abs=1e-6)
-    assert ({"mines": mines}, policy) in DEFAULT_GAMES["pattern"].usual_rows
+    assert ({"mines": mines}, policy) in DEFAULT_GAMES["pattern"].game.usual_rows
 
 
 @pytest.mark.parametrize("vector", VECTORS["pattern"])
@@ -65,7 +65,7 @@ def test_the_tables_equal_a_plain_filter(mines, coins, cap, order):
     revealed = []
     while True:
         sizes = oracle.pattern_choices(mines, revealed, cap)
-        view = View(rules, mask_of(revealed))
+        view = View(rules, mask_of(revealed), len(revealed))
         support = len(oracle.support(mines, revealed))
         assert view.eligible == tuple(sizes)
         assert rules.show(mask_of(revealed)) == {"support": support}
@@ -87,7 +87,8 @@ def test_the_canonical_state_is_the_least_of_eight_images(cells):
 
 
 def test_all_tables_take_under_8_mib():
-    tables = [table for group in DEFAULT_GAMES["pattern"].tables.values() for table in group]
+    games = [rules_of("pattern", mines=mines).game for mines in range(1, 13)]
+    tables = [table for game in games for table in (game.boards, game.sizes, game.offered_masks)]
     size = sum(map(sys.getsizeof, [*tables, pattern_tables.canonical_masks()]))
     assert 12 * 2 * 65_536 < size < 8 << 20
 
@@ -96,7 +97,7 @@ def test_refusals_name_the_cause():
     played = Round(rules_of("pattern", mines=12), iter([1]))  # the first board: the top three rows
     with pytest.raises(Refused, match="nothing to bank"):
         played.bank()
-    played.reveal(12)
+    played.play(12)
     for cell, cause in [
         (12, "already revealed"),
         (16, "off the board"),
@@ -104,4 +105,4 @@ def test_refusals_name_the_cause():
         (3, "certain"),
     ]:
         with pytest.raises(Refused, match=cause):
-            played.reveal(cell)
+            played.play(cell)

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_engine.cells import mask_of
 from sapper_engine.errors import SapperError
-from sapper_engine.exact import Distribution, distribution
-from sapper_engine.policy import Simple, parse_policy
-from sapper_engine.view import View
+from sapper_engine.games.mines.cells import mask_of
+from sapper_engine.maths.exact import Distribution, distribution
+from sapper_engine.maths.policy import Simple, parse_policy
+from sapper_engine.rules.view import View
 from tests.engine import oracle
 from tests.engine.oracle import COIN
 from tests.engine.play import rules_of
@@ -38,7 +38,7 @@ def test_a_policy_is_read_as_people_type_it(typed, name):
         ("first:-1", "needs a stop"),
         ("first:1.5", "needs a stop"),
         ("order=16:1", "cells are 0 to 15"),
-        ("first:0", "needs a reveal first"),
+        ("first:0", "needs a move first"),
     ],
 )
 def test_a_bad_policy_gets_one_line_that_says_what_to_type(typed, hint):
@@ -82,13 +82,13 @@ def test_any_text_is_a_playable_policy_or_one_line_of_refusal(text):
 
 
 def test_a_multiplier_stop_banks_at_exactly_that_quote():
-    view = View(rules_of("classic", settings={"rake": 0}, cells=16, mines=8), mask_of([0]))
+    view = View(rules_of("classic", settings={"rake": 0}, cells=16, mines=8), mask_of([0]), 1)
     assert parse_policy("2x").choices(view) == ()
     assert parse_policy("2.000001x").choices(view) == (1,)
 
 
 def test_a_stop_waits_until_banking_is_allowed():
-    assert parse_policy("0x").choices(View(rules_of("pattern"), 0)) == (0,)
+    assert parse_policy("0x").choices(View(rules_of("pattern"), 0, 0)) == (0,)
 
 
 def brute_force(mines, picker, stops, revealed=(), size=None):

@@ -5,16 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_engine.chance import commit, table_seed, words
-from sapper_engine.games import GAMES
-from sapper_engine.policy import parse_policy
-from sapper_engine.replay import Mismatch, NotYet, check_round
-from sapper_engine.round import Round, Status
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.draw import commit, table_seed, words
+from sapper_engine.rules.replay import Mismatch, NotYet
+from sapper_engine.rules.round import Round, Status
 from tests.engine.oracle import VECTORS
-from tests.engine.play import find_record, play, record_of, rules_of
+from tests.engine.play import check_round, find_record, play, record_of, rules_of
 
 TWO = parse_policy("2")
-RECORDS = {(name, end): find_record(rules_of(name), TWO, end) for name in GAMES for end in ("banked", "lost")}
+RECORDS = {
+    (name, end): find_record(rules_of(name), TWO, end) for name in SHIPPED for end in ("banked", "lost")
+}
 
 
 def mismatch_of(record):
@@ -60,7 +62,7 @@ def test_false_moves_on_a_board():
         (won | {"support": 1}, "support"),
         (won | {"hit": won["mines"][0]}, "has no `hit`"),
         (won | {"status": "withdrawn", "payout": won["stake"]}, "only before the first reveal"),
-        (lost | {"hit": safe}, f"cell {safe} succeeds"),
+        (lost | {"hit": safe}, f"cell {safe}) succeeds"),
         (lost | {"hit": None}, "names no `hit`"),
     ]:
         mismatch = mismatch_of(record)

@@ -3,7 +3,7 @@
 import pytest
 
 from sapper_engine.errors import Refused
-from sapper_engine.round import Round, Status
+from sapper_engine.rules.round import Round, Status
 from tests.engine.oracle import COIN
 from tests.engine.play import rules_of
 
@@ -16,11 +16,11 @@ def fresh(settings=None):
 
 def test_a_round_is_worth_its_quote_until_a_mine_ends_it():
     played = fresh()
-    played.reveal(1)
-    assert (played.worth(), played.payout) == (ONE_REVEAL, 0)
+    played.play(1)
+    assert (played.rules.quote(played.state), played.payout) == (ONE_REVEAL, 0)
     assert played.describe()["eligible"] == [0, *range(2, 16)]
-    played.reveal(0)
-    assert (played.status, played.worth(), played.eligible) == ("lost", 0, ())
+    played.play(0)
+    assert (played.status, played.rules.quote(played.state), played.eligible) == ("lost", 0, ())
     assert played.describe().items() >= {"revealed": [1], "hit": 0, "mines": [0], "payout": 0}.items()
 
 
@@ -28,21 +28,21 @@ def test_a_round_is_worth_its_quote_until_a_mine_ends_it():
 def test_the_mine_loses_and_no_other_cell_does(mine):
     for cell in range(16):
         played = Round(rules_of("pattern", mines=1), iter([mine << 28]))
-        played.reveal(cell)
+        played.play(cell)
         assert played.status == ("lost" if cell == mine else "open")
 
 
 def test_cell_0_is_on_the_board():
     played = Round(rules_of("pattern", mines=1), iter([1 << 28]))
-    played.reveal(0)
+    played.play(0)
     with pytest.raises(Refused, match="already revealed"):
-        played.reveal(0)
+        played.play(0)
 
 
 def test_a_cleared_board_is_banked_even_if_its_prize_rounds_down_to_nothing():
     played = fresh({"rtp": "0.000000001"})
     for cell in range(1, 16):
-        played.reveal(cell)
+        played.play(cell)
     assert (played.status, played.payout) == ("banked", 0)
 
 

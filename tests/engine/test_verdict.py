@@ -4,9 +4,9 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from sapper_engine.exact import Distribution, distribution
-from sapper_engine.policy import parse_policy
-from sapper_engine.verdict import FALSE_ALARMS, accepted_totals, interval, judge, rounds_needed
+from sapper_engine.maths.exact import Distribution, distribution
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.maths.verdict import FALSE_ALARMS, accepted_totals, interval, judge, rounds_needed
 from tests.engine.play import DEFAULT_GAMES, rules_of
 
 
@@ -38,7 +38,9 @@ def test_false_alarms_on_the_802x_row(rounds):
 
 
 def test_false_alarms_over_the_seven_rows_together():
-    rows = [exact_of("pattern", policy, **options) for options, policy in DEFAULT_GAMES["pattern"].usual_rows]
+    rows = [
+        exact_of("pattern", policy, **options) for options, policy in DEFAULT_GAMES["pattern"].game.usual_rows
+    ]
     failed = sum(alarms(row, 20_000, FALSE_ALARMS / 7, 300_000, seed=n) for n, row in enumerate(rows)) > 0
     # The lower limit shows that the band is not simply wide.
     assert 100 < failed.sum() <= allowed(FALSE_ALARMS, 300_000)

@@ -18,7 +18,9 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "api.md", "fairness.md", "odds.md", "gym.md"])
+@pytest.mark.parametrize(
+    "page", ["tutorial.md", "api.md", "fairness.md", "odds.md", "gym.md", "write-a-game.md"]
+)
 async def test_a_page_runs_as_written(page, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
@@ -26,8 +28,9 @@ async def test_a_page_runs_as_written(page, server, tmp_path, monkeypatch):
     transcripts = [block for block in blocks(page, "console") if block.startswith("$ sapper ")]
     assert programs or transcripts
     for program in programs:
-        if "def move(" in program:
-            (tmp_path / "my_bot.py").write_text(program, encoding="utf-8")
+        for mark, name in (("def move(", "my_bot.py"), ("def node(", "dive.py")):
+            if mark in program:
+                (tmp_path / name).write_text(program, encoding="utf-8")
         await asyncio.to_thread(exec, program.replace("ws://127.0.0.1:8765/ws", server.url), {})
     for transcript in transcripts:
         command, shown = transcript.split("\n", 1)

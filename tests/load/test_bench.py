@@ -6,10 +6,11 @@ import pytest
 
 from loadtest.bench import figures, servers, tables
 from loadtest.bench.players import MOVES, flat_out, joined, new_players, paced
-from sapper_engine.chance import words
-from sapper_engine.games.pattern import Pattern
-from sapper_engine.money import COIN, OPENING_BALANCE
-from sapper_engine.round import Round
+from sapper_engine.games.mines.pattern import Pattern
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.money import COIN, OPENING_BALANCE
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.variant import Variant
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +20,7 @@ def product():
 
 
 async def test_the_baseline_does_the_work_of_a_real_round():
-    rules, balance = Pattern().rules({"mines": 3}, COIN), OPENING_BALANCE
+    rules, balance = Variant(Pattern).rules({"mines": 3}, COIN), OPENING_BALANCE
     start = {"op": "start", "game": "pattern", "stake": COIN, "options": {"mines": 3}, "client_seed": "a"}
     with servers.baseline() as server:
         async with joined(new_players(server, 1)) as (player,):
@@ -27,7 +28,7 @@ async def test_the_baseline_does_the_work_of_a_real_round():
                 replies = [reply for reply in await player.send([start, *MOVES]) if reply["ok"]]
                 played = Round(rules, words(replies[-1]["round"]["proof"]["server_seed"], "a"))
                 for move, reply in zip(MOVES, replies[1:], strict=False):
-                    played.reveal(move["cell"]) if "cell" in move else played.bank()
+                    played.play(move["cell"]) if "cell" in move else played.bank()
                     derived = played.describe()
                     for name in ("quote", "eligible", "support") if played.is_open else ("payout", "mines"):
                         assert reply["round"][name] == derived[name]

@@ -5,10 +5,11 @@ import pytest
 from loadtest.swarm.results import Results
 from loadtest.swarm.scenarios import SCENARIOS, Choice, rows_of
 from sapper_engine.errors import SapperError
-from sapper_engine.games import GAMES
-from sapper_engine.tally import Tally
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.maths.tally import Tally
+from sapper_engine.rules.variant import Variant
 
-OFFERED = {name: game() for name, game in GAMES.items()}
+OFFERED = {name: Variant(game) for name, game in SHIPPED.items()}
 USUAL = Choice(None, {}, "1", ())
 # Churn plays `first:1` at three mines, where 422 of the 524 boards win.
 ROWS = {"churn": rows_of(SCENARIOS["churn"], OFFERED, USUAL)}
@@ -51,7 +52,7 @@ def test_the_workers_results_add_up():
 
 def test_the_mix_has_every_game_and_the_hot_path_the_largest_supports():
     mix, hot = (rows_of(SCENARIOS[name], OFFERED, USUAL) for name in ("mix", "hot"))
-    assert {row.rules.game.name for row in mix} == {"pattern", "classic", "ladder", "cascade"}
+    assert {row.rules.name for row in mix} == {"pattern", "classic", "ladder", "cascade"}
     assert {row.rules.options["mines"] for row in hot} == {5, 6}
 
 

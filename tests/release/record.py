@@ -15,7 +15,8 @@ from types import SimpleNamespace
 
 import redis
 
-from sapper_engine.games import GAMES
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Limits, Settings
 from sapper_server.store.link import Endpoint
 from sapper_server.store.private import private_redis
@@ -81,7 +82,7 @@ async def converse(server, lines, text):
 @asynccontextmanager
 async def serving(url, **settings):
     listening = socket.create_server(("127.0.0.1", 0))
-    games = {name: game() for name, game in GAMES.items()}
+    games = {name: Variant(game) for name, game in SHIPPED.items()}
     async with running(Settings(**settings), games, Endpoint(url), [listening], new_seed=seeded(SEEDS)):
         yield SimpleNamespace(url=f"ws://127.0.0.1:{listening.getsockname()[1]}/ws")
 

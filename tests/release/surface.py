@@ -19,7 +19,8 @@ import sapper
 import sapper.gym
 from sapper.cli import app
 from sapper.gym.env import SapperEnv
-from sapper_engine.games import GAMES
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.rules.variant import Variant
 from sapper_server.figures import Figures, GameFigures
 from sapper_server.metrics import exposition
 from sapper_server.requests import OPERATIONS
@@ -72,6 +73,9 @@ def python_api():
                 if base.__name__ in sapper.__all__
             )
             continue
+        if name in ("Chance", "Choice", "Option", "Paid"):
+            yield from signature(f"sapper.{name}", thing)
+            continue
         if name.endswith("Client"):
             yield from signature(f"sapper.{name}", thing)
             thing = thing()
@@ -120,8 +124,8 @@ def server():
     yield from (f"[limits] {name}" for name in Limits.__struct_fields__)
     yield from (
         f"[games.{name}] {key} = {value}"
-        for name, game in GAMES.items()
-        for key, value in game().settings.items()
+        for name, game in SHIPPED.items()
+        for key, value in Variant(game).settings.items()
         if name != "cascade"
     )
     yield from re.findall("# TYPE .*", exposition(Figures(games={"pattern": GameFigures()}), True).decode())

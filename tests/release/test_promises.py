@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from sapper_engine.replay import check_round
 from tests.cli.in_process import sapper
 from tests.conftest import seeded
+from tests.engine.play import check_round
 from tests.release.record import SEEDS, converse
 from tests.release.surface import PROMISED, surface
 from tests.server.commands import reconciled, serve  # noqa: F401
@@ -59,7 +59,7 @@ async def test_a_store_of_format_1_opens_whole(serve, tmp_path):  # noqa: F811
         assert me.hello["balance"] == wallet["balance"] + COIN * wallet["open"]
         assert [round["status"] for round in history[: wallet["open"]]] == ["voided"] * wallet["open"]
         assert_kept(wallet["history"], history[wallet["open"] :])
-        games |= {check_round(round).rules.game.name for round in history}
+        games |= {check_round(round).rules.name for round in history}
         await me.start("cascade")
     assert games == {"pattern", "classic", "ladder", "cascade"}
     assert {leader["name"] for leader in (await me.ask("leaderboard"))["leaders"]} == {"Ada", "勝者"}

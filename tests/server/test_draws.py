@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from sapper_engine import chance
+from sapper_engine.rules import draw as chance
 from tests.server.oracle import sha256
 from tests.server.wire import BANK, COIN, START, eventually, metric, player, reveal
 

@@ -1,6 +1,7 @@
 import json
 
-from sapper_engine.games.pattern import Pattern
+from sapper_engine.games.mines.pattern import Pattern
+from sapper_engine.rules.variant import Variant
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.wire import BANK, COIN, START, eventually, get, metric, player, reveal
 
@@ -42,7 +43,7 @@ async def test_a_rigged_draw_raises_the_alarm_and_it_stays(make_server, caplog):
 
 
 async def test_walking_away_from_every_win_moves_what_was_paid_but_not_the_score(make_server):
-    server = await make_server(games={"pattern": Pattern()})
+    server = await make_server(games={"pattern": Variant(Pattern)})
     for _ in range(300):
         me = await player(server)
         await me.frame([START, reveal(0)])

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from sapper_engine.errors import Refused
-from sapper_engine.round import Status
+from sapper_engine.rules.round import Status
 from sapper_server.errors import Replaced, StoreFull, Unavailable
 from sapper_server.store import Store, keys
 from sapper_server.store.boards import Outcome, Record

@@ -4,7 +4,7 @@ import json
 import msgpack
 import pytest
 
-from sapper_engine.replay import check_round
+from tests.engine.play import check_round
 from tests.server.oracle import MINE, ONE_REVEAL, THREE_REVEALS, mines_of, sha256
 from tests.server.wire import BANK, COIN, START, dial, eventually, player, reveal
 

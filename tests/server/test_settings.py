@@ -1,8 +1,9 @@
 import pytest
 
-from sapper.config import enabled_games, load_settings, read_config, stray_variables
+from sapper.config import load_settings, read_config, stray_variables
+from sapper.games import Games
 from sapper_engine.errors import SapperError
-from sapper_engine.replay import check_round
+from tests.engine.play import check_round
 from tests.server.commands import complaint
 from tests.server.wire import COIN, player
 
@@ -38,7 +39,7 @@ def test_flags_come_before_variables_and_those_before_the_file(toml, monkeypatch
         ("a", "b"),
     )
     assert (settings.host, settings.limits.wallets, settings.limits.tables) == ("127.0.0.1", 30, 4)
-    assert enabled_games(read_config(path))["classic"].settings["rake"] == "0.02"
+    assert Games(read_config(path)).enabled()["classic"].settings["rake"] == "0.02"
 
 
 @pytest.mark.parametrize(
@@ -63,7 +64,7 @@ def test_flags_come_before_variables_and_those_before_the_file(toml, monkeypatch
 )
 def test_a_bad_setting_is_named(toml, text, says):
     with pytest.raises(SapperError) as caught:
-        enabled_games(read_config(toml(text)))
+        Games(read_config(toml(text))).enabled()
     assert says in str(caught.value)
 
 
@@ -100,7 +101,7 @@ async def test_settings_are_published_and_a_round_verifies_after_they_change(mak
     path = toml(
         '[games.ladder]\nenabled = false\n[games.classic]\nrake = 0.01\nrake_per = "round"\nmax_stake = 2.5'
     )
-    me = await player(await make_server(games=enabled_games(read_config(path))))
+    me = await player(await make_server(games=Games(read_config(path)).enabled()))
     games = {game["name"]: game for game in (await me.ask("games"))["games"]}
     assert games["classic"]["settings"] == {"rake": "0.01", "rake_per": "round", "cap": 100_000}
     assert await me.refused("start", game="ladder", stake=COIN) == "unknown_game"

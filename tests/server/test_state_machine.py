@@ -10,7 +10,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from sapper_engine.games import GAMES
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Limits, Settings
 from sapper_server.store.link import Endpoint
 from sapper_server.store.reconcile import reconcile
@@ -19,7 +20,7 @@ from tests.chaos.proxy import Proxy
 from tests.server.oracle import THREE_MINES, mines_of, sha256
 from tests.server.wire import COIN, eventually, player
 
-PATTERN = {"pattern": GAMES["pattern"]()}
+PATTERN = {"pattern": Variant(SHIPPED["pattern"])}
 moves = st.one_of(
     st.builds(
         lambda coins: {"op": "start", "game": "pattern", "stake": coins * COIN},

@@ -5,8 +5,9 @@ import random
 import pytest
 
 from sapper_engine.errors import Refused
-from sapper_engine.games import GAMES
-from sapper_engine.score import Score
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.maths.score import Score
+from sapper_engine.rules.variant import Variant
 from sapper_server.tables.table import Table
 from tests.conftest import seeded
 from tests.server.oracle import MINE, ONE_REVEAL, THREE_MINES, mines_of, rigged, sha256
@@ -15,7 +16,9 @@ from tests.server.wire import COIN
 
 def seated(names="abc", entrants=None, game="pattern", score=None):
     entrants = names if entrants is None else entrants
-    table = Table("t", GAMES[game](), {}, 10, rigged("|".join(map(sha256, entrants))), score or Score())
+    table = Table(
+        "t", Variant(SHIPPED[game]), {}, 10, rigged("|".join(map(sha256, entrants))), score or Score()
+    )
     seats = [table.sit(name, name) for name in names]
     enter(table, [seat for seat in seats if seat.id in entrants])
     return table, *seats
@@ -148,7 +151,7 @@ def test_a_table_has_eight_seats():
 
 
 def test_in_random_play_each_entry_ends_once_and_pays_what_the_rules_say():
-    chance, table = random.Random(1), Table("t", GAMES["pattern"](), {}, 10, seeded(), Score())
+    chance, table = random.Random(1), Table("t", Variant(SHIPPED["pattern"]), {}, 10, seeded(), Score())
     stakes, now = {}, 0
     for step in range(6000):
         now += chance.choice([0] * 20 + [11])

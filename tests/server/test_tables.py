@@ -6,10 +6,10 @@ import re
 
 import pytest
 
-from sapper_engine.replay import check_round
 from sapper_server.store.reconcile import reconcile
 from sapper_server.tables.messages import Answer
 from tests.chaos.proxy import Proxy
+from tests.engine.play import check_round
 from tests.server.oracle import MINE, ONE_REVEAL, mines_of, rigged, seeds_where, sha256
 from tests.server.wire import BANK, COIN, START, eventually, get, player, reveal
 

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sapper_engine.chance import below, words
-from sapper_engine.games import GAMES, ladder, pattern
-from sapper_engine.money import COIN
+from sapper_engine.games import ladder
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.games.mines import pattern
+from sapper_engine.rules.draw import below, words
+from sapper_engine.rules.money import COIN
+from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.kits import KITS
 from sapper_engine.simulation.live_draw import LiveDraw
 from sapper_engine.simulation.outcomes import IMPOSSIBLE
@@ -17,7 +20,7 @@ LEAST = 8e-6
 
 
 def p_values(game, deals, seed="test", settings=None, **options):
-    rules = GAMES[game](settings).rules(options, COIN)
+    rules = Variant(SHIPPED[game], settings).rules(options, COIN)
     draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, deals), Stream(seed, "seeds"))
     while draw.deals < deals:
         draw.deal(min(10_000, deals - draw.deals))
@@ -53,7 +56,7 @@ def test_a_uniform_draw_that_repeats_itself_fails_the_tests_of_order(monkeypatch
 
 
 def test_a_cell_that_is_spared_fails_on_a_board_too_large_to_list(monkeypatch):
-    rules = GAMES["classic"]().rules({}, COIN)
+    rules = Variant(SHIPPED["classic"]).rules({}, COIN)
     honest, turns = type(rules).deal, cycle([True, False])
 
     def deal(self, source):
@@ -70,10 +73,10 @@ def test_one_illegal_board_fails(monkeypatch):
 
 
 def test_a_ladder_that_is_too_steep_fails(monkeypatch):
-    rules = GAMES["ladder"]().rules({}, COIN)
+    rules = Variant(SHIPPED["ladder"]).rules({}, COIN)
     draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, 5_000), Stream("test", "seeds"))
-    honest = ladder.LadderRules.threshold
-    monkeypatch.setattr(ladder.LadderRules, "threshold", lambda self, rung: honest(self, rung) * 96 // 100)
+    honest = ladder.Ladder.threshold
+    monkeypatch.setattr(ladder.Ladder, "threshold", lambda self, rung: honest(self, rung) * 96 // 100)
     draw.deal(5_000)
     assert draw.tests()[0].p_value < LEAST
 
@@ -91,7 +94,7 @@ def test_an_honest_ladder_passes_however_rare_its_top(rtp):
 
 
 def test_every_classic_board_has_a_rank_of_its_own():
-    rules = GAMES["classic"]().rules({"cells": 16, "mines": 3}, COIN)
+    rules = Variant(SHIPPED["classic"]).rules({"cells": 16, "mines": 3}, COIN)
     boards = [sum(1 << cell for cell in mines) for mines in combinations(range(16), 3)]
     fine, coarse = (KITS[type(rules)].outcomes(rules, deals) for deals in (10**6, 5_000))
     assert sorted(fine.classify(boards)) == list(range(560))

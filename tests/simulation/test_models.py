@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sapper_engine.games import GAMES, classic, pattern
-from sapper_engine.money import CENT, COIN
-from sapper_engine.policy import parse_policy
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.games.mines import classic, pattern
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.money import CENT, COIN
+from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation import kernels, scripts
 from sapper_engine.simulation.crosscheck import Difference, compare
 from sapper_engine.simulation.kits import KITS
@@ -24,7 +26,7 @@ POLICIES = st.lists(st.tuples(PICKERS, STOPS).map(":".join), min_size=1, max_siz
 
 
 def model_of(game, policies, stake=COIN, game_settings=None, **options):
-    rules = GAMES[game](game_settings).rules(options, stake)
+    rules = Variant(SHIPPED[game], game_settings).rules(options, stake)
     named = [parse_policy(policy) if isinstance(policy, str) else policy for policy in policies]
     return KITS[type(rules)].model(rules, named)
 
@@ -114,7 +116,7 @@ def test_rain_and_caps_are_counted():
 @pytest.mark.parametrize("rung", [(0, 0), (11, 0), (6, 215)])
 def test_a_threshold_that_is_off_by_one_is_caught(rung, slip):
     model = model_of("ladder", ["1"])
-    node = model.rungs.index(rung)
+    node = model.rungs.index((*rung, "resting"))
     model.nodes[node, kernels.THRESHOLD] = int(model.nodes[node, kernels.THRESHOLD]) + slip
     with pytest.raises(Difference, match="the engine gives"):
         check(model)

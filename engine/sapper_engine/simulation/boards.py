@@ -7,10 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from sapper_engine.cells import mask_of
-from sapper_engine.game import AnyRules
-from sapper_engine.games.pattern import PatternRules
-from sapper_engine.policy import Policy, choices_in
+from sapper_engine.games.mines.cells import mask_of
+from sapper_engine.games.mines.pattern import PatternRules
+from sapper_engine.maths.policy import Policy, choices_in
+from sapper_engine.rules.rules import Rules
 from sapper_engine.simulation import kernels
 from sapper_engine.simulation.kernels import Masks
 from sapper_engine.simulation.model import Batch, Model, Results, Transcript, drive, is_capped
@@ -23,14 +23,14 @@ _BATCH = 1 << 16
 _Plays = list[tuple[tuple[int, ...], int]]
 
 
-def line_of(rules: AnyRules, policy: Policy) -> tuple[tuple[int, ...], bool]:
+def line_of(rules: Rules, policy: Policy) -> tuple[tuple[int, ...], bool]:
     """The cells that a policy reveals while none is a mine, and whether it ever picks at random.
 
     Where it does, this is the line of its lowest picks.
     """
     line: list[int] = []
     picks = False
-    while choices := choices_in(rules, policy, mask_of(line)):
+    while choices := choices_in(rules, policy, mask_of(line), len(line)):
         line.append(choices[0])
         picks |= len(choices) > 1
     return tuple(line), picks
@@ -39,7 +39,7 @@ def line_of(rules: AnyRules, policy: Policy) -> tuple[tuple[int, ...], bool]:
 class _Line:
     """A safe reveal shows nothing else, so a policy without chance of its own always takes the same cells."""
 
-    def __init__(self, rules: AnyRules, cells: tuple[int, ...]) -> None:
+    def __init__(self, rules: Rules, cells: tuple[int, ...]) -> None:
         self._rules = rules
         self._cells = cells
         self._mask = mask_of(cells)
@@ -62,7 +62,7 @@ class _Line:
 class _Picker:
     """A policy that picks at random, as a table of what it picks from."""
 
-    def __init__(self, rules: AnyRules, policy: Policy, by_size: bool) -> None:
+    def __init__(self, rules: Rules, policy: Policy, by_size: bool) -> None:
         self._rules = rules
         self._by_size = by_size
         self._choices: Masks = np.zeros(rules.cells + 1 if by_size else 1 << rules.cells, np.uint64)
@@ -73,7 +73,7 @@ class _Picker:
         while reached:
             following: set[int] = set()
             for state in reached:
-                cells = choices_in(rules, policy, state)
+                cells = choices_in(rules, policy, state, state.bit_count())
                 key = state.bit_count() if by_size else state
                 if not cells:
                     kind = rules.quote(state), is_capped(rules, state)
@@ -112,7 +112,7 @@ class Boards(Model):
     # Whether only the number of revealed cells matters, and not which they are.
     cells_alike: ClassVar[bool]
 
-    def __init__(self, rules: AnyRules, policies: Sequence[Policy]) -> None:
+    def __init__(self, rules: Rules, policies: Sequence[Policy]) -> None:
         super().__init__(rules, policies)
         self._players: list[_Line | _Picker] = []
         for policy in policies:
@@ -148,7 +148,7 @@ class ListedBoards(Boards):
 
     def __init__(self, rules: PatternRules, policies: Sequence[Policy]) -> None:
         super().__init__(rules, policies)
-        self._listed: Masks = np.array(rules.boards, np.uint64)
+        self._listed: Masks = np.array(rules.game.boards, np.uint64)
 
     def deal(self, words: WordArray, done: int, boards: Masks) -> tuple[int, int]:
         return kernels.deal_listed(words, done, self._listed, boards)

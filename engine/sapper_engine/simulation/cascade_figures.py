@@ -7,13 +7,13 @@ from itertools import groupby
 import numpy as np
 from scipy import special
 
-from sapper_engine.game import Fields
 from sapper_engine.games.cascade.paytable import LINES, MAX_STAGES, SHORTEST_WIN, Paytable
 from sapper_engine.games.cascade.spin import Stage, spin
+from sapper_engine.maths.verdict import normal_interval
+from sapper_engine.rules.contract import Fields
 from sapper_engine.simulation import cascade
 from sapper_engine.simulation.cascade import FEATURES, STAGE_LIMITS, TOP, TOTAL, Counts, Tally
 from sapper_engine.simulation.streams import Stream
-from sapper_engine.verdict import normal_interval
 
 PARTS = ("first_board", "later_stages", "free_sequences")
 SHARES = ("nothing", "under_stake", "even", "over_stake")

@@ -6,10 +6,10 @@ from functools import cache, partial
 
 import numpy as np
 
-from sapper_engine.chance import WORD
-from sapper_engine.game import STEP, Fields
-from sapper_engine.games.ladder import RAIN_BOUND, RAIN_TIERS, TARGETS, TIER_BOUNDS, LadderRules, Rung
-from sapper_engine.policy import Policy, choices_in
+from sapper_engine.games.ladder import CLIMB, RAIN_BOUND, RAIN_TIERS, TARGETS, TIER_BOUNDS, LadderRules, Rung
+from sapper_engine.maths.policy import Policy, choices_in
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import WORD
 from sapper_engine.simulation import kernels
 from sapper_engine.simulation.model import Batch, Model, Results, Transcript, drive
 from sapper_engine.simulation.streams import Source
@@ -26,14 +26,14 @@ class Climbs(Model):
         self.rungs: list[Rung] = []
         self._paid: list[frozenset[int]] = []
         choices = [cache(partial(choices_in, rules, policy)) for policy in policies]
-        found = [(rules.first, frozenset(range(len(policies))))]
+        found = [(rules.start, frozenset(range(len(policies))))]
         numbers = {found[0]: 0}
         table = []
         for rung, unpaid in found:
-            going = frozenset(index for index in unpaid if choices[index](rung))
+            going = frozenset(index for index in unpaid if choices[index](rung, rung.step))
             self.rungs.append(rung)
             self._paid.append(unpaid - going)
-            total, successes = rules.chances(rung, STEP) if rules.eligible(rung) else (1, [])
+            total, successes = rules.chances(rung, CLIMB) if rules.eligible(rung) else (1, [])
             following = [0] * _OUTCOMES
             for outcome, (_, after) in enumerate(successes):
                 following[outcome] = numbers.setdefault((after, going), len(found))

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import chain, islice
 
-from sapper_engine.chance import Words
-from sapper_engine.game import STEP
-from sapper_engine.policy import choices_in
-from sapper_engine.round import Round
+from sapper_engine.games.ladder import CLIMB
+from sapper_engine.maths.policy import choices_in
+from sapper_engine.rules.draw import Words
+from sapper_engine.rules.round import Round
 from sapper_engine.simulation.model import Model, Transcript
-from sapper_engine.simulation.plain import play
+from sapper_engine.simulation.plain import deal, play
 from sapper_engine.simulation.scripts import Beginning
 from sapper_engine.simulation.streams import Script, Source
 
@@ -74,7 +74,7 @@ class _Engine:
     def transcript(self, source: _Recorder, picks: Sequence[Words]) -> Transcript:
         if not self._rules.cells:
             return self._climb(Round(self._rules, source))
-        board = self._rules.deal(source)
+        board = deal(self._rules, source)
         rounds = [
             play(Round(self._rules, iter(source.words)), choose, own)
             for choose, own in zip(self._choosers, picks, strict=True)
@@ -87,11 +87,11 @@ class _Engine:
         """With one move to make, a round played to its end passes every policy's exit."""
         path = []
         while round_.is_open:
-            round_.reveal(STEP)
+            round_.play(CLIMB)
             if round_.is_open or round_.payout:
                 path.append(round_.state)
         payouts = []
         for choose in self._choosers:
-            stop = next((state for state in path if not choose(state)), None)
+            stop = next((state for state in path if not choose(state, state.step)), None)
             payouts.append(0 if stop is None else self._rules.quote(stop))
         return Transcript(tuple(path), (), tuple(payouts))

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from sapper_engine.chance import Words
-from sapper_engine.games.classic import ClassicRules
 from sapper_engine.games.ladder import LadderRules
-from sapper_engine.games.pattern import PatternRules
-from sapper_engine.policy import Policy
+from sapper_engine.games.mines.classic import ClassicRules
+from sapper_engine.games.mines.pattern import PatternRules
+from sapper_engine.maths.policy import Policy
+from sapper_engine.rules.draw import Words
 from sapper_engine.simulation import scripts
 from sapper_engine.simulation.boards import ListedBoards, ScatteredBoards
 from sapper_engine.simulation.climbs import Climbs

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from sapper_engine.chance import words
-from sapper_engine.game import AnyRules
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.rules import Rules
 from sapper_engine.simulation.outcomes import IMPOSSIBLE, Classes, Outcomes
+from sapper_engine.simulation.plain import deal
 from sapper_engine.simulation.streams import Source
 
 CLIENT_SEED = "audit"
@@ -28,7 +29,7 @@ class Test(NamedTuple):
 class LiveDraw:
     """Keeps only sums, so any number of deals fits in memory."""
 
-    def __init__(self, rules: AnyRules, outcomes: Outcomes, seeds: Source) -> None:
+    def __init__(self, rules: Rules, outcomes: Outcomes, seeds: Source) -> None:
         self.deals = 0
         self._rules = rules
         self._outcomes = outcomes
@@ -48,8 +49,7 @@ class LiveDraw:
         """Each round has a server seed of its own: the next 32 bytes of `seeds`, in hex."""
         text = self._seeds.peek(_SEED_WORDS * count)[: _SEED_WORDS * count].tobytes().hex()
         self._seeds.consume(_SEED_WORDS * count)
-        deal = self._rules.deal
-        dealt = [deal(words(text[at : at + 64], CLIENT_SEED)) for at in range(0, len(text), 64)]
+        dealt = [deal(self._rules, words(text[at : at + 64], CLIENT_SEED)) for at in range(0, len(text), 64)]
         classes = self._outcomes.classify(dealt)
         self.deals += count
         self._impossible += int((classes == IMPOSSIBLE).sum())
@@ -92,7 +92,7 @@ class LiveDraw:
 
     def _cells(self) -> Test:
         """An exact binomial test of each cell. The most extreme one answers for all, by Bonferroni."""
-        first = (self._rules.chances(self._rules.first, cell) for cell in range(self._rules.cells))
+        first = (self._rules.chances(self._rules.start, cell) for cell in range(self._rules.cells))
         chances = np.array([1 - successes[0][0] / total for total, successes in first])
         law = stats.binom(self.deals, chances)
         tails = np.minimum(law.cdf(self._mined), law.sf(self._mined - 1))

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from sapper_engine.game import AnyRules, Fields
-from sapper_engine.policy import Policy
+from sapper_engine.maths.policy import Policy
+from sapper_engine.maths.tally import Tally
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.rules import Rules
 from sapper_engine.simulation.streams import Source, WordArray
-from sapper_engine.tally import Tally
-from sapper_engine.view import View
 
 # Far more words than one round takes, discards included.
 _AHEAD = 4096
@@ -37,7 +37,7 @@ class Results(Tally):
         super().add(other)
         self.capped += other.capped
 
-    def pay(self, rules: AnyRules, state: Hashable, rounds: int) -> None:
+    def pay(self, rules: Rules, state: Hashable, rounds: int) -> None:
         """Count rounds that ended in `state` without a loss."""
         if rounds:
             self.payouts[rules.quote(state)] += rounds
@@ -57,7 +57,7 @@ class Batch(NamedTuple):
 class Model(ABC):
     """Policies that play the same rounds of one `Rules`. Running changes nothing here: threads share it."""
 
-    def __init__(self, rules: AnyRules, policies: Sequence[Policy]) -> None:
+    def __init__(self, rules: Rules, policies: Sequence[Policy]) -> None:
         self.rules = rules
         self.policies = policies
 
@@ -72,11 +72,11 @@ class Model(ABC):
         return {}
 
 
-def is_capped(rules: AnyRules, state: Hashable) -> bool:
+def is_capped(rules: Rules, state: Hashable) -> bool:
     """Whether it is the cap, and not a lack of safe cells, that allows no further reveal."""
     if rules.eligible(state):
         return False
-    revealed = View(rules, state).revealed
+    revealed = rules.revealed(state)
     unrevealed = (cell for cell in range(rules.cells) if cell not in revealed)
     return not rules.cells or any(rules.chances(state, cell)[1][0][0] for cell in unrevealed)
 

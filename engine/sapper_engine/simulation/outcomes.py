@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sapper_engine.exact import layers
-from sapper_engine.game import AnyRules
-from sapper_engine.games.pattern import PatternRules
-from sapper_engine.policy import parse_policy
+from sapper_engine.games.mines.pattern import PatternRules
+from sapper_engine.maths.exact import layers
+from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.rules import Rules
 
 Classes = NDArray[np.int64]
 IMPOSSIBLE = -1
@@ -48,15 +48,15 @@ class _Ranked(Outcomes):
 
 class ListedOutcomes(_Ranked):
     def __init__(self, rules: PatternRules, deals: int) -> None:
-        super().__init__(len(rules.boards), deals)
-        self._listed = np.array(rules.boards, np.uint64)
+        super().__init__(len(rules.game.boards), deals)
+        self._listed = np.array(rules.game.boards, np.uint64)
 
     def _rank(self, boards: NDArray[np.uint64]) -> tuple[Classes, NDArray[np.bool_]]:
         return np.searchsorted(self._listed, boards), np.isin(boards, self._listed)
 
 
 class ScatteredOutcomes(_Ranked):
-    def __init__(self, rules: AnyRules, deals: int) -> None:
+    def __init__(self, rules: Rules, deals: int) -> None:
         self._cells, self._mines = rules.cells, rules.options["mines"]
         super().__init__(math.comb(self._cells, self._mines), deals)
 
@@ -73,7 +73,7 @@ class ScatteredOutcomes(_Ranked):
 class Heights(Outcomes):
     """A climb's class is how many steps succeed."""
 
-    def __init__(self, rules: AnyRules, deals: int) -> None:
+    def __init__(self, rules: Rules, deals: int) -> None:
         reaching = [sum(reached.values()) for reached, _ in layers(rules, parse_policy("end"), truediv)]
         self.chances = np.maximum(0, -np.diff([*reaching, 0]))
 

@@ -3,27 +3,34 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from typing import Any
 
-from sapper_engine.chance import Words, below
-from sapper_engine.game import STEP
-from sapper_engine.policy import choices_in
-from sapper_engine.round import Round
+from sapper_engine.games.ladder import CLIMB
+from sapper_engine.games.mines.board import BoardRules
+from sapper_engine.maths.policy import choices_in
+from sapper_engine.rules.draw import Words, below
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.rules import Rules
 from sapper_engine.simulation.model import Batch, Model, Results, Transcript
 from sapper_engine.simulation.streams import Source
-from sapper_engine.tally import Tally
 
 
-def play(
-    round_: Round, choose: Callable[[Hashable], tuple[int, ...]], picks: Words, tally: Tally | None = None
-) -> Round:
-    """Play a round to its end. Given a tally, each reveal is scored."""
-    reveal = Round.reveal if tally is None else tally.reveal
+def play(round_: Round, choose: Callable[[Hashable, int], tuple[int, ...]], picks: Words) -> Round:
+    """Play a round to its end."""
     while round_.is_open:
-        if choices := choose(round_.state):
-            reveal(round_, choices[below(picks, len(choices)) if len(choices) > 1 else 0])
+        if choices := choose(round_.state, len(round_.moves)):
+            round_.play(choices[below(picks, len(choices)) if len(choices) > 1 else 0])
         else:
             round_.bank()
     return round_
+
+
+def deal(rules: Rules, source: Words) -> Any:
+    """All that chance decides in a round: the mines, or the rungs of a climb that is never banked."""
+    if isinstance(rules, BoardRules):
+        return rules.deal(source)
+    climb = play(Round(rules, source), lambda *_: (CLIMB,), source)
+    return climb.path[1 : len(climb.path) - (not climb.payout)]
 
 
 class Plain(Model):
@@ -36,13 +43,11 @@ class Plain(Model):
         choose = partial(choices_in, self.rules, policy)
         results = Results()
         for _ in range(rounds):
-            ended = play(Round(self.rules, source), choose, picks[0], results)
+            ended = play(Round(self.rules, source), choose, picks[0])
+            results.score.round(ended, picks[0])
             if ended.payout:
                 results.pay(self.rules, ended.state, 1)
             else:
                 results.lose(1)
-            # A climb takes all its words wherever it is banked, as in the compiled simulator.
-            state = ended.state if ended.payout and not self.rules.cells else None
-            while state and self.rules.eligible(state):
-                state = self.rules.reveal(state, STEP, source)
+            self.rules.skip_rest(ended.state, source)
         return Batch([results], Counter())

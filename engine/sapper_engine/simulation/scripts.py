@@ -7,12 +7,12 @@ a simulator's tables.
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from sapper_engine.cells import mask_of
-from sapper_engine.chance import WORD, Words
-from sapper_engine.game import STEP, AnyRules
-from sapper_engine.games.ladder import RAIN_BOUND, TIER_BOUNDS, LadderRules
-from sapper_engine.games.pattern import PatternRules
-from sapper_engine.policy import Policy
+from sapper_engine.games.ladder import CLIMB, RAIN_BOUND, TIER_BOUNDS, LadderRules
+from sapper_engine.games.mines.cells import mask_of
+from sapper_engine.games.mines.pattern import PatternRules
+from sapper_engine.maths.policy import Policy
+from sapper_engine.rules.draw import WORD, Words
+from sapper_engine.rules.rules import Rules
 from sapper_engine.simulation.boards import line_of
 
 Beginning = tuple[int, ...]
@@ -35,13 +35,13 @@ def climb_edges(rules: LadderRules, policies: Sequence[Policy], filler: Words) -
     """The threshold, the Rain bound and each tier's bound, on every rung. The driest rungs come first."""
     # The words of each outcome of a success, in the order of `chances`.
     outcomes = [(0, WORD - 1), *((0, 0, bound - 1) for bound in TIER_BOUNDS)]
-    leads: dict[object, Beginning] = {rules.first: ()}
-    found = [rules.first]
+    leads: dict[object, Beginning] = {rules.start: ()}
+    found = [rules.start]
     edges: list[tuple[int, Edge]] = []
     for rung in found:
         lead = leads[rung]
-        successes = rules.chances(rung, STEP)[1]
-        own = [(lead, rules.threshold(rung))]
+        successes = rules.chances(rung, CLIMB)[1]
+        own = [(lead, rules.game.threshold(rung))]
         if len(successes) > 1:
             own += [((*lead, 0), RAIN_BOUND), *(((*lead, 0, 0), bound) for bound in TIER_BOUNDS)]
         edges += [(rung.rain, edge) for edge in own]
@@ -54,10 +54,10 @@ def climb_edges(rules: LadderRules, policies: Sequence[Policy], filler: Words) -
 
 def listed_edges(rules: PatternRules, policies: Sequence[Policy], filler: Words) -> list[Edge]:
     """Every legal board comes up, and so does every depth that a policy can reach."""
-    return _choice_edges((), len(rules.boards))
+    return _choice_edges((), len(rules.game.boards))
 
 
-def scattered_edges(rules: AnyRules, policies: Sequence[Policy], filler: Words) -> list[Edge]:
+def scattered_edges(rules: Rules, policies: Sequence[Policy], filler: Words) -> list[Edge]:
     """Boards on which each policy gets to each depth, the cap included; then every choice of every mine."""
     cells, mines = rules.cells, rules.options["mines"]
     edges = []

@@ -4,9 +4,9 @@ import asyncio
 from typing import NamedTuple
 
 from sapper_engine.errors import Refused
-from sapper_engine.game import AnyRules
-from sapper_engine.money import AMOUNT_LIMIT, format_coins, refilled
-from sapper_engine.round import Status
+from sapper_engine.rules.money import AMOUNT_LIMIT, format_coins, refilled
+from sapper_engine.rules.round import Status
+from sapper_engine.rules.rules import Rules
 from sapper_server.store import keys
 from sapper_server.store.ledger import End, Entry, Refill, Stake, encode, now, round_id
 from sapper_server.store.writer import Kind, Write, Writer
@@ -62,9 +62,9 @@ class Account:
         self.unsaved: list[str] = []
         self._base = (str(self.last), str(self.balance))
 
-    def stake(self, rules: AnyRules, server_seed: str, client_seed: str, board: str = "") -> str:
+    def stake(self, rules: Rules, server_seed: str, client_seed: str, board: str = "") -> str:
         """Take a round's stake, and return the round's id."""
-        stake, game = rules.stake, rules.game
+        stake, game = rules.stake, rules.variant
         self.check_stake(rules)
         self.balance -= stake
         self.open_stake = stake
@@ -79,6 +79,7 @@ class Account:
                 server_seed,
                 client_seed,
                 board,
+                game.source,
             )
         )
         return round_id(self.id, self.last)
@@ -87,14 +88,14 @@ class Account:
         if self.open_stake:
             raise Refused("round_open", "a round is open: finish it first")
 
-    def check_stake(self, rules: AnyRules) -> None:
+    def check_stake(self, rules: Rules) -> None:
         self.check_idle()
         if rules.stake > self.balance:
             raise Refused(
                 "insufficient_funds",
                 f"the stake, {format_coins(rules.stake)}, is above the balance, {format_coins(self.balance)}",
             )
-        if self.balance - rules.stake + rules.largest_payout() >= AMOUNT_LIMIT:
+        if self.balance - rules.stake + rules.largest_payout >= AMOUNT_LIMIT:
             raise Refused("bad_stake", "this round could take the balance to 2^53 micros: stake less")
 
     def settle(

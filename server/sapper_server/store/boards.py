@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from sapper_engine.round import Status
+from sapper_engine.rules.round import Status
 from sapper_server import log
 from sapper_server.errors import Unavailable
 from sapper_server.store import keys

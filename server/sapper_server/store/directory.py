@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 from sapper_server.store import keys
 from sapper_server.store.leases import LUA_NOW
 from sapper_server.store.link import Link, Script

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 from sapper_server.store import keys
 from sapper_server.store.ledger import DAY_MS, Totals, now
 from sapper_server.store.link import Link, Script

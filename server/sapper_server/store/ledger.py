@@ -5,9 +5,9 @@ import time
 import msgspec
 
 from sapper_engine.errors import SapperError
-from sapper_engine.game import Fields, Options
-from sapper_engine.money import OPENING_BALANCE, REFILL_BELOW, refilled
-from sapper_engine.round import REFUNDED, Status
+from sapper_engine.rules.contract import Fields, Options
+from sapper_engine.rules.money import OPENING_BALANCE, REFILL_BELOW, refilled
+from sapper_engine.rules.round import REFUNDED, Status
 
 DAY_MS = 86_400_000
 
@@ -37,6 +37,7 @@ class Stake(_Entry, tag="stake"):
     server_seed: str
     client_seed: str
     board: str = ""  # at a table: the shared board, whose record holds the seeds until the round ends
+    source: str | None = None  # the SHA-256 of the game's file, if it is a user's own
 
 
 class End(_Entry, tag="end"):

@@ -5,7 +5,7 @@ import hashlib
 import msgspec
 
 from sapper_engine.errors import Refused
-from sapper_engine.money import OPENING_BALANCE
+from sapper_engine.rules.money import OPENING_BALANCE
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.store import keys, ledger
 from sapper_server.store.account import Account, Wallet

@@ -8,11 +8,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from sapper_engine.errors import Refused
-from sapper_engine.game import AnyRules, Fields
-from sapper_engine.games import find
-from sapper_engine.money import AMOUNT_LIMIT
-from sapper_engine.round import REFUNDED, Status
-from sapper_engine.view import after_success, odds
+from sapper_engine.games.catalogue import find
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import AMOUNT_LIMIT
+from sapper_engine.rules.round import REFUNDED, Status
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.view import after_success, odds
 from sapper_server import log, requests
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.history import describe_ended
@@ -35,7 +36,7 @@ _numbers = itertools.count(1)
 
 @dataclass
 class _Entry:
-    rules: AnyRules
+    rules: Rules
     board: str
     round_id: str
     # What the owner was asked, and whether its updates already know the answer.
@@ -78,7 +79,7 @@ class Member:
         if update.shown["phase"] != "staking":
             raise Refused("not_your_turn", "this round has begun: enter the next one")
         rules = find(worker.games, update.shown["game"]).rules(update.shown["options"], request.stake)
-        if rules.game.settings != update.shown["settings"]:
+        if rules.variant.settings != update.shown["settings"]:
             raise Refused("bad_option", "this table is run by a server with other settings: join it there")
         check_commitment(request.commitment, update.shown["commitment"])
         check_room(worker)
@@ -119,7 +120,7 @@ class Member:
         if self._entry is None or self._settling or shown["phase"] == "staking":
             raise Refused("no_round", "you are not in a round that has begun")
         rules = self._entry.rules
-        state = rules.first
+        state = rules.start
         for cell in shown["revealed"]:
             state = after_success(rules, state, cell)
         return {"odds": odds(rules, state)}

@@ -5,7 +5,7 @@ None of it moves money: a seat is settled from the board's record, so a lost mes
 
 from msgspec import Struct
 
-from sapper_engine.game import Fields, Options
+from sapper_engine.rules.contract import Fields, Options
 from sapper_server.tables.table import Leaving
 
 

@@ -5,8 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from sapper_engine.errors import Refused
-from sapper_engine.game import Fields
-from sapper_engine.games import find
+from sapper_engine.games.catalogue import find
+from sapper_engine.rules.contract import Fields
 from sapper_server.store.leases import worker_of
 from sapper_server.tables import messages
 from sapper_server.tables.messages import Command, Gone, Presence

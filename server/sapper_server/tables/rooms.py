@@ -6,8 +6,8 @@ from collections import defaultdict, deque
 from typing import TYPE_CHECKING
 
 from sapper_engine.errors import Refused
-from sapper_engine.game import Fields
-from sapper_engine.games import find
+from sapper_engine.games.catalogue import find
+from sapper_engine.rules.contract import Fields
 from sapper_server import requests
 from sapper_server.errors import Unavailable
 from sapper_server.feed import tell_all
@@ -130,7 +130,8 @@ class Rooms:
     def _fault(self, request: requests.Sit) -> Refused | None:
         try:
             game = find(
-                {name: game for name, game in self._worker.games.items() if game.shareable}, request.game
+                {name: game for name, game in self._worker.games.items() if game.usual.shareable},
+                request.game,
             )
             game.rules(request.options, game.min_stake)
         except Refused as error:

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from sapper_engine.errors import Refused
-from sapper_engine.game import Fields
+from sapper_engine.rules.contract import Fields
 from sapper_server import log
 from sapper_server.solo import check_commitment
 from sapper_server.store.boards import Outcome, Record

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from sapper_engine.chance import commit, table_seed, words
 from sapper_engine.errors import Refused
-from sapper_engine.game import AnyRules, Fields, Game, Options
-from sapper_engine.round import REFUNDED, Round, Status, move_of, proof
-from sapper_engine.score import Score
+from sapper_engine.maths.score import Score
+from sapper_engine.rules.contract import Fields, Options
+from sapper_engine.rules.draw import commit, table_seed, words
+from sapper_engine.rules.round import REFUNDED, Round, Status, proof
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.variant import Variant
 from sapper_server.store.boards import Outcome, Record
 
 SEATS = 8
@@ -22,7 +24,7 @@ class Seat:
     id: str
     name: str
     # From entering until the next round begins:
-    rules: AnyRules | None = None
+    rules: Rules | None = None
     round_id: str = ""
     client_seed: str = ""
     round: Round | None = None
@@ -38,7 +40,7 @@ class Seat:
         if self.rules and self.outcome:
             shown.update(status=self.outcome.status.value, stake=self.rules.stake, payout=self.outcome.payout)
         elif self.rules:
-            quote = self.rules.quote(self.round.state if self.round else self.rules.first)
+            quote = self.rules.quote(self.round.state if self.round else self.rules.start)
             shown.update(status="open", stake=self.rules.stake, quote=quote, decided=self.banks is not None)
         return shown
 
@@ -53,7 +55,7 @@ class Table:
     def __init__(
         self,
         name: str,
-        game: Game,
+        game: Variant,
         options: Options,
         turn_seconds: float,
         new_seed: Callable[[], str],
@@ -92,18 +94,18 @@ class Table:
     def reveal(self, seat: Seat, cell: int | None, now: float) -> None:
         if seat is not self._picker or self.phase != "picking" or seat.round is None:
             raise Refused("not_your_turn", f"it is not your turn to reveal: the table is {self.phase}")
-        lead, before = seat.round, seat.round.state
-        move = move_of(lead.rules, cell)
-        lead.reveal(move)
+        lead = seat.round
+        move = lead.rules.move_of(cell)
+        lead.play(move)
         # All seats share the one reveal, so it is one observation.
-        self._score.reveal(lead.rules, before, move, lead.worth())
+        self._score.step(lead, len(lead.moves), luck=iter(()))
         self.moves.append(move)
         self._lost = lead.status is Status.LOST
         self._eligible = lead.eligible
         for other in self.playing():
             assert other.round
             if other is not seat:
-                other.round.reveal(move)
+                other.round.play(move)
             if not other.round.is_open:
                 self._settle(other, other.round.status, other.round.payout)
         self.phase, self.deadline = "deciding", now + self._turn_seconds
@@ -246,7 +248,7 @@ class Table:
             self._last = {
                 "revealed": self.moves[:-1] if self._lost else self.moves,
                 **({"hit": self.moves[-1]} if self._lost else {}),
-                **rules.disclose(rules.deal(words(record.server_seed, record.client_seed))),
+                **Round(rules, words(record.server_seed, record.client_seed)).disclosed(),
                 "seats": [seat.show() for seat in self._entrants],
                 "proof": proof(record.server_seed, record.client_seed, self.commitment),
             }

@@ -8,14 +8,14 @@ import math
 from functools import cache
 from importlib.resources import files
 
-from sapper_engine.game import Estimate, Fields
 from sapper_engine.games.cascade.paytable import Paytable
+from sapper_engine.maths.estimate import STANDARD_ERRORS
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.rules import Estimate
 
 CURRENT = "dig-2"
 FOLDER = files(__package__) / "paytables"
 TRIALS = "trials.json"
-# An estimate's uncertainty. A holdout is further out than this about one time in 16,000.
-_STANDARD_ERRORS = 4
 
 
 @cache
@@ -47,7 +47,7 @@ def estimate(paytable: Paytable) -> Estimate | None:
         return None
     return Estimate(
         rtp=run["measured_rtp"],
-        uncertainty=_STANDARD_ERRORS * run["deviation"] / math.sqrt(run["rounds"]),
+        uncertainty=STANDARD_ERRORS * run["deviation"] / math.sqrt(run["rounds"]),
         deviation=run["deviation"],
         win_chance=1 - run["shares"]["nothing"],
         rounds=run["rounds"],

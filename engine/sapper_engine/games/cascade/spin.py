@@ -1,10 +1,8 @@
-"""The rules of `cascade`: from a round's words to its transcript. Amounts are in line stakes."""
+"""The rules of `cascade`: what a board pays, and what follows it. Amounts are in line stakes."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from sapper_engine.chance import Words, below
 from sapper_engine.games.cascade.paytable import (
     BAGS_NEEDED,
     CEILING,
@@ -16,10 +14,15 @@ from sapper_engine.games.cascade.paytable import (
     SHORTEST_WIN,
     Paytable,
 )
+from sapper_engine.rules.draw import Words, below
 
 Board = tuple[int, ...]
 
+GAP = -1
 _CELLS = range(ROWS * REELS)
+_EMPTY = (GAP,) * len(_CELLS)
+# Gaps are drawn reel by reel, each from the top down.
+DRAW_ORDER = [cell for reel in range(REELS) for cell in _CELLS[reel::REELS]]
 
 
 class Win(NamedTuple):
@@ -39,46 +42,52 @@ class Stage(NamedTuple):
     awarded: int  # free sequences
 
 
+class Spin(NamedTuple):
+    """A round so far. It has ended once it has no board."""
+
+    board: Board = _EMPTY
+    sequence: int = 0
+    depth: int = 0
+    free: int = 0
+    paid: int = 0
+
+
 def spin(paytable: Paytable, source: Words) -> list[Stage]:
     """A whole round."""
-    stages = []
-    room = CEILING * LINES
-    sequence = free = 0
-    while sequence <= free:
-        ladder = paytable.ladders.free if sequence else paytable.ladders.base
-        for depth, (board, wins, removed) in enumerate(_sequence(paytable, source)):
-            multiplier = ladder[min(depth, len(ladder) - 1)]
-            payout = min(room, multiplier * sum(win.pay for win in wins))
-            room -= payout
-            awarded = FREE_SEQUENCES if not free and board.count(paytable.bag) >= BAGS_NEEDED else 0
-            free += awarded
-            stages.append(Stage(sequence, board, wins, removed, multiplier, payout, awarded))
-            if not room:
-                return stages
-        sequence += 1
+    stages, state = [], Spin()
+    while board := list(state.board):
+        for cell in DRAW_ORDER:
+            if board[cell] == GAP:
+                bounds = paytable.bounds[cell % REELS]
+                board[cell] = bisect_right(bounds, below(source, bounds[-1]))
+        stage, state = pay(paytable, state, tuple(board))
+        stages.append(stage)
     return stages
 
 
-def _sequence(paytable: Paytable, source: Words) -> Iterator[tuple[Board, list[Win], list[int]]]:
-    """Each board, with its wins and their cells. A board is drawn only when it is asked for."""
-    board: Board = ()
-    removed = list(_CELLS)
-    for _ in range(MAX_STAGES):
-        board = _refill(paytable, board, removed, source)
-        wins = _wins(paytable, board)
-        removed = sorted({cell for win in wins for cell in paytable.lines[win.line][: win.length]})
-        yield board, wins, removed
-        if not wins:
-            return
+def pay(paytable: Paytable, state: Spin, board: Board) -> tuple[Stage, Spin]:
+    """What the board pays once its gaps are filled, and the round after it."""
+    _, sequence, depth, free, paid = state
+    wins = _wins(paytable, board)
+    removed = sorted({cell for win in wins for cell in paytable.lines[win.line][: win.length]})
+    ladder = paytable.ladders.free if sequence else paytable.ladders.base
+    multiplier = ladder[min(depth, len(ladder) - 1)]
+    payout = min(CEILING * LINES - paid, multiplier * sum(win.pay for win in wins))
+    awarded = FREE_SEQUENCES if not free and board.count(paytable.bag) >= BAGS_NEEDED else 0
+    stage = Stage(sequence, board, wins, removed, multiplier, payout, awarded)
+    free, paid = free + awarded, paid + payout
+    if paid < CEILING * LINES and wins and depth + 1 < MAX_STAGES:
+        return stage, Spin(_fallen(board, removed), sequence, depth + 1, free, paid)
+    if paid < CEILING * LINES and sequence < free:
+        return stage, Spin(_EMPTY, sequence + 1, 0, free, paid)
+    return stage, Spin((), paid=paid)
 
 
-def _refill(paytable: Paytable, board: Board, removed: list[int], source: Words) -> Board:
-    """Let what is left fall, and draw the gaps: reel by reel, each from the top down."""
+def _fallen(board: Board, removed: list[int]) -> Board:
     after = list(_CELLS)
-    for reel, bounds in enumerate(paytable.bounds):
+    for reel in range(REELS):
         kept = [board[cell] for cell in _CELLS[reel::REELS] if cell not in removed]
-        drawn = [bisect_right(bounds, below(source, bounds[-1])) for _ in range(ROWS - len(kept))]
-        after[reel::REELS] = drawn + kept
+        after[reel::REELS] = [GAP] * (ROWS - len(kept)) + kept
     return tuple(after)
 
 

@@ -2,8 +2,10 @@
 
 import hashlib
 import hmac
+import random
 import struct
 from collections.abc import Iterator
+from functools import partial
 
 WORD = 1 << 32
 Words = Iterator[int]
@@ -23,6 +25,11 @@ def words(server_seed: str, client_seed: str, nonce: int = 0) -> Words:
     while True:
         yield from _eight_words(hmac.digest(key, f"{client_seed}:{nonce}:{block}".encode(), "sha256"))
         block += 1
+
+
+def luck(generator: random.Random) -> Words:
+    """Words that prove nothing, for estimates."""
+    return iter(partial(generator.getrandbits, 32), None)
 
 
 def below(source: Words, n: int) -> int:

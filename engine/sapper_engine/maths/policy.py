@@ -1,16 +1,18 @@
 """Policies: ways of playing, written `PICKER:STOP`."""
 
 import re
-from collections.abc import Hashable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol
 
 from sapper_engine.errors import SapperError, quoted
-from sapper_engine.game import AnyRules
-from sapper_engine.view import View
+from sapper_engine.rules.contract import State
+from sapper_engine.rules.draw import Words, below
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.view import View
 
-_PICKER = re.compile(r"first|random|safest|riskiest|order=([0-9]{1,2}(?:,[0-9]{1,2}){0,63})")
+_PICKER = re.compile(r"first|random|safest|riskiest|order=([0-9]{1,3}(?:,[0-9]{1,3}){0,63})")
 _STOP = re.compile(r"end|([0-9]{1,3})|([0-9]{1,9}(?:\.[0-9]{1,9})?)[x×]")
 
 
@@ -23,9 +25,9 @@ class Policy(Protocol):
         """Whether `choices` depends on the view alone. Only then has the policy an exact return."""
 
     def choices(self, view: View) -> tuple[int, ...]:
-        """The reveals to choose from, uniformly; none means bank. Asked only where a reveal is eligible.
+        """The moves to choose from, uniformly; none means bank. Asked only where a move is eligible.
 
-        A policy that offers several must treat symmetric states alike, because the solver merges them.
+        On a board, a policy that offers several must treat symmetric states alike: the solver merges them.
         """
 
 
@@ -59,13 +61,23 @@ class Simple:
         return self.at is not None and view.quote * self.at.denominator >= self.at.numerator * view.stake
 
 
-def choices_in(rules: AnyRules, policy: Policy, state: Hashable) -> tuple[int, ...]:
-    """The reveals that a policy chooses from. With none, the round is paid."""
-    view = View(rules, state)
+def choices_in(rules: Rules, policy: Policy, state: State, steps: int) -> tuple[int, ...]:
+    """The moves that a policy chooses from. With none, the round is paid."""
+    view = View(rules, state, steps)
     return policy.choices(view) if view.eligible else ()
 
 
-def parse_policy(text: str, rules: AnyRules | None = None) -> Simple:
+def play_out(played: Round, policy: Policy, picks: Words) -> Round:
+    """Play a round to its end. A policy that picks at random draws from `picks`."""
+    while played.is_open:
+        if choices := policy.choices(View(played.rules, played.state, len(played.moves))):
+            played.play(choices[below(picks, len(choices)) if len(choices) > 1 else 0])
+        else:
+            played.bank()
+    return played
+
+
+def parse_policy(text: str, rules: Rules | None = None) -> Simple:
     """Read a policy. Given the rules, also refuse one that makes no sense under them."""
     picker, colon, stop = "".join(text.lower().split()).rpartition(":")
     if not colon:
@@ -74,11 +86,11 @@ def parse_policy(text: str, rules: AnyRules | None = None) -> Simple:
     if not picked:
         raise SapperError(
             f"policy {quoted(text)} has no picker {quoted(picker)}: "
-            "use first, random, safest, riskiest or order=15,10"
+            "use first, random, safest, riskiest or order=15,10; or just best"
         )
     if not stopped:
         raise SapperError(
-            f"policy {quoted(text)} needs a stop: a count of reveals, a multiplier or end, "
+            f"policy {quoted(text)} needs a stop: a count of moves, a multiplier or end, "
             "as in first:3, safest:2x or random:end"
         )
     policy = Simple(
@@ -93,10 +105,11 @@ def parse_policy(text: str, rules: AnyRules | None = None) -> Simple:
     return policy
 
 
-def _check_fit(policy: Simple, rules: AnyRules) -> None:
-    if rules.cells and max(policy.order, default=0) >= rules.cells:
+def _check_fit(policy: Simple, rules: Rules) -> None:
+    if policy.order and max(policy.order) >= len(rules.names):
+        move = max(policy.order)
         raise SapperError(
-            f"policy {policy.name} names a cell off the board: cells are 0 to {rules.cells - 1}"
+            f"in policy {policy.name}, {rules.name_of(move)} {rules.why_not(rules.start, move)}"
         )
-    if policy.after == 0 and not rules.can_bank(rules.first):
-        raise SapperError(f"policy {policy.name} banks at once, but {rules.game.name} needs a reveal first")
+    if policy.after == 0 and rules.starts_with_choice() and not rules.can_bank(rules.start):
+        raise SapperError(f"policy {policy.name} banks at once, but {rules.name} needs a move first")

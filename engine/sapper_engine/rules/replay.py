@@ -1,17 +1,20 @@
 """Checking an ended round, as the protocol shows it, against its own proof."""
 
-from collections.abc import Mapping
-from itertools import repeat
+from collections.abc import Callable, Mapping
+from itertools import islice
 from typing import Annotated, Any
 
 import msgspec
 
-from sapper_engine.chance import commit, words
-from sapper_engine.errors import Refused, SapperError, quoted
-from sapper_engine.game import STEP, AnyRules, Fields
-from sapper_engine.games import recorded
-from sapper_engine.round import REFUNDED, Round, Status
-from sapper_engine.view import after_success
+from sapper_engine.errors import GameError, Refused, SapperError, quoted
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import commit, words
+from sapper_engine.rules.round import REFUNDED, Round, Status
+from sapper_engine.rules.rules import MAX_MOVES, Rules, Terms
+from sapper_engine.rules.view import after_success
+
+# Gives the game that has this name, these settings and this source.
+Recorded = Callable[[str, Mapping[str, Any], str | None], Terms]
 
 
 class Mismatch(SapperError):
@@ -47,17 +50,15 @@ class _Record(msgspec.Struct):
     status: Status
     options: dict[str, int] = {}
     settings: dict[str, Any] = {}
-    revealed: list[int] = []
-    hit: int | None = None
-    step: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
+    source: str | None = None
     payout: int | None = None
     proof: _Proof | None = None
 
 
-def check_round(record: Mapping[str, Any]) -> Round:
+def check_round(record: Mapping[str, Any], recorded: Recorded) -> Round:
     """Play a round again from its proof. Raises `Mismatch`, or `NotYet` where there is no proof to check."""
     record = {name: value for name, value in record.items() if value is not None}
-    claim, rules = _read(record)
+    claim, rules = _read(record, recorded)
     proof = claim.proof
     if claim.status is Status.OPEN:
         if proof or claim.payout is not None:
@@ -69,6 +70,8 @@ def check_round(record: Mapping[str, Any]) -> Round:
     _check_commitment(proof)
     try:
         played = _replay(rules, claim, proof, record)
+    except GameError as error:
+        raise Mismatch("record", str(error)) from None
     except Mismatch as mismatch:
         if proof.client_seed == proof.client_seed.strip():
             raise
@@ -87,12 +90,12 @@ def paste_slip(seed: str) -> str | None:
     return " and ".join(slips) or None
 
 
-def _read(record: Mapping[str, Any]) -> tuple[_Record, AnyRules]:
+def _read(record: Mapping[str, Any], recorded: Recorded) -> tuple[_Record, Rules]:
     try:
         claim = msgspec.convert(record, _Record)
         if claim.proof:
             (claim.proof.server_seed + claim.proof.client_seed).encode()
-        return claim, recorded(claim.game, claim.settings).rules(claim.options, claim.stake)
+        return claim, recorded(claim.game, claim.settings, claim.source).rules(claim.options, claim.stake)
     except (msgspec.MsgspecError, SapperError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Mismatch("record", str(error)[:300]) from None
 
@@ -102,26 +105,21 @@ def _check_payout(claim: _Record, payout: int) -> None:
         raise Mismatch("payout", f"the rules pay {payout} micros, but the record has {claim.payout}")
 
 
-def _check_unproved(rules: AnyRules, claim: _Record, record: Mapping[str, Any]) -> None:
+def _check_unproved(rules: Rules, claim: _Record, record: Mapping[str, Any]) -> None:
     """Only a seat that has left a board on which others play on has no proof. All but its luck is checked."""
     missing = Mismatch("proof", "it has no `proof`, and is no table round that could be waiting for one")
-    if (
-        not rules.game.shareable
-        or record.get("mines")
-        or claim.hit is not None
-        or claim.status is Status.LOST
-    ):
+    if not rules.shareable or record.get("mines") or claim.status is Status.LOST:
         raise missing
-    state = rules.first
-    for move in claim.revealed:
+    state, moves = rules.start, _moves_in(rules, record)
+    for move in moves:
         if move not in rules.eligible(state):
-            raise Mismatch("moves", f"cell {move} {rules.why_not(state, move)}")
+            raise Mismatch("moves", f"{rules.name_of(move)} {rules.why_not(state, move)}")
         state = after_success(rules, state, move)
     banked = claim.status is Status.BANKED
     _check_payout(claim, rules.quote(state) if banked else rules.stake * (claim.status in REFUNDED))
     _compare("moves", rules.show(state), record)
     # At a table, leaving before the first reveal is withdrawing, and the last reveal ends it for all.
-    if not rules.eligible(state) or claim.status is (Status.WITHDRAWN if claim.revealed else Status.BANKED):
+    if not rules.eligible(state) or claim.status is (Status.WITHDRAWN if moves else Status.BANKED):
         raise missing
 
 
@@ -136,42 +134,39 @@ def _check_commitment(proof: _Proof) -> None:
     raise Mismatch("commitment", detail)
 
 
-def _replay(rules: AnyRules, claim: _Record, proof: _Proof, record: Mapping[str, Any]) -> Round:
+def _replay(rules: Rules, claim: _Record, proof: _Proof, record: Mapping[str, Any]) -> Round:
     played = Round(rules, words(proof.server_seed, proof.client_seed, proof.nonce))
     _compare("draw", played.disclosed(), record)
-    if not played.is_open:
-        _compare("draw", rules.show(played.state), record)
-    _make_moves(played, claim)
+    _make_moves(played, _moves_in(rules, record), claim.status)
     _end(played, claim.status)
-    # Without cells, the moves leave no choice, so what else differs was drawn.
-    _compare("moves" if rules.cells else "draw", rules.show(played.state), record)
+    # Where nothing was drawn after the start, what else differs follows from the moves.
+    derived = rules.describe(played.state, played.moves, played.draws, False)
+    _compare("draw" if played.draws else "moves", derived, record)
     return played
 
 
-def _make_moves(played: Round, claim: _Record) -> None:
-    cells = played.rules.cells
+def _moves_in(rules: Rules, record: Mapping[str, Any]) -> list[int]:
+    try:
+        return list(islice(rules.moves_in(record), MAX_MOVES + 1))
+    except msgspec.ValidationError as error:
+        raise Mismatch("record", str(error)[:300]) from None
+    except ValueError as error:
+        raise Mismatch("moves", str(error)) from None
 
-    def make(move: int) -> str:
-        named = f"cell {quoted(move)}" if cells else f"step {len(played.moves) + 1}"
+
+def _make_moves(played: Round, moves: list[int], status: Status) -> None:
+    for step, move in enumerate(moves, 1):
+        named = f"step {step} ({played.rules.name_of(move)})"
         if not played.is_open:
             raise Mismatch("moves", f"the round had ended before {named}")
         try:
-            played.reveal(move)
+            played.play(move)
         except Refused as refusal:
             raise Mismatch("moves", refusal.message) from None
-        return named
-
-    for move in claim.revealed if cells else repeat(STEP, claim.step):
-        named = make(move)
-        if played.status is Status.LOST:
+        should_lose = step == len(moves) and status is Status.LOST
+        if played.status is Status.LOST and not should_lose:
             raise Mismatch("moves", f"{named} loses on these seeds, but the record has it succeed")
-    if claim.hit is not None and claim.status is not Status.LOST:
-        raise Mismatch("moves", f"a {claim.status} round has no `hit`")
-    if claim.status is Status.LOST and played.is_open:
-        if cells and claim.hit is None:
-            raise Mismatch("moves", "the round is lost, but names no `hit`")
-        named = make(claim.hit or STEP)
-        if played.status is not Status.LOST:
+        if played.status is not Status.LOST and should_lose:
             raise Mismatch("moves", f"{named} succeeds on these seeds, but the record has it lose")
 
 

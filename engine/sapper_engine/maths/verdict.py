@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special, stats
 
-from sapper_engine.exact import Distribution
-from sapper_engine.game import AnyRules, Estimate
-from sapper_engine.tally import Tally
+from sapper_engine.maths.exact import Distribution
+from sapper_engine.maths.tally import Tally
+from sapper_engine.rules.rules import Estimate, Rules
 
 # An honest server fails at most this share of runs, over all of a run's tests together.
 FALSE_ALARMS = 0.001
@@ -61,9 +61,7 @@ def judge(exact: Distribution, payouts: Mapping[int, int], alpha: float) -> Judg
     )
 
 
-def judge_estimate(
-    rules: AnyRules, estimate: Estimate, payouts: Mapping[int, int], alpha: float
-) -> Judgement:
+def judge_estimate(rules: Rules, estimate: Estimate, payouts: Mapping[int, int], alpha: float) -> Judgement:
     """Only the mean, the deviation and the largest payout are known, so the band is lopsided.
 
     Below, no round pays less than nothing (Maurer's inequality). Above, Bernstein's inequality has to
@@ -72,7 +70,7 @@ def judge_estimate(
     rounds, measured = _sample(payouts, rules.stake)
     evidence = math.log(2 / alpha) / rounds
     variance = estimate.deviation**2
-    jump = evidence * rules.largest_payout() / rules.stake / 3
+    jump = evidence * rules.largest_payout / rules.stake / 3
     below = estimate.uncertainty + math.sqrt(2 * evidence * (variance + estimate.rtp**2))
     above = estimate.uncertainty + jump + math.sqrt(jump**2 + 2 * evidence * variance)
     error = estimate.deviation / math.sqrt(rounds)
@@ -86,7 +84,7 @@ def judge_estimate(
     )
 
 
-def judge_score(rules: AnyRules, tally: Tally, alpha: float) -> Scored:
+def judge_score(rules: Rules, tally: Tally, alpha: float) -> Scored:
     rounds, measured = _sample(tally.payouts, rules.stake)
     score = tally.score
     # With no reveal at all there is nothing to score, and nothing was left to chance.
@@ -94,7 +92,7 @@ def judge_score(rules: AnyRules, tally: Tally, alpha: float) -> Scored:
     return Scored(
         rounds=rounds,
         measured=measured,
-        interval=normal_interval(measured, math.sqrt(tally.variance) / rounds),
+        interval=normal_interval(measured, math.sqrt(score.variance) / rounds),
         expected=measured - (score.scored_return - score.expected_return) / rounds,
         score=1 + surplus,
         band=(max(0.0, 1 - margin), 1 + margin),

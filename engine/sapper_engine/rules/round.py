@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Any
 
-from sapper_engine.chance import Words
 from sapper_engine.errors import Refused
-from sapper_engine.game import STEP, AnyRules, Fields
+from sapper_engine.rules.contract import Fields, State
+from sapper_engine.rules.draw import Words
+from sapper_engine.rules.rules import MAX_MOVES, Rules
 
 
 class Status(StrEnum):
@@ -25,116 +25,114 @@ _OPEN = Status.OPEN
 
 
 class Round:
-    """Callers check `is_open` before a move. A refused move changes nothing."""
+    """Callers check `is_open` before a move. A refused move changes nothing.
 
-    __slots__ = ("_hidden", "eligible", "is_open", "moves", "payout", "rules", "state", "status")
+    A mistake in the game raises `GameError`, after which the round can only be voided.
+    """
 
-    def __init__(self, rules: AnyRules, source: Words) -> None:
+    __slots__ = (
+        "_secret",
+        "draws",
+        "eligible",
+        "is_open",
+        "moves",
+        "path",
+        "payout",
+        "rules",
+        "state",
+        "status",
+    )
+
+    def __init__(self, rules: Rules, source: Words) -> None:
         self.rules = rules
-        self._hidden = rules.hide(source)
-        # Every reveal made, a losing one too.
+        # Every move made, a losing one too; the state before each, and after the last; and the draws shown.
         self.moves: list[int] = []
+        self.path: list[State] = []
+        self.draws: list[int] = []
         self.status = _OPEN
         self.is_open = True
         self.payout = 0
-        self._arrive(rules.begin(self._hidden))
+        self._secret, state = rules.begin(source, self.draws)
+        self._arrive(state)
 
-    def reveal(self, move: int) -> None:
+    def play(self, move: int) -> None:
+        rules = self.rules
         if move not in self.eligible:
+            names = ", ".join(str(rules.names[each]) for each in self.eligible)
             raise Refused(
-                "bad_cell",
-                f"cell {move} {self.rules.why_not(self.state, move)}; "
-                f"eligible are {', '.join(map(str, self.eligible))}",
+                "bad_cell", f"{rules.name_of(move)} {rules.why_not(self.state, move)}; eligible are {names}"
             )
+        after = rules.advance(self.state, move, self._secret, self.draws)
         self.moves.append(move)
-        after = self.rules.reveal(self.state, move, self._hidden)
-        if after is None:
-            self._end(Status.LOST, 0)
-        else:
-            self._arrive(after)
+        self._arrive(after)
 
     def bank(self) -> None:
         if not self.rules.can_bank(self.state):
-            raise Refused("cannot_bank", "there is nothing to bank yet: make one safe reveal first")
+            raise Refused("cannot_bank", "there is nothing to bank yet: make a move first")
         self._end(Status.BANKED, self.rules.quote(self.state))
 
     def cut_short(self, status: Status) -> None:
         """End the round as forfeited, voided or withdrawn."""
         self._end(status, self.rules.stake if status in REFUNDED else 0)
 
-    def wind_up(self) -> None:
-        """End the round for a server that can't go on: banked if that is allowed, else voided."""
+    def bank_or(self, status: Status) -> None:
+        """End a round that can't go on: banked if that is allowed, and otherwise cut short."""
         if self.rules.can_bank(self.state):
             self.bank()
         else:
-            self.cut_short(Status.VOIDED)
+            self.cut_short(status)
 
     def replay(self, moves: Iterable[int], status: Status) -> None:
         """Bring a fresh round to a recorded end, as far as the rules agree with the record."""
         for move in moves:
             if self.is_open:
-                self.reveal(move)
+                self.play(move)
         if self.is_open and status is Status.BANKED:
             self.bank()
         elif self.is_open and status not in (Status.OPEN, Status.LOST):
             self.cut_short(status)
 
-    def worth(self) -> int:
-        """The quote of an open round, or the payout of an ended one."""
-        return self.rules.quote(self.state) if self.is_open else self.payout
-
     def describe(self, *, disclose: bool = True) -> Fields:
         """The round as the protocol shows it, but for its `id` and `proof`."""
         rules, state = self.rules, self.state
         fields = {
-            "game": rules.game.name,
+            "game": rules.name,
             "options": rules.options,
             "stake": rules.stake,
             "status": self.status._value_,
-            **rules.show(state),
+            **rules.describe(state, self.moves, self.draws, self.is_open),
         }
         if self.is_open:
             fields["quote"] = rules.quote(state)
             fields["can_bank"] = rules.can_bank(state)
-            if rules.cells:
-                fields["revealed"] = self.moves.copy()
-                fields["eligible"] = list(self.eligible)
             return fields
         fields["payout"] = self.payout
-        fields["settings"] = rules.game.settings
-        if rules.cells:
-            fields["revealed"] = revealed = self.moves.copy()
-            if self.status is Status.LOST:
-                fields["hit"] = revealed.pop()
+        fields["settings"] = rules.variant.settings
+        if rules.variant.source:
+            fields["source"] = rules.variant.source
         if disclose:
             fields.update(self.disclosed())
         return fields
 
     def disclosed(self) -> Fields:
-        """What the seed decided. No player may see this while the board is in play."""
-        return self.rules.disclose(self._hidden)
+        """What was drawn ahead. No player may see this while the round is in play."""
+        return self.rules.disclose(self._secret)
 
-    def _arrive(self, state: Any) -> None:
+    def _arrive(self, state: State) -> None:
+        rules = self.rules
         self.state = state
-        self.eligible: tuple[int, ...] = self.rules.eligible(state)
+        self.path.append(state)
+        self.eligible: tuple[int, ...] = rules.eligible(state)
         if not self.eligible:
-            payout = self.rules.quote(state)
-            self._end(Status.BANKED if payout or self.moves else Status.LOST, payout)
+            self._end(Status.LOST if rules.is_lost(state) else Status.BANKED, rules.quote(state))
+        elif len(self.moves) == MAX_MOVES:
+            self.bank_or(Status.FORFEITED)
 
     def _end(self, status: Status, payout: int) -> None:
         self.status = status
         self.is_open = False
         self.payout = payout
         self.eligible = ()
-
-
-def move_of(rules: AnyRules, cell: int | None) -> int:
-    """The move that a `reveal` request names."""
-    if rules.cells and cell is None:
-        raise Refused("bad_request", f"a reveal in {rules.game.name} needs a `cell`")
-    if not rules.cells and cell is not None:
-        raise Refused("bad_request", f"{rules.game.name} has no cells: send `reveal` without `cell`")
-    return STEP if cell is None else cell
 
 
 def proof(server_seed: str, client_seed: str, commitment: str) -> Fields:

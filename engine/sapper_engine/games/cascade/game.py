@@ -1,0 +1,140 @@
+"""`cascade` as a game. Its nodes draw one symbol each; live play draws the same words in one loop."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar
+
+import msgspec
+
+from sapper_engine.errors import quoted
+from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade.paytable import (
+    BAGS_NEEDED,
+    CEILING,
+    FREE_SEQUENCES,
+    LINES,
+    MAX_STAGES,
+    REELS,
+    Paytable,
+)
+from sapper_engine.games.cascade.spin import DRAW_ORDER, GAP, Spin, Stage, pay, spin
+from sapper_engine.games.released import FlatRules
+from sapper_engine.rules.contract import Chance, Fields, Game, Paid
+from sapper_engine.rules.draw import Words
+from sapper_engine.rules.money import format_coins
+from sapper_engine.rules.rules import Estimate
+
+
+class CascadeRules(FlatRules):
+    """A round's secret is its transcript."""
+
+    game: "Cascade"
+
+    @cached_property
+    def estimate(self) -> Estimate | None:  # type: ignore[override]
+        return shipped.estimate(self.game.reels)
+
+    def begin(self, source: Words, draws: list[int]) -> tuple[list[Stage], Spin]:
+        stages = spin(self.game.reels, source)
+        return stages, Spin((), paid=sum(stage.payout for stage in stages))
+
+    @staticmethod
+    def complete(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        named = shipped.paytables().get(str(settings.get("paytable", shipped.CURRENT)))
+        return {"paytable": shipped.CURRENT, "sha256": named.sha256 if named else "", **settings}
+
+    def published(self) -> Fields:
+        fixed = {
+            "bags_needed": BAGS_NEEDED,
+            "free_sequences": FREE_SEQUENCES,
+            "max_stages": MAX_STAGES,
+            "ceiling": CEILING,
+        }
+        return {"paytable": msgspec.json.decode(msgspec.json.encode(self.game.reels.design)) | fixed}
+
+    def disclose(self, secret: list[Stage]) -> Fields:
+        return {"stages": [self._stage_fields(stage) for stage in secret]}
+
+    def picture(self, shown: Fields) -> list[str]:
+        """Each board in turn, with its winning symbols in brackets."""
+        names = [symbol.name for symbol in self.game.reels.symbols]
+        lines, width, sequence, total = [], max(map(len, names)) + 2, 0, 0
+        for stage in shown["stages"]:
+            lines.append("")
+            if stage["sequence"] != sequence:
+                lines.append(f"Free sequence {(sequence := stage['sequence'])}")
+            cells = [
+                (f"[{names[symbol]}]" if place in stage["removed"] else names[symbol]).center(width)
+                for place, symbol in enumerate(stage["board"])
+            ]
+            lines += [" ".join(cells[start : start + REELS]) for start in range(0, len(cells), REELS)]
+            total += stage["payout"]
+            if wins := stage["wins"]:
+                won = ", ".join(sorted({f"{win['length']} × {names[win['symbol']]}" for win in wins}))
+                paid = (
+                    f"{format_coins(stage['payout'])} at ×{stage['multiplier']}, {format_coins(total)} so far"
+                )
+                lines.append(f"{won} on {len(wins)} line{'s' * (len(wins) > 1)}: {paid}.")
+            if stage["awarded"]:
+                lines.append(f"The bags award {stage['awarded']} free sequences.")
+        return lines
+
+    def _stage_fields(self, stage: Stage) -> Fields:
+        # Exact: a stake is a multiple of 10,000 micros.
+        line_stake = self.stake // LINES
+        return {
+            "sequence": stage.sequence,
+            "board": list(stage.board),
+            "wins": [
+                {"line": line, "symbol": symbol, "length": length, "pay": pay * line_stake}
+                for line, symbol, length, pay in stage.wins
+            ],
+            "removed": stage.removed,
+            "multiplier": stage.multiplier,
+            "payout": stage.payout * line_stake,
+            "awarded": stage.awarded,
+        }
+
+
+class Cascade(Game):
+    """Five reels and twenty lines. Winning symbols vanish and new ones fall, and each further win in a row
+    pays a higher multiple. Three bags award eight free sequences.
+    """
+
+    name = "cascade"
+    settings: ClassVar = {"paytable": shipped.CURRENT, "sha256": ""}
+    max_win = CEILING
+    _rules_class = CascadeRules
+
+    def check(self) -> None:
+        if self.paytable not in (known := shipped.paytables()):
+            raise ValueError(
+                f"this version has no paytable {quoted(self.paytable)}: it has {', '.join(known)}"
+            )
+        if self.sha256 != self.reels.sha256:
+            raise ValueError(
+                f"the sha256 of paytable {self.paytable} is {self.reels.sha256}, not {quoted(self.sha256)}"
+            )
+        if shipped.estimate(self.reels) is None:
+            raise ValueError(f"paytable {self.paytable} has had no holdout run, or was edited after it")
+
+    @cached_property
+    def reels(self) -> Paytable:
+        return shipped.paytables()[self.paytable]
+
+    def start(self) -> Spin:
+        return Spin()
+
+    def node(self, state: Spin) -> Chance | Paid:
+        if not state.board:
+            return Paid(Fraction(state.paid, LINES))
+        cell = next(cell for cell in DRAW_ORDER if state.board[cell] == GAP)
+        weights = [symbol.weights[cell % REELS] for symbol in self.reels.symbols]
+        return Chance(
+            [(weight, self._filled(state, cell, symbol)) for symbol, weight in enumerate(weights) if weight]
+        )
+
+    def _filled(self, state: Spin, cell: int, symbol: int) -> Spin:
+        board = (*state.board[:cell], symbol, *state.board[cell + 1 :])
+        return state._replace(board=board) if GAP in board else pay(self.reels, state, board)[1]

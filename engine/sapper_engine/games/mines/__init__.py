@@ -1,0 +1,1 @@
+"""The two games in which cells are revealed on a board with mines."""

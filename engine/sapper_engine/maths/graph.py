@@ -1,0 +1,120 @@
+"""A game's states, merged by `canonical` and numbered so that each comes after all that can follow it."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from sapper_engine.errors import TooLarge
+from sapper_engine.rules.contract import State
+from sapper_engine.rules.nodes import Node
+from sapper_engine.rules.rules import MAX_MOVES, Rules, as_weights
+from sapper_engine.rules.spread import Budget, spread
+
+_UNFINISHED = -1
+
+
+class Vertex(NamedTuple):
+    # The numbers of what follows; and if it is by chance, their weights out of a total.
+    following: tuple[int, ...]
+    weights: tuple[int, ...]
+    total: int
+    # What stopping here pays, if one can.
+    quote: int | None
+    # The most moves that can still be made.
+    height: int
+
+
+class Endless(TooLarge):
+    """The game's states repeat, or a round can reach its limit of moves."""
+
+
+class Graph:
+    """It grows as it is asked about states."""
+
+    def __init__(self, rules: Rules, budget: Budget) -> None:
+        self.vertices: list[Vertex] = []
+        self._rules = rules
+        self.budget: Budget | None = budget
+        self._numbers: dict[State, int] = {}
+
+    def number(self, state: State, steps: int) -> int:
+        """The vertex of a state that is reached after so many moves."""
+        number = self._explore(state)
+        if steps + self.vertices[number].height > MAX_MOVES:
+            raise Endless("a round can reach its limit of moves")
+        return number
+
+    def _evaluate(self, state: State) -> Node:
+        return self._rules.evaluate(state)
+
+    def _canonical(self, state: State) -> State:
+        return self._rules.canonical(state)
+
+    def _explore(self, root: State) -> int:
+        # Generators stand in for recursion, which a long game would take too deep.
+        top: list[int] = []
+        stack = [self._number_all((root,), top)]
+        while stack:
+            if (state := next(stack[-1], stack)) is stack:
+                stack.pop()
+            else:
+                stack.append(self._visit(state))
+        return top[0]
+
+    def _number_all(self, states: tuple[State, ...], found: list[int]) -> Iterator[State]:
+        """Look each state up, yielding those that have to be visited first."""
+        numbers = self._numbers
+        for state in states:
+            if (number := numbers.get(state)) is None:
+                if (alike := self._canonical(state)) not in numbers:
+                    yield alike
+                number = numbers[state] = numbers[alike]
+            if number == _UNFINISHED:
+                raise Endless("its states repeat")
+            found.append(number)
+
+    def _visit(self, state: State) -> Iterator[State]:
+        self._numbers[state] = _UNFINISHED
+        node = self._evaluate(state)
+        if self.budget:
+            self.budget.spend(1, len(node.weights))
+        found: list[int] = []
+        try:
+            yield from self._number_all(tuple(node.following), found)
+        except TypeError:
+            self._rules.node(state)  # which names the state that can't be hashed
+            raise
+        weights: dict[int, int] = {}
+        for number, weight in zip(found, node.weights, strict=False):
+            weights[number] = weights.get(number, 0) + weight
+        following = tuple(weights or found)
+        height = max([self.vertices[number].height for number in following], default=0) + bool(node.eligible)
+        total = node.sums[-1] if node.sums else 0
+        quote = node.quote if node.can_bank or not following else None
+        self._numbers[state] = len(self.vertices)
+        self.vertices.append(Vertex(following, tuple(weights.values()), total, quote, height))
+
+
+class UnrolledGraph(Graph):
+    """For an `Endless` game. Its states count the moves made, and chance that loops is solved on the way."""
+
+    def number(self, state: State, steps: int) -> int:
+        return self._explore((state, steps))
+
+    def _canonical(self, state: State) -> State:
+        return self._rules.canonical(state[0]), state[1]
+
+    def _evaluate(self, state: State) -> Node:
+        (inner, steps), node = state, Node()
+        plain = self._rules.node(inner)
+        node.quote, node.can_bank = plain.quote, plain.can_bank
+        if plain.weights:
+            total, ends = as_weights(
+                spread(self._rules, {inner: Fraction(1)}, Fraction, self.budget or Budget())
+            )
+            node.weights, node.sums = [weight for weight, _ in ends], [total]
+            node.following = [(end, steps) for _, end in ends]
+        elif steps < MAX_MOVES:
+            node.eligible = plain.eligible
+            node.following = [(after, steps + 1) for after in plain.following]
+        return node

@@ -1,0 +1,42 @@
+"""The games of `kinds.py`, as a user would name them."""
+
+from pathlib import Path
+
+from sapper.custom.game import load_game
+from sapper_engine.rules.money import COIN
+from sapper_engine.rules.variant import Variant
+
+FILE = Path(__file__).with_name("kinds.py")
+KINDS = ["tower", "guess", "coin", "gauntlet", "wheel", "flips", "lottery", "maze", "craps", "retry"]
+
+
+def flag(name):
+    """What follows `--game`."""
+    return f"{FILE}:{name.title()}"
+
+
+def variant(name, **settings):
+    return Variant(load_game(flag(name)), settings)
+
+
+def rules(name, stake=COIN, **options):
+    return variant(name).rules(options, stake)
+
+
+def write_game(folder, node, more="", name="mine"):
+    """A file whose game starts in state 0, and has this expression as its node. It is on line 10."""
+    path = folder / f"{name}.py"
+    path.write_text(
+        "from fractions import Fraction\n"
+        "from sapper import Chance, Choice, Game, Option, Paid\n"
+        "class Mine(Game):\n"
+        f"    name = {name!r}\n"
+        "    moves = ('go',)\n"
+        "    max_win = 10\n"
+        "    def start(self):\n"
+        "        return 0\n"
+        "    def node(self, state):\n"
+        f"        return {node}\n"
+        f"    {more}\n"
+    )
+    return path
