@@ -94,7 +94,7 @@ async def test_ladder_is_climbed_through_rain(visit):
     def rains_on_the_second_step(round):
         for rung in ((1, 0), (2, 10), (3, 10)):
             round.play(0)
-            if round.state != rung:
+            if round.state != (*rung, "resting"):
                 return False
         return True
 

@@ -22,7 +22,7 @@ async def play(tab, game):
         await tab.press("Spin")
         await tab.page.evaluate("document.querySelector('#actions button:not(.primary)')?.click()")
     elif game == "ladder":
-        await tab.rig(game, lambda round: round.play(0) or round.state == (1, 0))
+        await tab.rig(game, lambda round: round.play(0) or round.state == (1, 0, "resting"))
         for name in ("Start", "Climb", "Bank"):
             await tab.press(name)
     else:
