@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from sapper_bots.blocking import BlockingClient
     from sapper_bots.client import Client
     from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable
-    from sapper_bots.replies import (
-        Event,
+    from sapper_bots.replies import Event
+    from sapper_engine.errors import Refused, SapperError
+    from sapper_engine.protocol.shapes import (
         GameInfo,
         Leader,
         Odds,
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
         Table,
         TableInfo,
     )
-    from sapper_engine.errors import Refused, SapperError
     from sapper_engine.rules.contract import Chance, Choice, Game, Option, Paid
     from sapper_engine.rules.money import COIN
     from sapper_engine.rules.view import View
@@ -69,15 +69,15 @@ _HOMES = {
     "TimedOut": "sapper_bots.errors",
     "Unreachable": "sapper_bots.errors",
     "Event": "sapper_bots.replies",
-    "GameInfo": "sapper_bots.replies",
-    "Leader": "sapper_bots.replies",
-    "Odds": "sapper_bots.replies",
-    "Player": "sapper_bots.replies",
-    "Proof": "sapper_bots.replies",
-    "Round": "sapper_bots.replies",
-    "Seat": "sapper_bots.replies",
-    "Table": "sapper_bots.replies",
-    "TableInfo": "sapper_bots.replies",
+    "GameInfo": "sapper_engine.protocol.shapes",
+    "Leader": "sapper_engine.protocol.shapes",
+    "Odds": "sapper_engine.protocol.shapes",
+    "Player": "sapper_engine.protocol.shapes",
+    "Proof": "sapper_engine.protocol.shapes",
+    "Round": "sapper_engine.protocol.shapes",
+    "Seat": "sapper_engine.protocol.shapes",
+    "Table": "sapper_engine.protocol.shapes",
+    "TableInfo": "sapper_engine.protocol.shapes",
     **dict.fromkeys(("Chance", "Choice", "Game", "Option", "Paid"), "sapper_engine.rules.contract"),
     "COIN": "sapper_engine.rules.money",
     "Refused": "sapper_engine.errors",

@@ -9,7 +9,8 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from sapper_bots.client import Client
 from sapper_bots.connection import LOCAL_URL
-from sapper_bots.replies import Event, Player
+from sapper_bots.replies import Event
+from sapper_engine.protocol.shapes import Player
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")

@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator
 from typing import Self
 
 from sapper_bots.connection import Connection
-from sapper_bots.replies import Event, GameInfo, Leader, Odds, Round, Table, TableInfo, typed
+from sapper_bots.replies import Event, typed
+from sapper_engine.protocol.shapes import GameInfo, Leader, Odds, Round, Table, TableInfo
 from sapper_engine.rules.contract import Fields
 
 

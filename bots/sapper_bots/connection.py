@@ -9,9 +9,10 @@ from collections.abc import Sequence
 
 from sapper_bots.errors import ConnectionLost, Replaced, Unreachable
 from sapper_bots.link import Link, socket_url
-from sapper_bots.replies import Player, accepted, typed
+from sapper_bots.replies import accepted, typed
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.protocol import DEFAULT_PORT
+from sapper_engine.protocol.shapes import Player
 from sapper_engine.rules.contract import Fields
 
 LOCAL_URL = f"ws://127.0.0.1:{DEFAULT_PORT}/ws"

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sapper_bots.job import Job, Scoreboard
-from sapper_bots.replies import Table
 from sapper_bots.seat_referee import Board
 from sapper_engine.errors import SapperError
+from sapper_engine.protocol.shapes import Table
 from sapper_engine.rules.draw import commit
 
 MAX_SEATS = 8

@@ -13,11 +13,12 @@ from sapper_bots.job import Job, OnReceipt, Outcome, Scoreboard
 from sapper_bots.link import Link, socket_url
 from sapper_bots.party import seat_parties
 from sapper_bots.planner import Planner
-from sapper_bots.replies import GameInfo, accepted, typed
+from sapper_bots.replies import accepted, typed
 from sapper_bots.seated import SeatedBot
 from sapper_bots.solo import SoloBot
 from sapper_bots.wallet import Wallet
 from sapper_engine.errors import Refused, SapperError
+from sapper_engine.protocol.shapes import GameInfo
 
 # How many bots connect at once, to stay inside the server's listening backlog.
 _CONNECTING = 64

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from sapper_bots.referee import BaseReferee, difference
-from sapper_bots.replies import Table
+from sapper_engine.protocol.shapes import Table
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import commit, words
 from sapper_engine.rules.round import REFUNDED, Round, Status

@@ -12,10 +12,10 @@ from sapper_bots.faults import Incident
 from sapper_bots.job import Scoreboard
 from sapper_bots.party import Party
 from sapper_bots.planner import Planner
-from sapper_bots.replies import Table
 from sapper_bots.seat_referee import SeatReferee
 from sapper_bots.wallet import Wallet
 from sapper_engine.errors import Refused, SapperError, quoted
+from sapper_engine.protocol.shapes import Table
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.round import REFUNDED, Round, Status
 from sapper_engine.rules.view import View

@@ -8,9 +8,10 @@ import msgspec
 import websocket
 
 from sapper_bots.errors import BadReply, ConnectionLost, TimedOut
-from sapper_bots.replies import GameInfo, accepted, typed
+from sapper_bots.replies import accepted, typed
 from sapper_engine.errors import SapperError, inert
 from sapper_engine.games.catalogue import recorded
+from sapper_engine.protocol.shapes import GameInfo
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import OPENING_BALANCE
 from sapper_engine.rules.variant import Variant

@@ -12,9 +12,9 @@ from sapper.rows import Row, TypedOptions, choose_rows
 from sapper_bots.job import Job
 from sapper_bots.link import socket_url
 from sapper_bots.party import MAX_SEATS
-from sapper_bots.replies import GameInfo
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import find
+from sapper_engine.protocol.shapes import GameInfo
 from sapper_engine.rules.money import OPENING_BALANCE, format_coins
 from sapper_engine.rules.variant import Variant
 

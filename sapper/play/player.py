@@ -9,9 +9,10 @@ from sapper.rows import TypedOptions
 from sapper_bots.blocking import BlockingClient
 from sapper_bots.errors import ConnectionLost
 from sapper_bots.referee import Referee
-from sapper_bots.replies import GameInfo, accepted, typed
+from sapper_bots.replies import accepted, typed
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.games.catalogue import find, recorded
+from sapper_engine.protocol.shapes import GameInfo
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.rules import Rules
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
 from sapper_engine.errors import Refused
+from sapper_engine.protocol import requests
 from sapper_engine.rules.contract import Fields
-from sapper_server import requests
 from sapper_server.history import history
 from sapper_server.solo import Solo
 from sapper_server.store.account import Account

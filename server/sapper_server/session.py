@@ -4,12 +4,12 @@ from collections.abc import Coroutine, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sapper_engine.errors import GameError, Refused
+from sapper_engine.protocol.requests import Request
 from sapper_engine.rules.contract import Fields
 from sapper_server import log
 from sapper_server.errors import Replaced, StoreFull, Unavailable
 from sapper_server.operations import HANDLERS, OPEN_TO_STRANGERS
 from sapper_server.peer import Closing, Event, Peer
-from sapper_server.requests import Request
 from sapper_server.solo import Solo
 from sapper_server.store.account import Account
 from sapper_server.store.ledger import Damaged

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from sapper_engine.errors import GameError, Refused
+from sapper_engine.protocol.requests import Start
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import commit, luck, words
 from sapper_engine.rules.round import Round, Status, proof
@@ -17,7 +18,6 @@ from sapper_server import log
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.history import Terms, describe_bare
 from sapper_server.peer import Closing
-from sapper_server.requests import Start
 from sapper_server.store.account import Account
 from sapper_server.store.boards import Outcome
 

@@ -9,8 +9,8 @@ import msgspec
 
 from sapper_engine.errors import Refused, quoted
 from sapper_engine.protocol import MAX_BATCH
+from sapper_engine.protocol.requests import OPERATIONS, AnyRequest, Request, RequestId
 from sapper_engine.rules.contract import Fields
-from sapper_server.requests import OPERATIONS, AnyRequest, Request, RequestId
 
 # Once a frame's replies pass this, the rest of its batch is refused. No one reply is as long again,
 # so a frame stays under 1 MiB.

@@ -20,10 +20,10 @@ import sapper.gym
 from sapper.cli import app
 from sapper.gym.env import SapperEnv
 from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.protocol.requests import OPERATIONS
 from sapper_engine.rules.variant import Variant
 from sapper_server.figures import Figures, GameFigures
 from sapper_server.metrics import exposition
-from sapper_server.requests import OPERATIONS
 from sapper_server.settings import Limits, Settings
 from sapper_server.store.reconcile import Reconciliation
 

@@ -6,7 +6,7 @@ import msgpack
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_server.requests import OPERATIONS, Request
+from sapper_engine.protocol.requests import OPERATIONS, Request
 from sapper_server.wire import JSON, MESSAGEPACK, Invalid, read_frame, refusal
 
 FIELDS = sorted({field for kind in OPERATIONS.values() for field in kind.__struct_fields__})

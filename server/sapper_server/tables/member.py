@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from sapper_engine.errors import Refused
 from sapper_engine.games.catalogue import find
+from sapper_engine.protocol import requests
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import AMOUNT_LIMIT
 from sapper_engine.rules.round import REFUNDED, Status
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.view import after_success, odds
-from sapper_server import log, requests
+from sapper_server import log
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.history import describe_ended
 from sapper_server.peer import Closing, Event

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from sapper_engine.errors import Refused
 from sapper_engine.games.catalogue import find
+from sapper_engine.protocol import requests
 from sapper_engine.rules.contract import Fields
-from sapper_server import requests
 from sapper_server.errors import Unavailable
 from sapper_server.feed import tell_all
 from sapper_server.peer import Event

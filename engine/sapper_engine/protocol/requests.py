@@ -1,10 +1,11 @@
-"""The requests of the wire protocol. A field that isn't here, or has another type, is refused."""
+"""What a client may ask. A field that isn't here, or has another type, is refused."""
 
 import unicodedata
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from sapper_engine.protocol.shapes import Commitment, Micros
 from sapper_engine.rules.money import AMOUNT_LIMIT
 
 RequestId = (
@@ -34,6 +35,8 @@ class Request(Struct, tag_field="op", tag=str.lower, kw_only=True, forbid_unknow
 
 
 class Hello(Request):
+    """Open a wallet, or come back to one with its `token`. A `name` puts it on the leaderboard."""
+
     token: Annotated[str, Meta(max_length=256)] | None = None
     name: _Name | None = None
 
@@ -42,68 +45,84 @@ class Hello(Request):
 
 
 class Games(Request):
-    pass
+    """List the games. Only this may come before `hello`."""
 
 
 class Start(Request):
+    """Stake on a solo round. Make the `client_seed` after you have seen the `commitment`, and send both."""
+
     game: _Text
-    stake: int
+    stake: Micros
     options: _Options = {}
     client_seed: _Text = ""
-    commitment: str | None = None
+    commitment: Commitment | None = None
 
 
 class Reveal(Request):
+    """Make a move by its number, which on a board is a cell. In `ladder` it takes none."""
+
     cell: int | None = None
 
 
 class Move(Request):
+    """Make a move by its name or its number."""
+
     move: _Text | int
 
 
 class Bank(Request):
-    pass
+    """End the round and take its quote. At a table, that happens once all have chosen."""
 
 
 class Odds(Request):
-    pass
+    """Ask what each eligible move could do."""
 
 
 class Balance(Request):
-    pass
+    """Ask for the balance."""
 
 
 class Refill(Request):
-    pass
+    """Top up a wallet that holds under 10 coins."""
 
 
 class History(Request):
+    """List ended rounds, from `before` a round's id. `outlook` adds what the maths expected of each."""
+
     limit: _Page = 20
     before: _Text | None = None
     outlook: bool = False
 
 
 class Guide(Request):
+    """Ask how a game's prize grows, and for the likeliest way to a payout of `target`."""
+
     game: _Text
-    stake: int
+    stake: Micros
     options: _Options = {}
     target: Annotated[int, Meta(gt=0, lt=AMOUNT_LIMIT)] | None = None
 
 
 class Feed(Request):
+    """Start or stop the `feed` events."""
+
     on: bool = True
 
 
 class Leaderboard(Request):
+    """Rank the named wallets, for the UTC day or for all time."""
+
     period: Literal["day", "all"] = "all"
     limit: _Page = 20
 
 
 class Tables(Request):
-    pass
+    """List the open tables."""
 
 
 class Sit(Request):
+    """Take a seat. `game` and `options` count only if the table is new."""
+
     table: _Name
     game: _Text = "pattern"
     options: _Options = {}
@@ -115,21 +134,23 @@ class Sit(Request):
 
 
 class Watch(Sit):
-    pass
+    """Look on at a table. `game` and `options` count only if the table is new."""
 
 
 class Enter(Request):
-    stake: int
+    """Stake on the table's coming round, whose `commitment` you have seen."""
+
+    stake: Micros
     client_seed: _Text = ""
-    commitment: str | None = None
+    commitment: Commitment | None = None
 
 
 class Stay(Request):
-    pass
+    """After a safe reveal at a table, stay in the round."""
 
 
 class Stand(Request):
-    pass
+    """Leave the table. This banks your round, or withdraws it before the first reveal."""
 
 
 AnyRequest = (

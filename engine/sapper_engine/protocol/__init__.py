@@ -1,5 +1,6 @@
-"""The numbers of the wire protocol on which a server and its clients must agree."""
+"""The wire protocol, typed once for the server, the clients, the AsyncAPI document and the page."""
 
+VERSION = 1
 DEFAULT_PORT = 8765
 MAX_BATCH = 64
 # The close code for a connection whose wallet a newer one has taken.

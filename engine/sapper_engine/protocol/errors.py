@@ -1,0 +1,58 @@
+"""Why a request is refused, and why a connection is closed."""
+
+from enum import IntEnum
+
+from msgspec import Struct
+
+from sapper_engine import protocol
+
+ERROR_CODES = {
+    "bad_frame": "the frame can't be decoded, nests too deeply, or is neither a request nor a batch",
+    "bad_request": "a field is missing, unknown or of the wrong type; or a second `hello`",
+    "unknown_op": "there is no such op",
+    "unknown_game": "there is no such game",
+    "unknown_token": "no wallet has this token",
+    "hello_first": "no `hello` yet",
+    "bad_stake": "the game doesn't take this stake",
+    "bad_option": "the game doesn't take these options",
+    "insufficient_funds": "the balance is less than the stake",
+    "round_open": "a round is open",
+    "no_round": "no round is open",
+    "bad_cell": "that move is not on offer",
+    "cannot_bank": "the rules don't allow banking now",
+    "cannot_refill": "a refill needs a balance under 10 coins, and no open round",
+    "stale_commitment": "the server has moved on from the commitment named",
+    "at_table": "you are at a table",
+    "no_table": "you have no place at a table",
+    "not_your_turn": "the table is in another phase, or waits for someone else",
+    "table_full": "no seat, no place to watch, or no room for another table",
+    "game_error": "the game's own code has a mistake",
+    "too_large": "the batch's replies have filled their frame: send the rest again",
+    "rate_limited": "wait `retry_after` seconds. The rest of the frame is refused too",
+    "store_full": "no room for a new round or wallet. Open rounds still end as usual",
+    "unavailable": "the store is away, and the outcome is unknown: reconnect and read `history`",
+}
+
+
+class Error(Struct, omit_defaults=True):
+    """Act on the code, and show the message. `retry_after` is in seconds."""
+
+    code: str
+    message: str
+    retry_after: float | None = None
+
+
+class CloseCode(IntEnum):
+    """Why a connection ends. The WebSocket layer has codes of its own, such as 1009 for too long a frame."""
+
+    BY_CLIENT = 1000
+    SHUTDOWN = 1001
+    LIMIT = 1008
+    BUG = 1011
+    STORE_AWAY = 1013
+    REPLACED = protocol.REPLACED
+
+    @property
+    def is_servers_fault(self) -> bool:
+        """If so, an open round is banked or voided rather than forfeited."""
+        return self in (CloseCode.SHUTDOWN, CloseCode.BUG, CloseCode.STORE_AWAY)

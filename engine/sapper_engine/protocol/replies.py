@@ -1,0 +1,139 @@
+"""What the server says: one reply to each request, and events. A field that is `UNSET` is absent."""
+
+from collections.abc import Sequence
+
+from msgspec import UNSET, Struct, UnsetType
+
+from sapper_engine.protocol import shapes
+from sapper_engine.protocol.errors import Error
+from sapper_engine.protocol.requests import RequestId
+from sapper_engine.protocol.sent import EndedRound, PastRound
+from sapper_engine.protocol.shapes import Commitment, Micros
+
+
+class Reply(Struct, kw_only=True, gc=False):
+    """The request was done."""
+
+    id: RequestId = None
+    ok: bool = True
+
+
+class Refusal(Reply, kw_only=True):
+    """The request changed nothing. After `hello`, `store_full` adds the `balance` and `commitment`."""
+
+    ok: bool = False
+    error: Error
+    balance: Micros | UnsetType = UNSET
+    commitment: Commitment | UnsetType = UNSET
+
+
+class HelloReply(Reply):
+    """The wallet. `token` is its only key, and `commitment` is to the next round's server seed."""
+
+    protocol: int
+    player: shapes.Player
+    token: str
+    balance: Micros
+    commitment: Commitment
+
+
+class GamesReply(Reply):
+    """The games on offer."""
+
+    games: Sequence[shapes.GameInfo]
+
+
+class RoundReply(Reply):
+    """A solo round. Once it has ended, `commitment` is to the next round's server seed."""
+
+    round: shapes.Round
+    balance: Micros
+    commitment: Commitment | UnsetType = UNSET
+
+
+class OddsReply(Reply):
+    """A row for each eligible move. One that is `estimated` comes from a sample."""
+
+    odds: Sequence[shapes.Odds]
+
+
+class BalanceReply(Reply):
+    """The balance, without the stake of an open round."""
+
+    balance: Micros
+
+
+class HistoryReply(Reply):
+    """Ended rounds, newest first. A page may be short, to fit its frame."""
+
+    rounds: Sequence[PastRound]
+
+
+class GuideReply(Reply):
+    """Exact figures as floats, for display. What is out of reach or too large to solve is left empty."""
+
+    progression: Sequence[shapes.Step]
+    target: shapes.Way | None
+
+
+class LeaderboardReply(Reply):
+    """Named wallets, best first."""
+
+    leaders: Sequence[shapes.Leader]
+
+
+class TablesReply(Reply):
+    """The open tables, fullest first."""
+
+    tables: Sequence[shapes.TableInfo]
+
+
+class TableReply(Reply):
+    """The table after the request, and your `round` if the request ended it."""
+
+    table: shapes.Table
+    balance: Micros
+    round: EndedRound | UnsetType = UNSET
+
+
+class TableEvent(Struct, tag_field="event", tag="table"):
+    """The table has changed. A watcher that is behind with its reading misses changes."""
+
+    table: shapes.Table
+
+
+class RoundEvent(Struct, tag_field="event", tag="round"):
+    """Your round at a table has ended. This comes before the `table` event that shows it."""
+
+    round: EndedRound
+    balance: Micros
+
+
+class TableClosedEvent(Struct, tag_field="event", tag="table_closed"):
+    """After a fault or a shutdown, you are no longer at the table: `sit` again."""
+
+    name: str
+
+
+class FeedEvent(Struct, tag_field="event", tag="feed"):
+    """Up to ten ended rounds, twice a second at most."""
+
+    rounds: Sequence[shapes.FeedRound]
+
+
+AnyEvent = TableEvent | RoundEvent | TableClosedEvent | FeedEvent
+
+# The ops that each reply answers. A `Refusal` can answer any.
+ANSWERS: dict[type[Reply], tuple[str, ...]] = {
+    HelloReply: ("hello",),
+    GamesReply: ("games",),
+    RoundReply: ("start", "reveal", "move", "bank"),
+    OddsReply: ("odds",),
+    BalanceReply: ("balance", "refill"),
+    HistoryReply: ("history",),
+    GuideReply: ("guide",),
+    Reply: ("feed",),
+    LeaderboardReply: ("leaderboard",),
+    TablesReply: ("tables",),
+    TableReply: ("sit", "watch", "enter", "reveal", "move", "bank", "stay", "stand"),
+}
