@@ -16,7 +16,7 @@ from sapper_bots.evidence import save_evidence
 from sapper_bots.planner import BANK, reveal_request
 from sapper_bots.referee import Foul, Referee
 from sapper_engine.errors import SapperError, inert, quoted
-from sapper_engine.games.ladder import CLIMB
+from sapper_engine.games.ladder.game import CLIMB
 from sapper_engine.rules.money import REFILL_BELOW, format_coins, parse_coins
 
 HELP = """\

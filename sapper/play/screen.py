@@ -9,7 +9,7 @@ from rich.text import Text
 from sapper.report.formats import counted
 from sapper_bots.errors import excerpt
 from sapper_engine.games.cascade.paytable import REELS
-from sapper_engine.games.ladder import CLIMB
+from sapper_engine.games.ladder.game import CLIMB
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import CENT, COIN, format_coins
 from sapper_engine.rules.rules import Rules

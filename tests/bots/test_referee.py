@@ -7,7 +7,7 @@ import pytest
 
 from sapper_bots.evidence import save_evidence
 from sapper_bots.runner import Run
-from sapper_engine.games.ladder import Ladder
+from sapper_engine.games.ladder.game import Ladder
 from sapper_engine.games.mines.pattern import Pattern, PatternRules
 from sapper_engine.rules.draw import below
 from sapper_engine.rules.replay import Mismatch

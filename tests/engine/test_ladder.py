@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_engine.games.ladder import Rung
+from sapper_engine.games.ladder.game import Rung
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.policy import parse_policy
 from sapper_engine.rules.draw import words

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sapper_engine.games import ladder
 from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.games.ladder import game as ladder
 from sapper_engine.games.mines import pattern
 from sapper_engine.rules.draw import below, words
 from sapper_engine.rules.money import COIN

@@ -32,7 +32,7 @@ TARGETS = {
     ENGINE + "games/mines/pattern.py": (of_python, "engine/pattern engine/games"),
     ENGINE + "games/mines/pattern_tables.py": (of_python, "engine/pattern"),
     ENGINE + "games/mines/classic.py": (of_python, "engine/classic engine/games"),
-    ENGINE + "games/ladder.py": (of_python, "engine/ladder engine/games"),
+    ENGINE + "games/ladder/game.py": (of_python, "engine/ladder engine/games"),
     ENGINE + "games/cascade/spin.py": (of_python, "cascade/rules"),
     ENGINE + "games/cascade/game.py": (of_python, "cascade/rules cascade/paytable engine/games"),
     SERVER + "solo.py": (of_python, "server/settlement server/session server/redis_faults"),

@@ -8,7 +8,7 @@ import msgspec
 
 from sapper_engine.errors import OtherVersion, Refused, quoted
 from sapper_engine.games.cascade.game import Cascade
-from sapper_engine.games.ladder import Ladder
+from sapper_engine.games.ladder.game import Ladder
 from sapper_engine.games.mines.classic import Classic
 from sapper_engine.games.mines.pattern import Pattern
 from sapper_engine.rules.contract import Game

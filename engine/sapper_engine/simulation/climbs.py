@@ -6,7 +6,15 @@ from functools import cache, partial
 
 import numpy as np
 
-from sapper_engine.games.ladder import CLIMB, RAIN_BOUND, RAIN_TIERS, TARGETS, TIER_BOUNDS, LadderRules, Rung
+from sapper_engine.games.ladder.game import (
+    CLIMB,
+    RAIN_BOUND,
+    RAIN_TIERS,
+    TARGETS,
+    TIER_BOUNDS,
+    LadderRules,
+    Rung,
+)
 from sapper_engine.maths.policy import Policy, choices_in
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import WORD

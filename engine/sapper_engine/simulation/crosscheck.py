@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import chain, islice
 
-from sapper_engine.games.ladder import CLIMB
+from sapper_engine.games.ladder.game import CLIMB
 from sapper_engine.maths.policy import choices_in
 from sapper_engine.rules.draw import Words
 from sapper_engine.rules.round import Round

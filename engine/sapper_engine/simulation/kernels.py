@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from sapper_engine.games.ladder import TARGETS
+from sapper_engine.games.ladder.game import TARGETS
 from sapper_engine.simulation.streams import WordArray
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])

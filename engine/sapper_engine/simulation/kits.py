@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from sapper_engine.games.ladder import LadderRules
+from sapper_engine.games.ladder.game import LadderRules
 from sapper_engine.games.mines.classic import ClassicRules
 from sapper_engine.games.mines.pattern import PatternRules
 from sapper_engine.maths.policy import Policy

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
-from sapper_engine.games.ladder import CLIMB
+from sapper_engine.games.ladder.game import CLIMB
 from sapper_engine.games.mines.board import BoardRules
 from sapper_engine.maths.policy import choices_in
 from sapper_engine.rules.draw import Words, below

@@ -7,7 +7,7 @@ a simulator's tables.
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from sapper_engine.games.ladder import CLIMB, RAIN_BOUND, TIER_BOUNDS, LadderRules
+from sapper_engine.games.ladder.game import CLIMB, RAIN_BOUND, TIER_BOUNDS, LadderRules
 from sapper_engine.games.mines.cells import mask_of
 from sapper_engine.games.mines.pattern import PatternRules
 from sapper_engine.maths.policy import Policy

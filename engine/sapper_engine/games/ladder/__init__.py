@@ -1,0 +1,1 @@
+"""`ladder`: a climb of weighted coin tosses."""
