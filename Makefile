@@ -12,7 +12,7 @@ demo: .venv/.core
 	$(BIN)/sapper bots
 
 test: lint
-	$(BIN)/python tests/browser/chromium.py
+	$(BIN)/python tests/browser/browsers.py
 	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/.dev node_modules/.installed

@@ -1,27 +1,63 @@
 """A real browser on a real server. Every test also fails on a script error, or a request to anyone else."""
 
+import hashlib
 from urllib.parse import urlsplit
 
 import pytest
+import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
-from tests.browser import chromium
+from tests import conftest as everywhere
+from tests.browser import browsers
+from tests.browser.line import Line
 from tests.browser.tab import Tab
-from tests.conftest import RememberedSeeds
 
 # Only so that a broken run ends: a busy machine must not fail a test.
 PATIENCE_MS = 45_000
 expect.set_options(timeout=PATIENCE_MS)
+fixture = pytest_asyncio.fixture(loop_scope="session")
+
+
+class Seeds(everywhere.RememberedSeeds):
+    """The server's next seed can be chosen, by setting `upcoming`."""
+
+    upcoming = None
+
+    def __call__(self):
+        seed, self.upcoming = self.upcoming or super().__call__(), None
+        self.committed[hashlib.sha256(seed.encode()).hexdigest()] = seed
+        return seed
 
 
 @pytest.fixture
 def seeds():
-    return RememberedSeeds("browser")
+    return Seeds("browser")
 
 
-@pytest.fixture
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def browser():
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=browsers.chromium(), args=browsers.FLAGS)
+        yield browser
+        await browser.close()
+
+
+@fixture
+async def make_server(redis_url):
+    """The usual one, in the browser's loop."""
+    async for make in everywhere.make_server.__wrapped__(redis_url):
+        yield make
+
+
+@fixture
 async def server(make_server, seeds):
     return await make_server(seeds=seeds, turn_seconds=600)
+
+
+@fixture
+async def line(server):
+    async with Line(server) as line:
+        yield line
 
 
 @pytest.fixture
@@ -30,10 +66,10 @@ def requests():
     return []
 
 
-@pytest.fixture
-async def visit(server, seeds, requests):
-    """Opens a page in a browser of its own, or in another tab `beside` one. `relay` gets its WebSocket."""
-    faults = []
+@fixture
+async def visit(browser, server, seeds, requests):
+    """Opens a page in a profile of its own, or in a tab `beside` one, and waits `until` that state."""
+    faults, contexts = [], []
     hosts = {urlsplit(server.http_url).netloc}
 
     def watch(page):
@@ -41,28 +77,34 @@ async def visit(server, seeds, requests):
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
 
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium.find(), args=chromium.FLAGS)
+    async def visit(
+        path="/", *, beside=None, relay=None, script=None, at=server, until="live", frozen=False, **device
+    ):
+        if beside:
+            context = beside.page.context
+        else:
+            context = await browser.new_context(**{"reduced_motion": "reduce", **device})
+            contexts.append(context)
+            context.set_default_timeout(PATIENCE_MS)
+            context.on("request", lambda request: requests.append(request.url))
+            context.on("page", watch)
+            if frozen:
+                # The page's clock then moves only when the test moves it.
+                await context.clock.install(time=0)
+                await context.clock.pause_at(3600)
+        tab = Tab(await context.new_page(), seeds)
+        if relay:
+            await tab.page.route_web_socket("**/ws", relay.connect)
+        if script:
+            await tab.page.add_init_script(script)
+        hosts.add(urlsplit(at.http_url).netloc)
+        await tab.page.goto(at.http_url + path)
+        ready = "#readouts dd" if path[1:2].isalpha() else f"[data-state={until}] #below:not([hidden])"
+        await tab.page.wait_for_selector(ready, state="attached")
+        return tab
 
-        async def visit(path="/", *, beside=None, relay=None, script=None, at=server, **device):
-            if beside:
-                context = beside.page.context
-            else:
-                context = await browser.new_context(**{"reduced_motion": "reduce", **device})
-                context.set_default_timeout(PATIENCE_MS)
-                context.on("request", lambda request: requests.append(request.url))
-                context.on("page", watch)
-            page = await context.new_page()
-            if relay:
-                await page.route_web_socket("**/ws", relay.connect)
-            if script:
-                await page.add_init_script(script)
-            hosts.add(urlsplit(at.http_url).netloc)
-            await page.goto(at.http_url + path)
-            await expect(page.locator("#readouts dd, #table-game option, .notice").first).to_be_attached()
-            return Tab(page, seeds)
-
-        yield visit
-        await browser.close()
+    yield visit
+    for context in contexts:
+        await context.close()
     assert faults == []
     assert {urlsplit(url.removeprefix("blob:")).netloc for url in requests} <= hosts

@@ -1,19 +1,22 @@
 """A page as a player uses it, and what a test may know that the player doesn't."""
 
-import asyncio
 import json
 import re
 from pathlib import Path
 
+import pytest
 from playwright.async_api import expect
 
-from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.rules.draw import words
-from sapper_engine.rules.round import Round
-from sapper_engine.rules.variant import Variant
+from tests.browser import draws
 
 COIN = 1_000_000
 ROOT = Path(__file__).parents[2]
+WEB = ROOT / "server/sapper_server/web"
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True}
+SAMPLES = {one["title"]: one["round"] for one in json.loads((WEB / "cascade-samples.json").read_bytes())}
+
+# One browser serves every test, so they all run in its loop.
+in_browser_loop = pytest.mark.asyncio(loop_scope="session")
 
 
 class Tab:
@@ -22,6 +25,7 @@ class Tab:
         self.seeds = seeds
         self.cells = page.locator("#field .cell")
         self.say = page.locator("#say")
+        self.banner = page.locator("#banner")
         self.notice = page.locator("#notice")
         self.balance = page.locator("#balance")
 
@@ -29,7 +33,7 @@ class Tab:
         return self.page.get_by_role("button", name=re.compile(f"^{name}")).first
 
     def figure(self, name):
-        return self.page.locator(f"dt:text-is('{name}') + dd")
+        return self.page.locator(f".readouts dt:text-is('{name}') + dd")
 
     async def press(self, name):
         await self.button(name).click()
@@ -42,10 +46,16 @@ class Tab:
     async def settled(self):
         await expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
 
+    async def reaches(self, state):
+        await expect(self.page.locator("body")).to_have_attribute("data-state", state)
+
     async def go(self, place):
         link = self.page.locator(f"#nav a[href='#{place}']")
         await link.click()
         await expect(link).to_have_attribute("aria-current", "page")
+
+    async def follow(self, address):
+        await self.page.evaluate("(address) => { location.hash = address }", address)
 
     async def panel(self, name):
         await self.page.get_by_role("tab", name=name).click()
@@ -58,7 +68,7 @@ class Tab:
         await self.press("Close")
 
     async def token(self):
-        return await self.page.input_value("#token")
+        return await self.page.evaluate("JSON.parse(localStorage['sapper.token'] ?? null)")
 
     async def server_seed(self):
         return self.seeds.committed[await self.page.text_content("#commitment")]
@@ -67,27 +77,48 @@ class Tab:
         await self.panel("Fairness")
         await self.page.fill("#seed", seed)
 
-    async def rig(self, game, wanted, stake=COIN, **options):
-        """Type a client seed whose round is as `wanted`, and return that round, not yet played."""
-        server_seed, rules = await self.server_seed(), Variant(SHIPPED[game]).rules(options, stake)
-        seed = next(s for s in map(str, range(100_000)) if wanted(Round(rules, words(server_seed, s))))
-        await self.type_seed(seed)
-        return Round(rules, words(server_seed, seed))
+    async def rig(self, wanted, others=None):
+        """Type a client seed whose words are as `wanted`, and return them. `others` are a table's."""
+        server_seed = await self.server_seed()
 
-    async def start_safely(self, game="pattern", safe=(0,), stake=COIN, **options):
-        """Start a round in which these cells are safe, and return its mines."""
-        round = await self.rig(game, lambda r: not set(safe) & set(r.disclosed()["mines"]), stake, **options)
-        await self.press("Start")
-        return round.disclosed()["mines"]
+        def words(seed):
+            return draws.words(server_seed, seed if others is None else draws.table_seed([seed, *others]))
+
+        seed = next(seed for seed in map(str, range(1_000_000)) if wanted(words(seed)))
+        await self.type_seed(seed)
+        return words(seed)
+
+    async def start_safely(self, draw=draws.pattern, safe=(0,), others=None, **options):
+        """Stake on a board where these cells are safe, and return its mines."""
+        words = await self.rig(lambda words: not set(safe) & set(draw(words, **options)), others)
+        await self.press("Start" if others is None else "Enter")
+        return draw(words, **options)
 
     async def verdict(self):
         """Verify the last round: the heading, and the checks that failed."""
-        await self.press("Verify last round")
+        await self.button("Verify last round").click()
         await expect(self.page.locator("#proof")).to_be_visible()
         failed = await self.page.locator("#checks .fail").all_text_contents()
         heading = await self.page.text_content("#verdict")
-        await self.press("Close")
+        await self.page.keyboard.press("Escape")
         return heading, failed
+
+    async def out_of_view(self, *selectors):
+        """With the page at its top: what is off the screen, covered, or spills out of its box."""
+        return await self.page.evaluate(
+            """(selectors) => selectors.flatMap((selector) => {
+                scrollTo(0, 0);
+                const nodes = [...document.querySelectorAll(selector)];
+                return !nodes.length ? [`no ${selector}`] : nodes.filter((node) => {
+                    const {left, right, top, bottom} = node.getBoundingClientRect();
+                    const x = (left + right) / 2;
+                    const seen = [top + 2, bottom - 2].map((y) => document.elementFromPoint(x, y));
+                    return left < 0 || right > innerWidth || node.scrollWidth > node.clientWidth + 1
+                        || !seen.every((there) => there && (node.contains(there) || there.contains(node)));
+                }).map((node) => `${selector}: ${node.textContent}`);
+            })""",
+            selectors,
+        )
 
     async def accessibility_faults(self):
         if not await self.page.evaluate("'axe' in window"):
@@ -102,43 +133,9 @@ class Tab:
         return found
 
 
-class Relay:
-    """Stands between a page and the server, to change replies, hold them back or cut the line."""
-
-    def __init__(self):
-        self.sent = []
-        self.change = lambda reply: None
-        self._held = None
-
-    def connect(self, page_side):
-        self._page_side, self._server_side = page_side, page_side.connect_to_server()
-        server_side = self._server_side
-
-        def up(frame):
-            self.sent.append(json.loads(frame)["op"])
-            server_side.send(frame)
-
-        def down(frame):
-            reply = json.loads(frame)
-            self.change(reply)
-            if self._held is None:
-                page_side.send(json.dumps(reply))
-            else:
-                self._held.append(reply)
-
-        page_side.on_message(up)
-        server_side.on_message(down)
-
-    def hold(self):
-        self._held = []
-
-    def release(self):
-        held, self._held = self._held, None
-        for reply in held:
-            self._page_side.send(json.dumps(reply))
-
-    async def cut(self):
-        await asyncio.gather(self._server_side.close(), self._page_side.close(code=4999))
+def holding(token):
+    """A script that gives a browser this token, unless it has one."""
+    return f"localStorage['sapper.token'] ??= {json.dumps(json.dumps(token))}"
 
 
 def shown(text):

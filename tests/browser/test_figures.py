@@ -2,7 +2,10 @@
 
 import pytest
 
+from tests.browser.tab import in_browser_loop
 from tests.server.wire import COIN, player
+
+pytestmark = in_browser_loop
 
 
 async def last_outlook(wire):

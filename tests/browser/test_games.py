@@ -4,11 +4,16 @@ import re
 
 from playwright.async_api import expect
 
-from tests.browser.tab import COIN, Relay, shown
+from tests.browser import draws
+from tests.browser.tab import in_browser_loop, shown
+
+pytestmark = in_browser_loop
 
 
 async def test_pattern_is_played_banked_and_lost(visit):
     tab = await visit()
+    for words in ("bank it before you hit a mine", "No 2×2 square", "chance of being safe", "A fingerprint"):
+        await expect(tab.page.locator("#play").get_by_text(words).first).to_be_in_viewport()
     await expect(tab.figure("Boards possible")).to_have_text("524")
     mines = await tab.start_safely(safe=(0, 1, 2))
     await expect(tab.balance).to_have_text("999.00")
@@ -23,14 +28,13 @@ async def test_pattern_is_played_banked_and_lost(visit):
     await tab.pick(2)
     await expect(tab.figure("Boards possible")).to_have_text("261")
     await tab.press("Bank")
-    await expect(tab.say).to_have_text("You won 1.927356 (1.92×)")
+    await expect(tab.say).to_have_text("You won 1.927356 (1.92×).")
     await expect(tab.balance).to_have_text(shown("1 000.927356"))
     labels = await tab.cells.evaluate_all("(cells) => cells.map((cell) => cell.ariaLabel)")
     assert [cell for cell, label in enumerate(labels) if label.endswith(": mine")] == mines
 
     await tab.panel("History")
     await expect(tab.figure("Your RTP")).to_have_text("192.7%")
-    await expect(tab.figure("Exact RTP")).to_have_text("96.00%")
     await expect(tab.figure("Luck explains")).to_have_text(re.compile(r"0–3\d\d%"))
 
     await tab.pick((await tab.start_safely())[0])
@@ -52,53 +56,79 @@ async def test_cells_that_cannot_be_picked_say_why(visit):
         barred = tab.cells.filter(has_text=label).first
         await expect(barred).to_be_disabled()
         await barred.click(force=True)
-        await expect(tab.say).to_contain_text(why)
+        await expect(tab.notice).to_contain_text(why)
         await tab.press("Bank")
 
 
-async def test_classic_takes_coins_times_a_value_and_shows_the_next_prize(visit):
+async def test_a_stake_is_read_as_it_was_meant_or_not_at_all(visit):
     tab = await visit("/#classic")
+    limits = f"A stake is 0.01 to {shown('10 000')}, in steps of 0.01."
+    await tab.page.select_option("#coin", label="0.25")
     for typed, note in (
-        ("1,5", "Stake: 1.50"),
-        (" 1 000 ", shown("Stake:") + " " + shown("1 000.00")),
-        ("２", "Stake: 2.00"),
-        ("1,000", "1,000 can be read two ways: leave out the comma."),
+        ("1,6", "1.60 × 0.25 makes 0.40."),
+        (" 1 000 ", f"{shown('1 000')} × 0.25 makes 250.00."),
+        ("２", "2 × 0.25 makes 0.50."),
+        ("1,000", "1,000 can be read two ways: type 1000 or 1.00."),
+        ("1.250", "1.250 can be read two ways: type 1250 or 1.25."),
         ("-1", "Type a number, such as 2 or 1.50."),
-        ("0.001", "0.01 to " + shown("10 000") + " coins, in steps of 0.01."),
+        ("1.5", f"1.50 × 0.25 makes 0.375. {limits}"),
     ):
         await tab.page.fill("#stake", typed)
         await expect(tab.page.locator("#stake-note")).to_have_text(note)
-    await expect(tab.button("Check the stake")).to_be_disabled()
+    await expect(tab.button("Start Check the stake")).to_be_disabled()
 
-    await tab.page.fill("#stake", "8")
-    await tab.page.select_option("#coin", label="0.25")
+    await tab.go("pattern")
+    for typed, button, scaled in (("12.5", "×2", "25"), ("30000", "½", "10000"), ("500", "½", "250")):
+        await tab.page.fill("#stake", typed)
+        await tab.button(button).click()
+        await expect(tab.page.locator("#stake")).to_have_value(scaled)
+    await tab.page.fill("#stake", "lots")
+    await expect(tab.button("×2")).to_be_disabled()
+
+
+async def test_classic_has_odds_that_follow_the_stake_and_the_round(visit):
+    tab = await visit("/#classic")
+    way = tab.page.locator("#way")
+    await tab.page.fill("#stake", "2")
     await tab.panel("Odds")
-    await expect(tab.page.locator("#way")).to_contain_text(
-        "13 mines, reveal 1 cell and bank. That works in 48.0%"
-    )
+    await expect(way).to_contain_text("Choose 13 mines. Reveal any cell, and bank. That works in 48.0%")
     await expect(tab.page.locator(".chart.prize rect")).to_have_count(22)
     await tab.press("Use 13 mines")
     # 2 × 0.995 × 25 ÷ 12, and then × 0.995 × 24 ÷ 11
     await expect(tab.figure("Next prize")).to_have_text("4.14")
-    await tab.start_safely("classic", stake=2 * COIN, mines=13)
+    labels = tab.page.locator(".chart.prize text")
+    await expect(labels.filter(has_text=shown("100 000×"))).to_be_visible()
+    assert await labels.evaluate_all(
+        "(all) => all.map((t) => t.getBBox()).every(({x, y}) => x >= 0 && y >= 0)"
+    )
+
+    await tab.page.fill("#target", "1.1")
+    await tab.start_safely(draws.classic, mines=13)
     await tab.pick(0)
     await expect(tab.figure("Next prize")).to_have_text("9.00")
+    await tab.panel("Odds")
+    await expect(way.get_by_role("button")).to_be_disabled()
     await tab.press("Bank 4.145833")
     await expect(tab.balance).to_have_text(shown("1 002.145833"))
+
+    await tab.page.fill("#stake", "?")
+    await expect(tab.page.locator("#charts")).to_have_text("The odds depend on the stake. Check it first.")
+    await expect(way).to_be_hidden()
+
+    # 0.01 × 0.995 × 25 ÷ 24 is a win, however small.
+    await tab.page.fill("#stake", "0.01")
+    await tab.page.select_option("#options select >> nth=1", "1")
+    await tab.start_safely(draws.classic, mines=1)
+    await tab.pick(0)
+    await tab.press("Bank")
+    await tab.panel("History")
+    await expect(tab.page.locator("#rounds li").first).to_contain_text("won+0.000364")
 
 
 async def test_ladder_is_climbed_through_rain(visit):
     tab = await visit("/#ladder")
     await expect(tab.page.locator(".ladder li")).to_have_count(12)
-
-    def rains_on_the_second_step(round):
-        for rung in ((1, 0), (2, 10), (3, 10)):
-            round.play(0)
-            if round.state != (*rung, "resting"):
-                return False
-        return True
-
-    await tab.rig("ladder", rains_on_the_second_step)
+    await tab.rig(draws.climbs("dry", "rain", "dry"))
     await tab.press("Start")
     await expect(tab.button("Bank")).to_be_disabled()
     await tab.press("Climb")
@@ -111,40 +141,11 @@ async def test_ladder_is_climbed_through_rain(visit):
     assert await tab.verdict() == ("The proof holds", [])
 
 
-async def test_double_clicks_held_keys_and_slow_replies_make_one_move(visit):
-    relay = Relay()
-    tab = await visit("/#ladder", relay=relay)
-
-    def climbs_far(round):
-        while round.is_open and len(round.moves) < 6:
-            round.play(0)
-        return round.is_open
-
-    await tab.rig("ladder", climbs_far)
-    # The second click of a double click, after the first was answered: Start has become Climb.
-    await tab.press("Start")
-    await tab.page.mouse.down(click_count=2)
-    await tab.page.mouse.up(click_count=2)
-
-    await tab.page.keyboard.down("Enter")
-    await expect(tab.button("Bank")).to_be_enabled()
-    await tab.page.keyboard.down("Enter")
-    await tab.page.keyboard.up("Enter")
-    await tab.settled()
-
-    relay.hold()
-    for name in ("Climb", "Climb", "Bank"):
-        await tab.button(name).click()
-    relay.release()
-    await tab.settled()
-    assert [op for op in relay.sent if op in ("start", "reveal", "bank")] == ["start", "reveal", "reveal"]
-
-
 async def test_a_round_is_played_by_keyboard_and_muted_midway(visit):
     count_notes = "window.notes = 0; OscillatorNode.prototype.stop = () => window.notes++"
     tab = await visit(script=count_notes)
-    await tab.rig("pattern", lambda round: not {5, 6} & set(round.disclosed()["mines"]))
-    await tab.page.focus("#hints")
+    await tab.rig(lambda words: not {5, 6} & set(draws.pattern(words)))
+    await tab.page.get_by_label("Show chance and prize").focus()
     for key in ("Tab", "Tab", "Enter"):
         await tab.page.keyboard.press(key)
     await expect(tab.cells.first).to_be_focused()

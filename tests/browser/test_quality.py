@@ -1,31 +1,56 @@
 """What holds for every page: its size, whom it talks to, and who can use it."""
 
+import re
+
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.tab import COIN, ROOT
+from tests.browser import draws
+from tests.browser.tab import COIN, WEB, in_browser_loop
 from tests.server.wire import player
 
-WEB = ROOT / "server/sapper_server/web"
-FILES = [path for path in WEB.rglob("*") if path.is_file()]
+pytestmark = in_browser_loop
+FILES = {path.relative_to(WEB).as_posix(): path for path in WEB.rglob("*") if path.is_file()}
 
 
-def test_all_the_files_together_are_under_150_kib():
-    assert sum(path.stat().st_size for path in FILES) < 150 * 1024
+async def test_a_game_loads_when_it_is_opened_and_only_from_its_own_server(visit, server, requests):
+    def loaded():
+        return {url.removeprefix(f"{server.http_url}/") or "index.html" for url in requests} - {server.url}
 
-
-async def test_pages_ask_only_their_own_server_and_could_not_ask_another(visit, server, requests):
     tab = await visit()
+    assert sum(FILES[name].stat().st_size for name in loaded()) < 150 * 1024
+    folders = {name.split("/")[1] for name in loaded() if name.startswith("games/")}
+    assert folders == {"pattern", "mines"}
+
+    for place in ("classic", "ladder", "cascade", "tables"):
+        await tab.go(place)
     for path in ("/review", "/operator"):
         await visit(path, beside=tab)
-    wanted = {path.relative_to(WEB).as_posix() for path in FILES if path.suffix not in (".html", ".ts")}
-    asked = {url.removeprefix(f"{server.http_url}/") for url in requests}
-    assert asked - {"status"} == wanted | {"", "review", "operator", server.url}
+    pages = {"index.html", "review", "operator", "status"}
+    assert loaded() - pages == {name for name in FILES if not name.endswith((".html", ".ts"))}
 
     headers = (await tab.page.reload()).headers
     policy = dict(rule.split(maxsplit=1) for rule in headers["content-security-policy"].split(";"))
     assert policy["default-src"] == "'none'"
     assert set(policy.values()) == {"'none'", "'self'"}
+
+
+async def test_shared_code_names_no_game():
+    games = "|".join(path.parent.name for path in WEB.glob("games/*/screen.js"))
+    shared = [path for name, path in FILES.items() if name.endswith((".js", ".css")) and "games/" not in name]
+    assert "ladder" in games
+    assert [path.name for path in shared if re.search(games, path.read_text("utf-8"), re.IGNORECASE)] == []
+
+
+async def test_a_game_that_fails_to_load_says_so_and_leaves_the_others(visit):
+    tab = await visit()
+    await tab.page.route("**/games/ladder/*", lambda route: route.abort())
+    await tab.follow("ladder")
+    await expect(tab.notice).to_contain_text("could not be loaded")
+    await expect(tab.page.locator("#stage")).to_have_attribute("inert", "")
+    await tab.follow("classic")
+    await tab.press("Start")
+    await expect(tab.cells).to_have_count(25)
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(360, "light"), (1280, "dark")])
@@ -38,12 +63,13 @@ async def test_no_state_has_a_serious_accessibility_fault(visit, width, scheme):
     await expect(tab.page.locator("#way .mini")).to_be_visible()
     faults += await tab.accessibility_faults()
     await tab.press("Bank")
-    await tab.press("Verify last")
-    await expect(tab.page.locator("#proof")).to_be_visible()
-    faults += await tab.accessibility_faults()
-    await tab.press("Close")
+    for opener in ("Verify last", "Name and wallet"):
+        await tab.press(opener)
+        await expect(tab.page.locator("dialog[open]")).to_be_visible()
+        faults += await tab.accessibility_faults()
+        await tab.press("Close")
     await tab.go("ladder")
-    await tab.rig("ladder", lambda round: round.play(0) or round.is_open)
+    await tab.rig(draws.climbs("dry"))
     await tab.press("Start")
     await tab.press("Climb")
     await tab.panel("History")
@@ -52,23 +78,31 @@ async def test_no_state_has_a_serious_accessibility_fault(visit, width, scheme):
     await tab.press("Bank")
     await tab.go("tables")
     faults += await tab.accessibility_faults()
-    for path in ("/review", "/operator"):
-        faults += await (await visit(path, beside=tab)).accessibility_faults()
     assert faults == [], "\n".join(faults)
 
 
-async def test_the_operator_sees_each_band_and_an_alarm(visit, server):
+async def test_the_operator_is_told_only_what_is_known(visit, server):
     wire = await player(server)
     await wire.frame([{"op": "start", "game": "pattern", "stake": COIN}, {"op": "reveal", "cell": 0}])
     await (await player(server)).start("cascade")
     tab = await visit("/operator")
     pattern, _, _, cascade = [tab.page.locator("#games section").nth(index) for index in range(4)]
     await expect(tab.figure("Connections")).to_have_text("2")
-    await expect(pattern).to_contain_text("Inside its band")
+    await expect(pattern).to_contain_text("Too few rounds to tell")
     await expect(pattern).to_contain_text("Expected RTP96.00%")
     await expect(cascade).to_contain_text("Estimated RTP96.91%")
 
-    server.worker.monitor.own.games["pattern"].score.surplus -= 1000
-    await expect(tab.notice).to_have_text("Alarm: the RTP of pattern has left its band.")
+    async def after_much_play(route):
+        status = await (await route.fetch()).json()
+        status["games"]["pattern"].update(band=[0.95, 0.97], scored_rtp=0.9, alarm=True)
+        status["games"]["cascade"].update(band=[0.95, 0.99], scored_rtp=0.97)
+        await route.fulfill(json=status)
+
+    await tab.page.route("**/status", after_much_play)
+    await expect(tab.banner).to_have_text("Alarm: the RTP of pattern has left its band.")
+    await expect(cascade).to_contain_text("Inside its band")
+    assert await tab.accessibility_faults() == []
+    await tab.page.unroute_all(behavior="wait")
     await server.stop()
-    await expect(tab.notice).to_contain_text("does not answer")
+    await expect(tab.figure("Health")).to_have_text("no answer")
+    await expect(tab.banner).to_contain_text("does not answer")

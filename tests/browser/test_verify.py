@@ -8,8 +8,11 @@ import sys
 
 from playwright.async_api import expect
 
-from tests.browser.tab import ROOT, Relay
+from tests.browser import draws
+from tests.browser.line import Relay
+from tests.browser.tab import ROOT, in_browser_loop
 
+pytestmark = in_browser_loop
 HOLDS = ("The proof holds", [])
 # As on a plain-HTTP address that is not local.
 NO_SUBTLE = "delete Crypto.prototype.subtle"
@@ -18,21 +21,20 @@ NO_SUBTLE = "delete Crypto.prototype.subtle"
 async def play(tab, game):
     await tab.go(game)
     if game == "cascade":
-        await tab.rig(game, lambda round: len(round.disclosed()["stages"]) > 2)
         await tab.press("Spin")
-        await tab.page.evaluate("document.querySelector('#actions button:not(.primary)')?.click()")
+        await tab.press("Skip")
     elif game == "ladder":
-        await tab.rig(game, lambda round: round.play(0) or round.state == (1, 0, "resting"))
+        await tab.rig(draws.climbs("dry"))
         for name in ("Start", "Climb", "Bank"):
             await tab.press(name)
     else:
-        await tab.start_safely(game)
+        await tab.start_safely(getattr(draws, game))
         await tab.pick(0)
         await tab.press("Bank")
 
 
 async def test_honest_rounds_hold_here_and_in_the_downloaded_file(visit, tmp_path):
-    tab = await visit(script=NO_SUBTLE)
+    tab = await visit(script=NO_SUBTLE, frozen=True)
     random_seeds = set()
     for game in ("pattern", "classic", "ladder", "cascade"):
         random_seeds.add(await tab.page.input_value("#seed"))
@@ -55,6 +57,21 @@ async def test_honest_rounds_hold_here_and_in_the_downloaded_file(visit, tmp_pat
     await (await download.value).save_as(tmp_path / "rounds.json")
     report = json.loads(sapper_verify(tmp_path / "rounds.json"))
     assert [round["verdict"] for round in report["rounds"]] == ["pass"] * 4
+
+
+async def test_a_typed_seed_stays_until_the_server_has_seen_it(visit, line):
+    tab = await visit(at=line)
+    seed, commitment = tab.page.locator("#seed"), tab.page.locator("#commitment")
+    await tab.type_seed("mine")
+    first = await commitment.text_content()
+    await tab.go("tables")
+    await tab.go("classic")
+    line.cut()
+    await expect(commitment).not_to_have_text(first)
+    await expect(seed).to_have_value("mine")
+    await tab.press("Start")
+    await tab.press("Bank")
+    await expect(seed).not_to_have_value("mine")
 
 
 def sapper_verify(path):
@@ -83,13 +100,13 @@ TAMPERINGS = [
     ("ladder", lambda round: round.update(status="lost", step=0), "another climb"),
     ("ladder", lambda round: round.update(rain=5), "another climb"),
     ("cascade", swap_a_symbol, "other symbols"),
-    ("cascade", lambda round: round.update(payout=0), "do not add up"),
+    ("cascade", lambda round: round.update(payout=round["payout"] + 1), "do not add up"),
 ]
 
 
 async def test_tampered_rounds_fail_and_name_what_differs(visit):
     relay = Relay()
-    tab = await visit(relay=relay)
+    tab = await visit(relay=relay, frozen=True)
     for game, tamper, fault in TAMPERINGS:
         relay.change = lambda reply, tamper=tamper: (
             "proof" in reply.get("round", {}) and tamper(reply["round"])
@@ -105,18 +122,21 @@ async def test_the_hash_and_the_draws_match_outside_references(visit):
 
     async def call(module, body, cases):
         return await tab.page.evaluate(
-            f"async (all) => {{ const m = await import('./proof/{module}.js'); return all.map({body}) }}",
+            f"async (all) => {{ const m = await import('./{module}.js'); return all.map({body}) }}",
             cases,
         )
 
     texts = ["x" * length for length in range(130)] + ["zażółć 💣" * 9]
-    assert await call("sha256", "(text) => [m.sha256(text), m.hex(m.hmac(text, text))]", texts) == [
+    assert await call("proof/sha256", "(text) => [m.sha256(text), m.hex(m.hmac(text, text))]", texts) == [
         [hashlib.sha256(data).hexdigest(), hmac.digest(data, data, "sha256").hex()]
         for data in map(str.encode, texts)
     ]
     # 2³² mod 3 is 1, so the word 0 is discarded.
-    assert await call("draw", "(words) => m.below(() => words.shift(), 3)", [[0, 2**31]]) == [1]
+    assert await call("proof/draw", "(words) => m.below(() => words.shift(), 3)", [[0, 2**31]]) == [1]
+    await tab.page.evaluate("import('./proof/draw.js').then((m) => { window.words = m.words })")
     vectors = json.loads((ROOT / "tests/engine/vectors.json").read_text("utf-8"))
     for game in ("pattern", "classic"):
-        drawn = await call("draw", f"(v) => m.MINES.{game}(m.words({{nonce: 0, ...v}}), v)", vectors[game])
+        drawn = await call(
+            f"games/{game}/draw", "(v) => m.minesOf(words({nonce: 0, ...v}), v)", vectors[game]
+        )
         assert drawn == [vector["board"] for vector in vectors[game]]

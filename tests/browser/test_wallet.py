@@ -1,32 +1,71 @@
-"""The wallet, and each way of losing the connection to it."""
+"""The token, the name and the history that go with a wallet."""
+
+import re
 
 from playwright.async_api import expect
 
-from tests.browser.tab import COIN, Relay, shown
+from tests.browser import draws
+from tests.browser.tab import COIN, holding, in_browser_loop, shown
 from tests.server.wire import player
 
+pytestmark = in_browser_loop
 
-async def test_leaving_warns_and_then_says_that_the_round_was_forfeited(visit):
-    tab = await visit()
-    await tab.start_safely()
-    await tab.page.click("#nav a[href='#ladder']")
-    await expect(tab.notice).to_contain_text("Finish your round first")
-    await expect(tab.cells).to_have_count(16)
 
-    warnings = []
+async def test_a_token_is_replaced_only_after_a_yes_and_can_be_had_back(visit, server):
+    tab = await visit(permissions=["clipboard-read", "clipboard-write"])
+    note, own, other = tab.page.locator("#wallet-note"), await tab.token(), await player(server, name="Bo")
+    await tab.pick((await tab.start_safely())[0])
+    await tab.panel("History")
+    traces = tab.page.locator("#rounds li, .recent li, #verify:visible")
+    await expect(traces).to_have_count(3)
 
-    async def accept(dialog):
-        warnings.append(dialog.type)
-        await dialog.accept()
+    await tab.press("Name and wallet")
+    await tab.page.focus("#token")
+    await tab.page.keyboard.press("ControlOrMeta+c")
+    assert await tab.page.evaluate("navigator.clipboard.readText()") == own
+    await expect(tab.page.locator("#token")).to_have_value(re.compile("^•+$"))
+    await tab.press("Show$")
+    await expect(tab.page.locator("#token")).to_have_value(own)
+    for name, fault in (("\u200b\u3164", "that can be seen"), ("a\u202eb", "control characters")):
+        await tab.page.fill("#name", name)
+        await tab.press("Save")
+        await expect(note).to_contain_text(fault)
 
-    tab.page.on("dialog", accept)
-    await tab.page.reload()
-    await expect(tab.notice).to_contain_text("forfeited, and its stake of 1.00 lost")
+    async def use(token, answer):
+        await tab.page.fill("#other-token", token)
+        await tab.press("Use")
+        await tab.press(answer)
+
+    await use(other.token, "Cancel")
+    await use("0" * 48, "Yes")
+    await expect(note).to_have_text("This server has no wallet with that token.")
+    assert await tab.token() == own
+    await use(f" {other.token} ", "Yes")
+    await expect(tab.balance).to_have_text(shown("1 000.00"))
+    await expect(traces).to_have_count(0)
+    assert await tab.token() == other.token
+
+    former = tab.page.locator("#former bdi")
+    await expect(former).to_have_text(["Guest · 999.00 coins"])
+    await tab.press("Switch back")
+    await tab.press("Yes")
     await expect(tab.balance).to_have_text("999.00")
-    await tab.page.reload()
-    await expect(tab.balance).to_have_text("999.00")
-    await expect(tab.notice).to_be_empty()
-    assert warnings == ["beforeunload"]
+    await expect(former).to_have_text([f"Bo · {shown('1 000.00')} coins"])
+
+
+async def test_an_unknown_token_is_kept_and_no_token_is_not_copied(visit, make_server):
+    tab = await visit(script=holding("from another server"), until="offline")
+    await expect(tab.banner).to_contain_text("This server doesn’t know your wallet.")
+    for name in ("Choose a wallet", "Open a new wallet", "Yes"):
+        assert await tab.token() == "from another server"
+        await tab.press(name)
+    await expect(tab.balance).to_have_text(shown("1 000.00"))
+    await expect(tab.page.locator("#former")).to_contain_text("Token from…")
+
+    tab = await visit(at=await make_server(limits={"wallets": 1}), until="offline")
+    await expect(tab.banner).to_contain_text("no room for a new wallet")
+    await tab.press("Name and wallet")
+    await expect(tab.button("Copy$")).to_be_disabled()
 
 
 async def test_refill_is_offered_only_when_allowed_and_keeps_the_carry(visit):
@@ -34,60 +73,14 @@ async def test_refill_is_offered_only_when_allowed_and_keeps_the_carry(visit):
     refill = tab.page.locator("#refill")
     await expect(refill).to_be_hidden()
     await tab.page.fill("#stake", "992,75")
-    mines = await tab.start_safely("classic", stake=992_750_000)
+    mines = await tab.start_safely(draws.classic)
     await expect(tab.balance).to_have_text("7.25")
     await expect(refill).to_be_hidden()
     await tab.pick(mines[0])
-    await expect(tab.button("Not enough coins")).to_be_disabled()
+    await expect(tab.button("Start Too few coins")).to_be_disabled()
     await tab.press("Refill")
     await expect(tab.balance).to_have_text(shown("1 000.25"))
     await expect(refill).to_be_hidden()
-
-
-async def test_another_tab_or_browser_takes_the_wallet_over(visit):
-    first = await visit()
-    await first.start_safely()
-    second = await visit(beside=first)
-    await expect(first.notice).to_contain_text("another tab or browser. Your open round was forfeited.")
-    await expect(first.button("Start")).to_be_disabled()
-    await expect(second.notice).to_contain_text("forfeited")
-    await first.press("Play here")
-    await expect(second.notice).to_contain_text("another tab")
-    await expect(first.button("Start")).to_be_enabled()
-
-    elsewhere = await visit()
-    await elsewhere.press("Name and wallet")
-    for token, note in (("0" * 48, "token"), (f" {await first.token()} ", "now uses that wallet")):
-        await expect(elsewhere.balance).to_have_text(shown("1 000.00"))
-        await elsewhere.page.fill("#other-token", token)
-        await elsewhere.press("Use")
-        await expect(elsewhere.page.locator("#wallet-note")).to_contain_text(note)
-    await expect(elsewhere.balance).to_have_text("999.00")
-    await expect(first.notice).to_contain_text("another tab")
-
-
-async def test_an_unknown_token_is_kept_until_the_player_chooses(visit):
-    tab = await visit(script="""localStorage["sapper.token"] ??= '"from another server"'""")
-    await expect(tab.notice).to_contain_text("does not know the wallet")
-    assert "another server" in await tab.page.evaluate("localStorage['sapper.token']")
-    await tab.press("Open a new wallet")
-    await expect(tab.balance).to_have_text(shown("1 000.00"))
-    await expect(tab.notice).to_be_empty()
-
-
-async def test_a_lost_line_mends_itself_and_a_stopped_server_is_named(visit, server):
-    relay = Relay()
-    tab = await visit(relay=relay)
-    await tab.page.fill("#stake", "5")
-    await tab.start_safely(stake=5 * COIN)
-    await relay.cut()
-    await expect(tab.notice).to_contain_text("cut off. The round was forfeited")
-    await expect(tab.balance).to_have_text("995.00")
-
-    await server.stop()
-    await expect(tab.notice).to_contain_text("The server can’t be reached")
-    await expect(tab.button("Try now")).to_be_visible()
-    await expect(tab.button("Start")).to_be_disabled()
 
 
 async def test_history_is_read_page_by_page_and_then_only_what_is_new(visit, server):
@@ -95,12 +88,30 @@ async def test_history_is_read_page_by_page_and_then_only_what_is_new(visit, ser
     for _ in range(3):
         await wire.frame([{"op": "start", "game": "cascade", "stake": COIN}] * 50)
     paid = (await wire.ask("balance"))["balance"] - 850 * COIN
-    tab = await visit("/#cascade", script=f"""localStorage["sapper.token"] = '"{wire.token}"'""")
+    tab = await visit("/#cascade", script=holding(wire.token), frozen=True)
     await tab.panel("History")
     await expect(tab.figure("Your RTP")).to_have_text(f"{paid / (150 * COIN):.1%}")
-    await tab.rig("cascade", lambda round: not round.payout and len(round.disclosed()["stages"]) == 1)
-    await tab.panel("History")
+    await expect(tab.page.locator("#kept")).to_contain_text(f"keeps your last {shown('1 000')} or so")
     await tab.press("Spin")
-    await expect(tab.page.locator("#luck")).to_contain_text("Over 151 cascade rounds")
+    await tab.press("Skip")
+    await expect(tab.page.locator("#luck")).to_contain_text("over 151 cascade rounds")
     await tab.press("Show more")
     await expect(tab.page.locator("#rounds li")).to_have_count(40)
+
+
+async def test_history_counts_what_was_dropped_and_calls_exact_only_what_is(visit, make_server):
+    server = await make_server(limits={"ledger_entries": 8})
+    wire = await player(server)
+    for _ in range(30):
+        await wire.frame([{"op": "start", "game": "classic", "stake": COIN}, {"op": "bank"}])
+    await wire.start("pattern")
+    tab = await visit(at=server, script=holding(wire.token))
+    await tab.panel("History")
+    await expect(tab.figure("Your RTP")).to_have_text("0.0%")
+    await expect(tab.figure("Exact RTP")).to_have_text("96.00%")
+    await expect(tab.figure("Luck explains")).to_have_text("–")
+    kept, dropped = map(int, re.findall(r"\d+", await tab.page.text_content("#kept")))
+    assert (kept + dropped, dropped > 0) == (31, True)
+    await tab.go("classic")
+    await expect(tab.figure("RTP of each reveal")).to_have_text("99.50%")
+    await expect(tab.figure("Exact RTP")).to_have_count(0)

@@ -1,58 +1,56 @@
 // The game page: it shows what the address names, and guards an open round against leaving.
-import { openLobby } from "./games/lobby.js";
-import { resume } from "./games/resume.js";
-import { setup } from "./games/setup.js";
-import { closeSolo, openSolo, skipCascade } from "./games/solo.js";
-import { closeTable, openTable } from "./games/table.js";
-import { $, art, el, fill, set } from "./lib/dom.js";
-import { reason } from "./lib/format.js";
-import { loadArt, notify, switchTheme } from "./lib/page.js";
+import { $, art, el, fill, set, update } from "./lib/dom.js";
+import { title } from "./lib/format.js";
+import { notify } from "./lib/notices.js";
+import { loadArt, switchTheme } from "./lib/page.js";
 import { load, save } from "./lib/storage.js";
 import "./panels/crowd.js";
 import "./panels/recent.js";
-import { showRules } from "./panels/tabs.js";
-import { emit, on, reconnect, session } from "./session.js";
-import "./wallet.js";
+import { resume } from "./play/resume.js";
+import { openSolo } from "./play/solo.js";
+import "./session/banner.js";
+import { connect } from "./session/connection.js";
+import { change, isConnected, on, session } from "./session/state.js";
 
-let shown = "";
-let routing = Promise.resolve();
+/** @type {Promise<Place | undefined>} */
+let place = Promise.resolve(undefined);
 
-/** Go where the address says: `#ladder`, `#tables`, `#table=NAME` or `#watch=NAME`. */
-async function route() {
-	shown = location.hash;
-	const { table, watch, game = "pattern", ...rest } = Object.fromEntries(new URLSearchParams(shown.slice(1)));
-	const names = Object.keys(session.games);
-	const joining = table ?? watch;
-	let place = joining ? "table" : ([...names, "tables"].find((name) => name in rest) ?? names[0]);
-	closeSolo();
-	await closeTable();
-	if (joining) {
-		const options = Object.fromEntries(Object.entries(rest).map(([name, value]) => [name, +value]));
-		await openTable(table ? "sit" : "watch", joining, game, options).catch((error) => {
-			place = "tables";
-			history.replaceState(null, "", "#tables");
-			shown = location.hash;
-			if (session.online) notify(reason(error));
-		});
-	}
-	const solo = names.includes(place);
-	$("lobby").hidden = place !== "tables";
-	$("play").hidden = place === "tables";
+/** Go where the address says: `#GAME`, `#tables`, `#table=NAME` or `#watch=NAME`. */
+async function open(/** @type {boolean} */ connected) {
+	const address = new URLSearchParams(location.hash.slice(1));
+	const games = [...session.games.values()];
+	const tables = games.some((game) => game.tables);
+	const opened =
+		tables && ["tables", "table", "watch"].some((key) => address.has(key))
+			? await (await import("./tables/join.js")).openTables(address, connected)
+			: await openSolo(games.find(({ name }) => address.has(name)) ?? games[0]);
+	const names = [...session.games.keys(), ...(tables ? ["tables"] : [])];
+	update($("nav"), names, ...names.map((name) => el("a", { href: `#${name}` }, title(name))));
+	for (const [index, link] of $("nav").querySelectorAll("a").entries())
+		set(link, { "aria-current": names[index] === opened.name ? "page" : null });
 	$("below").hidden = false;
-	if (solo) openSolo(place);
-	else if (place === "tables") openLobby();
-	showRules(setup.game, !solo && "tables");
-	const link = (/** @type {string} */ name) =>
-		el("a", { href: `#${name}`, "aria-current": name === (solo ? place : "tables") ? "page" : null }, name);
-	const focused = $("nav").contains(document.activeElement);
-	fill($("nav"), ...[...names, "tables"].map(link));
-	if (focused) /** @type {HTMLElement} */ ($("nav").querySelector("[aria-current]")).focus();
-	emit("change");
+	return opened;
 }
 
 function navigate() {
-	routing = routing.then(route);
-	return routing;
+	// As of now: if the line comes up meanwhile, that navigates again, and a table must be joined only once.
+	const connected = isConnected();
+	place = place.then(async (left) => {
+		await left?.close();
+		// Until the next place is ready, the buttons are still those of the last.
+		$("stage").inert = true;
+		try {
+			const opened = await open(connected);
+			$("stage").inert = false;
+			return opened;
+		} catch (error) {
+			console.error(error);
+			notify("That part of the page could not be loaded.", { Reload: () => location.reload() });
+		} finally {
+			change();
+		}
+	});
+	return place;
 }
 
 function drawMute() {
@@ -60,21 +58,17 @@ function drawMute() {
 	fill(set($("mute"), { "aria-pressed": muted }), art(muted ? "muted" : "sound"));
 }
 
-// Neither the second click of a double click nor a held key makes a move.
-for (const id of ["field", "actions"])
-	$(id).addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
+// A held key makes one move.
 addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
-
-addEventListener("hashchange", () => {
-	if (!session.inRound && !session.busy) {
-		skipCascade();
-		scrollTo(0, 0);
-		return session.online && navigate();
+addEventListener("hashchange", ({ oldURL }) => {
+	if (session.atStake || session.busy) {
+		history.replaceState(null, "", oldURL);
+		return notify(session.atStake ? "Finish your round first." : "Waiting for the server. Try again in a moment.");
 	}
-	history.replaceState(null, "", shown || location.pathname);
-	notify("Finish your round first.");
+	scrollTo(0, 0);
+	if (session.games.size) navigate();
 });
-addEventListener("beforeunload", (event) => session.inRound && event.preventDefault());
+addEventListener("beforeunload", (event) => session.atStake && event.preventDefault());
 $("theme").onclick = switchTheme;
 $("mute").onclick = () => {
 	save("muted", !load("muted", false));
@@ -84,13 +78,9 @@ for (const close of document.querySelectorAll("[data-close]"))
 	close.addEventListener("click", () => close.closest("dialog")?.close());
 
 on("change", () => set($("field"), { "aria-busy": session.busy }));
-on("online", () => {
-	navigate();
-	resume((game) => {
-		history.replaceState(null, "", `#${game}`);
-		return navigate();
-	});
-});
+// The game is drawn before the wallet is open, which can take a while.
+on("games", () => !session.player.id && $("below").hidden && navigate());
+on("online", () => resume(navigate()));
 
 drawMute();
-await Promise.all([loadArt(), reconnect()]);
+await Promise.all([loadArt("art.svg"), connect()]);

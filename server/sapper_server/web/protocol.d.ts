@@ -12,7 +12,9 @@ interface Paytable {
 	symbols: { name: string; weights: number[]; pays: number[] }[];
 	lines: number[][];
 	ladders: { base: number[]; free: number[] };
+	bags_needed: number;
 	free_sequences: number;
+	ceiling: number;
 }
 
 interface Game {
@@ -29,7 +31,7 @@ interface Game {
 interface Stage {
 	sequence: number;
 	board: number[];
-	wins: { line: number; symbol: number; length: number }[];
+	wins: { line: number; symbol: number; length: number; pay: number }[];
 	removed: number[];
 	multiplier: number;
 	payout: number;

@@ -1,5 +1,5 @@
 // Bars, a gauge and a table of figures.
-import { el, svg, tag } from "./dom.js";
+import { el, fitted, range, svg, tag } from "./dom.js";
 
 /**
  * One bar a step. Values that span more than a factor of 30 get a log scale.
@@ -9,19 +9,21 @@ export const bars = (caption, kind, values, format) => {
 	const [low, high] = [Math.min(...values), Math.max(...values)];
 	const log = kind === "prize" && high / low > 30;
 	const top = kind === "chance" ? 1 : log ? 10 ** Math.ceil(Math.log10(high)) : Math.ceil(high);
-	const y = (/** @type {number} */ value) => 140 - 130 * (log ? Math.log(value * 2) / Math.log(top * 2) : value / top);
-	const ticks = log ? [1, 10, 100, 1e3, 1e4, 1e5, 1e6].filter((tick) => tick <= top) : [0, top / 2, top];
-	const width = 268 / Math.max(values.length, 4);
-	const marks = ticks.flatMap((tick) => [
-		svg("path", { d: `M52 ${y(tick)}H320` }),
-		svg("text", { x: 47, y: y(tick) + 4, "text-anchor": "end" }, format(tick).replace(/\.0+(?=\D)/, "")),
+	const y = (/** @type {number} */ value) => 140 - 128 * (log ? Math.log(value * 2) / Math.log(top * 2) : value / top);
+	const ticks = log ? range(Math.round(Math.log10(top)) + 1).map((power) => 10 ** power) : [0, top / 2, top];
+	const labels = ticks.map((tick) => format(tick).replace(/\.0+(?=\D)/, ""));
+	const left = 12 + 7 * Math.max(...labels.map(({ length }) => length));
+	const width = (314 - left) / Math.max(values.length, 4);
+	const marks = ticks.flatMap((tick, index) => [
+		svg("path", { d: `M${left} ${y(tick)}H320` }),
+		svg("text", { x: left - 5, y: y(tick) + 4, "text-anchor": "end" }, labels[index]),
 	]);
 	values.forEach((value, index) => {
 		const height = Math.max(1, 140 - y(value));
-		const box = { x: 52 + width * (index + 0.12), y: 140 - height, width: width * 0.76, height, rx: 2 };
+		const box = { x: left + width * (index + 0.12), y: 140 - height, width: width * 0.76, height, rx: 2 };
 		marks.push(svg("rect", box, svg("title", {}, `${index + 1}: ${format(value)}`)));
 		if (index % Math.ceil(values.length / 13) === 0)
-			marks.push(svg("text", { x: 52 + width * (index + 0.5), y: 155, "text-anchor": "middle" }, `${index + 1}`));
+			marks.push(svg("text", { x: left + width * (index + 0.5), y: 155, "text-anchor": "middle" }, `${index + 1}`));
 	});
 	const label = `${caption}: from ${format(values[0])} to ${format(values[values.length - 1])}`;
 	const chart = svg(
@@ -52,5 +54,5 @@ export const table = (heads, rows) =>
 	);
 
 /** The entries of a `<dl>`. */
-export const figures = (/** @type {Record<string, string | Node>} */ named) =>
-	Object.entries(named).map(([name, value]) => tag("div", tag("dt", name), tag("dd", value)));
+export const figures = (/** @type {Record<string, Child>} */ named) =>
+	Object.entries(named).map(([name, value]) => tag("div", tag("dt", name), tag("dd", fitted(value))));

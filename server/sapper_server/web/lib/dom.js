@@ -1,6 +1,5 @@
 // Building the page. Strings always become text, never markup.
 
-/** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | number | boolean | null | ((event: Event) => unknown)>} Attributes */
 
 export const $ = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -10,11 +9,11 @@ export const dialog = (/** @type {string} */ id) => /** @type {HTMLDialogElement
 /** @type {(parent: Element, ...children: Child[]) => void} */
 export const fill = (parent, ...children) => parent.replaceChildren(...children.flatMap((child) => child || []));
 
-/** @type {<T extends Element>(node: T, attributes: Attributes) => T} */
+/** @type {<T extends HTMLElement | SVGElement>(node: T, attributes: Attributes) => T} */
 export const set = (node, attributes) => {
 	for (const [name, value] of Object.entries(attributes)) {
 		if (typeof value === "function") node.addEventListener(name, value);
-		else if (name.startsWith("--") && node instanceof HTMLElement) node.style.setProperty(name, `${value}`);
+		else if (name.startsWith("--")) node.style.setProperty(name, `${value}`);
 		else if (value === null) node.removeAttribute(name);
 		else node.setAttribute(name, `${value}`);
 	}
@@ -45,8 +44,22 @@ export const svg = (name, attributes, ...children) => {
 export const art = (/** @type {string} */ name) =>
 	svg("svg", { "aria-hidden": true }, svg("use", { href: `#art-${name}` }));
 
-/** @type {(label: string, click: () => unknown) => HTMLElement} */
-export const button = (label, click) => el("button", { type: "button", click }, label);
+/** @type {(label: string, click: () => unknown, attributes?: Attributes) => HTMLElement} */
+export const button = (label, click, attributes) => el("button", { type: "button", click, ...attributes }, label);
+
+/** @type {(value: number | string, label: string, selected?: boolean) => HTMLElement} */
+export const choice = (value, label, selected) => el("option", { value, selected: selected || null }, label);
+
+/** A figure that shrinks to fit its container, and never wraps. */
+export function fitted(/** @type {Child} */ figure) {
+	const node = tag("span.fitted", figure);
+	return set(node, { "--letters": node.textContent.length || 1 });
+}
+
+/** Put an element in its place, unless it is there: moving it would drop the focus. @type {(parent: Element, child?: Element) => void} */
+export const mount = (parent, child) => {
+	if (parent.firstElementChild !== child) fill(parent, child);
+};
 
 /** @type {(length: number) => number[]} */
 export const range = (length) => [...Array(length).keys()];

@@ -11,8 +11,11 @@ export function coins(/** @type {number} */ micros) {
 	return `${micros < 0 ? "−" : ""}${count(+digits.slice(0, -6))}.${digits.slice(-6).replace(/0{1,4}$/, "")}`;
 }
 
-/** Cut to hundredths, for tight places. It never shows more than is paid. */
-export const cents = (/** @type {number} */ micros) => coins(micros - (micros % 10_000));
+/** Cut to hundredths, for tight places. It never shows more than is paid, nor something as nothing. */
+export const cents = (/** @type {number} */ micros) => coins(micros - (micros % 10_000) || micros);
+
+/** Exact, with no needless decimals. */
+export const plain = (/** @type {number} */ micros) => coins(micros).replace(/\.00$/, "");
 
 /** Exact, with the digits past the hundredths set small. */
 export function amount(/** @type {number} */ micros) {
@@ -24,20 +27,23 @@ export function amount(/** @type {number} */ micros) {
 export const percent = (share, digits = 1) =>
 	`${share > 0 && share < 0.001 ? (share * 100).toPrecision(2) : (share * 100).toFixed(digits)}%`;
 
-export const times = (/** @type {number} */ multiplier) => `${cents(Math.round(multiplier * COIN))}×`;
+/** Cut to hundredths, unless that would make a win look even. */
+export function times(/** @type {number} */ multiplier) {
+	const micros = Math.round(multiplier * COIN);
+	return `${(cents(micros) === "1.00" ? coins : cents)(micros)}×`;
+}
 
 /** @type {(n: number, noun: string) => string} */
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-export const title = (/** @type {string} */ name) => name[0].toUpperCase() + name.slice(1);
+export const title = (/** @type {string} */ name) => name.charAt(0).toUpperCase() + name.slice(1);
+
+/** An option with its value: “3 mines”, or “chance 50”. */
+export const setting = (/** @type {[string, number]} */ [name, value]) =>
+	name.endsWith("s") ? plural(value, name.slice(0, -1)) : `${name} ${value}`;
 
 /** @type {(of: {game: string, options: Options}) => string} */
-export const variant = ({ game, options: { cells, mines } }) =>
-	[title(game), cells && `${cells ** 0.5}×${cells ** 0.5}`, mines && plural(mines, "mine")].filter(Boolean).join(" · ");
-
-/** A name, kept apart from the text around it whatever its script. */
-export const who = (/** @type {{id?: string, name?: string | null}} */ { id, name }) =>
-	tag("bdi", name ?? `Guest ${id?.slice(0, 4) ?? ""}`);
+export const variant = ({ game, options }) => [title(game), ...Object.entries(options).map(setting)].join(" · ");
 
 /** What a round did to the wallet. Only a gain is coloured. */
 export const net = (/** @type {number} */ micros) =>
@@ -46,10 +52,12 @@ export const net = (/** @type {number} */ micros) =>
 /** Millionths from `2`, `2.50`, `1,5` or `1 000`. Throws what is wrong with anything else. */
 export function parseAmount(/** @type {string} */ typed) {
 	const text = typed.normalize("NFKC").replace(/[\s_]/g, "");
-	if (/^[1-9]\d{0,2},\d{3}$/.test(text)) throw new Error(`${text} can be read two ways: leave out the comma.`);
+	if (/^[1-9]\d{0,2}[.,]\d{3}$/.test(text)) {
+		const [whole, rest] = text.split(/[.,]/);
+		const small = `${whole}.${rest.endsWith("0") ? rest.slice(0, 2) : `${rest}0`}`;
+		throw new Error(`${text} can be read two ways: type ${whole}${rest} or ${small}.`);
+	}
 	const match = /^(?=.*\d)(\d{0,9})(?:[.,](\d{0,6}))?$/.exec(text);
 	if (!match) throw new Error("Type a number, such as 2 or 1.50.");
 	return +(match[1] + (match[2] ?? "").padEnd(6, "0"));
 }
-
-export const reason = (/** @type {unknown} */ error) => title(error instanceof Error ? error.message : `${error}`);

@@ -1,5 +1,5 @@
-// What every page has: the theme, the artwork and a notice.
-import { $, button, fill, tag } from "./dom.js";
+// What every page has: the theme, and styles and artwork that load when they are needed.
+import { el } from "./dom.js";
 import { load, save } from "./storage.js";
 
 const root = document.documentElement;
@@ -11,14 +11,22 @@ export function switchTheme() {
 	save("theme", root.dataset.theme);
 }
 
+/** @type {Set<string>} */
+const loaded = new Set();
+
+/** @type {(add: (href: string) => Promise<unknown>) => (file: string | URL) => Promise<void>} */
+const once = (add) => async (file) => {
+	if (!loaded.has(`${file}`)) await add(`${file}`);
+	loaded.add(`${file}`);
+};
+
+export const loadStyle = once(
+	(href) => new Promise((load, error) => document.head.append(el("link", { rel: "stylesheet", href, load, error }))),
+);
+
 /** Inlined, because browsers differ on whether the policy lets `<use>` fetch a file. */
-export async function loadArt() {
-	const source = await (await fetch("art.svg")).text();
-	document.body.append(new DOMParser().parseFromString(source, "image/svg+xml").documentElement);
-}
-
-export const dismiss = () => fill($("notice"));
-
-/** @type {(text: string, ways?: Record<string, () => unknown>) => void} */
-export const notify = (text, ways = { OK: dismiss }) =>
-	fill($("notice"), tag("div.notice", tag("p", text), ...Object.entries(ways).map((way) => button(...way))));
+export const loadArt = once(async (href) => {
+	const response = await fetch(href);
+	if (!response.ok) throw new Error(`${href} is missing`);
+	document.body.append(new DOMParser().parseFromString(await response.text(), "image/svg+xml").documentElement);
+});

@@ -1,20 +1,36 @@
 // The live feed and the leaderboard.
-import { $, field, fill, tag } from "../lib/dom.js";
-import { coins, net, plural, variant, who } from "../lib/format.js";
+import { $, el, field, fill, tag, update } from "../lib/dom.js";
+import { coins, net, plural, variant } from "../lib/format.js";
+import { who } from "../lib/names.js";
 import { load, save } from "../lib/storage.js";
-import { on, peek, session } from "../session.js";
+import { peek } from "../session/connection.js";
+import { on, session } from "../session/state.js";
 
 const FEED_ROWS = 6;
+const TOP = 10;
+/** The most that the server lists. */
+const DEEPEST = 100;
 
+/** The top ten, and then the player's own row. */
 async function drawLeaders() {
-	const reply =
-		document.hidden || session.showing ? null : await peek("leaderboard", { period: field("period").value, limit: 10 });
-	if (!reply) return;
-	const rows = reply.leaders.map((leader) => {
-		const you = leader.id === session.player.id && " (you)";
-		return tag("li", tag("span", who(leader), you, tag("small", plural(leader.rounds, "round"))), net(leader.profit));
-	});
-	fill($("leaders"), ...rows);
+	if (document.hidden || session.showing || session.cutOff || session.state !== "live") return;
+	const { id, name } = session.player;
+	const reply = await peek("leaderboard", { period: field("period").value, limit: name ? DEEPEST : TOP });
+	if (!reply || session.showing) return;
+	const ranked = reply.leaders.map((leader, index) => ({ ...leader, rank: index + 1 }));
+	const shown = ranked.filter((leader) => leader.rank <= TOP || leader.id === id);
+	const rows = shown.map((leader) =>
+		el(
+			"li",
+			{ "aria-current": leader.id === id || null },
+			tag("span.rank", `${leader.rank}`),
+			tag("span", who(leader, id), tag("small", plural(leader.rounds, "round"))),
+			net(leader.profit),
+		),
+	);
+	update($("leaders"), [id, shown], ...rows);
+	const below = ranked.length === DEEPEST && !shown.some((leader) => leader.id === id);
+	fill($("unranked"), below && `You are not among the first ${DEEPEST}.`);
 }
 
 function subscribe() {
@@ -25,12 +41,13 @@ function subscribe() {
 /** @type {HTMLElement[]} */
 let rows = [];
 
-// The player's own cascade is in the feed before it has played out, so the feed waits for it.
-const drawFeed = () => session.showing || fill($("feed"), ...rows);
+// The player's own round is in the feed before it has played out, so the feed waits for it.
+const drawFeed = () => session.showing || session.cutOff || fill($("feed"), ...rows);
 
 field("live").checked = load("feed", true);
 $("live").onchange = subscribe;
 $("period").onchange = drawLeaders;
+// This is also how a page that makes no move learns that its line has gone silent.
 setInterval(drawLeaders, 5000);
 on("online", subscribe);
 on("online", drawLeaders);

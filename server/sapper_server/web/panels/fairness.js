@@ -1,45 +1,39 @@
 // The commitment, the player's seed, and Verify.
-import { $, button, dialog, field, fill, set, tag, update } from "../lib/dom.js";
-import { load, save, saveLatest } from "../lib/storage.js";
+import { $, dialog, field, fill, set, tag, update } from "../lib/dom.js";
+import { notify } from "../lib/notices.js";
+import { load, saveLatest } from "../lib/storage.js";
+import { screenOf } from "../play/screens.js";
 import { hex } from "../proof/sha256.js";
 import { entrantsOf, isUnproved, verify } from "../proof/verify.js";
-import { on, session } from "../session.js";
+import { on, session } from "../session/state.js";
 import { recorded } from "./records.js";
-
-/** @typedef {import("../proof/verify.js").Witness} Witness */
 
 let commitment = "";
 /** @type {Omit<Witness, "id"> | undefined} */
 let offered;
-/** @type {Round | undefined} */
-let latest;
+/** The seed that the server has been sent, until another takes its place. @type {string | undefined} */
+let spent = "";
 
 const witnessOf = (/** @type {string} */ id) =>
 	load("witnessed", /** @type {Witness[]} */ ([])).find((seen) => seen.id === id);
 
-/** Show the commitment in force. Only once it is here is a seed made to go with it. @type {(now: string, locked: boolean) => void} */
+/** Show the commitment in force. @type {(now: string, locked: boolean) => void} */
 export const ticket = (now, locked) => {
-	if (now !== commitment) field("seed").value = hex([...crypto.getRandomValues(new Uint32Array(4))]);
+	// A server that knows a seed could choose its next commitment to suit it. One that was never sent can stay.
+	if (now !== commitment && field("seed").value === spent) {
+		field("seed").value = hex([...crypto.getRandomValues(new Uint32Array(4))]);
+		spent = undefined;
+	}
 	commitment = now;
 	field("seed").disabled = locked;
-	update($("commitment"), now, now);
-	const round = latest;
-	const label = tag("small", `Commitment to ${locked ? "this" : "the next"} round`);
-	update(
-		$("ticket"),
-		[now, locked, round?.id],
-		label,
-		tag("code", now),
-		round && button("Verify last round", () => showProof(round)),
-	);
+	for (const id of ["commitment", "sealed"]) update($(id), now, now || "None yet.");
 };
 
-/** The fields of a `start` or an `enter`. From here on, a reload must find out how the round ended. */
-export function offerSeed(/** @type {Table | null} */ table = null) {
-	const shared = !!table;
-	offered = { commitment, seed: field("seed").value, shared, chances: [], seated: table?.seats.map(({ id }) => id) };
-	save("unfinished", { commitment, shared });
-	return { commitment, client_seed: offered.seed };
+/** The fields of a `start` or an `enter`. */
+export function offerSeed(/** @type {Table | undefined} */ table) {
+	spent = field("seed").value;
+	offered = { commitment, seed: spent, shared: !!table, chances: [], seated: table?.seats.map(({ id }) => id) };
+	return { commitment, client_seed: spent };
 }
 
 /** Note a table’s client seed, and who had entered, as they were first shown before any pick. */
@@ -52,7 +46,7 @@ export function witnessBoard(/** @type {Table} */ table) {
 		offered.board ??= { seed, entrants: entrantsOf(table), player: session.player.id };
 }
 
-/** Note what was seen before a round, and the chance shown before a step. @type {(id: string, step?: number, chance?: number) => void} */
+/** Note what was seen before a round, and the chance shown before a move. @type {(id: string, step?: number, chance?: number) => void} */
 export const witness = (id, step = 0, chance = 0) => {
 	if (offered && chance) offered.chances[step] = chance;
 	if (offered) saveLatest("witnessed", { id, ...offered }, 200);
@@ -60,10 +54,12 @@ export const witness = (id, step = 0, chance = 0) => {
 
 export async function showProof(/** @type {Round} */ seen) {
 	// What the player was shown is what is checked. The record adds a table's proof, which comes late.
-	const round = { ...(await recorded(seen.id)), ...seen };
+	const round = seen.proof ? seen : { ...(await recorded(seen.id)), ...seen };
+	const screen = await screenOf(round.game).catch(() => notify(`The checks for ${round.game} could not be loaded.`));
+	if (!screen) return;
 	const { proof } = round;
 	const witnessed = witnessOf(round.id);
-	const checks = verify(round, session.games[round.game], witnessed);
+	const checks = verify(round, screen, session.games.get(round.game), witnessed);
 	const failed = checks.some(([passed]) => passed === false);
 	const proved = proof && !(witnessed && isUnproved(round, witnessed));
 	const open = proof ? "This board is unproved" : "No proof yet";
@@ -86,12 +82,15 @@ export async function showProof(/** @type {Round} */ seen) {
 	};
 	fill(
 		$("seeds"),
-
 		...Object.entries(seeds ?? {}).map(([name, text]) => tag("p", tag("small", name), tag("code", text))),
 	);
 	dialog("proof").showModal();
 }
 
 on("ended", ({ round }) => {
-	latest = round;
+	$("verify").hidden = false;
+	$("verify").onclick = () => showProof(round);
+});
+on("wallet", () => {
+	$("verify").hidden = true;
 });

@@ -1,11 +1,12 @@
 // The player's rounds, and their return against what luck explains.
-import { setup } from "../games/setup.js";
 import { figures, gauge } from "../lib/charts.js";
 import { $, button, el, fill, tag, update } from "../lib/dom.js";
-import { coins, net, percent, plural, reason, variant } from "../lib/format.js";
-import { notify } from "../lib/page.js";
+import { coins, count, net, percent, plural, variant } from "../lib/format.js";
+import { notify } from "../lib/notices.js";
 import { saveLatest } from "../lib/storage.js";
-import { on, session } from "../session.js";
+import { setup } from "../play/setup.js";
+import { reason } from "../session/refusals.js";
+import { on, session } from "../session/state.js";
 import { showProof } from "./fairness.js";
 import { records } from "./records.js";
 
@@ -17,13 +18,18 @@ function review(/** @type {Round} */ round) {
 	open(`review#${round.id}`, "_blank", "noopener");
 }
 
+/** On the wire, whatever pays anything is `banked`. */
+function outcome(/** @type {Round} */ { status, stake, payout }) {
+	if (status !== "banked") return status;
+	return payout > stake ? "won" : payout === stake ? "broke even" : `${coins(payout)} returned`;
+}
+
 function row(/** @type {Round} */ round) {
-	const { status, stake, payout, ended_at = 0, stages } = round;
+	const { stake, payout, ended_at = 0, stages } = round;
 	const when = new Date(ended_at).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
-	const about = tag("span", variant(round), tag("small", `${when} · stake ${coins(stake)} · ${status}`));
 	return tag(
 		"li",
-		about,
+		tag("span", variant(round), tag("small", `${when} · stake ${coins(stake)} · ${outcome(round)}`)),
 		net(payout - stake),
 		stages && button("Review", () => review(round)),
 		button("Verify", () => showProof(round)),
@@ -31,41 +37,58 @@ function row(/** @type {Round} */ round) {
 }
 
 function luck(/** @type {Round[]} */ all) {
-	const rounds = all.filter(({ game, status }) => game === setup.game && status !== "voided" && status !== "withdrawn");
+	const { game, screen } = setup;
+	const rounds = all.filter((round) => round.game === game.name && !["voided", "withdrawn"].includes(round.status));
 	if (!rounds.length) return [];
 	const sum = (/** @type {(round: Round) => number} */ of) => rounds.reduce((total, round) => total + of(round), 0);
 	const staked = sum(({ stake }) => stake);
 	const own = sum(({ payout }) => payout) / staked;
-	const expected = sum(({ stake, outlook }) => stake * (outlook?.mean ?? 1)) / staked;
+	// Lucky rounds have more moves, so this centre itself moves with luck. It places the range, and is no RTP to quote.
+	const centre = sum(({ stake, outlook }) => stake * (outlook?.mean ?? 1)) / staked;
 	const margin = (1.96 * Math.sqrt(sum(({ stake, outlook }) => stake ** 2 * (outlook?.variance ?? 0)))) / staked;
-	const band = [Math.max(0, expected - margin), expected + margin];
+	const band = [Math.max(0, centre - margin), centre + margin];
 	const forfeits = sum(({ status }) => +(status === "forfeited"));
-	const named = {
-		"Your RTP": percent(own),
-		[session.games[setup.game].estimate ? "Estimated RTP" : "Exact RTP"]: percent(expected, 2),
-		"Luck explains": band
-			.map((share) => percent(share, 0))
-			.join("–")
-			.replace("%", ""),
-	};
-	const note = `Over ${plural(rounds.length, `${setup.game} round`)}, for the moves that you made. Luck stays in the green range about 19 times in 20, and less surely with few rounds or rare prizes.`;
+	const [label, rtp] = screen.rtp(game);
+	const range = `${Math.round(band[0] * 100)}–${count(Math.round(band[1] * 100))}%`;
 	return [
-		tag("dl.readouts", ...figures(named)),
-		gauge(own, expected, band),
-		tag("p.soft", note, forfeits > 0 && ` Your RTP counts ${plural(forfeits, "forfeit")} as lost, which is not luck.`),
+		tag(
+			"dl.readouts",
+			...figures({ "Your RTP": percent(own), "Luck explains": margin ? range : "–", [label]: percent(rtp, 2) }),
+		),
+		margin > 0 && gauge(own, centre, band),
+		tag(
+			"p.soft",
+			`RTP is payouts over stakes. Yours is over ${plural(rounds.length, `${game.name} round`)}.`,
+			margin > 0 &&
+				" For the moves that you made, it lands in the green range about 19 times in 20, and less surely with few rounds or rare prizes.",
+			forfeits > 0 && ` It counts ${plural(forfeits, "forfeit")} as lost, which is not luck.`,
+		),
 	];
 }
 
-export async function drawHistory() {
-	// A cascade that is still playing out is not given away.
-	if ($("history").hidden || session.showing) return;
-	const rounds = await records().catch(() => null);
-	if (!rounds || session.showing) return;
+function kept(/** @type {Round[]} */ rounds) {
+	if (!rounds.length) return "";
+	// An id ends in its place in the wallet's ledger, where a round takes two places and a refill one.
+	const dropped = Math.floor((Number(rounds.at(-1)?.id.split("-")[1]) - 1) / 2);
+	return dropped > 0
+		? `The server has kept your last ${plural(rounds.length, "round")}, and dropped about ${count(dropped)} before them.`
+		: `The server drops old rounds: as a rule it keeps your last ${count(1000)} or so.`;
+}
+
+function draw(/** @type {Round[]} */ rounds) {
 	const listed = rounds.slice(0, shown);
 	fill($("luck"), ...luck(rounds));
 	update($("rounds"), listed, ...listed.map(row));
+	fill($("kept"), kept(rounds));
 	$("more").hidden = rounds.length <= shown;
 	$("download").hidden = !rounds.length;
+}
+
+export async function drawHistory() {
+	// A round that is still playing out is not given away.
+	if ($("history").hidden || session.showing || !setup.game) return;
+	const rounds = await records().catch(() => null);
+	if (rounds && !session.showing) draw(rounds);
 }
 
 $("more").onclick = () => {
@@ -84,3 +107,7 @@ $("download").onclick = async () => {
 	}
 };
 on("ended", drawHistory);
+on("wallet", () => {
+	shown = PAGE;
+	if (setup.game) draw([]);
+});

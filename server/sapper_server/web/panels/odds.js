@@ -1,18 +1,18 @@
 // What the chosen options offer. Every figure comes from the server.
-import { miniature } from "../games/board.js";
-import { payline } from "../games/reels.js";
-import { setup, useOptions } from "../games/setup.js";
 import { bars, table } from "../lib/charts.js";
-import { $, art, button, el, field, fill, range, svg, tag } from "../lib/dom.js";
-import { COIN, cents, coins, count, parseAmount, percent, plural, reason, times, title } from "../lib/format.js";
-import { ask, emit, on, session } from "../session.js";
+import { $, button, field, fill, tag } from "../lib/dom.js";
+import { COIN, cents, parseAmount, percent, setting, times } from "../lib/format.js";
+import { setup, useOptions } from "../play/setup.js";
+import { ask } from "../session/connection.js";
+import { reason } from "../session/refusals.js";
+import { change, isConnected, on } from "../session/state.js";
 
 /** @type {Step[]} */
 let steps = [];
 let timer = 0;
 let asked = 0;
 
-/** The prize after each reveal, for the options and stake in hand. */
+/** The prize after each move, for the options and stake in hand. */
 export const progression = () => steps;
 
 function charts() {
@@ -23,89 +23,71 @@ function charts() {
 		percent(s.compound),
 		percent(s.rtp, 2),
 	]);
+	const [prizes, chances] = [steps.map((s) => s.multiplier), steps.map((s) => s.compound)];
 	return [
 		tag(
 			"div.pair",
-			bars(
-				"Prize after each step",
-				"prize",
-				steps.map((s) => s.multiplier),
-				times,
-			),
-			bars(
-				"Chance of getting that far",
-				"chance",
-				steps.map((s) => s.compound),
-				percent,
-			),
+			bars("Prize after each step", "prize", prizes, times),
+			bars("Chance of getting that far", "chance", chances, percent),
 		),
-		setup.game === "pattern" && tag("p.soft", "For cells taken in reading order. Other orders give other prizes."),
 		tag("details", tag("summary", "The figures"), table(["Step", "Prize", "This step", "So far", "RTP"], rows)),
 	];
 }
 
-/** @type {(paytable: Paytable, estimate: NonNullable<Game["estimate"]>) => HTMLElement[]} */
-const pays = ({ symbols, lines }, { rtp, uncertainty, rounds }) => {
-	const paying = symbols.filter(({ pays }) => pays.length).reverse();
-	const rows = paying.map(({ name, pays }) => [
-		tag("span", art(name), title(name)),
-		...pays.map((pay) => coins((pay * setup.stake) / lines.length)),
-	]);
-	const pictures = lines.map((line) => svg("svg", { viewBox: "0 0 5 3" }, payline(line)));
+function describe(/** @type {Way | null} */ way) {
+	if (!way) return [tag("p", "No round of this game pays that much.")];
+	const { steps = "Play until you are there, and bank", picture } = setup.screen.way?.(way) ?? {};
+	const other = Object.entries(way.options).filter(([name, value]) => setup.options[name] !== value);
+	const options = other.map(setting).join(" and ");
 	return [
 		tag(
 			"p",
-			`RTP is estimated at ${percent(rtp, 2)} ± ${(uncertainty * 100).toFixed(2)}, from ${count(rounds)} simulated rounds.`,
+			options && `Choose ${options}. `,
+			`${steps}. That works in `,
+			tag("b", percent(way.chance)),
+			" of rounds.",
 		),
-		table(["A line pays", "3 alike", "4 alike", "5 alike"], rows),
-		el("div.lines", { role: "img", "aria-label": `The ${lines.length} lines` }, ...pictures),
-	];
-};
-
-function describe(/** @type {Way | null} */ way) {
-	if (!way) return ["No round of this game pays that much."];
-	const { chance, options, policy } = way;
-	const [picker, stop] = policy.split(":");
-	const order = picker.startsWith("order=") ? picker.slice(6).split(",").map(Number) : range(Number(stop) || 0);
-	const how = options.mines
-		? `Choose ${plural(options.mines, "mine")}, reveal ${plural(order.length, "cell")} and bank`
-		: "Climb until you are there, and bank";
-	const route = range(16).map((cell) => order.includes(cell) && `${order.indexOf(cell) + 1}`);
-	const places = order.map((cell) => `row ${(cell >> 2) + 1}, column ${(cell % 4) + 1}`).join("; ");
-	const use = () => !field("setup").disabled && useOptions(options);
-	return [
-		tag("p", `${how}. That works in `, tag("b", percent(chance)), " of rounds."),
-		setup.game === "pattern" && miniature(`Reveal ${places}`, route),
-		!setup.shared && options.mines !== setup.options.mines && button(`Use ${plural(options.mines, "mine")}`, use),
+		picture,
+		options && !setup.shared && button(`Use ${options}`, () => useOptions(way.options)),
 	];
 }
 
-async function refresh() {
-	const { game, stake, options } = setup;
-	const { paytable, estimate } = session.games[game];
-	const turn = ++asked;
-	$("aim").hidden = !!paytable;
-	if (!stake) return fill($("charts"), "Check the stake.");
-	if (paytable && estimate) return fill($("charts"), ...pays(paytable, estimate));
-	let target;
-	let fault = "";
+/** The payout to aim for, or why there is none. */
+function target() {
 	try {
 		const multiplier = parseAmount(field("target").value.replace(/[x×]/i, "")) / COIN;
-		if (multiplier <= 1) throw new Error("Aim for more than 1.");
-		if (!$("odds").hidden) target = Math.min(Math.round(stake * multiplier), Number.MAX_SAFE_INTEGER);
+		return multiplier > 1
+			? Math.min(Math.round(setup.stake * multiplier), Number.MAX_SAFE_INTEGER)
+			: "Aim for more than 1.";
 	} catch (error) {
-		fault = reason(error);
+		return reason(error);
 	}
+}
+
+async function refresh() {
+	const { game, screen, stake, options } = setup;
+	const [turn, aim] = [++asked, target()];
+	/** @type {(...parts: Child[]) => void} */
+	const only = (...parts) => {
+		fill($("charts"), ...parts);
+		$("aim").hidden = true;
+	};
+	if (!stake) return only(tag("p.soft", "The odds depend on the stake. Check it first."));
+	const own = screen.odds?.(game, stake) ?? [];
+	if (screen.frames) return only(...own);
+	if (!isConnected()) return only(tag("p.soft", "The odds will be here once you are connected."));
 	fill($("way"), tag("p.soft", "Working it out…"));
 	try {
-		const reply = await ask("guide", { game, stake, options, target });
+		const wanted = typeof aim === "number" && !$("odds").hidden ? aim : undefined;
+		const reply = await ask("guide", { game: game.name, stake, options, target: wanted });
 		if (turn !== asked) return;
 		steps = reply.progression;
-		fill($("charts"), ...charts());
-		fill($("way"), ...(target ? describe(reply.target) : [fault]));
-		emit("change");
+		fill($("charts"), ...charts(), ...own);
+		fill($("way"), ...(typeof aim === "string" ? [tag("p.bad", aim)] : wanted ? describe(reply.target) : []));
+		$("aim").hidden = false;
+		change();
 	} catch (error) {
-		if (turn === asked) fill($("charts"), reason(error), button("Try again", refresh));
+		if (turn === asked) only(tag("p", reason(error), " ", button("Try again", refresh, { class: "link" })));
 	}
 }
 
@@ -120,4 +102,7 @@ $("target").oninput = drawOdds;
 on("setup", () => {
 	steps = [];
 	drawOdds();
+});
+on("change", () => {
+	field("way").disabled = field("setup").disabled;
 });

@@ -1,11 +1,16 @@
 // What the last few rounds of this visit paid.
 import { $, fill, tag } from "../lib/dom.js";
 import { times } from "../lib/format.js";
-import { on } from "../session.js";
+import { on } from "../session/state.js";
 
-const list = tag("ol.recent");
+/** @type {Round[]} */
+let rounds = [];
 
-on("ended", ({ round: { payout, stake } }) => {
-	fill(list, tag(payout > stake ? "li.good" : "li", times(payout / stake)), ...[...list.children].slice(0, 7));
-	fill($("recent"), tag("small", "Your last rounds"), list);
-});
+function draw(/** @type {Round[]} */ latest) {
+	rounds = latest.slice(0, 5);
+	const chips = rounds.map(({ payout, stake }) => tag(payout > stake ? "li.good" : "li", times(payout / stake)));
+	fill($("recent"), ...(chips.length ? [tag("small", "Your last rounds"), tag("ol.recent", ...chips)] : []));
+}
+
+on("ended", ({ round }) => draw([round, ...rounds.filter(({ id }) => id !== round.id)]));
+on("wallet", () => draw([]));

@@ -1,6 +1,8 @@
 // The player's ended rounds, as the server has them.
-import { ask, peek, session } from "../session.js";
+import { ask, peek } from "../session/connection.js";
+import { session } from "../session/state.js";
 
+/** For a server that keeps far more than the usual thousand. */
 const MOST = 5000;
 
 /** Newest first. @type {Round[]} */

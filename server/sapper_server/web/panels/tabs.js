@@ -1,6 +1,6 @@
 // The panels under the game.
-import { miniature } from "../games/board.js";
-import { $, art, el, fill, range, set, tag } from "../lib/dom.js";
+import { $, el, fill, range, set } from "../lib/dom.js";
+import { setup } from "../play/setup.js";
 import { drawHistory } from "./history.js";
 import { drawOdds } from "./odds.js";
 
@@ -11,18 +11,18 @@ const tabs = panels.map((panel, index) => {
 });
 
 function select(/** @type {number} */ chosen) {
-	tabs.forEach((tab, index) => {
-		set(tab, { "aria-selected": index === chosen, tabindex: index === chosen ? 0 : -1 });
+	for (const index of range(tabs.length)) {
+		set(tabs[index], { "aria-selected": index === chosen, tabindex: index === chosen ? 0 : -1 });
 		panels[index].hidden = index !== chosen;
-	});
+	}
 	drawOdds();
 	drawHistory();
 }
 
-/** Keep the rules of these games, and hide the rest. */
-export function showRules(/** @type {(string | false)[]} */ ...names) {
-	for (const part of document.querySelectorAll("[data-game]"))
-		part.toggleAttribute("hidden", !names.includes(`${part.getAttribute("data-game")}`));
+/** The rules of the game that is set up, after those of the place where it is played. */
+export function showRules(/** @type {Child[]} */ ...first) {
+	fill($("game-rules"), ...first, ...setup.screen.rules(setup.game));
+	$("leaving").hidden = !!setup.screen.frames;
 	drawHistory();
 }
 
@@ -34,17 +34,5 @@ $("tabs").onkeydown = ({ key, target }) => {
 	tab.click();
 };
 
-const squares = range(5).map((mines) => {
-	const picture = miniature(
-		`A square with ${mines} of 4 mines`,
-		range(4).map((cell) => cell < mines && art("mine")),
-	);
-	return tag(
-		mines === 3 ? "figure.bad" : "figure",
-		picture,
-		tag("figcaption", mines === 3 ? tag("b", "Never") : "Can be"),
-	);
-});
-fill($("squares"), ...squares);
 fill($("tabs"), ...tabs);
 select(0);

@@ -1,7 +1,8 @@
 // Who sits at a table, whose turn it is, and who banked at what.
 import { $, el, fill, tag } from "../lib/dom.js";
-import { cents, coins, times, title, who } from "../lib/format.js";
-import { session } from "../session.js";
+import { cents, coins, times, title } from "../lib/format.js";
+import { who } from "../lib/names.js";
+import { session } from "../session/state.js";
 
 const outcome = (/** @type {Seat} */ { status, stake, payout }) =>
 	status === "banked" ? `Banked at ${times(payout / stake)}` : title(status);
@@ -18,17 +19,23 @@ const row = (seat, { phase, picker, last }) => {
 	const before = phase === "staking" && status === "open" && last?.seats.find((other) => other.id === id);
 	const about = tag(
 		"span",
-		who(seat),
-		id === session.player.id && " (you)",
-		tag("small", status === "open" ? doing[phase] : outcome(seat), !!stake && ` · stake ${coins(stake)}`),
-		before && tag("small", `Last round: ${outcome(before).toLowerCase()}`),
+		who(seat, session.player.id),
+		tag(
+			"small",
+			status === "open" ? doing[phase] : outcome(seat),
+			tag(
+				"span.more",
+				!!stake && ` · stake ${coins(stake)}`,
+				before && ` · last round: ${outcome(before).toLowerCase()}`,
+			),
+		),
 	);
 	const worth = quote || payout;
 	return el(
 		"li",
-		{ "aria-current": id === picker || null },
+		{ "aria-current": id === picker || null, "data-status": status },
 		about,
-		!!worth && tag(payout > stake ? "b.good" : "b", cents(worth)),
+		!!worth && tag(payout > stake ? "b.good.more" : "b.more", cents(worth)),
 	);
 };
 

@@ -1,0 +1,74 @@
+// The reels, the line that wins on them, and the list of wins.
+import { art, el, fill, range, set, svg, tag, update } from "../../lib/dom.js";
+import { coins } from "../../lib/format.js";
+
+const calm = matchMedia("(prefers-reduced-motion: reduce)");
+const cells = range(15).map(() => el("div"));
+const overlay = svg("svg", { viewBox: "0 0 5 3" });
+const multipliers = el("ol.multipliers", { "aria-label": "Multiplier" });
+const reels = el("div.reels", { role: "img" }, ...cells, overlay);
+const list = el("ol.wins", { "aria-label": "Wins" });
+export const machine = tag("div.machine", multipliers, reels, list);
+
+/** By the golden angle, so that each colour is far from those before it. */
+const hue = (/** @type {number} */ index) => ({ "--hue": 85 + index * 137.5 });
+
+/** @type {(paytable: Paytable, stage?: Stage, lit?: number[]) => void} */
+export const drawReels = ({ symbols, ladders }, stage, lit = []) => {
+	const names = range(15).map((cell) => symbols[stage?.board[cell] ?? (cell * 7) % symbols.length].name);
+	cells.forEach((cell, index) => {
+		update(set(cell, { class: lit.includes(index) ? "lit" : null }), names[index], art(names[index]));
+	});
+	const ladder = stage?.sequence ? ladders.free : ladders.base;
+	const now = stage?.multiplier ?? ladder[0];
+	update(multipliers, [ladder, now], ...ladder.map((n) => el("li", { "aria-current": n === now || null }, `×${n}`)));
+	set(reels, { "aria-label": [0, 5, 10].map((start) => names.slice(start, start + 5).join(", ")).join("; ") });
+	machine.classList.toggle("free", !!stage?.sequence);
+	fill(overlay);
+};
+
+/** One line at a time, in the colour that it has in the list. @type {(rows: number[], line: number, index: number) => void} */
+export const drawLine = (rows, line, index) => {
+	const points = [[0.2, rows[0] + 0.5], ...rows.map((row, reel) => [reel + 0.5, row + 0.5])].join(" ");
+	const path = svg(
+		"g",
+		hue(index),
+		svg("polyline", { class: "edge", points }),
+		svg("polyline", { points }),
+		svg("circle", { cx: 0.2, cy: rows[0] + 0.5, r: 0.17 }),
+		svg("text", { transform: `translate(.2 ${rows[0] + 0.5}) scale(.01)` }, `${line + 1}`),
+	);
+	fill(overlay, path);
+};
+
+/** With no `current` one, all are alike. @type {(paytable: Paytable, stages: Stage[], current?: number) => void} */
+export const listWins = ({ symbols }, stages, current) => {
+	const rows = stages.flatMap(({ wins, multiplier }) =>
+		wins.slice(0, (current ?? Infinity) + 1).map(({ line, symbol, length, pay }, index) => {
+			const { name } = symbols[symbol];
+			return el(
+				"li",
+				{ ...hue(index), "aria-current": index === current || null },
+				tag("i", tag("span.unseen", "Line "), `${line + 1}`),
+				tag("span", tag("span.unseen", ": "), `${length}`, art(name), tag("span.unseen", ` of ${name} pay `)),
+				tag("b", coins(pay * multiplier)),
+			);
+		}),
+	);
+	fill(list, ...rows);
+	list.tabIndex = rows.length ? 0 : -1;
+	list.scrollTop = current ? list.scrollHeight : 0;
+};
+
+/** Each symbol falls from where it was on the board before, or from above. */
+export function drop(/** @type {number[]} */ removed) {
+	if (calm.matches) return;
+	cells.forEach((cell, index) => {
+		const [reel, row] = [index % 5, Math.floor(index / 5)];
+		const kept = range(3).filter((row) => !removed.includes(row * 5 + reel));
+		const gaps = 3 - kept.length;
+		const rows = row < gaps ? gaps : row - kept[row - gaps];
+		const timing = { duration: 380, delay: reel * 55, easing: "cubic-bezier(.4, 0, .6, 1.25)" };
+		if (rows) cell.animate({ translate: [`0 ${-109 * rows}%`, "0 0"] }, { ...timing, fill: "backwards" });
+	});
+}

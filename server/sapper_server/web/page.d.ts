@@ -1,0 +1,100 @@
+// The page's own types. Those of the wire are in protocol.d.ts.
+type Child = Node | string | false | null | undefined;
+
+/** All that the page knows of a game: the default export of `games/NAME/screen.js`. */
+interface GameScreen {
+	/** The folder that holds its `style.css` and `art.svg`. */
+	assets: URL;
+	/** What to do, in a sentence that fits two lines of a phone. */
+	goal: string;
+	/** The words and figures on its screen, each with its meaning. */
+	terms: Record<string, string>;
+	/** What loses a round: "A mine". */
+	loss?: string;
+	rules(game: Game): Child[];
+	/** Its return, under a label that says how sure that is. */
+	rtp(game: Game): [label: string, share: number];
+	/** Called on every change, so it should keep its elements. */
+	draw(view: View): Scene;
+	/** Draw an ended round again from its words. `game` is missing if the server no longer offers it. */
+	verify(round: Round, next: Words, game?: Game, witness?: Witness): Check[];
+	/** For a game without choices, which is paid as it starts: the frames in which to play a round out. */
+	frames?(round: Round): Frame[];
+	/** What it adds to the Odds tab. */
+	odds?(game: Game, stake: number): Child[];
+	/** How to play the likeliest way to a target. */
+	way?(way: Way): { steps: string; picture?: Element };
+	/** The label of an option's value, or false if that doesn't go with the options before it. */
+	label?(option: string, value: number, earlier: Options): string | false;
+	/** With these, a stake is typed as a number of coins of one value. */
+	coinValues?: number[];
+}
+
+/** What there is to draw. */
+interface View {
+	game: Game;
+	options: Options;
+	stake: number;
+	/** The round in play, or the last one. At a table, it is only the board. */
+	round?: Partial<Round>;
+	/** That round, one move ago. */
+	before?: Partial<Round>;
+	/** The next moves of an open round. */
+	odds: Odds[];
+	/** The prize after each move of a plain round, once the server has worked it out. */
+	steps: Step[];
+	/** Makes a move. It is missing while none can be made. */
+	move?: (move?: number) => void;
+	/** The moves that were tapped and have no answer yet. */
+	waiting: unknown[];
+	/** The place in `frames`. Past the last one comes the result. */
+	frame?: number;
+}
+
+/** A screen's part of the page. The page adds the stake, the quote, Start, Bank and how a round ended. */
+interface Scene {
+	field: Element;
+	/** Goes under the stake. */
+	aside?: Element;
+	figures?: Record<string, Child>;
+	/** The same buttons in every state, so that none moves under a finger. */
+	buttons?: Action[];
+	/** What has just happened, and what to do next. */
+	news?: string;
+	prompt?: string;
+	/** Played and run once, when a move or a frame brings this scene. */
+	tune?: number[];
+	animate?(): void;
+}
+
+/** A button under the game. With nothing to run, it is disabled. */
+type Action = { label: string; note?: string; kind?: string; chosen?: boolean; run?: (() => unknown) | false };
+/** How long a frame stays, and what has been paid by then. */
+type Frame = { ms: number; paid: number };
+type Tone = "" | "win" | "loss";
+
+/** Where the address has led: a game, the lobby or a table. */
+interface Place {
+	/** The link in the header that stands for it. */
+	name: string;
+	close(): unknown;
+	/** Show a round that was cut off. False if it doesn't belong here. */
+	recall?(round: Round, frame: number): boolean;
+}
+
+type Words = () => number;
+/** Null is for what was not checked. */
+type Check = [passed: boolean | null, text: string];
+
+/** What this browser saw of a round before it ended. */
+interface Witness {
+	id: string;
+	commitment: string;
+	seed: string;
+	shared: boolean;
+	/** The chance shown before each move. */
+	chances: number[];
+	seated?: string[];
+	/** A table, as it stood before the first pick. */
+	board?: { seed: string; entrants: string[]; player: string };
+}

@@ -1,0 +1,117 @@
+// The stake and the options, and the one button that stakes.
+import { $, choice, field, fill, set, tag } from "../lib/dom.js";
+import { COIN, coins, count, parseAmount, plain, title } from "../lib/format.js";
+import { load, save } from "../lib/storage.js";
+import { reason } from "../session/refusals.js";
+import { change, emit, isFree, on, session } from "../session/state.js";
+import { drawButton } from "./stage.js";
+
+/**
+ * What the next round would be. It is empty until a game is opened, and `stake` is 0 while what is typed can't be staked.
+ * At a table it is `shared`, and the options are the table's.
+ */
+export const setup =
+	/** @type {{game: Game, screen: GameScreen, options: Options, stake: number, shared: boolean}} */ ({});
+
+/** What the typed stake comes to, allowed or not. It is null if that is no number. @type {number | null} */
+let wanted = null;
+
+/**
+ * A list for each of a game's options. Returns the options in force: the nearest to those asked for.
+ * @type {(parent: HTMLElement, of: {game: Game, screen: GameScreen}, asked: Options, changed: (options: Options) => void) => Options}
+ */
+export const optionFields = (parent, { game, screen }, asked, changed) => {
+	/** @type {Options} */
+	const options = {};
+	const focused = [...parent.children].findIndex((label) => label.contains(document.activeElement));
+	const fields = Object.entries(game.options).map(([name, option]) => {
+		const label = (/** @type {number} */ value) => screen.label?.(name, value, options) ?? `${value}`;
+		const values = option.values.filter(label);
+		options[name] = values.findLast((value) => value <= (asked[name] ?? option.default)) ?? option.default;
+		const list = /** @type {HTMLSelectElement} */ (
+			tag("select", ...values.map((value) => choice(value, `${label(value)}`, value === options[name])))
+		);
+		list.onchange = () => changed({ ...options, [name]: +list.value });
+		return tag("label", title(name), list);
+	});
+	fill(parent, ...fields);
+	fields[focused]?.querySelector("select")?.focus();
+	return options;
+};
+
+export function useOptions(/** @type {Options} */ asked) {
+	setup.options = optionFields($("options"), setup, asked, useOptions);
+	read();
+}
+
+/** @type {(game: Game, screen: GameScreen, fixed?: Options) => void} */
+export const setUp = (game, screen, fixed) => {
+	const saved = load(`setup.${game.name}`, { options: {}, typed: plain(Math.max(COIN, game.stake.min)), coin: COIN });
+	const values = (!fixed && screen.coinValues) || [COIN];
+	const inCoins = values.length > 1;
+	Object.assign(setup, { game, screen, options: fixed, shared: !!fixed });
+	fill($("coin"), ...values.map((value) => choice(value, coins(value), value === saved.coin)));
+	fill($("stake-label"), inCoins ? "Coins" : "Stake");
+	$("coin-field").hidden = !inCoins;
+	$("halve").hidden = $("double").hidden = inCoins;
+	field("stake").value = fixed ? load("table-stake", "1") : saved.typed;
+	fill($("terms"), ...Object.entries(screen.terms).flatMap(([term, meaning]) => [tag("dt", term), tag("dd", meaning)]));
+	if (!fixed) return useOptions(saved.options);
+	fill($("options"));
+	read();
+};
+
+function read() {
+	const { min, max, step } = setup.game.stake;
+	const [typed, coin] = [field("stake").value, +field("coin").value];
+	const limits = `A stake is ${plain(min)} to ${plain(max)}, in steps of ${plain(step)}.`;
+	let note = limits;
+	[wanted, setup.stake] = [null, 0];
+	try {
+		const number = parseAmount(typed);
+		wanted = (number * coin) / COIN;
+		if (wanted >= min && wanted <= max && wanted % step === 0) setup.stake = wanted;
+		const product = `${plain(number)} × ${coins(coin)} makes ${wanted < 2 ** 53 ? coins(Math.round(wanted)) : `over ${count(1e9)}`}.`;
+		if (!$("coin-field").hidden) note = setup.stake ? product : `${product} ${limits}`;
+	} catch (error) {
+		note = reason(error);
+	}
+	if (setup.stake && setup.shared) save("table-stake", typed);
+	else if (setup.stake) save(`setup.${setup.game.name}`, { options: setup.options, typed, coin });
+	fill(set($("stake-note"), { class: setup.stake ? "soft" : "soft bad" }), note);
+	set($("stake"), { "aria-invalid": !setup.stake });
+	field("halve").disabled = field("double").disabled = wanted === null;
+	emit("setup");
+	change();
+}
+
+function scale(/** @type {number} */ factor) {
+	const { min, max, step } = setup.game.stake;
+	field("stake").value = `${Math.min(max, Math.max(min, Math.floor(((wanted ?? 0) * factor) / step) * step)) / COIN}`;
+	read();
+}
+
+/** @type {(label: string, stake: (() => unknown) | false) => void} */
+export const drawStakeButton = (label, stake) => {
+	const short = isFree() && setup.stake > session.balance;
+	const note = !setup.stake ? "Check the stake" : short ? "Too few coins" : `for ${coins(setup.stake)}`;
+	drawButton($("go"), { label, note, kind: "primary", run: isFree() && !!setup.stake && !short && stake });
+};
+
+// A run of quick clicks stakes only if it began on this button, and not on what was there before it.
+let beganHere = false;
+addEventListener(
+	"click",
+	(event) => {
+		const here = $("go").contains(/** @type {Node} */ (event.target));
+		if (event.detail <= 1) beganHere = here;
+		if (here && !beganHere) event.stopPropagation();
+	},
+	true,
+);
+$("stake").oninput = $("coin").onchange = read;
+$("halve").onclick = () => scale(0.5);
+$("double").onclick = () => scale(2);
+on("change", () => {
+	field("setup").disabled = session.atStake || session.busy || session.showing;
+});

@@ -1,0 +1,78 @@
+// From an address to the lobby, a seat or a place to watch from.
+import { variant } from "../lib/format.js";
+import { likeness } from "../lib/names.js";
+import { notify } from "../lib/notices.js";
+import { loadStyle } from "../lib/page.js";
+import { ask } from "../session/connection.js";
+import { codeOf, isCut, Refused, reason } from "../session/refusals.js";
+import { session } from "../session/state.js";
+import { readLink, tableLink } from "./link.js";
+import { openLobby } from "./lobby.js";
+import { openTable } from "./table.js";
+
+/** The player has been at this table, or has said that they mean it and none of a like name. */
+let meant = "";
+
+/** @type {(question: string, ways: Record<string, [import("./link.js").Wanted, string?]>) => Promise<Place>} */
+const askInLobby = (question, ways) => {
+	history.replaceState(null, "", "#tables");
+	const go = (/** @type {(typeof ways)[string]} */ [table, how]) => {
+		meant = table.name;
+		location.assign(tableLink(table, how));
+	};
+	return openLobby({ question, ways: Object.entries(ways).map(([label, way]) => [label, () => go(way)]) });
+};
+
+/** @type {(wanted: import("./link.js").Wanted, watching: boolean) => Promise<Place>} */
+const join = async (wanted, watching) => {
+	const { name } = wanted;
+	const { tables } = await ask("tables");
+	const listed = tables.find((table) => table.name === name);
+	const alike = !listed && name !== meant && tables.find((table) => likeness(table.name) === likeness(name));
+	if (alike)
+		return askInLobby(`There is no table “${name}”, but “${alike.name}” is open.`, {
+			[watching ? "Watch that one" : "Sit at that one"]: [alike, watching ? "watch" : "table"],
+			"Open a new one": [wanted],
+		});
+	// The server would open it, for nobody to play at.
+	if (watching && !listed)
+		return askInLobby(`There is no table “${name}” to watch.`, { "Open it and sit down": [wanted] });
+	const { game, options } = listed ?? wanted;
+	const enter = (/** @type {"sit" | "watch"} */ op) => openTable(op, { table: name, game, options }, listed?.capacity);
+	const { place, table } = await enter(watching ? "watch" : "sit").catch((error) => {
+		if (watching || !listed || codeOf(error) !== "table_full") throw error;
+		watching = true;
+		notify("Every seat is taken, so you are watching.");
+		return enter("watch");
+	});
+	meant = name;
+	history.replaceState(null, "", tableLink(table, watching ? "watch" : "table"));
+	const differs = Object.entries(wanted.options).some(([option, value]) => table.options[option] !== value);
+	if (differs || (wanted.game ?? table.game) !== table.game)
+		notify(`This table was already open, as ${variant(table)}.`);
+	return place;
+};
+
+/** @type {(address: URLSearchParams, connected: boolean) => Promise<Place>} */
+export const openTables = async (address, connected) => {
+	await loadStyle(new URL("style.css", import.meta.url));
+	const wanted = readLink(
+		address,
+		[...session.games.values()].filter(({ tables }) => tables),
+	);
+	if (!wanted.name) return openLobby();
+	// The address stays, to be tried again when the line is back.
+	const waitInLobby = () => openLobby({ question: `You will join “${wanted.name}” once you are connected.`, ways: [] });
+	if (!connected) return waitInLobby();
+	try {
+		return await join(wanted, !address.has("table"));
+	} catch (error) {
+		if (!(error instanceof Refused)) throw error;
+		if (isCut(error)) return waitInLobby();
+		const why = {
+			bad_request: "A table’s name has up to 32 ordinary characters.",
+			unknown_game: `This server has no tables for ${wanted.game}.`,
+		}[error.code];
+		return askInLobby(why ?? reason(error), {});
+	}
+};
