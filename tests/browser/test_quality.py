@@ -46,7 +46,7 @@ async def test_a_game_that_fails_to_load_says_so_and_leaves_the_others(visit):
     tab = await visit()
     await tab.page.route("**/games/ladder/*", lambda route: route.abort())
     await tab.follow("ladder")
-    await expect(tab.notice).to_contain_text("could not be loaded")
+    await expect(tab.notice).to_contain_text("could not load it")
     await expect(tab.page.locator("#stage")).to_have_attribute("inert", "")
     await tab.follow("classic")
     await tab.press("Start")

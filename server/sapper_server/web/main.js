@@ -20,14 +20,13 @@ async function open(/** @type {boolean} */ connected) {
 	const address = new URLSearchParams(location.hash.slice(1));
 	const games = [...session.games.values()];
 	const tables = games.some((game) => game.tables);
-	const opened =
-		tables && ["tables", "table", "watch"].some((key) => address.has(key))
-			? await (await import("./tables/join.js")).openTables(address, connected)
-			: await openSolo(games.find(({ name }) => address.has(name)) ?? games[0]);
+	const atTables = tables && ["tables", "table", "watch"].some((key) => address.has(key));
+	const game = games.find(({ name }) => address.has(name)) ?? games[0];
 	const names = [...session.games.keys(), ...(tables ? ["tables"] : [])];
 	update($("nav"), names, ...names.map((name) => el("a", { href: `#${name}` }, title(name))));
+	const opened = await (atTables ? (await import("./tables/join.js")).openTables(address, connected) : openSolo(game));
 	for (const [index, link] of $("nav").querySelectorAll("a").entries())
-		set(link, { "aria-current": names[index] === opened.name ? "page" : null });
+		set(link, { "aria-current": names[index] === (atTables ? "tables" : game.name) ? "page" : null });
 	$("below").hidden = false;
 	return opened;
 }
@@ -45,7 +44,7 @@ function navigate() {
 			return opened;
 		} catch (error) {
 			console.error(error);
-			notify("That part of the page could not be loaded.", { Reload: () => location.reload() });
+			notify("This page has no screen for that, or could not load it.", { Reload: () => location.reload() });
 		} finally {
 			change();
 		}

@@ -75,8 +75,6 @@ type Tone = "" | "win" | "loss";
 
 /** Where the address has led: a game, the lobby or a table. */
 interface Place {
-	/** The link in the header that stands for it. */
-	name: string;
 	close(): unknown;
 	/** Show a round that was cut off. False if it doesn't belong here. */
 	recall?(round: Round, frame: number): boolean;

@@ -71,7 +71,7 @@ interface Table extends Cells, Pick<Listing, "name" | "game" | "options"> {
 	seats: Seat[];
 	picker: string | null;
 	seconds_left: number | null;
-	last: (Cells & { seats: Seat[] }) | null;
+	last: (Cells & { seats: Seat[]; proof: Proof }) | null;
 }
 
 /** Any reply or event. Each has only some of these. */

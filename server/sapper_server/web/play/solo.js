@@ -40,7 +40,7 @@ export async function openSolo(/** @type {Game} */ game) {
 	fill($("goal"), screen.goal);
 	showRules();
 	active = true;
-	return { name: game.name, close, recall };
+	return { close, recall };
 }
 
 function close() {

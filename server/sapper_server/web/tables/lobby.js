@@ -59,7 +59,7 @@ export const openLobby = async (asking) => {
 		clearInterval(refreshing);
 		[$("lobby").hidden, $("play").hidden] = [true, false];
 	};
-	return { name: "tables", close };
+	return { close };
 };
 
 $("table-game").onchange = () => choose({}).catch(() => notify("That game could not be loaded."));

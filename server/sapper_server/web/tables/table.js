@@ -51,9 +51,11 @@ export const openTable = async (op, fields, seats = Infinity) => {
 	fill($("happened"));
 	showRules(...rules());
 	$("play").classList.add("shared");
-	if (result?.table !== joined.name) result = undefined;
+	// After a restart there is no last board, and the player has yet to read how theirs ended.
+	const board = joined.last?.proof.commitment ?? result?.commitment;
+	if (result?.table !== joined.name || ![joined.commitment, board].includes(result.commitment)) result = undefined;
 	arrive(newest ?? joined);
-	return { place: { name: "tables", close }, table: joined };
+	return { place: { close }, table: joined };
 };
 
 async function close() {
