@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sapper import report
 from sapper.custom.policy import CustomPolicy
 from sapper.report import NAME_COLUMNS, Column, Document, Section, Table, charts, multiplier, percent
-from sapper.report.formats import plain
+from sapper.report.formats import plain, terms
 from sapper.rows import Row
 from sapper_engine.errors import TooLarge
 from sapper_engine.maths import guide, optimal
@@ -31,8 +31,10 @@ class Questions(NamedTuple):
     target: Fraction | None
 
 
-def answer(variant: Variant, rows: Sequence[Row], options: Options, asked: Questions) -> Document:
-    """`options` are those that the user gave. A target is sought over the others."""
+def answer(
+    variant: Variant, rows: Sequence[Row], sets: Sequence[Options], asked: Questions, *, for_page: bool
+) -> Document:
+    """`sets` are the options that the user gave. A target is sought over the others."""
     rules = rows[0].rules
     if any(asked):
         require_exact(rules)
@@ -44,8 +46,9 @@ def answer(variant: Variant, rows: Sequence[Row], options: Options, asked: Quest
         sections += [
             _returns(rows, lines),
             _distributions(lines, exacts, asked.distribution),
-            _progressions(rows, lines, asked.progression),
         ]
+        if asked.progression or for_page:
+            sections.append(_progressions(rows, lines, asked.progression))
     unsolved = [
         (row, line)
         for row, line in zip(rows, lines, strict=True)
@@ -56,9 +59,8 @@ def answer(variant: Variant, rows: Sequence[Row], options: Options, asked: Quest
     if asked.bounds:
         sections.append(_bounds(rows, data))
     if asked.target:
-        sections.append(_target(variant, rules.stake, options, asked.target, data))
-    terms = {"stake": format_coins(rules.stake), **variant.settings}
-    subtitle = ", ".join(f"{name} = {value}" for name, value in terms.items())
+        sections.append(_target(variant, rules.stake, sets, asked.target, data))
+    subtitle = terms(format_coins(rules.stake), variant.settings)
     return Document(f"Odds: {variant.name}", data, sections, subtitle)
 
 
@@ -182,13 +184,14 @@ def _bounds(rows: Sequence[Row], data: Fields) -> Section:
     return Section("Bounds", [Table("bounds", report.BOUNDS_COLUMNS, table), f"{conclusion} {scope}"])
 
 
-def _target(variant: Variant, stake: int, options: Options, target: Fraction, data: Fields) -> Section:
+def _target(variant: Variant, stake: int, sets: Sequence[Options], target: Fraction, data: Fields) -> Section:
     try:
-        way = guide.best_way(variant, options, stake, target, Fraction)
+        ways = [guide.best_way(variant, options, stake, target, Fraction) for options in sets]
     except TooLarge as error:
         raise TooLarge(
             f"--target can't search {variant.name}: {error}. Options that you give narrow the search"
         ) from None
+    way = max(filter(None, ways), key=lambda way: way.chance, default=None)
     data["target"] = way and way.describe(target)
     goal = multiplier(float(target))
     if way is None:

@@ -1,6 +1,7 @@
 """Settings: from flags, then `SAPPER_*` variables, then a TOML file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from decimal import Decimal
@@ -34,7 +35,10 @@ def read_config(path: Path | None) -> Tables:
     if path and path.is_file():
         _anchor_paths(config["server"], path.resolve().parent, "data_dir", "tls_cert", "tls_key")
         for table in config["games"].values():
-            _anchor_paths(table, path.resolve().parent, "file")
+            files = [
+                key for key, value in table.items() if re.search(r"\.(py|toml|json)(:\w+)?$", str(value))
+            ]
+            _anchor_paths(table, path.resolve().parent, *files)
     _apply_environment(config)
     _convert(config["server"], Settings, "server")
     _convert(config["limits"], Limits, "limits")

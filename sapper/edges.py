@@ -44,6 +44,11 @@ def _check(variant: Variant, deadline: float) -> str:
         if time.monotonic() > deadline:
             raise _OutOfTime
 
+    if estimate := variant.usual.estimate:
+        if estimate.rtp + estimate.uncertainty > 1:
+            found = f"an estimated {estimate.rtp:.2%} ± {100 * estimate.uncertainty:.2f} points"
+            raise _edge(variant.usual, f"{found}, which may be over 100%")
+        return ""
     too_large: dict[str, None] = {}
     # Rounding takes least from the largest stake. A game may also depend on its stake, so the least follows.
     for stake in dict.fromkeys((variant.max_stake, variant.min_stake)):
@@ -68,11 +73,16 @@ def _too_large(options: dict[str, None]) -> list[str]:
 def _refuse_edge(plan: Plan) -> None:
     rules = plan.rules
     if plan.value > rules.stake:
-        raise SapperError(
-            f"{f'{rules.name} {plain(rules.options)}'.strip()} returns {_percent(plan.value / rules.stake)} "
-            f"to the best policy ({_describe(plan, rules)}). Mend the game, or set allow_player_edge = true "
-            f"under [games.{rules.name}]"
+        raise _edge(
+            rules, f"{_percent(plan.value / rules.stake)} to the best policy ({_describe(plan, rules)})"
         )
+
+
+def _edge(rules: Rules, returns: str) -> SapperError:
+    return SapperError(
+        f"{f'{rules.name} {plain(rules.options)}'.strip()} returns {returns}. "
+        f"Mend the game, or set allow_player_edge = true under [games.{rules.name}]"
+    )
 
 
 def _describe(plan: Plan, rules: Rules) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from sapper.config import Tables, read_config
 from sapper.custom.files import names_file
 from sapper.custom.game import installed_games, load_game
+from sapper.files import read_text
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import Catalogue, find
 from sapper_engine.rules.contract import Game
@@ -60,7 +61,9 @@ class Games:
                 raise SapperError(f"games.{name}.{limit}: {error}") from None
         for switch in _SWITCHES:
             self.switch(name, switch)
-        return Variant(find(self.catalogue.games, name), settings, **stakes)
+        return Variant(
+            find(self.catalogue.games, name), settings, read=lambda path: read_text(Path(path)), **stakes
+        )
 
     def switch(self, name: str, switch: str) -> bool:
         if not isinstance(on := self._tables.get(name, {}).get(switch, _SWITCHES[switch]), bool):
@@ -99,7 +102,3 @@ def find_game(game: str | os.PathLike[str] | type[Game]) -> type[Game]:
         return game
     text = os.fspath(game)
     return load_game(text) if names_file(text) else find(Catalogue(installed_games()).games, text)
-
-
-def read_options(variant: Variant, typed: Mapping[str, int | str]) -> dict[str, int]:
-    return {name: variant.read_option(name, value) for name, value in typed.items()}

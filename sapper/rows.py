@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sapper.custom.files import names_file
 from sapper.custom.policy import CustomPolicy
-from sapper.games import read_options
-from sapper_engine.errors import SapperError, TooLarge, quoted
+from sapper.options import option_sets
+from sapper_engine.errors import TooLarge
 from sapper_engine.maths.exact import Distribution, distribution
 from sapper_engine.maths.optimal import Plan
 from sapper_engine.maths.policy import Policy, parse_policy
@@ -18,9 +18,6 @@ from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
 
 DEFAULT_POLICIES = ("first:1", "first:3", "first:end")
-
-# Options as a user gave them: values, or their labels.
-TypedOptions = dict[str, int | str]
 
 
 class Row(NamedTuple):
@@ -44,17 +41,6 @@ class Row(NamedTuple):
         return None
 
 
-def given_options(mines: int | None, cells: int | None, typed: Sequence[str] | None = None) -> TypedOptions:
-    """`typed` is what follows each `--option`."""
-    options: TypedOptions = {name: n for name, n in (("cells", cells), ("mines", mines)) if n is not None}
-    for text in typed or ():
-        name, equals, value = text.partition("=")
-        if not equals:
-            raise SapperError(f"--option takes NAME=VALUE, as in -o mines=5, not {quoted(text)}")
-        options[name.strip()] = value
-    return options
-
-
 def load_policy(text: str, rules: Rules) -> Policy:
     """What `--policy` names: `PICKER:STOP`, `best`, or a file of the user's own."""
     if text.strip().lower() != "best":
@@ -68,10 +54,14 @@ def load_policy(text: str, rules: Rules) -> Policy:
 def choose_rows(
     variant: Variant, options: Mapping[str, int | str], stake: str, policies: Sequence[str] | None
 ) -> list[Row]:
-    wanted = variant.game.usual_rows
+    wanted = variant.usual.game.usual_rows
     if policies or options or not wanted:
         usual = DEFAULT_POLICIES if variant.usual.names else DEFAULT_POLICIES[-1:]
-        wanted = [(read_options(variant, options), text) for text in policies or usual]
+        wanted = [
+            (each, text)
+            for each in option_sets(variant, options, parse_coins(stake))
+            for text in policies or usual
+        ]
     rows = []
     for row_options, text in wanted:
         rules = variant.rules(row_options, parse_coins(stake))

@@ -21,8 +21,9 @@ from loadtest.swarm.results import Results
 from loadtest.swarm.scenarios import SCENARIOS, Choice, rows_of
 from loadtest.swarm.summary import summary
 from sapper.local import LocalServer
+from sapper.options import given_options
 from sapper.report import show
-from sapper.rows import Row, given_options
+from sapper.rows import Row
 from sapper_bots.link import socket_url
 from sapper_engine.errors import SapperError
 from sapper_engine.maths.tally import Tally

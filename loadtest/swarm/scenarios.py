@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sapper.rows import Row, TypedOptions, choose_rows
+from sapper.options import TypedOptions
+from sapper.rows import Row, choose_rows
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import find
 from sapper_engine.rules.money import OPENING_BALANCE, format_coins

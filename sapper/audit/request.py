@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sapper.games import load_variant
-from sapper.rows import TypedOptions
+from sapper.options import TypedOptions
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.games.catalogue import recorded
 from sapper_engine.rules.contract import Fields

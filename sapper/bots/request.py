@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from sapper.config import read_config
 from sapper.games import Games
-from sapper.rows import Row, TypedOptions, choose_rows
+from sapper.options import TypedOptions
+from sapper.rows import Row, choose_rows
 from sapper_bots.job import Job
 from sapper_bots.link import socket_url
 from sapper_bots.party import MAX_SEATS

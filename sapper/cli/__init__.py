@@ -1,5 +1,6 @@
 """The `sapper` command. Each command has a module, which imports what is heavy only when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -16,6 +17,20 @@ from sapper.cli.serve import serve
 from sapper.cli.verify import verify
 from sapper_engine.errors import SapperError
 
+EXAMPLES = {
+    "serve": ("", "--game my_game.py", "--host 0.0.0.0 --workers 4 --config sapper.toml"),
+    "play": ("", "--game classic --cells 36 --mines 4 --stake 2.50"),
+    "bots": ("", "--game classic --mines 5 --policy safest:2x", "--url 127.0.0.1:8765 --min-rtp 95%"),
+    "odds": (
+        "--mines 3,5 --policy safest:2x --bounds",
+        "--mines all --sheet --out out/sheet",
+        "--game ladder --target 5x",
+    ),
+    "audit": ("--game ladder --out out/ladder", "--check out/ladder/report.json"),
+    "verify": ("rounds.json --strict", "--game classic --server-seed SEED --client-seed TEXT"),
+    "reconcile": ("", "--redis redis://127.0.0.1:6379 --json"),
+}
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -24,7 +39,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (serve, play, bots, odds, audit, verify, reconcile):
-    app.command()(command)
+    # Click leaves the lines of a paragraph alone if it begins with this character.
+    examples = "".join(
+        f"\n  sapper {command.__name__} {flags}".rstrip() for flags in EXAMPLES[command.__name__]
+    )
+    app.command(epilog=f"\b\nExamples:{examples}")(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -50,6 +69,8 @@ def _about(
 def main() -> None:
     # numpy would start a thread for each core, and reserve its memory, for matrices that we don't have.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The solvers make millions of small objects that last, and the collector would keep walking them.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that lacks × or a player's script still gets the results.
         sys.stdout.reconfigure(errors="replace")

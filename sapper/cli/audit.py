@@ -47,8 +47,8 @@ def audit(
         from sapper.audit import run_audit
         from sapper.audit.check import check as check_report
         from sapper.audit.request import MAX_STREAMS, Request
+        from sapper.options import given_options
         from sapper.report import prepare, publish
-        from sapper.rows import given_options
 
         if check is not None:
             _refuse_recorded_flags(context)

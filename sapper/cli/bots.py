@@ -57,8 +57,8 @@ def bots(
     try:
         from sapper.bots import Request, measure
         from sapper.custom.game import quiet
+        from sapper.options import given_options
         from sapper.report import prepare, publish
-        from sapper.rows import given_options
 
         request = Request(
             game=game,

@@ -16,10 +16,15 @@ _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
 Game = Annotated[str, typer.Option(metavar="NAME", help="A game's name, or a FILE.py of your own.")]
 Options = Annotated[
     list[str] | None,
-    typer.Option("--option", "-o", metavar="NAME=VALUE", help="An option of the game. Can be repeated."),
+    typer.Option(
+        "--option",
+        "-o",
+        metavar="NAME=VALUE",
+        help="An option of the game. For a report it can be a list, a range or all: 3,5 or 1-12.",
+    ),
 ]
-Mines = Annotated[int | None, typer.Option(metavar="N", help="How many mines.")]
-Cells = Annotated[int | None, typer.Option(metavar="N", help="The size of a classic board: 9, 16, … 64.")]
+Mines = Annotated[list[str] | None, typer.Option(metavar="N", help="Short for -o mines=N.")]
+Cells = Annotated[list[str] | None, typer.Option(metavar="N", help="Short for -o cells=N.")]
 Stake = Annotated[str, typer.Option(metavar="COINS", help="The stake of each round.")]
 Config = Annotated[
     Path | None, typer.Option(metavar="FILE", envvar="SAPPER_CONFIG", help="A TOML file of settings.")

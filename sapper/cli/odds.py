@@ -27,6 +27,9 @@ def odds(
     bounds: Annotated[
         bool, typer.Option("--bounds", help="Find the best and the worst RTP of all possible policies.")
     ] = False,
+    sheet: Annotated[
+        bool, typer.Option("--sheet", help="Give a PAR sheet instead: one line for each set of options.")
+    ] = False,
     out: flags.Out = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -34,14 +37,31 @@ def odds(
     from sapper import report
     from sapper.calculator import Questions, answer
     from sapper.custom.game import quiet
-    from sapper.games import load_variant, read_options
-    from sapper.rows import choose_rows, given_options
+    from sapper.games import load_variant
+    from sapper.options import given_options, option_sets
+    from sapper.rows import choose_rows
+    from sapper.sheet import par_sheet
+    from sapper_engine.errors import SapperError
     from sapper_engine.maths.optimal import parse_target
+    from sapper_engine.rules.money import parse_coins
 
     questions = Questions(distribution, progression, bounds, None if target is None else parse_target(target))
     report.prepare(out)
+    if sheet and any(questions):
+        raise SapperError(
+            "--sheet is a report of its own: leave out --distribution, --progression, --target and --bounds"
+        )
     with quiet():
-        variant = load_variant(game, config)
-        options = read_options(variant, given_options(mines, cells, option))
-        document = answer(variant, choose_rows(variant, options, stake, policies), options, questions)
+        variant, options = load_variant(game, config), given_options(mines, cells, option)
+        sets = option_sets(variant, options, parse_coins(stake))
+        if sheet:
+            document = par_sheet([variant.rules(each, parse_coins(stake)) for each in sets], policies or ())
+        else:
+            document = answer(
+                variant,
+                choose_rows(variant, options, stake, policies),
+                sets,
+                questions,
+                for_page=out is not None,
+            )
     report.publish(document, out, as_json)

@@ -26,9 +26,9 @@ def play(
 ) -> None:
     """Play in the terminal. Every round is verified."""
     try:
+        from sapper.options import given_options
         from sapper.play import play_at
         from sapper.play.player import Choice
-        from sapper.rows import given_options
         from sapper_engine.rules.money import parse_coins
 
         honest = play_at(

@@ -44,8 +44,8 @@ def verify(
 
     from sapper.config import read_config
     from sapper.custom.files import names_file
-    from sapper.games import Games, read_options
-    from sapper.rows import given_options
+    from sapper.games import Games
+    from sapper.options import given_options, read_options
     from sapper.verifier import draw, saved
     from sapper_engine.rules.money import parse_coins
 

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sapper.games import read_options
+from sapper.options import TypedOptions, read_options
 from sapper.play import tokens
-from sapper.rows import TypedOptions
 from sapper_bots.blocking import BlockingClient
 from sapper_bots.errors import ConnectionLost
 from sapper_bots.referee import Referee

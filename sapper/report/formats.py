@@ -1,12 +1,23 @@
 """Values as people read them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 
 def plain(value: object) -> str:
     if isinstance(value, dict):
-        return " ".join(f"{name}={item}" for name, item in value.items())
+        return " ".join(f"{name}={_brief(item)}" for name, item in value.items())
     return str(value)
+
+
+def _brief(value: object) -> str:
+    """A setting can be a whole paytable."""
+    text = f"[{','.join(map(_brief, value))}]" if isinstance(value, list) else " ".join(str(value).split())
+    return text if len(text) <= 80 else text[:20] + "…"
+
+
+def terms(stake: str, settings: Mapping[str, object]) -> str:
+    """What a report's figures hold for."""
+    return ", ".join(f"{name} = {_brief(value)}" for name, value in {"stake": stake, **settings}.items())
 
 
 def count(value: int) -> str:

@@ -8,14 +8,16 @@ import msgspec
 import pytest
 
 from sapper import Round
-from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.maths.policy import parse_policy
 from sapper_engine.rules.draw import table_seed, words
 from tests.cli.in_process import sapper
 from tests.engine.oracle import VECTORS
 from tests.engine.play import find_record, play, record_of, rules_of
 
-ROUNDS = [find_record(rules_of(name), parse_policy("2"), "banked") for name in SHIPPED]
+ROUNDS = [
+    find_record(rules_of(name), parse_policy("2"), "banked")
+    for name in ("pattern", "classic", "ladder", "cascade")
+]
 LINES = "\n\n".join(map(json.dumps, ROUNDS)) + "\n\n"
 PENDING = {key: value for key, value in ROUNDS[0].items() if key not in ("proof", "mines")}
 
@@ -148,7 +150,7 @@ def test_documents_and_lines_that_span_many_reads(verify, monkeypatch):
 def test_memory_follows_the_file_and_running_out_is_one_line(tmp_path):
     # The limit is set once all is imported, so that it doesn't depend on the machine's libraries.
     script = (
-        "import psutil, resource, sapper.cli, sapper.config, sapper.rows, sapper.verifier.saved;"
+        "import psutil, resource, sapper.cli, sapper.games, sapper.options, sapper.verifier.saved;"
         f"resource.setrlimit({resource.RLIMIT_AS}, (psutil.Process().memory_info().vms + (40 << 20),) * 2);"
         "sapper.cli.main()"
     )

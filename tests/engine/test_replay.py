@@ -47,7 +47,7 @@ def test_the_first_thing_that_differs_is_named(record):
     assert mismatch_of(with_proof(overpaid, server_seed="0" * 64)).part == "commitment"
     swapped = {"banked": "lost", "lost": "banked"}[record["status"]]
     assert mismatch_of(overpaid | {"status": swapped}).part in ("moves", "payout")
-    if record["game"] != "ladder":
+    if "mines" in record or "stages" in record:
         assert mismatch_of(with_proof(overpaid, nonce=1)).part == "draw"
 
 

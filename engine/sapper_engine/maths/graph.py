@@ -1,6 +1,6 @@
 """A game's states, merged by `canonical` and numbered so that each comes after all that can follow it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -36,6 +36,8 @@ class Graph:
         self._rules = rules
         self.budget: Budget | None = budget
         self._numbers: dict[State, int] = {}
+        self._shared: dict[object, int] = {}
+        self._looks_up = rules.has_own_chances
 
     def number(self, state: State, steps: int) -> int:
         """The vertex of a state that is reached after so many moves."""
@@ -61,7 +63,7 @@ class Graph:
                 stack.append(self._visit(state))
         return top[0]
 
-    def _number_all(self, states: tuple[State, ...], found: list[int]) -> Iterator[State]:
+    def _number_all(self, states: Sequence[State], found: list[int]) -> Iterator[State]:
         """Look each state up, yielding those that have to be visited first."""
         numbers = self._numbers
         for state in states:
@@ -76,23 +78,41 @@ class Graph:
     def _visit(self, state: State) -> Iterator[State]:
         self._numbers[state] = _UNFINISHED
         node = self._evaluate(state)
-        if self.budget:
-            self.budget.spend(1, len(node.weights))
+        self._spend(1, len(node.weights))
+        quote = node.quote if node.can_bank or not node.following else None
         found: list[int] = []
-        try:
-            yield from self._number_all(tuple(node.following), found)
-        except TypeError:
-            self._rules.node(state)  # which names the state that can't be hashed
-            raise
-        weights: dict[int, int] = {}
-        for number, weight in zip(found, node.weights, strict=False):
-            weights[number] = weights.get(number, 0) + weight
-        following = tuple(weights or found)
-        height = max([self.vertices[number].height for number in following], default=0) + bool(node.eligible)
-        total = node.sums[-1] if node.sums else 0
-        quote = node.quote if node.can_bank or not following else None
-        self._numbers[state] = len(self.vertices)
-        self.vertices.append(Vertex(following, tuple(weights.values()), total, quote, height))
+        if node.eligible and self._looks_up:
+            self._spend(len(node.eligible))
+            for move in node.eligible:
+                total, successes = self._rules.chances(state, move)
+                ends: list[int] = []
+                yield from self._number_all([after for _, after in successes], ends)
+                found.append(self._add(ends, [weight for weight, _ in successes], total))
+        else:
+            try:
+                yield from self._number_all(node.following, found)
+            except TypeError:
+                self._rules.node(state)  # which names the state that can't be hashed
+                raise
+        self._numbers[state] = self._add(found, node.weights, node.sums[-1] if node.sums else 0, quote)
+
+    def _add(self, found: list[int], weights: Sequence[int], total: int, quote: int | None = None) -> int:
+        """States that turn out to have the same future share a vertex."""
+        if len(weights) > 1:
+            merged: dict[int, int] = {}
+            for number, weight in zip(found, weights, strict=True):
+                merged[number] = merged.get(number, 0) + weight
+            found, weights = list(merged), list(merged.values())
+        key = tuple(found if weights else sorted(set(found))), tuple(weights), total, quote
+        if (known := self._shared.get(key)) is None:
+            height = max([self.vertices[number].height + (not total) for number in found], default=0)
+            known = self._shared[key] = len(self.vertices)
+            self.vertices.append(Vertex(*key, height))
+        return known
+
+    def _spend(self, states: int, outcomes: int = 0) -> None:
+        if self.budget:
+            self.budget.spend(states, outcomes)
 
 
 class UnrolledGraph(Graph):

@@ -31,10 +31,12 @@ class Option(NamedTuple):
 class Chance:
     """Draws one of these states, each as often as its whole weight says."""
 
-    __slots__ = ("_line", "outcomes")
+    __slots__ = ("_line", "_node", "outcomes")
 
     def __init__(self, outcomes: Iterable[tuple[int, Hashable]]) -> None:
         self.outcomes = list(outcomes)
+        # What Sapper has made of it, in case a game returns the same large one again and again.
+        self._node: Any = None
         self._line = sys._getframe(1).f_lineno
 
 
@@ -66,22 +68,21 @@ class Game:
     options: ClassVar[Mapping[str, Option]] = {}
     settings: ClassVar[Mapping[str, Any]] = {}
     stake_step: ClassVar[int] = CENT
-    # The options and policies that are reported when a user names none.
-    usual_rows: ClassVar[Sequence[tuple[Options, str]]] = ()
     # In micros. Like each option and setting, it is set on the instance.
     stake: int
     # The SHA-256 of a user's file. A shipped game has none, since its rules never change.
     _source: ClassVar[str | None] = None
 
     if TYPE_CHECKING:
-        # These two may be properties.
+        # These may be properties. The last has the options and policies to report when a user names none.
         moves: Any
         max_win: Any
+        usual_rows: Any
 
         def __getattr__(self, option_or_setting: str) -> Any: ...
 
     else:
-        moves = ()
+        moves = usual_rows = ()
 
     def start(self) -> Hashable:
         """The first state."""

@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 _Value = TypeVar("_Value")
 
-# In states, which take some 200 bytes each.
-LIMIT = 200_000
+# In states, which take some 150 bytes each.
+LIMIT = 500_000
 
 
 class Memo:

@@ -43,7 +43,10 @@ class NodeReader:
     def read(self, answer: object) -> Node:
         node = Node()
         if isinstance(answer, Chance):
-            self._read_chance(node, answer)
+            if answer._node is None:
+                self._read_chance(node, answer)
+                answer._node = node
+            node = answer._node
         elif isinstance(answer, Choice):
             self._read_choice(node, answer)
         elif isinstance(answer, Paid):

@@ -89,6 +89,8 @@ class Rules:
     keeps_its_edge: ClassVar[bool] = False
     # The options that a search for the best way to a target varies. None means all.
     searched: ClassVar[Sequence[str] | None] = None
+    # Settings that came after the game's release. Its clients refuse them, so their defaults go unsaid.
+    later_settings: ClassVar[Sequence[str]] = ()
     # Set where the return is known from a long simulation, and not worth trying to solve.
     estimate: Estimate | None = None
     cells = 0
@@ -109,7 +111,7 @@ class Rules:
         self._shown: dict[State, bytes] = {}
         self._classes: set[type] = set()
         self._tuples: dict[State, State] = {}
-        self._chances: dict[tuple[State, int | None], Chances | None] = {}
+        self._chances: dict[State, Chances | None] = {}
         self._prospects: dict[tuple[State, int | None], Prospect] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -218,10 +220,10 @@ class Rules:
 
     def chances(self, state: State, move: int | None) -> Chances:
         """Up to the next choice, exactly. Raises `TooLarge` where that would hold up play."""
-        key = state, move
-        if key not in self._chances:
+        # Many choices can lead to one chance.
+        if (key := self.chosen(state, move)) not in self._chances:
             try:
-                ends = spread(self, {self.chosen(state, move): Fraction(1)}, Fraction, Budget(_MOVE_STATES))
+                ends = spread(self, {key: Fraction(1)}, Fraction, Budget(_MOVE_STATES))
             except TooLarge:
                 keep(self._chances, key, None)
             else:
@@ -259,8 +261,8 @@ class Rules:
     # On the wire
 
     @staticmethod
-    def complete(settings: Mapping[str, Any]) -> Mapping[str, Any]:
-        """An operator's settings, with any whose default depends on the others."""
+    def complete(settings: Mapping[str, Any], read: Callable[[str], str] | None) -> Mapping[str, Any]:
+        """The settings, with any that follow from the others. An operator's may name files to `read`."""
         return settings
 
     def published(self) -> Fields:

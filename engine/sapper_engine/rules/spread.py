@@ -135,7 +135,7 @@ class _Explorer:
     def _merge(self, state: State) -> State:
         """A policy may tell apart what `canonical` doesn't, so only states past all choice are merged."""
         alike = self._rules.canonical(state)
-        if alike == state or self._rules.node(state).eligible or self._leads_to_choice(alike):
+        if alike == state or (self._has_choice.get(alike) is not False and self._leads_to_choice(alike)):
             return state
         return alike
 

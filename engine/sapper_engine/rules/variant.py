@@ -2,7 +2,7 @@
 
 import inspect
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -27,6 +27,7 @@ class Variant:
         settings: Mapping[str, Any] | None = None,
         min_stake: int | None = None,
         max_stake: int | None = MAX_STAKE,
+        read: Callable[[str], str] | None = None,
     ) -> None:
         """A `max_stake` of None is for checking rounds that were played elsewhere, under any limits."""
         check_definition(game)
@@ -45,7 +46,9 @@ class Variant:
         self._known: dict[object, Rules] = {}
         try:
             # `settings` is whatever fixes the maths, as it is published and recorded with each round.
-            self._values, self.settings = self._read_settings(self._rules_class.complete(settings or {}))
+            self._values, self.settings = self._read_settings(
+                self._rules_class.complete(settings or {}, read)
+            )
             self.usual = self._make_rules(self._defaults, self.stake_step)
             if max_stake is not None:
                 self._check_stake_limits()
@@ -121,9 +124,9 @@ class Variant:
             has = f"its settings are {', '.join(defaults)}" if defaults else "it has none"
             raise ValueError(f"there is no setting {quoted(unknown[0])}: {has}")
         read = {name: read_setting(name, given.get(name, usual), usual) for name, usual in defaults.items()}
-        return {name: each.value for name, each in read.items()}, {
-            name: each.published for name, each in read.items()
-        }
+        unsaid = [name for name in self._rules_class.later_settings if read[name].value == defaults[name]]
+        published = {name: each.published for name, each in read.items() if name not in unsaid}
+        return {name: each.value for name, each in read.items()}, published
 
     def _make_rules(self, options: Options, stake: int) -> Rules:
         """Raises `ValueError` with the game's own objection."""

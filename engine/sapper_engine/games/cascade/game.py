@@ -1,6 +1,6 @@
 """`cascade` as a game. Its nodes draw one symbol each; live play draws the same words in one loop."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar
@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import msgspec
 
 from sapper_engine.errors import quoted
-from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade import own, shipped
 from sapper_engine.games.cascade.paytable import (
     BAGS_NEEDED,
     CEILING,
@@ -30,17 +30,21 @@ class CascadeRules(FlatRules):
     """A round's secret is its transcript."""
 
     game: "Cascade"
+    keeps_its_edge = False
+    later_settings = ("text", "measured")
 
     @cached_property
     def estimate(self) -> Estimate | None:  # type: ignore[override]
-        return shipped.estimate(self.game.reels)
+        return self.game.estimate
 
     def begin(self, source: Words, draws: list[int]) -> tuple[list[Stage], Spin]:
         stages = spin(self.game.reels, source)
         return stages, Spin((), paid=sum(stage.payout for stage in stages))
 
     @staticmethod
-    def complete(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    def complete(settings: Mapping[str, Any], read: Callable[[str], str] | None) -> Mapping[str, Any]:
+        if read and str(settings.get("paytable")).endswith(".toml"):
+            return own.settings_from_files(settings, read)
         named = shipped.paytables().get(str(settings.get("paytable", shipped.CURRENT)))
         return {"paytable": shipped.CURRENT, "sha256": named.sha256 if named else "", **settings}
 
@@ -103,25 +107,30 @@ class Cascade(Game):
     """
 
     name = "cascade"
-    settings: ClassVar = {"paytable": shipped.CURRENT, "sha256": ""}
+    settings: ClassVar = {"paytable": shipped.CURRENT, "sha256": "", "text": "", "measured": ()}
     max_win = CEILING
     _rules_class = CascadeRules
 
     def check(self) -> None:
-        if self.paytable not in (known := shipped.paytables()):
+        if not self.text and self.paytable not in (known := shipped.paytables()):
             raise ValueError(
-                f"this version has no paytable {quoted(self.paytable)}: it has {', '.join(known)}"
+                f"this version has no paytable {quoted(self.paytable)}: it has {', '.join(known)}, "
+                "or give a .toml file of your own"
             )
         if self.sha256 != self.reels.sha256:
             raise ValueError(
                 f"the sha256 of paytable {self.paytable} is {self.reels.sha256}, not {quoted(self.sha256)}"
             )
-        if shipped.estimate(self.reels) is None:
+        if self.estimate is None:
             raise ValueError(f"paytable {self.paytable} has had no holdout run, or was edited after it")
 
     @cached_property
     def reels(self) -> Paytable:
-        return shipped.paytables()[self.paytable]
+        return own.paytable(self.text) if self.text else shipped.paytables()[self.paytable]
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        return own.estimate(self.measured) if self.text else shipped.estimate(self.reels)
 
     def start(self) -> Spin:
         return Spin()

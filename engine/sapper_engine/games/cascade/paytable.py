@@ -58,6 +58,8 @@ class Paytable:
         self.text = text.replace("\r\n", "\n").replace("\r", "\n")
         self.sha256 = hashlib.sha256(self.text.encode()).hexdigest()
         try:
+            if not self.text.strip():
+                raise ValueError("it is empty")
             self.design = design = msgspec.convert(tomllib.loads(self.text), Design)
             _check_symbols(design)
             _check_unique("lines", design.lines)

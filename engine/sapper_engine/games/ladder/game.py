@@ -1,31 +1,24 @@
-"""`ladder`: twelve steps, each a weighted coin toss, with Rain that adds to the multiplier."""
+"""`ladder`: steps, each a weighted coin toss, with Rain that adds to the multiplier."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
-from itertools import pairwise, repeat
+from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise, repeat
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import msgspec
 
 from sapper_engine.errors import Refused
 from sapper_engine.games.released import FlatRules, check_share
-from sapper_engine.rules.contract import Chance, Choice, Fields, Game, Paid
+from sapper_engine.rules.contract import Chance, Choice, Fields, Game, Options, Paid
 from sapper_engine.rules.draw import WORD, Words
 from sapper_engine.rules.money import CENT
 from sapper_engine.rules.rules import Chances
 
-# Multipliers and Rain are in hundredths of the stake.
-TARGETS = (110, 125, 145, 175, 210, 260, 325, 410, 520, 660, 820, 1000)
-TOP = TARGETS[-1]
-RAIN_BOUND = 30_064_771
-RAIN_TIERS = (5, 10, 25, 100, 900)
-TIER_BOUNDS = (3_435_973_837, 4_166_118_277, 4_286_377_361, 4_294_537_799, WORD)
-CLIMB = 0
+_Tiers = tuple[tuple[Fraction, Fraction], ...]
 
-_TIERS = [
-    (high - low, tier) for (low, high), tier in zip(pairwise((0, *TIER_BOUNDS)), RAIN_TIERS, strict=True)
-]
+CLIMB = 0
+MAX_STEPS, MAX_TIERS, MAX_TOP = 30, 8, 10_000
 
 
 class Rung(NamedTuple):
@@ -34,10 +27,35 @@ class Rung(NamedTuple):
     # What is drawn next: the attempt, whether it rains, and how much.
     phase: Literal["resting", "attempt", "sky", "rain", "fallen"] = "resting"
 
-    @property
-    @lru_cache(maxsize=4096)  # noqa: B019 (rungs are few and small, and each is asked often)
-    def multiplier(self) -> int:
-        return min(TOP, TARGETS[self.step - 1] + self.rain) if self.step else 0
+
+class Shape:
+    """A ladder's settings as play uses them: multipliers in hundredths of the stake, and chances in words."""
+
+    def __init__(self, targets: tuple[Fraction, ...], chance: Fraction, tiers: _Tiers) -> None:
+        self.targets = [int(100 * target) for target in targets]
+        self.top = self.targets[-1]
+        self.rain_bound = round(chance * WORD)
+        self.tiers = [int(100 * adds) for adds, _ in tiers]
+        self.tier_bounds = [round(share * WORD) for share in accumulate(share for _, share in tiers)]
+        self.tier_widths = [high - low for low, high in pairwise((0, *self.tier_bounds))]
+        self.successes = lru_cache(maxsize=4096)(self._successes)
+
+    def multiplier(self, rung: Rung) -> int:
+        return min(self.top, self.targets[rung.step - 1] + rung.rain) if rung.step else 0
+
+    def _successes(self, step: int, rain: int) -> list[tuple[int, Rung]]:
+        """Where a success can lead, the dry rung first, with weights that add up to WORD²."""
+        dry = Rung(step + 1, rain)
+        if self.multiplier(dry) == self.top or not self.rain_bound:
+            return [(WORD**2, dry)]
+        wet = zip(self.tier_widths, self.tiers, strict=True)
+        return [
+            ((WORD - self.rain_bound) * WORD, dry),
+            *((self.rain_bound * width, Rung(step + 1, rain + adds)) for width, adds in wet),
+        ]
+
+
+_shape = lru_cache(maxsize=32)(Shape)
 
 
 class _Record(msgspec.Struct):
@@ -49,12 +67,15 @@ class LadderRules(FlatRules):
     """Its one move is a `reveal` without a cell."""
 
     game: "Ladder"
+    later_settings = ("targets", "rain_chance", "rain_tiers")
 
     def chances(self, state: Rung, move: int | None) -> Chances:
         if move is None:
             return 1, ((1, state),)
         threshold = self.game.threshold(state)
-        return WORD**3, [(threshold * weight, after) for weight, after in _successes(state.step, state.rain)]
+        return WORD**3, [
+            (threshold * weight, after) for weight, after in self.game.shape.successes(state.step, state.rain)
+        ]
 
     def quote(self, state: Rung) -> int:
         return 0 if state.phase == "fallen" else self.game.prize(state)
@@ -69,8 +90,9 @@ class LadderRules(FlatRules):
             state = self.sample(state, CLIMB, source)
 
     def published(self) -> Fields:
-        rain = {"bound": RAIN_BOUND, "tiers": list(RAIN_TIERS), "tier_bounds": list(TIER_BOUNDS)}
-        return {"ladder": {"targets": list(TARGETS), "rain": rain}}
+        shape = self.game.shape
+        rain = {"bound": shape.rain_bound, "tiers": shape.tiers, "tier_bounds": shape.tier_bounds}
+        return {"ladder": {"targets": shape.targets, "rain": rain}}
 
     def moves_in(self, record: Mapping[str, Any]) -> Iterable[int]:
         claim = msgspec.convert(record, _Record)
@@ -85,17 +107,37 @@ class LadderRules(FlatRules):
         return None
 
 
+def _decimals(text: str) -> tuple[Fraction, ...]:
+    return tuple(map(Fraction, text.split()))
+
+
 class Ladder(Game):
-    """Climb twelve steps, and bank on any of them. A slip loses the stake. Now and then it rains, which adds
-    to the prize of this step and of all above it.
+    """Climb the steps, and bank on any of them. A slip loses the stake. Now and then it rains, which adds to
+    the prize of this step and of all above it.
     """
 
     name = "ladder"
-    settings: ClassVar = {"rtp": Fraction("0.97")}
+    settings: ClassVar = {
+        "rtp": Fraction("0.97"),
+        "targets": _decimals("1.1 1.25 1.45 1.75 2.1 2.6 3.25 4.1 5.2 6.6 8.2 10"),
+        "rain_chance": Fraction("0.007"),
+        # What each adds to the multiplier, and its share of all Rain.
+        "rain_tiers": tuple(map(_decimals, ("0.05 0.8", "0.1 0.17", "0.25 0.028", "1 0.0019", "9 0.0001"))),
+    }
     moves = ("climb",)
-    max_win = TOP // 100
-    usual_rows = tuple(({}, f"first:{step}") for step in range(1, len(TARGETS) + 1))
     _rules_class = LadderRules
+
+    @property
+    def usual_rows(self) -> list[tuple[Options, str]]:
+        return [({}, f"first:{step}") for step in range(1, len(self.targets) + 1)]
+
+    @property
+    def max_win(self) -> Fraction:
+        return max(self.targets[-1], Fraction(self.prize(Rung(len(self.targets))), self.stake))
+
+    @cached_property
+    def shape(self) -> Shape:
+        return _shape(self.targets, self.rain_chance, self.rain_tiers)
 
     def check(self) -> None:
         check_share("rtp", self.rtp, too_high="would return more than 100%", too_low="is negative")
@@ -103,27 +145,28 @@ class Ladder(Game):
             raise ValueError(
                 "rtp must be above 0 and at most 0.9999: thresholds round up, so 1 would pay over 100%"
             )
+        _check_shape(self.targets, self.rain_chance, self.rain_tiers)
 
     def start(self) -> Rung:
         return Rung()
 
     def node(self, rung: Rung) -> Chance | Choice | Paid:
-        step, rain, phase = rung
+        (step, rain, phase), shape = rung, self.shape
         match phase:
             case "attempt":
-                above, threshold = Rung(step + 1, rain), self.threshold(rung)
-                climbed = (threshold, above if above.multiplier == TOP else Rung(step + 1, rain, "sky"))
-                return Chance(
-                    [climbed, (WORD - threshold, Rung(step, rain, "fallen"))][: 1 + (threshold < WORD)]
-                )
+                above = Rung(step + 1, rain)
+                climbed = above if shape.multiplier(above) == shape.top else Rung(step + 1, rain, "sky")
+                return _under(self.threshold(rung), climbed, Rung(step, rain, "fallen"))
             case "sky":
-                return Chance([(RAIN_BOUND, Rung(step, rain, "rain")), (WORD - RAIN_BOUND, Rung(step, rain))])
+                return _under(shape.rain_bound, Rung(step, rain, "rain"), Rung(step, rain))
             case "rain":
-                return Chance([(width, Rung(step, rain + tier)) for width, tier in _TIERS])
+                return Chance(
+                    zip(shape.tier_widths, [Rung(step, rain + adds) for adds in shape.tiers], strict=True)
+                )
             case "fallen":
                 return Paid(0)
         quote = Fraction(self.prize(rung), self.stake)
-        if rung.multiplier == TOP:
+        if shape.multiplier(rung) == shape.top:
             return Paid(quote)
         return Choice({"climb": Rung(step, rain, "attempt")}, bank=quote if step else None)
 
@@ -132,20 +175,53 @@ class Ladder(Game):
 
     def threshold(self, rung: Rung) -> int:
         """An attempt succeeds on a word under this, which makes it a fair bet, Rain and rounding included."""
-        expected = sum([weight * self.prize(after) for weight, after in _successes(rung.step, rung.rain)])
+        expected = sum(
+            [weight * self.prize(after) for weight, after in self.shape.successes(rung.step, rung.rain)]
+        )
         held, parts = (self.prize(rung), 1) if rung.step else (self.stake * self.rtp).as_integer_ratio()
         return min(WORD, -(-(WORD**3) * held // (parts * expected)))
 
     def prize(self, rung: Rung) -> int:
         """To the nearest cent, halves up."""
-        return (self.stake // CENT * rung.multiplier + 50) // 100 * CENT
+        return (self.stake // CENT * self.shape.multiplier(rung) + 50) // 100 * CENT
 
 
-@lru_cache(maxsize=4096)
-def _successes(step: int, rain: int) -> tuple[tuple[int, Rung], ...]:
-    """Where a success can lead, the dry rung first, with weights that add up to WORD²."""
-    dry = Rung(step + 1, rain)
-    if dry.multiplier == TOP:
-        return ((WORD**2, dry),)
-    wet = [(RAIN_BOUND * width, Rung(step + 1, rain + tier)) for width, tier in _TIERS]
-    return ((WORD - RAIN_BOUND) * WORD, dry), *wet
+def _under(bound: int, below: Rung, otherwise: Rung) -> Chance:
+    """One word decides."""
+    return Chance([outcome for outcome in ((bound, below), (WORD - bound, otherwise)) if outcome[0]])
+
+
+@lru_cache(maxsize=32)
+def _check_shape(targets: tuple[Fraction, ...], chance: Fraction, tiers: _Tiers) -> None:
+    def in_hundredths(values: Sequence[Fraction]) -> bool:
+        return all(0 < value <= MAX_TOP and not 100 * value % 1 for value in values)
+
+    rising = all(low < high for low, high in pairwise(targets))
+    if not (0 < len(targets) <= MAX_STEPS and targets[0] >= 1 and rising and in_hundredths(targets)):
+        raise ValueError(
+            f"targets takes 1 to {MAX_STEPS} rising multipliers from 1 to {MAX_TOP:,}, "
+            "with two decimals at most, such as [1.5, 2, 4]"
+        )
+    if not 0 <= chance <= Fraction(1, 2):
+        raise ValueError("rain_chance takes a chance from 0 to 0.5, such as 0.007")
+    if not (
+        0 < len(tiers) <= MAX_TIERS
+        and all(len(tier) == 2 and tier[1] * WORD >= 2 for tier in tiers)
+        and in_hundredths([adds for adds, _ in tiers])
+        and len({adds for adds, _ in tiers}) == len(tiers)
+        and sum(share for _, share in tiers) == 1
+    ):
+        raise ValueError(
+            f"rain_tiers takes 1 to {MAX_TIERS} pairs of what Rain adds, with two decimals at most, "
+            "and its share. The shares add up to 1, as in [[0.1, 0.9], [2, 0.1]]"
+        )
+
+
+# The default ladder.
+_USUAL = _shape(*(Ladder.settings[name] for name in LadderRules.later_settings))
+TARGETS, RAIN_BOUND, RAIN_TIERS, TIER_BOUNDS = (
+    _USUAL.targets,
+    _USUAL.rain_bound,
+    _USUAL.tiers,
+    _USUAL.tier_bounds,
+)
