@@ -8,13 +8,18 @@ import msgspec
 
 from sapper_engine.errors import OtherVersion, Refused, quoted
 from sapper_engine.games.cascade.game import Cascade
+from sapper_engine.games.dice import Dice
+from sapper_engine.games.hilo import HiLo
 from sapper_engine.games.ladder.game import Ladder
 from sapper_engine.games.mines.classic import Classic
 from sapper_engine.games.mines.pattern import Pattern
+from sapper_engine.games.towers import Towers
 from sapper_engine.rules.contract import Game
 from sapper_engine.rules.variant import Variant
 
-SHIPPED: dict[str, type[Game]] = {game.name: game for game in (Pattern, Classic, Ladder, Cascade)}
+SHIPPED: dict[str, type[Game]] = {
+    game.name: game for game in (Pattern, Classic, Ladder, Cascade, Towers, HiLo, Dice)
+}
 
 _Found = TypeVar("_Found")
 
