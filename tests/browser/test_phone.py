@@ -60,3 +60,7 @@ async def test_a_full_table_fits(visit, server):
     await expect(tab.figure("Next prize")).to_have_text("1.46–1.50")
     assert await tab.out_of_view(*A_ROUND, "#seats li", "#seconds") == []
     assert await tab.accessibility_faults() == []
+    await tab.press("Leave table")
+    await expect(tab.button("Sit down")).to_be_visible()
+    await tab.go("ladder")
+    await expect(tab.page.locator("#seats")).to_be_hidden()
