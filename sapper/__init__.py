@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sapper.custom import BANK
+    from sapper.custom.plan import Account
+    from sapper.staking.figures import Bankroll
+    from sapper.toolkit import Returns, bankroll, odds, verify
+    from sapper.verifier.saved import Verification
     from sapper_bots.blocking import BlockingClient
     from sapper_bots.client import Client
     from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable
@@ -31,7 +35,9 @@ if TYPE_CHECKING:
 __all__ = [
     "BANK",
     "COIN",
+    "Account",
     "BadReply",
+    "Bankroll",
     "BlockingClient",
     "Chance",
     "Choice",
@@ -48,6 +54,7 @@ __all__ = [
     "Proof",
     "Refused",
     "Replaced",
+    "Returns",
     "Round",
     "SapperError",
     "Seat",
@@ -55,12 +62,18 @@ __all__ = [
     "TableInfo",
     "TimedOut",
     "Unreachable",
+    "Verification",
     "View",
+    "bankroll",
+    "odds",
+    "verify",
 ]
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
     "BANK": "sapper.custom",
+    "Account": "sapper.custom.plan",
+    **dict.fromkeys(("Bankroll", "Returns", "Verification", "bankroll", "odds", "verify"), "sapper.toolkit"),
     "BlockingClient": "sapper_bots.blocking",
     "Client": "sapper_bots.client",
     "BadReply": "sapper_bots.errors",

@@ -1,4 +1,4 @@
-from sapper.cli import main
+from sapper.cli import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -17,6 +17,8 @@ from sapper_engine.rules.contract import Game
 from sapper_engine.rules.money import parse_coins
 from sapper_engine.rules.variant import Variant
 
+GameLike = str | os.PathLike[str] | type[Game]
+
 _PREFIX = "SAPPER_GAMES_"
 _SWITCHES = {"enabled": True, "allow_player_edge": False}
 
@@ -94,11 +96,11 @@ def load_variant(game: str, config: Path | None) -> Variant:
     return games.variant(games.names[0])
 
 
-def find_game(game: str | os.PathLike[str] | type[Game]) -> type[Game]:
+def find_game(game: GameLike) -> type[Game]:
     """What a program names: a game, a file, or the class itself."""
     if isinstance(game, type):
         if not issubclass(game, Game):
             raise SapperError(f"{game.__name__} does not derive from sapper.Game")
         return game
-    text = os.fspath(game)
+    text = os.fspath(game) if isinstance(game, os.PathLike) else str(game)
     return load_game(text) if names_file(text) else find(Catalogue(installed_games()).games, text)

@@ -1,5 +1,7 @@
 """From the game flags to the rows that a command reports on."""
 
+import os
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +22,10 @@ from sapper_engine.rules.variant import Variant
 DEFAULT_POLICIES = ("first:1", "first:3", "first:end")
 
 
+# Text, a file, or an object, class or function of the user's own.
+PolicyLike = str | os.PathLike[str] | object
+
+
 class Row(NamedTuple):
     rules: Rules
     policy: Policy
@@ -34,6 +40,13 @@ class Row(NamedTuple):
             "policy": self.policy.name,
         }
 
+    def policy_under(self, rules: Rules) -> Policy:
+        """The same policy, for another stake."""
+        policy = self.policy
+        if rules.stake == self.rules.stake:
+            return policy
+        return load_policy(policy.given if isinstance(policy, CustomPolicy) else policy.name, rules)
+
     def exact(self) -> Distribution | None:
         """None where the policy's moves depend on more than the round, or there are too many states."""
         with suppress(TooLarge):
@@ -41,10 +54,13 @@ class Row(NamedTuple):
         return None
 
 
-def load_policy(text: str, rules: Rules) -> Policy:
-    """What `--policy` names: `PICKER:STOP`, `best`, or a file of the user's own."""
-    if text.strip().lower() != "best":
-        return CustomPolicy(text, rules) if names_file(text) else parse_policy(text, rules)
+def load_policy(given: PolicyLike, rules: Rules) -> Policy:
+    """What `--policy` names: `PICKER:STOP`, `best` or a file; or a program's own object."""
+    given = os.fspath(given) if isinstance(given, os.PathLike) else given
+    if not isinstance(given, str) or names_file(given):
+        return CustomPolicy(given, rules)
+    if given.strip().lower() != "best":
+        return parse_policy(given, rules)
     try:
         return Plan(rules, name="best") if rules.names else replace(parse_policy("end"), name="best")
     except TooLarge as error:
@@ -52,7 +68,11 @@ def load_policy(text: str, rules: Rules) -> Policy:
 
 
 def choose_rows(
-    variant: Variant, options: Mapping[str, int | str], stake: str, policies: Sequence[str] | None
+    variant: Variant,
+    options: Mapping[str, int | str],
+    stake: str,
+    policies: Sequence[str] | None,
+    plans: Sequence[str] = (),
 ) -> list[Row]:
     wanted = variant.usual.game.usual_rows
     if policies or options or not wanted:
@@ -66,4 +86,11 @@ def choose_rows(
     for row_options, text in wanted:
         rules = variant.rules(row_options, parse_coins(stake))
         rows.append(Row(rules, load_policy(text, rules)))
+    for name in {
+        policy.name for _, policy in rows if isinstance(policy, CustomPolicy) and policy.chooses_stakes
+    } - {*plans}:
+        print(
+            f"sapper: as a policy, {name} chooses only moves. For its stake(), give it as --plan too",
+            file=sys.stderr,
+        )
     return rows

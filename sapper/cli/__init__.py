@@ -3,12 +3,14 @@
 import gc
 import io
 import os
+import re
 import sys
 from typing import Annotated
 
 import typer
 
 from sapper.cli.audit import audit
+from sapper.cli.bankroll import bankroll
 from sapper.cli.bots import bots
 from sapper.cli.odds import odds
 from sapper.cli.play import play
@@ -26,6 +28,10 @@ EXAMPLES = {
         "--mines all --sheet --out out/sheet",
         "--game ladder --target 5x",
     ),
+    "bankroll": (
+        "--policy safest:2x --stake 10 --plan flat --plan martingale",
+        "--plan fraction=2% --rounds 500 --stop-win 200 --out out/bankroll",
+    ),
     "audit": ("--game ladder --out out/ladder", "--check out/ladder/report.json"),
     "verify": ("rounds.json --strict", "--game classic --server-seed SEED --client-seed TEXT"),
     "reconcile": ("", "--redis redis://127.0.0.1:6379 --json"),
@@ -38,7 +44,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve, play, bots, odds, audit, verify, reconcile):
+for command in (serve, play, bots, odds, bankroll, audit, verify, reconcile):
     # Click leaves the lines of a paragraph alone if it begins with this character.
     examples = "".join(
         f"\n  sapper {command.__name__} {flags}".rstrip() for flags in EXAMPLES[command.__name__]
@@ -64,6 +70,17 @@ def _about(
 
     Exit codes: 0, done and every check passed; 1, a check failed; 2, could not run.
     """
+
+
+def run() -> None:
+    """The command as a process of its own."""
+    if hasattr(os, "fork") and re.search(
+        r"--(policy|plan)[=\0][^\0]*\.py", "\0".join(sys.argv), re.IGNORECASE
+    ):
+        from sapper.custom.supervisor import supervise
+
+        supervise()
+    main()
 
 
 def main() -> None:

@@ -37,6 +37,9 @@ Policies = Annotated[
         help="PICKER:STOP, as in first:3, safest:2x or random:end; best; or a FILE.py. Can be repeated.",
     ),
 ]
+PLANS = "flat, martingale, paroli, dalembert, fibonacci, fraction=2%, or a FILE.py."
+StopWin = Annotated[str | None, typer.Option(metavar="COINS", help="Stop once the profit reaches this.")]
+StopLoss = Annotated[str | None, typer.Option(metavar="COINS", help="Stop once the loss reaches this.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write a report into this folder.")]
 DataDir = Annotated[
@@ -55,6 +58,18 @@ def parse_count(flag: str, typed: str | None, least: int = 1, most: int = _MAX_C
         top = "1e12, such as 20000, 100M or 1e8" if most == _MAX_COUNT else f"{most:,}"
         raise SapperError(f"{flag} takes a whole number from {least} to {top}, not {quoted(typed)}")
     return int(count)
+
+
+def parse_amount(flag: str, typed: str | None) -> int | None:
+    """Micros, from coins above 0."""
+    from sapper_engine.rules.money import parse_coins
+
+    try:
+        if typed is not None and not parse_coins(typed):
+            raise SapperError("it must be above 0")
+    except SapperError as error:
+        raise SapperError(f"{flag}: {error}") from None
+    return None if typed is None else parse_coins(typed)
 
 
 def parse_share(flag: str, typed: str) -> float:

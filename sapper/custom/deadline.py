@@ -1,14 +1,21 @@
 """Calling someone's code, which may never return."""
 
+import faulthandler
+import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import cache
 from typing import NoReturn, TypeVar
 
 _Result = TypeVar("_Result")
+
+# Names the file in which a supervisor looks for a call that is stuck.
+STACKS_VARIABLE = "_SAPPER_STACKS"
+_AGAIN_SECONDS = 0.25
 
 
 class Overdue(BaseException):
@@ -23,12 +30,16 @@ def within(seconds: float, call: Callable[[], _Result]) -> _Result:
         handler = signal.signal(signal.SIGALRM, _ring)
     except ValueError:  # only the main thread gets signals
         return _in_thread(seconds, call)
+    if stacks := _stacks():
+        faulthandler.register(signal.SIGALRM, stacks, all_threads=False, chain=True)
     began = time.monotonic()
-    pending, interval = signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+    pending, interval = signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN_SECONDS)
     try:
         result = call()
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
+        if stacks:
+            faulthandler.unregister(signal.SIGALRM)
         signal.signal(signal.SIGALRM, handler)
         took = time.monotonic() - began
         if pending:  # someone else's timer was running
@@ -36,6 +47,12 @@ def within(seconds: float, call: Callable[[], _Result]) -> _Result:
     if took >= seconds:
         raise Overdue
     return result
+
+
+@cache
+def _stacks() -> int | None:
+    path = os.environ.get(STACKS_VARIABLE)
+    return os.open(path, os.O_WRONLY | os.O_APPEND) if path else None
 
 
 def _ring(*_: object) -> NoReturn:

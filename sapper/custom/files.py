@@ -67,14 +67,15 @@ class UserFile(NamedTuple):
             )
         return leaves[0]
 
-    def fault(self, error: BaseException) -> str:
-        """What its code raised, and where."""
-        message = error.msg if isinstance(error, SyntaxError) else str(error)
-        return f"raised {type(error).__name__}({message[:300]!r}){self.line(error)}"
 
-    def line(self, error: BaseException) -> str:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == self.path]
-        if isinstance(error, SyntaxError) and error.filename == self.path:
-            lines.append(error.lineno)
-        return f" on line {lines[-1]}" if lines else ""
+def fault(error: BaseException, path: str) -> str:
+    """What the code in a file raised, and where."""
+    message = error.msg if isinstance(error, SyntaxError) else str(error)
+    return f"raised {type(error).__name__}({message[:300]!r}){line_of(error, path)}"
+
+
+def line_of(error: BaseException, path: str) -> str:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+    if isinstance(error, SyntaxError) and error.filename == path:
+        lines.append(error.lineno)
+    return f" on line {lines[-1]}" if lines else ""

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, redirect_stdout
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from sapper.custom.files import UserFile
+from sapper.custom.files import UserFile, fault
 from sapper.files import read_text
 from sapper_engine.errors import GameError, inert
 from sapper_engine.rules.contract import Game
@@ -29,7 +29,7 @@ def load_game(text: str, name: str | None = None) -> type[Game]:
         with quiet():
             module = module or file.run(module_name)
     except (Exception, SystemExit) as error:
-        raise GameError(inert(f"{file.typed} {file.fault(error)} while loading")) from error
+        raise GameError(inert(f"{file.typed} {fault(error, file.path)} while loading")) from error
 
     def fits(found: type) -> bool:
         return _is_game(found) and name in (None, getattr(found, "name", None))

@@ -1,56 +1,38 @@
 """Loading a user's policy, and holding it to the rules."""
 
 import ast
-import itertools
+import copy
 import operator
-import sys
-import types
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from collections.abc import Hashable
+from typing import Any
 
 from sapper.custom import BANK
-from sapper.custom.deadline import Overdue, within
-from sapper.custom.files import UserFile
-from sapper.custom.game import quiet
-from sapper.custom.purity import Opaque, outside_reach, snapshot
-from sapper_engine.errors import GameError, SapperError, TooLarge, quoted
+from sapper.custom.code import CodeError, UserCode
+from sapper.custom.purity import Opaque, file_snapshots, object_snapshots, outside_reach
+from sapper_engine.errors import TooLarge, quoted
 from sapper_engine.rules.rules import MAX_MOVES, Rules
 from sapper_engine.rules.spread import Budget
 from sapper_engine.rules.view import View
 
-MOVE_SECONDS = 2.0
-LOAD_SECONDS = 60.0
 _TABULATED_STATES = 50_000
-
-_Result = TypeVar("_Result")
-_loads = itertools.count()
-
-
-class PolicyError(SapperError):
-    """The user's own code is at fault."""
 
 
 class CustomPolicy:
-    """`FILE.py` or `FILE.py:Class`, for play under the given rules.
+    """A user's own policy, for play under the given rules.
 
     A stateless one is asked once about each state that it can reach, and then plays from those answers:
-    what is played is what was solved. A copy or a pickle of any other starts with a fresh memory.
+    what is played is what was solved. A copy or a pickle of any other class starts with a fresh memory.
     """
 
-    def __init__(self, text: str, rules: Rules) -> None:
-        self._file = UserFile.read(text)
-        self.name = self._file.typed
+    def __init__(self, given: object, rules: Rules) -> None:
+        self.given = given
+        self._code = code = UserCode(given, "policy", "move", "view")
+        self.name = code.name
         self._terms = _terms(rules)
         self._answers: dict[Hashable, tuple[int, ...]] = {}
-        self._instance: Any = None
-        # Shared with copies: once one has failed, a run must not wait for each of the others to time out.
-        self._failures: list[str] = []
-        tree = self._guard(
-            "while loading", LOAD_SECONDS, lambda: ast.parse(self._file.source, self._file.path)
-        )
-        module = self._load()
+        self._instance: Any = code.instance(code.load())
         # Why the policy is not taken to be stateless.
-        self.doubt = outside_reach(tree) or self._tabulate(module, rules)
+        self.doubt = self._tabulate(rules)
 
     @property
     def stateless(self) -> bool:
@@ -61,49 +43,52 @@ class CustomPolicy:
         if (key := (view._state, view.steps)) in self._answers and _terms(view._rules) == self._terms:
             return self._answers[key]
         if self._instance is None:
-            self._load()
-        return self._ask(view)
+            self._instance = self._code.instance(self._code.load())
+        return self._ask(self._instance, view)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_instance": None}
 
-    def _load(self) -> types.ModuleType:
-        def create() -> types.ModuleType:
-            module = self._file.run(name := f"sapper_policy_{next(_loads)}")
-            del sys.modules[name]
-            self._instance = self._file.find_class(module, _is_policy, "with a method `move(self, view)`")()
-            return module
+    @property
+    def chooses_stakes(self) -> bool:
+        return callable(getattr(self._instance, "stake", None))
 
-        return self._guard("while loading", LOAD_SECONDS, create)
-
-    def _tabulate(self, module: types.ModuleType, rules: Rules) -> str | None:
-        """Ask about every state that the policy reaches. Returns a doubt, if its own data changes."""
+    def _tabulate(self, rules: Rules) -> str | None:
+        """Ask about every state that the policy reaches. Returns a doubt, if it may depend on more."""
+        code, budget = self._code, Budget(_TABULATED_STATES)
         answers: dict[Hashable, tuple[int, ...]] = {}
-        budget = Budget(_TABULATED_STATES)
         try:
-            before = snapshot(module, self._instance)
+            if code.file and code.module:
+                if doubt := outside_reach(ast.parse(code.file.source)):
+                    return doubt
+                instance, snapshot = self._instance, file_snapshots(code.module, self._instance)
+            else:
+                object_snapshots(self._instance)
+                # The user's own object must not remember these questions.
+                snapshot = object_snapshots(instance := copy.deepcopy(self._instance))
+            before = snapshot()
             waiting = [(state, 0) for _, state in rules.chances(rules.start, None)[1]]
             while waiting:
                 view = View(rules, *(key := waiting.pop()))
                 if key in answers or not view.eligible or view.steps == MAX_MOVES:
                     continue
                 budget.spend()
-                answers[key] = moves = self._ask(view)
-                if snapshot(module, self._instance) != before:
+                answers[key] = moves = self._ask(instance, view)
+                if snapshot() != before:
                     raise Opaque("remembers something from move to move")
                 waiting += [
                     (after, view.steps + 1) for move in moves for _, after in rules.chances(key[0], move)[1]
                 ]
         except (Opaque, TooLarge) as doubt:
-            self._instance = None  # it must not remember these questions
+            self._instance = code.instance(code.load())  # one that remembers none of this
             return (
                 str(doubt) if isinstance(doubt, Opaque) else "reaches too many states to be asked about each"
             )
         self._answers = answers
         return None
 
-    def _ask(self, view: View) -> tuple[int, ...]:
-        rules, answer = view._rules, self._guard(view, MOVE_SECONDS, lambda: self._instance.move(view))
+    def _ask(self, instance: Any, view: View) -> tuple[int, ...]:
+        rules, answer = view._rules, self._code.guard(view, lambda: self._code.method(instance)(view))
         move = (
             rules.names.index(answer)
             if isinstance(answer, str) and answer in rules.names
@@ -119,28 +104,7 @@ class CustomPolicy:
             return (move,)
         else:
             fault = f"chose {rules.name_of(move)}, which {rules.why_not(view._state, move)},"
-        raise PolicyError(f"policy {self.name} {fault} in {view!r}")
-
-    def _guard(self, during: View | str, seconds: float, call: Callable[[], _Result]) -> _Result:
-        if self._failures:
-            raise PolicyError(self._failures[0])
-        try:
-            with quiet():
-                return within(seconds, call)
-        except (Exception, SystemExit, Overdue) as error:
-            if isinstance(error, GameError) or (type(error) is SapperError and isinstance(during, str)):
-                raise
-            if isinstance(error, Overdue):
-                fault = f"gave no answer within {seconds:g} s{self._file.line(error)}"
-            else:
-                fault = self._file.fault(error)
-            where = during if isinstance(during, str) else f"in {during!r}"
-            self._failures.append(f"policy {self.name} {fault} {where}")
-            raise PolicyError(self._failures[0]) from error
-
-
-def _is_policy(found: type) -> bool:
-    return callable(getattr(found, "move", None))
+        raise CodeError(f"policy {self.name} {fault} in {view!r}")
 
 
 def _integer(answer: Any) -> int | None:

@@ -1,17 +1,20 @@
 """Do a policy's moves depend on the view alone? In doubt, the answer is no.
 
 They do if (1) its source can reach nothing but the view and its own data, and (2) no move changes that
-data. `outside_reach` checks the first and `snapshot` the second. This guards against mistakes: it is no
+data. `outside_reach` checks the first and snapshots the second. This guards against mistakes: it is no
 sandbox, and a policy runs with all the rights of its user.
 """
 
 import ast
 import builtins
+import dis
+import inspect
 import math
 import types
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
+from typing import NamedTuple
 
 from sapper.custom import Bank
 
@@ -59,6 +62,10 @@ _FIXED = (
     types.UnionType,
 )
 _MAX_OBJECTS = 50_000
+# These have run already, or play no part in a move.
+_SELDOM_CALLED = ("__init__", "__post_init__", "__repr__", "__eq__", "__hash__", "__setattr__", "__delattr__")
+
+Snapshots = Callable[[], list[object]]
 
 
 def outside_reach(tree: ast.Module) -> str | None:
@@ -130,11 +137,88 @@ class Opaque(Exception):
     """Data whose changes can't be seen."""
 
 
-def snapshot(module: types.ModuleType, instance: object) -> list[object]:
+class _Home(NamedTuple):
+    """Where a policy's own classes and functions are."""
+
+    module: str
+    variables: dict[str, object]
+    # Python writes some functions itself, as for a `dataclass`.
+    is_written: Callable[[types.CodeType], bool]
+
+
+def file_snapshots(module: types.ModuleType, instance: object) -> Snapshots:
+    home = _Home(module.__name__, vars(module), lambda code: code.co_filename == module.__file__)
+    return lambda: _snapshot(home, [instance, _without_metadata(module)])
+
+
+def object_snapshots(instance: object) -> Snapshots:
+    """An object has no file of its own, so this follows its code to all that it names. Raises `Opaque`."""
+    function = getattr(instance, "move", instance)
+    home = _Home(
+        getattr(function, "__module__", ""),
+        getattr(function, "__globals__", {}),
+        lambda code: code.co_name not in _SELDOM_CALLED,
+    )
+    named: set[str] = set()
+    seen: dict[int, object] = {}
+    waiting = [instance]
+    while waiting and len(seen) < _MAX_OBJECTS:
+        if type(item := waiting.pop()) in _PLAIN or id(item) in seen:
+            continue
+        seen[id(item)] = item
+        if (parts := _parts(item, home)) is None:
+            _check_foreign(item, home)
+        elif isinstance(item, types.FunctionType):
+            named |= (names := _variables_of(item.__code__, home))
+            # How a module is used has been checked. One that is found anywhere else is refused.
+            waiting += [home.variables[name] for name in names if not inspect.ismodule(home.variables[name])]
+        waiting += parts or ()
+    return lambda: _snapshot(home, [instance, *map(home.variables.get, sorted(named))])
+
+
+def _variables_of(code: types.CodeType, home: _Home) -> set[str]:
+    named = {
+        name
+        for inner in code.co_consts
+        if isinstance(inner, types.CodeType)
+        for name in _variables_of(inner, home)
+    }
+    module = None
+    for step in dis.get_instructions(code):
+        name, is_global = str(step.argval), step.opname.endswith("_GLOBAL")
+        if is_global and name in home.variables:
+            named.add(name)
+        elif step.opname.endswith(("_ATTR", "_METHOD")) and not module:
+            if name.startswith(("__", *_INTERNALS)) or name in ("_rules", "_state"):
+                raise Opaque(f"uses {name}")
+        elif module and (step.opname == "STORE_ATTR" or name not in _IMPORTS.get(module, ())):
+            raise Opaque(f"uses {module}")
+        elif step.opname == "IMPORT_NAME" or (
+            is_global and name not in vars(builtins).keys() - _UNSAFE_BUILTINS
+        ):
+            raise Opaque(f"uses {name}")
+        value = home.variables.get(name) if is_global else None
+        module = value.__name__ if isinstance(value, types.ModuleType) else None
+    return named
+
+
+def _check_foreign(item: object, home: _Home) -> None:
+    name = getattr(item, "__name__", "")
+    module = str(getattr(item, "__module__", None) or name)
+    is_safe = (
+        isinstance(item, types.MemberDescriptorType)
+        or (module == home.module and name in _SELDOM_CALLED)
+        or name in _IMPORTS.get(module.partition(".")[0].removesuffix("_engine"), ())
+        or (module == "builtins" and name not in _UNSAFE_BUILTINS)
+    )
+    if not is_safe:
+        raise Opaque(f"uses {name or type(item).__name__}")
+
+
+def _snapshot(home: _Home, stack: list[object]) -> list[object]:
     """All the data that a policy can reach, as a value that is equal while that data is unchanged."""
     found: list[object] = []
     places: dict[int, tuple[int, object]] = {}
-    stack = [instance, _without_metadata(module)]
     while stack:
         item = stack.pop()
         if type(item) in _PLAIN:
@@ -143,7 +227,7 @@ def snapshot(module: types.ModuleType, instance: object) -> list[object]:
             found.append(places[id(item)][0])
         else:
             places[id(item)] = len(places), item
-            parts = _parts(item, module)
+            parts = _parts(item, home)
             found.append((type(item), id(item) if parts is None else len(parts)))
             stack += parts or ()
         if len(found) > _MAX_OBJECTS:
@@ -151,19 +235,19 @@ def snapshot(module: types.ModuleType, instance: object) -> list[object]:
     return found
 
 
-def _parts(item: object, module: types.ModuleType) -> list[object] | None:
+def _parts(item: object, home: _Home) -> list[object] | None:
     """What an object holds. None stands for one of Python's or Sapper's own, which stays as it is."""
     kind = type(item)
     if isinstance(item, type):
-        return [item.__bases__, _without_metadata(item)] if item.__module__ == module.__name__ else None
-    if kind.__module__ == module.__name__:
-        if any(base.__module__ != module.__name__ for base in kind.__mro__[:-1]):
+        return [item.__bases__, _without_metadata(item)] if item.__module__ == home.module else None
+    if kind.__module__ == home.module:
+        if any(base.__module__ != home.module for base in kind.__mro__[:-1]):
             raise Opaque(f"holds a {kind.__name__}, which extends a class from elsewhere")
         return [kind, object.__getstate__(item)]
     match item:
-        case types.FunctionType() if item.__globals__ is vars(module):
+        case types.FunctionType() if item.__globals__ is home.variables:
             cells = [cell.cell_contents for cell in item.__closure__ or () if cell != types.CellType()]
-            own = item.__code__.co_filename == module.__file__  # `dataclass` writes the others
+            own = home.is_written(item.__code__)
             return (
                 [item.__qualname__, item.__defaults__, item.__kwdefaults__, vars(item), *cells]
                 if own

@@ -1,12 +1,13 @@
 """One round of a game as one episode."""
 
+import copy
 import math
-import os
+import warnings
 from collections.abc import Hashable, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, Self, SupportsIndex
 
 import gymnasium
 import numpy as np
@@ -14,12 +15,11 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from sapper.games import find_game
+from sapper.games import GameLike, find_game
 from sapper.gym.observations import Array, MovesMade, Shown
 from sapper.options import read_options
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.maths import optimal
-from sapper_engine.rules.contract import Game
 from sapper_engine.rules.draw import WORD, Words
 from sapper_engine.rules.money import format_coins, parse_coins
 from sapper_engine.rules.round import Round, Status
@@ -51,7 +51,7 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
 
     def __init__(
         self,
-        game: str | os.PathLike[str] | type[Game],
+        game: GameLike,
         *,
         stake: str | float | Decimal = 1,
         target: str | float | None = None,
@@ -62,15 +62,18 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise SapperError(f"render_mode must be ansi or human, not {quoted(render_mode)}")
         self.render_mode = render_mode
-        variant = Variant(find_game(game), settings)
-        self._rules = rules = variant.rules(read_options(variant, options), parse_coins(str(stake)))
+        self._variant = Variant(find_game(game), settings)
         self._target = None if target is None else optimal.parse_target(str(target))
+        self._rules = rules = self._variant.rules(
+            read_options(self._variant, options), parse_coins(str(stake))
+        )
         self._needed = None if self._target is None else math.ceil(self._target * rules.stake)
         self._bank = len(rules.names)
         self.action_space = spaces.Discrete(self._bank + 1)
-        self._observer = MovesMade(rules) if rules.order_free else Shown(rules)
+        self._observer = _observer(rules)
         self.observation_space = self._observer.space
-        self._no_moves = np.zeros(self._bank + 1, np.int8)
+        # An episode's last mask. It is never empty, since a vector environment asks for an action there too.
+        self._last_mask = np.eye(self._bank + 1, dtype=np.int8)[-1]
         self._round: Round | None = None
         self._refusals, self._is_over = 0, False
         self._words: Words = iter(())
@@ -83,6 +86,8 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
             self._words = _Words(self._drawn_from)
         elif self._round is not None:
             self._rules.skip_rest(self._round.state, self._words)
+        if options:
+            self._change(options)
         self._round = Round(self._rules, self._words)
         self._refusals, self._is_over = 0, False
         return self._observe(self._round)
@@ -120,14 +125,42 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
     def action_masks(self) -> NDArray[np.bool_]:
         """Which actions are legal now."""
         played = self._current()
-        return (self._no_moves if self._is_over else self._sight(played).mask).astype(bool)
+        return (self._last_mask if self._is_over else self._sight(played).mask).astype(bool)
 
     def optimum(self) -> Fraction:
         """The highest mean reward that any policy can get, exactly."""
-        rules = self._rules
-        if self._target is not None:
-            return optimal.best_chance(rules, self._target).value
-        return optimal.Plan(rules, refunds=True).value / rules.stake - 1
+        value = _plan(self._rules, self._needed).value
+        return value / self._rules.stake - 1 if self._needed is None else value
+
+    def optimal_action(self) -> int:
+        """What a policy that gets the `optimum` does now."""
+        played = self._current()
+        if not played.is_open:
+            return self._bank
+        return next(
+            iter(_plan(self._rules, self._needed).decide(played.state, len(played.moves))[1]), self._bank
+        )
+
+    def fork(self, seed: int | None = None) -> Self:
+        """A copy for tree search. All that has not been shown is drawn afresh."""
+        twin = copy.copy(self)
+        twin.np_random = twin._drawn_from = np.random.default_rng(
+            self.np_random.spawn(1)[0] if seed is None else seed
+        )
+        twin._words = _Words(twin.np_random)
+        twin._round = self._round and self._round.redrawn(twin._words)
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        if self._round and self._round.is_open:
+            warnings.warn(
+                "a deep copy carries the round's real mines and draws, so an agent that looks ahead in it "
+                "cheats: use env.unwrapped.fork()",
+                stacklevel=2,
+            )
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -142,6 +175,20 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
         print(text, end="\n\n")
         return None
 
+    def _change(self, options: Info) -> None:
+        """Other options, from this episode on."""
+        rules = self._variant.rules(
+            self._rules.options | read_options(self._variant, options), self._rules.stake
+        )
+        observer = _observer(rules)
+        space = observer.space
+        fits = space == self.observation_space or (
+            isinstance(space, spaces.MultiDiscrete) and space.nvec - 1 in self.observation_space
+        )
+        if len(rules.names) != self._bank or not fits:
+            raise SapperError(f"{quoted(options)} needs other spaces: give those options to gymnasium.make")
+        self._rules, self._observer = rules, observer
+
     def _current(self) -> Round:
         if self._round is None:
             raise ResetNeeded("there is no round yet: call reset()")
@@ -153,7 +200,7 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
     def _observe(self, played: Round) -> tuple[Array, Info]:
         observation, mask, quote = self._sight(played)
         if self._is_over:
-            mask, quote = self._no_moves, played.payout
+            mask, quote = self._last_mask, played.payout
         if self.render_mode == "human":
             self.render()
         return observation.copy(), {"action_mask": mask.copy(), "quote": quote}
@@ -170,6 +217,18 @@ class _Words(Words):
         if not self._block:
             self._block = self._source.integers(WORD, size=256).tolist()
         return self._block.pop()
+
+
+@lru_cache(maxsize=64)
+def _observer(rules: Rules) -> MovesMade | Shown:
+    return MovesMade(rules) if rules.order_free else Shown(rules)
+
+
+@lru_cache(maxsize=16)
+def _plan(rules: Rules, needed: int | None) -> optimal.Plan:
+    return optimal.Plan(
+        rules, worth=int if needed is None else lambda payout: int(payout >= needed), refunds=True
+    )
 
 
 @lru_cache(maxsize=_CACHED_STATES)

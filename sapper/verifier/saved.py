@@ -3,7 +3,10 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from sapper.custom.game import quiet
 from sapper.report.formats import counted, plain
@@ -126,22 +129,45 @@ class _Summary:
                 )
 
 
-def _check(number: int, record: Fields, recorded: Recorded, seen: _Seen) -> Fields:
-    identity = record["id"] if isinstance(record.get("id"), str) else None
-    result = {"number": number, "id": identity, "verdict": "pass", "differs": None}
+@dataclass(frozen=True)
+class Verification:
+    """True if the round passes. `verdict` is `pass`, `fail`, or `pending` for one that has no proof yet."""
+
+    verdict: str
+    # For a round that fails: the first part that differs, and how.
+    differs: str | None = None
+    message: str | None = None
+    _played: Round | None = field(default=None, repr=False, compare=False)
+
+    def __bool__(self) -> bool:
+        return self.verdict == "pass"
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}: {self.message or 'the commitment, the draw, the moves and the payout hold'}"
+
+
+def verify_round(record: Mapping[str, Any], recorded: Recorded) -> Verification:
     try:
-        played = check_round(record, recorded)
+        return Verification("pass", _played=check_round(record, recorded))
     except Mismatch as mismatch:
-        return result | {"verdict": "fail", "differs": mismatch.part, "message": str(mismatch)}
+        return Verification("fail", mismatch.part, str(mismatch))
     except NotYet as pending:
-        return result | {"verdict": "pending", "message": str(pending)}
-    game = played.rules.variant
-    result |= {"source": game.source} if game.source else {}
-    return (
-        result
-        | {"game": game.name, "settings": game.settings}
-        | seen.compare(number, identity, played, record["proof"])
+        return Verification("pending", message=str(pending))
+
+
+def _check(number: int, record: Fields, recorded: Recorded, seen: _Seen) -> Fields:
+    identity, found = (
+        record["id"] if isinstance(record.get("id"), str) else None,
+        verify_round(record, recorded),
     )
+    result = {"number": number, "id": identity, "verdict": found.verdict, "differs": found.differs}
+    if (played := found._played) is None:
+        return result | {"message": found.message}
+    game = played.rules.variant
+    result |= {"game": game.name, "settings": game.settings} | (
+        {"source": game.source} if game.source else {}
+    )
+    return result | seen.compare(number, identity, played, record["proof"])
 
 
 def _line(result: Fields) -> str:

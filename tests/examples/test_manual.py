@@ -19,7 +19,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["tutorial.md", "api.md", "fairness.md", "odds.md", "gym.md", "write-a-game.md"]
+    "page", ["tutorial.md", "api.md", "fairness.md", "odds.md", "gym.md", "write-a-game.md", "bankroll.md"]
 )
 async def test_a_page_runs_as_written(page, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -31,7 +31,9 @@ async def test_a_page_runs_as_written(page, server, tmp_path, monkeypatch):
         for mark, name in (("def move(", "my_bot.py"), ("def node(", "dive.py")):
             if mark in program:
                 (tmp_path / name).write_text(program, encoding="utf-8")
-        await asyncio.to_thread(exec, program.replace("ws://127.0.0.1:8765/ws", server.url), {})
+        await asyncio.to_thread(
+            exec, program.replace("ws://127.0.0.1:8765/ws", server.url), {"__name__": "__main__"}
+        )
     for transcript in transcripts:
         command, shown = transcript.split("\n", 1)
         result = sapper(*shlex.split(command)[2:])

@@ -31,6 +31,8 @@ PROMISED = Path(__file__).with_name("surface.txt")
 JSON_COMMANDS = [
     "odds --policy 1 --distribution --progression --bounds --target 2x --mines 12",
     "odds --game cascade",
+    "odds --game towers --sheet",
+    "bankroll --rounds 3 --runs 10",
     "bots --policy 1 --policy {folder}/whim.py --rounds 5 --connections 1",
     "bots --game cascade --rounds 5 --connections 1",
     "audit --game ladder --policy 1 --rounds 1000 --streams 1 --deals 1000 --seed surface --out {folder}",
@@ -64,8 +66,12 @@ def python_api():
     for name in sapper.__all__:
         thing = getattr(sapper, name)
         yield f"sapper.{name}"
+        if inspect.isfunction(thing):
+            yield from signature(f"sapper.{name}", thing)
         if not inspect.isclass(thing):
             continue
+        if dataclasses.is_dataclass(thing):
+            yield from (f"sapper.{name}.{f.name}" for f in dataclasses.fields(thing) if f.name[0] != "_")
         if issubclass(thing, Exception):
             yield from (
                 f"sapper.{name} is {base.__name__}"
@@ -134,7 +140,7 @@ def server():
 
 
 def environments():
-    for name in ("__init__", "action_masks", "optimum"):
+    for name in ("__init__", "action_masks", "optimum", "optimal_action", "fork"):
         yield from signature(f"environment.{name}", getattr(SapperEnv, name))
     for name in (name for name in gymnasium.registry if name.startswith("sapper/")):
         environment = gymnasium.make(name)

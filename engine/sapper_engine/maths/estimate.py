@@ -3,6 +3,7 @@
 import math
 import random
 import statistics
+from collections import Counter
 
 from sapper_engine.maths.policy import Policy, play_out
 from sapper_engine.rules.draw import luck
@@ -15,14 +16,19 @@ _WORK = 100_000
 STANDARD_ERRORS = 4
 
 
-def estimate(rules: Rules, policy: Policy) -> Estimate:
-    """The same every time."""
+def sample_payouts(rules: Rules, policy: Policy) -> Counter[int]:
+    """The same every time, unless the policy has chance of its own."""
     source, work = luck(random.Random(0)), 0
-    returns: list[float] = []
+    payouts: Counter[int] = Counter()
     while work < _WORK:
         played = play_out(Round(rules, source), policy, source)
-        returns.append(played.payout / rules.stake)
+        payouts[played.payout] += 1
         work += len(played.path) + len(played.draws)
+    return payouts
+
+
+def estimate(rules: Rules, policy: Policy) -> Estimate:
+    returns = [payout / rules.stake for payout in sample_payouts(rules, policy).elements()]
     deviation = statistics.stdev(returns)
     return Estimate(
         rtp=statistics.fmean(returns),

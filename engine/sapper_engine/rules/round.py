@@ -1,5 +1,6 @@
 """One round of any game: the same code plays it on the server and re-derives it in the referee."""
 
+import copy
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -81,6 +82,14 @@ class Round:
             self.bank()
         else:
             self.cut_short(status)
+
+    def redrawn(self, source: Words) -> "Round":
+        """A copy of the round so far, whose future is drawn afresh."""
+        twin = copy.copy(self)
+        twin.moves, twin.path, twin.draws = self.moves.copy(), self.path.copy(), self.draws.copy()
+        if self.is_open:
+            twin._secret = self.rules.redraw(self.state, source)
+        return twin
 
     def replay(self, moves: Iterable[int], status: Status) -> None:
         """Bring a fresh round to a recorded end, as far as the rules agree with the record."""

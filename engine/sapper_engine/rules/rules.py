@@ -68,7 +68,13 @@ class Terms(Protocol):
     def source(self) -> str | None: ...
 
     @property
+    def min_stake(self) -> int: ...
+
+    @property
     def max_stake(self) -> int: ...
+
+    @property
+    def stake_step(self) -> int: ...
 
     def rules(self, options: Mapping[str, int], stake: int) -> "Rules": ...
 
@@ -212,6 +218,10 @@ class Rules:
     def sample(self, state: State, move: int | None, source: Words) -> State:
         """What a move would do on other words."""
         return self.settle(self.chosen(state, move), lambda total: below(source, total), [])
+
+    def redraw(self, state: State, source: Words) -> Any:
+        """A new secret for an open round, as likely as any that agrees with what has been shown."""
+        return source
 
     def skip_rest(self, state: State, source: Words) -> None:
         """Rounds that are simulated one after another on one source call this as each one ends."""

@@ -67,7 +67,8 @@ class BoardRules(FlatRules, ABC):
     searched = ("mines",)
 
     @abstractmethod
-    def deal(self, source: Words) -> int: ...
+    def deal(self, source: Words, safe: int = 0) -> int:
+        """None of the mines is in a `safe` cell."""
 
     def eligible(self, state: int) -> tuple[int, ...]:
         return () if state < 0 else tuple(self.game.offered(state))
@@ -86,6 +87,9 @@ class BoardRules(FlatRules, ABC):
 
     def begin(self, source: Words, draws: list[int]) -> tuple[int, int]:
         return self.deal(source), 0
+
+    def redraw(self, state: int, source: Words) -> int:
+        return self.deal(source, max(state, ~state))
 
     def advance(self, state: int, move: int, secret: int, draws: list[int]) -> int:
         return ~state if secret >> move & 1 else state | 1 << move

@@ -15,8 +15,8 @@ from sapper_engine.rules.draw import Words, below
 class ClassicRules(BoardRules):
     game: "Classic"
 
-    def deal(self, source: Words) -> int:
-        left = list(range(self.game.cells))
+    def deal(self, source: Words, safe: int = 0) -> int:
+        left = list(cells_of((1 << self.game.cells) - 1 - safe))
         return sum(1 << left.pop(below(source, len(left))) for _ in range(self.game.mines))
 
     def quote(self, state: int) -> int:

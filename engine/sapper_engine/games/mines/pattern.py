@@ -25,8 +25,8 @@ class PatternRules(BoardRules):
         # Flooring here and again in `quote` equals flooring the exact quotient once.
         return int(self.stake * self.game.pot)
 
-    def deal(self, source: Words) -> int:
-        boards = self.game.boards
+    def deal(self, source: Words, safe: int = 0) -> int:
+        boards = [board for board in self.game.boards if not board & safe] if safe else self.game.boards
         return boards[below(source, len(boards))]
 
     def eligible(self, state: int) -> tuple[int, ...]:

@@ -1,0 +1,1 @@
+"""`sapper bankroll`: a policy under a staking plan, from a bankroll, until something stops it."""

@@ -1,0 +1,122 @@
+"""The maths, for programs and notebooks. `docs/api.md` describes these."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import msgspec
+
+from sapper.custom.plan import load_plan
+from sapper.games import GameLike, find_game
+from sapper.options import read_options
+from sapper.report.formats import plain
+from sapper.rows import PolicyLike, Row, load_policy
+from sapper.staking.figures import Bankroll, follow
+from sapper.verifier.saved import Verification, verify_round
+from sapper_engine.errors import SapperError, TooLarge, quoted
+from sapper_engine.games.catalogue import Catalogue
+from sapper_engine.maths.bankroll import Run
+from sapper_engine.maths.exact import distribution
+from sapper_engine.rules.contract import Options
+from sapper_engine.rules.money import COIN, OPENING_BALANCE
+from sapper_engine.rules.variant import Variant
+
+
+@dataclass(frozen=True)
+class Returns:
+    """What a policy returns, exactly. `distribution` has the chance of each payout, in micros."""
+
+    game: str
+    options: Options
+    stake: int
+    policy: str
+    rtp: Fraction
+    win_chance: Fraction
+    # In stakes.
+    largest_win: Fraction
+    deviation: float
+    distribution: Mapping[int, Fraction]
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.policy} on {self.game} {plain(self.options)}".strip() + ", exactly\n"
+            f"  rtp          {float(self.rtp):.5%}\n"
+            f"  win_chance   {float(self.win_chance):.3%}\n"
+            f"  largest_win  {float(self.largest_win):g}×\n"
+            f"  deviation    {self.deviation:.2f} stakes"
+        )
+
+
+def odds(
+    policy: PolicyLike,
+    game: GameLike = "pattern",
+    stake: int = COIN,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Returns:
+    """What a policy returns, in exact fractions."""
+    row = choose_row(policy, game, stake, settings, options)
+    advice = "sapper.simulate() measures it"
+    if not row.policy.stateless:
+        raise SapperError(
+            f"{row.policy.name} has no exact odds, since it {getattr(row.policy, 'doubt', '')}: {advice}"
+        )
+    try:
+        exact = distribution(*row)
+    except TooLarge as error:
+        raise TooLarge(f"{error}: {advice}") from None
+    figures = {name: getattr(exact, name) for name in ("rtp", "win_chance", "largest_win", "deviation")}
+    return Returns(**row.label(), **figures, distribution=exact.chances)
+
+
+def bankroll(
+    policy: PolicyLike,
+    game: GameLike = "pattern",
+    stake: int = COIN,
+    *,
+    plan: object = "flat",
+    bankroll: int = OPENING_BALANCE,
+    rounds: int = 100,
+    stop_win: int | None = None,
+    stop_loss: int | None = None,
+    runs: int | None = None,
+    seed: str | int = "sapper",
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Bankroll:
+    """What becomes of a bankroll under a staking plan."""
+    row = choose_row(policy, game, stake, settings, options)
+    run = Run(load_plan(plan), row.rules.variant, stake, bankroll, rounds, stop_win, stop_loss)
+    return follow(row, run, runs, str(seed))
+
+
+def verify(round: object, game: GameLike | None = None) -> Verification:
+    """Check an ended round against its proof. The result is true if it passes.
+
+    A round of someone's own game needs that `game`.
+    """
+    record = msgspec.json.decode(msgspec.json.encode(round)) if isinstance(round, msgspec.Struct) else round
+    if not isinstance(record, Mapping):
+        raise SapperError(f"verify() takes a Round, or its fields as a dict, not {quoted(round)}")
+    own: Sequence[Any] = [] if game is None else [find_game(game)]
+    return verify_round(record, Catalogue(own).recorded)
+
+
+def choose_row(
+    policy: PolicyLike,
+    game: GameLike,
+    stake: int,
+    settings: Mapping[str, Any] | None,
+    options: dict[str, Any],
+) -> Row:
+    if type(stake) is not int:
+        raise SapperError(
+            f"a stake is a whole number of micros, such as 2 * sapper.COIN, not {quoted(stake)}"
+        )
+    variant = Variant(find_game(game), settings)
+    # For a game whose option is named like one of our own arguments.
+    options = {**options.pop("options", {}), **options}
+    rules = variant.rules(read_options(variant, options), stake)
+    return Row(rules, load_policy(policy, rules))
