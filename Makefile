@@ -47,7 +47,7 @@ chaos: .venv/.dev
 
 fuzz: .venv/.dev
 	$(BIN)/pytest -n 2 --timeout 0 --hypothesis-profile=long -m hypothesis tests
-	$(BIN)/pytest --timeout 0 --hypothesis-profile=long tests/server/test_state_machine.py
+	$(BIN)/pytest --timeout 0 --hypothesis-profile=long tests/server/sessions/test_state_machine.py
 
 mutants: .venv/.dev
 	$(BIN)/python -m tools.mutants.run $(ARGS)

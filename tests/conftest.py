@@ -15,8 +15,8 @@ import redis
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Settings
-from sapper_server.store.connect import inspect
-from sapper_server.store.private import private_redis
+from sapper_server.store.inspection import inspect
+from sapper_server.store.private.launch import private_redis
 from sapper_server.worker import Worker, running
 
 hypothesis.settings.register_profile(
@@ -100,7 +100,7 @@ async def make_server(redis_url):
                     msgspec.convert(settings, Settings),
                     games or {name: Variant(game) for name, game in SHIPPED.items()},
                     await inspect(redis),
-                    [listening],
+                    listening,
                     new_seed=seeds or seeded(f"server {next(numbers)}"),
                 )
             )

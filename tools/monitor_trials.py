@@ -11,7 +11,7 @@ from sapper_engine.maths.score import Score
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
-from sapper_server.figures import FALSE_ALARMS
+from sapper_server.monitoring.figures import FALSE_ALARMS
 
 ALPHA = FALSE_ALARMS / len(SHIPPED)
 

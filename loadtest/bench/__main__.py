@@ -18,7 +18,7 @@ import psutil
 from loadtest.bench.figures import markdown
 from loadtest.bench.parts import PARTS, measure
 from sapper_engine.errors import SapperError, quoted
-from sapper_server.store.binary import redis_binary
+from sapper_server.store.private.binary import redis_binary
 
 CORES = 2
 _OPEN_FILES = 12_000

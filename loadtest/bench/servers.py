@@ -13,7 +13,7 @@ from redis import Redis
 
 from sapper.local import LocalServer
 from sapper_engine.errors import SapperError
-from sapper_server.store.private import private_redis, running_url
+from sapper_server.store.private.launch import private_redis, running_url
 
 
 class Server:

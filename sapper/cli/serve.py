@@ -27,7 +27,7 @@ def serve(
     from sapper.config import read_config, server_settings, stray_variables
     from sapper.edges import check_edges
     from sapper.games import Games
-    from sapper_server.processes import serve
+    from sapper_server.serve import serve
 
     paths = {"data_dir": data_dir, "tls_cert": tls_cert, "tls_key": tls_key}
     given = {name: str(path) for name, path in paths.items() if path}

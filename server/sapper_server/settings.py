@@ -51,3 +51,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     turn_seconds: _Seconds = 10
 
     limits: Limits = field(default_factory=Limits)
+
+    @property
+    def takeover_seconds(self) -> float:
+        """How long to wait for a wallet or a table, which a dead worker keeps until its lease has lapsed."""
+        return self.patience_seconds + 2 * self.lease_seconds

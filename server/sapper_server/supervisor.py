@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from sapper_engine.errors import SapperError
-from sapper_server import log
+from sapper_server.monitoring import log
+from sapper_server.monitoring.shared_value import SharedValue
 from sapper_server.settings import Settings
-from sapper_server.shelf import Shelf
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 # Also the pause before a replacement, so that a worker that keeps dying doesn't take a core.
@@ -19,11 +19,11 @@ _LEAST_SILENCE_SECONDS = 1
 
 def supervise(
     work: Callable[[int, Callable[[], None]], None],
-    shelves: Sequence[Shelf],
+    shared: Sequence[SharedValue],
     ready: Callable[[], None],
     settings: Settings,
 ) -> None:
-    """Run `work` once for each shelf, with its number. A worker that is alive keeps changing its shelf."""
+    """Run `work` once for each shared value, with its number. A live worker keeps changing its value."""
     context = multiprocessing.get_context("fork")
     started = context.Semaphore(0)
 
@@ -36,7 +36,7 @@ def supervise(
         process.start()
         return process
 
-    workers = [start(place) for place in range(len(shelves))]
+    workers = [start(place) for place in range(len(shared))]
     try:
         if not all(started.acquire(timeout=60) for _ in workers):
             raise SapperError("the workers did not start: see the log above")
@@ -47,7 +47,7 @@ def supervise(
         while True:
             time.sleep(_LOOK_SECONDS)
             for place, process in enumerate(workers):
-                before, seen[place] = seen[place], shelves[place].get()
+                before, seen[place] = seen[place], shared[place].get()
                 silent[place] = silent[place] + 1 if seen[place] == before else 0
                 if not process.is_alive():
                     log.warning("replacing a worker", worker=process.pid, exit_code=process.exitcode)

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
-from sapper_server import log
 from sapper_server.errors import Unavailable
+from sapper_server.monitoring import log
 
 _T = TypeVar("_T")
 

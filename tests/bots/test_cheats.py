@@ -222,5 +222,5 @@ async def test_a_released_client_follows_a_refusal_to_the_new_commitment(server,
         db.config_set("maxmemory", 1)
         (refusal,) = await client.batch([{"op": "start", "game": "cascade", "stake": COIN}])
         db.config_set("maxmemory", 0)
-        await until(lambda: not server.worker.store.link.full)
+        await until(lambda: not server.worker.store.client.full)
         assert (await client.start("cascade", COIN)).proof.commitment == refusal["commitment"]

@@ -130,9 +130,9 @@ async def test_a_move_that_crosses_the_closing_of_its_table_is_no_foul(server, m
 
     async def close_first(wallet, op, **fields):
         if op == late and not closed:
-            closed.extend(server.worker.tables._running.values())
+            closed.extend(server.worker.host.tables.values())
             for table in closed:
-                table.queue(table.close)
+                table.close()
             await until(lambda: not wallet.is_at_table)
         return await request(wallet, op, **fields)
 

@@ -9,7 +9,7 @@ from sapper import Client
 from sapper_bots.runner import Run
 from sapper_engine.rules.draw import table_seed, words
 from sapper_engine.rules.round import Round
-from sapper_server.tables import table as tables
+from sapper_server.tables import rules as tables
 from tests.bots.tools import clean, job, report, until
 from tests.server.oracle import mines_of, sha256
 
@@ -28,7 +28,7 @@ async def verdict_on(url, **more):
 
 @pytest.mark.parametrize("seating", [OWN, NAMED])
 async def test_a_board_that_is_chosen_after_the_pick(server, monkeypatch, seating):
-    reveal = tables.Table.reveal
+    reveal = tables.TableRules.reveal
 
     def redraw(table, seat, cell, now):
         record = table.record
@@ -38,7 +38,7 @@ async def test_a_board_that_is_chosen_after_the_pick(server, monkeypatch, seatin
             each.round = Round(each.rules, words(record.server_seed, record.client_seed))
         reveal(table, seat, cell, now)
 
-    monkeypatch.setattr(tables.Table, "reveal", redraw)
+    monkeypatch.setattr(tables.TableRules, "reveal", redraw)
     data = await verdict_on(server.url, allow_faults=True, **seating)
     assert "another client seed than the table showed" in data["foul"]
 
@@ -62,21 +62,23 @@ async def test_a_board_that_is_chosen_before_the_pick(server, monkeypatch, chang
 
 @pytest.mark.parametrize(("seating", "reason"), [(OWN, "in seat order"), (NAMED, "changed their order")])
 async def test_seats_that_are_shuffled_once_all_have_entered(server, monkeypatch, seating, reason):
-    begin = tables.Table._begin
-    monkeypatch.setattr(tables.Table, "_begin", lambda table, now: (table.seats.reverse(), begin(table, now)))
+    begin = tables.TableRules._begin
+    monkeypatch.setattr(
+        tables.TableRules, "_begin", lambda table, now: (table.seats.reverse(), begin(table, now))
+    )
     assert reason in (await verdict_on(server.url, **seating))["foul"]
 
 
 @pytest.mark.parametrize("allow_faults", [False, True])
 async def test_a_board_that_begins_without_one_of_the_bots(server, monkeypatch, allow_faults):
-    advance, boards = tables.Table._advance, itertools.count()
+    advance, boards = tables.TableRules._advance, itertools.count()
 
     def hurry(table, now):
         if table.phase == "staking" and len(table.playing()) == 2 and next(boards) == 3:
             table._begin(now)
         advance(table, now)
 
-    monkeypatch.setattr(tables.Table, "_advance", hurry)
+    monkeypatch.setattr(tables.TableRules, "_advance", hurry)
     data = await verdict_on(server.url, allow_faults=allow_faults, **OWN)
     assert data["verdict"] == "fail"
     if allow_faults:
@@ -86,13 +88,13 @@ async def test_a_board_that_begins_without_one_of_the_bots(server, monkeypatch, 
 
 
 async def test_a_pick_that_no_bot_made(server, monkeypatch):
-    begin = tables.Table._begin
+    begin = tables.TableRules._begin
 
     def pick_a_mine(table, now):
         begin(table, now)
         table.reveal(table._picker, mines_of(table.record.server_seed, table.record.client_seed)[0], now)
 
-    monkeypatch.setattr(tables.Table, "_begin", pick_a_mine)
+    monkeypatch.setattr(tables.TableRules, "_begin", pick_a_mine)
     assert "none of its bots picked" in (await verdict_on(server.url, **OWN))["foul"]
 
 

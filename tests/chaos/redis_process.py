@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import redis
 
-from sapper_server.store.binary import redis_binary
+from sapper_server.store.private.binary import redis_binary
 from tests.server.wire import eventually
 
 

@@ -12,11 +12,11 @@ from contextlib import closing
 import redis
 
 from sapper.local import LocalServer
-from sapper_server.store.private import running_url
+from sapper_server.store.private.launch import running_url
 from tests.chaos.cluster import Cluster
 from tests.chaos.proxy import Proxy
 from tests.chaos.redis_process import RedisProcess, free_port, hidden
-from tests.server.commands import full_disk, keeper_of, workers_of
+from tests.server.commands import full_disk, watchdog_of, workers_of
 from tests.server.wire import eventually
 
 LEASE_SECONDS = 1.5
@@ -176,7 +176,7 @@ class Private(Rig):
             await asyncio.sleep(seconds)
 
     async def kill_redis(self, *_):
-        keeper_of(self.servers[0]).children()[0].kill()
+        watchdog_of(self.servers[0]).children()[0].kill()
 
     async def kill_worker(self, number, _):
         pick(workers_of(self.servers[0]), number).kill()

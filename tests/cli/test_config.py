@@ -18,7 +18,7 @@ def piped():
 
 def test_serve_takes_all_its_settings_from_a_pipe(piped, monkeypatch):
     served = []
-    monkeypatch.setattr("sapper_server.processes.serve", lambda *arguments: served.extend(arguments))
+    monkeypatch.setattr("sapper_server.serve.serve", lambda *arguments: served.extend(arguments))
     assert sapper("serve", "--config", piped).code == 0
     settings, games, _ = served
     assert (settings.port, games["classic"].settings["rake"]) == (1, "0.02")

@@ -162,7 +162,7 @@ def test_a_game_from_an_installed_package(tmp_path, monkeypatch):
 def served(monkeypatch):
     """The games with which `sapper serve` would have started."""
     games = {}
-    monkeypatch.setattr("sapper_server.processes.serve", lambda _, variants, __: games.update(variants))
+    monkeypatch.setattr("sapper_server.serve.serve", lambda _, variants, __: games.update(variants))
     return games
 
 

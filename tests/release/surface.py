@@ -22,8 +22,8 @@ from sapper.gym.env import SapperEnv
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.protocol.requests import OPERATIONS
 from sapper_engine.rules.variant import Variant
-from sapper_server.figures import Figures, GameFigures
-from sapper_server.metrics import exposition
+from sapper_server.monitoring.figures import Figures, GameFigures
+from sapper_server.monitoring.metrics import exposition
 from sapper_server.settings import Limits, Settings
 from sapper_server.store.reconcile import Reconciliation
 
@@ -136,7 +136,7 @@ def server():
     )
     yield from re.findall("# TYPE .*", exposition(Figures(games={"pattern": GameFigures()}), True).decode())
     yield from (f"reconcile --json: .{field.name}" for field in dataclasses.fields(Reconciliation))
-    yield from (f"/status: games.NAME.{key}" for key in GameFigures().report(0.001))
+    yield from (f"/status: games.NAME.{key}" for key in GameFigures().report(0.001)._fields)
 
 
 def environments():

@@ -42,9 +42,9 @@ def workers_of(server):
     ]
 
 
-def keeper_of(server):
-    [keeper] = {*psutil.Process(server.process.pid).children()} - {*workers_of(server)}
-    return keeper
+def watchdog_of(server):
+    [watchdog] = {*psutil.Process(server.process.pid).children()} - {*workers_of(server)}
+    return watchdog
 
 
 def limit_files(process, size):
@@ -58,12 +58,12 @@ def limit_files(process, size):
 @contextmanager
 def full_disk(server):
     """For the server's private Redis alone."""
-    keeper = keeper_of(server)
-    limit_files(keeper, 0)
+    watchdog = watchdog_of(server)
+    limit_files(watchdog, 0)
     try:
         yield
     finally:
-        limit_files(keeper, psutil.RLIM_INFINITY)
+        limit_files(watchdog, psutil.RLIM_INFINITY)
 
 
 def is_over(process):

@@ -23,6 +23,7 @@ import pytest
 from tools.mutants.changes import Mutant, of_lua, of_python
 
 ENGINE, SERVER = "engine/sapper_engine/", "server/sapper_server/"
+_MONEY = "server/play/settlement server/play/draws server/sessions/session server/store/redis_faults"
 # Each file's mutants, and the quick tests that answer for it.
 TARGETS = {
     ENGINE + "rules/money.py": (of_python, "engine/money engine/games"),
@@ -35,13 +36,16 @@ TARGETS = {
     ENGINE + "games/ladder/game.py": (of_python, "engine/ladder engine/games"),
     ENGINE + "games/cascade/spin.py": (of_python, "cascade/rules"),
     ENGINE + "games/cascade/game.py": (of_python, "cascade/rules cascade/paytable engine/games"),
-    SERVER + "solo.py": (of_python, "server/settlement server/session server/redis_faults"),
-    SERVER + "tables/table.py": (of_python, "server/table_turns server/table_rules"),
-    SERVER + "store/account.py": (of_python, "server/scripts server/session server/redis_faults"),
-    SERVER + "store/ledger.py": (of_python, "server/ledger server/reconcile"),
-    SERVER + "store/writer.py": (of_lua, "server/scripts"),
-    SERVER + "store/wallets.py": (of_lua, "server/scripts"),
-    SERVER + "store/boards.py": (of_lua, "server/scripts"),
+    SERVER + "play/solo.py": (of_python, _MONEY),
+    SERVER + "play/cashier.py": (of_python, f"server/store/scripts {_MONEY}"),
+    SERVER + "tables/rules.py": (of_python, "server/tables/turns server/tables/rules"),
+    SERVER + "store/ledger.py": (
+        of_python,
+        "server/store/ledger server/store/reconcile server/store/scripts",
+    ),
+    SERVER + "store/writer.py": (of_lua, "server/store/scripts"),
+    SERVER + "store/wallets.py": (of_lua, "server/store/scripts"),
+    SERVER + "store/boards.py": (of_lua, "server/store/scripts"),
 }
 # These take seconds, to start a process or to wait for a timeout.
 SLOW = "not (short_fault or outage or newer_format or names_each_damaged or races_a_takeover)"
@@ -91,7 +95,7 @@ def try_out(arguments: list[str], killers: list[str]) -> int:
 
 
 def survivors(path: str, mutants: list[Mutant], tests: str) -> Iterator[Mutant]:
-    arguments = [f"tests/{name.replace('/', '/test_')}.py" for name in tests.split()]
+    arguments = [f"tests/{'/test_'.join(name.rsplit('/', 1))}.py" for name in tests.split()]
     arguments += ["-k", SLOW, "-p", "pytest_asyncio.plugin", "-p", "no:cacheprovider", "-p", "no:terminal"]
     # A run here loads the libraries once for all forks. The project's own modules each fork loads anew.
     sys.dont_write_bytecode = False

@@ -1,9 +1,11 @@
 """What the server says: one reply to each request, and events. A field that is `UNSET` is absent."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from msgspec import UNSET, Struct, UnsetType
 
+from sapper_engine.errors import Refused
 from sapper_engine.protocol import shapes
 from sapper_engine.protocol.errors import Error
 from sapper_engine.protocol.requests import RequestId
@@ -25,6 +27,11 @@ class Refusal(Reply, kw_only=True):
     error: Error
     balance: Micros | UnsetType = UNSET
     commitment: Commitment | UnsetType = UNSET
+
+    @classmethod
+    def of(cls, error: Refused) -> Self:
+        wait = None if error.retry_after is None else round(error.retry_after + 0.0005, 3)
+        return cls(error=Error(error.code, error.message, wait))
 
 
 class HelloReply(Reply):

@@ -157,4 +157,4 @@ AnyRequest = (
     Hello | Games | Start | Reveal | Move | Bank | Odds | Balance | Refill | History | Guide | Feed
     | Leaderboard | Tables | Sit | Watch | Enter | Stay | Stand
 )  # fmt: skip
-OPERATIONS: dict[str, type[Request]] = {kind.__name__.lower(): kind for kind in get_args(AnyRequest)}
+OPERATIONS: dict[str, type[AnyRequest]] = {kind.__name__.lower(): kind for kind in get_args(AnyRequest)}

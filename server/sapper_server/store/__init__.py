@@ -2,26 +2,33 @@
 
 from sapper_server.store.boards import Boards
 from sapper_server.store.bus import Bus
-from sapper_server.store.continuity import Continuity
+from sapper_server.store.client import RedisClient
 from sapper_server.store.directory import Directory
 from sapper_server.store.index import Index
 from sapper_server.store.leaderboard import Leaderboard
-from sapper_server.store.leases import Leases
-from sapper_server.store.link import Link
+from sapper_server.store.leases import Leases, new_worker_id
 from sapper_server.store.wallets import Wallets
 from sapper_server.store.writer import Writer
 from sapper_server.tasks import Tasks
 
 
 class Store:
-    def __init__(self, link: Link, tasks: Tasks) -> None:
-        self.link = link
-        self.writer = Writer(link, tasks)
-        self.boards = Boards(link)
-        self.index = Index(link)
-        self.wallets = Wallets(link, self.writer, self.boards, self.index)
-        self.leases = Leases(link)
-        self.bus = Bus(link, tasks)
-        self.directory = Directory(link)
-        self.leaderboard = Leaderboard(link, self.wallets)
-        self.continuity = Continuity(link)
+    """One worker's use of Redis."""
+
+    def __init__(self, client: RedisClient) -> None:
+        self.worker = new_worker_id()
+        self.client = client
+        # All background work that may need Redis. It is stopped before the client is closed.
+        self.tasks = Tasks()
+        self.writer = Writer(client, self.tasks)
+        self.boards = Boards(client)
+        self.index = Index(client)
+        self.wallets = Wallets(client, self.writer, self.boards, self.index)
+        self.leases = Leases(client)
+        self.bus = Bus(client, self.tasks, self.worker)
+        self.directory = Directory(client)
+        self.leaderboard = Leaderboard(client, self.wallets)
+
+    async def aclose(self) -> None:
+        await self.tasks.stop()
+        await self.client.aclose()

@@ -1,6 +1,6 @@
 """The record of a table's board: the one place where its outcomes are decided for good.
 
-The table's owner writes it before any seat is settled or told. Once it is closed nobody can play on,
+The table's host writes it before any seat is settled or told. Once it is closed nobody can play on,
 so a seat that it doesn't name is voided, and the seed may be shown.
 """
 
@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from sapper_engine.rules.round import Status
-from sapper_server import log
+from sapper_engine.protocol.shapes import Proof
+from sapper_engine.rules.draw import commit
 from sapper_server.errors import Unavailable
+from sapper_server.monitoring import log
 from sapper_server.store import keys
-from sapper_server.store.link import Link, Script
+from sapper_server.store.client import RedisClient, Script
+from sapper_server.store.ledger import Outcome, Seeds
 
 # How long a record outlives its last change, if one of its seats is never settled.
 _UNSETTLED_SECONDS = 365 * 86_400
@@ -53,16 +55,6 @@ end
 """)
 
 
-class Outcome(msgspec.Struct, array_like=True):
-    status: Status
-    payout: int
-    moves: list[int]
-
-    @classmethod
-    def voided(cls, stake: int) -> "Outcome":
-        return cls(Status.VOIDED, stake, [])
-
-
 class Record(msgspec.Struct):
     server_seed: str
     client_seed: str = ""
@@ -72,27 +64,26 @@ class Record(msgspec.Struct):
 
 class Conclusion(NamedTuple):
     outcome: Outcome
-    seeds: tuple[str, str] | None = None
+    seeds: Seeds | None = None
     # While others play on, the seeds are secret.
     in_play: bool = False
 
+    def proof(self) -> Proof | None:
+        return Proof(*self.seeds, 0, commit(self.seeds[0])) if self.seeds and not self.in_play else None
+
 
 class Boards:
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, client: RedisClient) -> None:
+        self._client = client
 
     async def save(self, board: str, version: int, record: Record, *, closed: bool) -> bool:
         """Write versions 1, 2, … of a record. False means that someone else has closed it."""
-        text = msgspec.json.encode(record)
-        return bool(
-            await self._link.run(
-                _SAVE, [keys.board(board)], version, text, int(closed), _UNSETTLED_SECONDS, replicate=True
-            )
-        )
+        saving = version, msgspec.json.encode(record), int(closed), _UNSETTLED_SECONDS
+        return bool(await self._client.run(_SAVE, [keys.board(board)], *saving, replicate=True))
 
     async def conclude(self, board: str, round_id: str, stake: int) -> Conclusion:
         """The last word on a seat. If the record has no outcome for it, this closes the board."""
-        text, in_play = await self._link.run(_CONCLUDE, [keys.board(board)], round_id, replicate=True)
+        text, in_play = await self._client.run(_CONCLUDE, [keys.board(board)], round_id, replicate=True)
         if not text:
             return Conclusion(Outcome.voided(stake))
         try:
@@ -104,12 +95,12 @@ class Boards:
         return Conclusion(outcome, (record.server_seed, record.client_seed), bool(in_play))
 
     async def in_play(self, board: str) -> bool:
-        return bool(await self._link.run(_IN_PLAY, [keys.board(board)]))
+        return bool(await self._client.run(_IN_PLAY, [keys.board(board)]))
 
     async def hold(self, board: str, round_id: str) -> bool:
         """Keep the record for a seat. False means that the board is closed."""
-        return bool(await self._link.run(_HOLD, [keys.board(board)], round_id))
+        return bool(await self._client.run(_HOLD, [keys.board(board)], round_id))
 
     async def release(self, board: str, round_id: str = "") -> None:
         """Let a closed record go, once no seat needs it."""
-        await self._link.run(_RELEASE, [keys.board(board)], round_id)
+        await self._client.run(_RELEASE, [keys.board(board)], round_id)

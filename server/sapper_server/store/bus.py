@@ -8,12 +8,12 @@ from typing import Any
 
 import msgspec
 
-from sapper_server import log
 from sapper_server.errors import Unavailable
+from sapper_server.monitoring import log
 from sapper_server.store import keys
+from sapper_server.store.client import RedisClient, Script
 from sapper_server.store.faults import REDIS_ERRORS
 from sapper_server.store.leases import LUA_FIRST_RELEASE
-from sapper_server.store.link import Link, Script
 from sapper_server.tasks import Tasks
 
 _OUTBOX = 10_000
@@ -36,20 +36,20 @@ class _Echo(msgspec.Struct):
 
 
 class Bus:
-    def __init__(self, link: Link, tasks: Tasks) -> None:
-        self._link = link
+    def __init__(self, client: RedisClient, tasks: Tasks, worker: str) -> None:
+        self._client = client
         self._tasks = tasks
-        self._worker = ""
-        self._everyone = keys.everyone(link.database)
+        self._worker = worker
+        self._everyone = keys.everyone(client.database)
         self._handlers: dict[str, tuple[Any, Callable[[Any], object]]] = {}
         self._outbox: deque[tuple[str, bytes]] = deque(maxlen=_OUTBOX)
         self._sending = False
 
     def on(self, kind: type[Any], handler: Callable[[Any], object]) -> None:
+        """A message travels under its class's name, which workers of other releases must find unchanged."""
         self._handlers[kind.__name__] = (kind, handler)
 
-    async def listen(self, worker: str) -> None:
-        self._worker = worker
+    async def listen(self) -> None:
         subscribed = asyncio.Event()
         self._tasks.spawn(self._listen(subscribed))
         await subscribed.wait()
@@ -74,15 +74,15 @@ class Bus:
             words = [word for _ in range(min(len(self._outbox), 500)) for word in self._outbox.popleft()]
             # No retry: a message that came twice could be taken for a second move.
             with suppress(ConnectionError, Unavailable):
-                await self._link.attempt(_PUBLISH, [keys.LEASES], self._everyone, keys.inbox(""), *words)
+                await self._client.attempt(_PUBLISH, [keys.LEASES], self._everyone, keys.inbox(""), *words)
         self._sending = False
 
     async def _listen(self, subscribed: asyncio.Event) -> None:
         while True:
             try:
-                await self._receive(await self._link.pubsub(near=keys.LEASES), subscribed)
+                await self._receive(await self._client.pubsub(near=keys.LEASES), subscribed)
             except Exception as error:
-                self._link.complain(error)
+                self._client.complain(error)
             await asyncio.sleep(0.1)
 
     async def _receive(self, channels: Any, subscribed: asyncio.Event) -> None:
@@ -107,7 +107,7 @@ class Bus:
     async def _overhear(self, data: bytes) -> None:
         """The first release doesn't say which database it is on. Unless it runs on ours, it is another's."""
         with suppress(ConnectionError, Unavailable):
-            if await self._link.attempt(_HAS_FIRST_RELEASE, [keys.LEASES]):
+            if await self._client.attempt(_HAS_FIRST_RELEASE, [keys.LEASES]):
                 self._deliver(data)
 
     def _deliver(self, data: bytes) -> None:

@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from sapper_server.store import keys
-from sapper_server.store.link import Link, Script
+from sapper_server.store.client import RedisClient, Script
 
 _RESERVE = Script("""
 if redis.call('SISMEMBER', KEYS[1], ARGV[1]) == 1 then return 1 end
@@ -28,21 +28,21 @@ _EXISTS = Script("return redis.call('EXISTS', KEYS[1])")
 
 
 class Index:
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, client: RedisClient) -> None:
+        self._client = client
 
     async def reserve(self, wallet_id: str, most_wallets: int) -> bool:
         """List an id, if there is room for its wallet."""
-        return bool(await self._link.run(_RESERVE, [keys.WALLETS], wallet_id, most_wallets, replicate=True))
+        return bool(await self._client.run(_RESERVE, [keys.WALLETS], wallet_id, most_wallets, replicate=True))
 
     async def confirm(self, *wallet_ids: str) -> None:
-        await self._link.run(_ADD, [keys.CONFIRMED], *wallet_ids)
+        await self._client.run(_ADD, [keys.CONFIRMED], *wallet_ids)
 
     async def confirm_all(self) -> None:
         """Confirm the wallets that the first release opened."""
         async for page in self._pages(keys.WALLETS):
             ids = await self._absent(keys.CONFIRMED, *page)
-            found = await asyncio.gather(*(self._link.run(_EXISTS, keys.wallet(each)[:1]) for each in ids))
+            found = await asyncio.gather(*(self._client.run(_EXISTS, keys.wallet(each)[:1]) for each in ids))
             if opened := [each for each, exists in zip(ids, found, strict=True) if exists]:
                 await self.confirm(*opened)
 
@@ -58,16 +58,16 @@ class Index:
             async for page in self._pages(ids):
                 yield page
         for pattern in keys.wallet("*"):
-            async for names in self._link.scan(pattern):
+            async for names in self._client.scan(pattern):
                 yield [keys.wallet_id(name) for name in _texts(names)]
 
     async def _absent(self, ids: str, *wallet_ids: str) -> list[str]:
-        return _texts(await self._link.run(_ABSENT, [ids], *wallet_ids))
+        return _texts(await self._client.run(_ABSENT, [ids], *wallet_ids))
 
     async def _pages(self, ids: str) -> AsyncIterator[list[str]]:
         cursor = None
         while cursor != b"0":
-            cursor, found = await self._link.run(_SCAN, [ids], cursor or 0)
+            cursor, found = await self._client.run(_SCAN, [ids], cursor or 0)
             yield _texts(found)
 
 

@@ -1,6 +1,6 @@
 """Every key and channel. Keys that one script touches share a hash tag, so that they work on a cluster."""
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = b"1"
 
 FORMAT = "sapper:format"
 WALLETS = "sapper:wallets"

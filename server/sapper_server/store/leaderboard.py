@@ -1,12 +1,19 @@
 """Named wallets by net profit. It is derived from the ledgers, so it may lag, and can be rebuilt."""
 
+import asyncio
+from contextlib import suppress
+from itertools import islice
+
 import msgspec
 
-from sapper_engine.rules.contract import Fields
+from sapper_engine.protocol.shapes import Leader
+from sapper_server.errors import Unavailable
 from sapper_server.store import keys
-from sapper_server.store.ledger import DAY_MS, Totals, now
-from sapper_server.store.link import Link, Script
+from sapper_server.store.client import RedisClient, Script
+from sapper_server.store.ledger import DAY_MS, Damaged, Totals, now
 from sapper_server.store.wallets import Wallets
+
+_RANKED_AT_ONCE = 100
 
 _GET = Script("return redis.call('HGET', KEYS[1], ARGV[1])")
 # Absolute figures, and never older ones over newer, so a repeat does no harm.
@@ -30,46 +37,55 @@ class _Standing(msgspec.Struct):
     name: str
     totals: Totals
 
+    def leader(self, today: bool) -> Leader:
+        totals = self.totals
+        profit, rounds = (totals.day_profit, totals.day_rounds) if today else (totals.profit, totals.rounds)
+        return Leader(self.id, self.name, profit, rounds)
+
 
 class Leaderboard:
-    def __init__(self, link: Link, wallets: Wallets) -> None:
-        self._link = link
+    def __init__(self, client: RedisClient, wallets: Wallets) -> None:
+        self._client = client
         self._wallets = wallets
+        # In order of first change, so that none waits for ever.
+        self._changed: dict[str, None] = {}
+        self._busy = asyncio.Lock()
+
+    def touch(self, wallet_id: str) -> None:
+        self._changed[wallet_id] = None
+
+    async def catch_up(self) -> None:
+        async with self._busy:
+            for wallet_id in list(islice(self._changed, _RANKED_AT_ONCE)):
+                del self._changed[wallet_id]
+                try:
+                    # Reporting damage is for the compactor and for `sapper reconcile`.
+                    with suppress(Damaged, Unavailable):
+                        await self.refresh(wallet_id)
+                except asyncio.CancelledError:
+                    self.touch(wallet_id)
+                    raise
 
     async def refresh(self, wallet_id: str) -> None:
         """Bring a wallet's standing up to the end of its ledger."""
-        held = await self._link.run(_GET, [keys.STANDINGS], wallet_id)
+        held = await self._client.run(_GET, [keys.STANDINGS], wallet_id)
         found = await self._wallets.total(wallet_id, _decode(held).totals if held else None)
         if found is None or not found[0].name or not found[1].rounds:
             return
         wallet, totals = found
-        await self._link.run(
-            _PUT,
-            [keys.STANDINGS, keys.leaders(None), keys.leaders(totals.day)],
-            wallet_id,
-            totals.number,
-            msgspec.json.encode(_Standing(wallet_id, wallet.name, totals)),
-            totals.profit,
-            totals.day_profit,
-            (totals.day + 2) * DAY_MS,
-        )
+        touched = [keys.STANDINGS, keys.leaders(None), keys.leaders(totals.day)]
+        standing = msgspec.json.encode(_Standing(wallet_id, wallet.name, totals))
+        scores, expiry = (totals.profit, totals.day_profit), (totals.day + 2) * DAY_MS
+        await self._client.run(_PUT, touched, wallet_id, totals.number, standing, *scores, expiry)
 
-    async def top(self, limit: int, *, today: bool) -> list[Fields]:
+    async def top(self, limit: int, *, today: bool) -> list[Leader]:
+        await self.catch_up()
         ranking = keys.leaders(now() // DAY_MS if today else None)
-        return [
-            {
-                "id": standing.id,
-                "name": standing.name,
-                "profit": standing.totals.day_profit if today else standing.totals.profit,
-                "rounds": standing.totals.day_rounds if today else standing.totals.rounds,
-            }
-            for standing in map(
-                _decode, filter(None, await self._link.run(_TOP, [keys.STANDINGS, ranking], limit))
-            )
-        ]
+        found = await self._client.run(_TOP, [keys.STANDINGS, ranking], limit)
+        return [_decode(text).leader(today) for text in found if text]
 
     async def clear(self) -> None:
-        await self._link.run(_CLEAR, [keys.STANDINGS, keys.leaders(None), keys.leaders(now() // DAY_MS)])
+        await self._client.run(_CLEAR, [keys.STANDINGS, keys.leaders(None), keys.leaders(now() // DAY_MS)])
 
 
 _decode = msgspec.json.Decoder(_Standing).decode

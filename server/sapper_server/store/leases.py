@@ -2,9 +2,8 @@
 
 import secrets
 
-from sapper_server.errors import StoreFull
 from sapper_server.store import keys
-from sapper_server.store.link import Link, Script
+from sapper_server.store.client import RedisClient, Script
 
 LUA_NOW = "local clock = redis.call('TIME') local now = clock[1] + clock[2] / 1e6"
 # The live workers of the first release, whose ids lack the `w` that ours begin with.
@@ -23,7 +22,6 @@ _RENEWED = f"{LUA_NOW} redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])"
 _RENEW = Script(f"""{_RENEWED}
 return redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, 100)
 """)
-_HAS_ROOM = Script("return 1", needs_room=True)
 _IS_LAPSED = Script(f"{_LAPSED} return lapsed")
 _RESIGN = Script("redis.call('ZADD', KEYS[1], 0, ARGV[1])")
 # It renews too: after an outage, a player who comes before the next heartbeat must not pass for an orphan.
@@ -48,41 +46,34 @@ def worker_of(owner: str) -> str:
 
 
 class Leases:
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, client: RedisClient) -> None:
+        self._client = client
 
     async def renew(self, worker: str, seconds: float) -> list[str]:
         """Renew a lease, and return the workers whose leases have lapsed."""
-        return [name.decode() for name in await self._link.run(_RENEW, [keys.LEASES], worker, seconds)]
-
-    async def probe_memory(self) -> None:
-        try:
-            await self._link.run(_HAS_ROOM, [keys.LEASES])
-            self._link.full = False
-        except StoreFull:
-            self._link.full = True
+        return [name.decode() for name in await self._client.run(_RENEW, [keys.LEASES], worker, seconds)]
 
     async def is_lapsed(self, worker: str) -> bool:
-        return bool(await self._link.run(_IS_LAPSED, [keys.LEASES], worker))
+        return bool(await self._client.run(_IS_LAPSED, [keys.LEASES], worker))
 
     async def resign(self, worker: str) -> None:
-        await self._link.run(_RESIGN, [keys.LEASES], worker)
+        await self._client.run(_RESIGN, [keys.LEASES], worker)
 
     async def hold(self, owner: str, wallet_id: str, seconds: float) -> None:
         """Note a wallet before claiming it, so that its rounds can be found if the worker dies."""
         worker = worker_of(owner)
         touched = [keys.LEASES, keys.holdings(worker)]
-        await self._link.run(_HOLD, touched, worker, seconds, owner, wallet_id, replicate=True)
+        await self._client.run(_HOLD, touched, worker, seconds, owner, wallet_id, replicate=True)
 
     async def release(self, owner: str) -> None:
-        await self._link.run(_RELEASE, [keys.holdings(worker_of(owner))], owner)
+        await self._client.run(_RELEASE, [keys.holdings(worker_of(owner))], owner)
 
     async def orphans(self, worker: str) -> dict[str, str]:
         """Some of the wallets that a lapsed worker held, by owner."""
-        return _by_owner(await self._link.run(_ORPHANS, [keys.LEASES, keys.holdings(worker)], worker))
+        return _by_owner(await self._client.run(_ORPHANS, [keys.LEASES, keys.holdings(worker)], worker))
 
     async def held(self, worker: str) -> dict[str, str]:
-        return _by_owner(await self._link.run(_HELD, [keys.holdings(worker)]))
+        return _by_owner(await self._client.run(_HELD, [keys.holdings(worker)]))
 
 
 def _by_owner(words: list[bytes]) -> dict[str, str]:

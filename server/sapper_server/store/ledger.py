@@ -1,15 +1,19 @@
-"""A wallet's ledger: its entries, and the one check that folding, reconciling and ranking all use."""
+"""A wallet's ledger: its entries, and the one check that compacting, reconciling and ranking all use."""
 
 import time
+from typing import Self
 
 import msgspec
 
 from sapper_engine.errors import SapperError
 from sapper_engine.rules.contract import Fields, Options
 from sapper_engine.rules.money import OPENING_BALANCE, REFILL_BELOW, refilled
-from sapper_engine.rules.round import REFUNDED, Status
+from sapper_engine.rules.round import REFUNDED, Round, Status
 
 DAY_MS = 86_400_000
+
+# A server seed and a client seed.
+Seeds = tuple[str, str]
 
 
 class Damaged(SapperError):
@@ -44,7 +48,26 @@ class End(_Entry, tag="end"):
     round: int  # the number of its stake
     status: Status
     moves: list[int]
-    seeds: tuple[str, str] | None = None  # at a table: the board's server seed and client seed
+    seeds: Seeds | None = None  # at a table: the board's
+
+
+class Outcome(msgspec.Struct, array_like=True, gc=False):
+    """How a round ended."""
+
+    status: Status
+    payout: int
+    moves: list[int]
+
+    @classmethod
+    def of(cls, played: Round) -> Self:
+        return cls(played.status, played.payout, played.moves)
+
+    @classmethod
+    def voided(cls, stake: int) -> Self:
+        return cls(Status.VOIDED, stake, [])
+
+    def entry(self, stake_number: int, seeds: Seeds | None) -> End:
+        return End(stake_number + 1, now(), self.payout, stake_number, self.status, self.moves, seeds)
 
 
 Entry = Opening | Refill | Stake | End

@@ -8,13 +8,13 @@ from sapper_engine.errors import SapperError
 from sapper_server.errors import Unavailable
 from sapper_server.settings import Settings
 from sapper_server.store import Store, keys
-from sapper_server.store.account import Wallet
-from sapper_server.store.connect import inspect
+from sapper_server.store.client import RedisClient
 from sapper_server.store.faults import SILENT
+from sapper_server.store.inspection import inspect
 from sapper_server.store.ledger import Damaged, Totals
-from sapper_server.store.link import Link
-from sapper_server.store.private import data_folder, private_redis, running_url
-from sapper_server.tasks import Tasks, within
+from sapper_server.store.private.launch import data_folder, private_redis, running_url
+from sapper_server.store.wallets import Wallet
+from sapper_server.tasks import within
 
 _PATIENCE_SECONDS = 30
 
@@ -41,8 +41,8 @@ def reconcile_store(settings: Settings, *, rebuild_leaderboard: bool = False) ->
     """Reconcile the store that a server with these settings uses, whether or not it is running."""
 
     async def check(url: str) -> Reconciliation:
-        async with aclosing(Link(await inspect(url, serving=False), quiet=True)) as link:
-            return await reconcile(Store(link, Tasks()), rebuild_leaderboard=rebuild_leaderboard)
+        async with aclosing(Store(RedisClient(await inspect(url, serving=False), quiet=True))) as store:
+            return await reconcile(store, rebuild_leaderboard=rebuild_leaderboard)
 
     folder = data_folder(settings.data_dir)
     with ExitStack() as stack:
@@ -65,7 +65,7 @@ async def reconcile(store: Store, *, rebuild_leaderboard: bool = False) -> Recon
                 seen.add(wallet_id)
                 await within(_PATIENCE_SECONDS, _add(result, store, wallet_id, rank=rebuild_leaderboard))
     except Unavailable:
-        fault = store.link.last_fault
+        fault = store.client.last_fault
         why = f"{fault.cause} ({fault.detail})" if fault else SILENT
         raise SapperError(f"reconcile could not finish: {why}") from None
     return result
@@ -81,8 +81,12 @@ async def _add(result: Reconciliation, store: Store, wallet_id: str, *, rank: bo
     if found is None:
         result.unopened += 1
         return
-    _count(result, *found)
-    if rank and found[0].name:
+    wallet, totals = found
+    result.wallets += 1
+    result.open_rounds += bool(totals.open_stake)
+    for name in ("rounds", "opening", "refills", "payouts", "stakes", "balance"):
+        setattr(result, name, getattr(result, name) + getattr(totals, name))
+    if rank and wallet.name:
         await store.leaderboard.refresh(wallet_id)
 
 
@@ -108,14 +112,3 @@ def _check(wallet: Wallet, totals: Totals) -> None:
     ):
         if held != derived:
             raise Damaged(f"its {what} is {held}, but its ledger gives {derived}")
-
-
-def _count(result: Reconciliation, wallet: Wallet, totals: Totals) -> None:
-    result.wallets += 1
-    result.rounds += totals.rounds
-    result.open_rounds += bool(totals.open_stake)
-    result.opening += totals.opening
-    result.refills += totals.refills
-    result.payouts += totals.payouts
-    result.stakes += totals.stakes
-    result.balance += wallet.balance

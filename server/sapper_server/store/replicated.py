@@ -14,7 +14,7 @@ from redis.asyncio import RedisCluster
 from redis.asyncio.connection import AbstractConnection
 
 from sapper_server.store.faults import REDIS_ERRORS, needs_new_connection
-from sapper_server.store.pipe import Argument, make_ready
+from sapper_server.store.pipeline import Argument, make_ready
 
 _WAIT_MILLISECONDS = 1_000
 _REDIRECTIONS = 3

@@ -1,7 +1,7 @@
 """What a server's Redis user must be allowed. `docs/operations.md` has the same list as an ACL."""
 
 from sapper_server.store import keys
-from sapper_server.store.link import Link, Script
+from sapper_server.store.client import RedisClient, Script
 
 # Redis judges whole commands, so each has a number of arguments that it takes.
 COMMANDS = {
@@ -31,13 +31,13 @@ def lua_requiring(*commands: str) -> str:
     )
 
 
-async def lacking_rights(link: Link, replicas: int) -> list[str]:
+async def lacking_rights(client: RedisClient, replicas: int) -> list[str]:
     """As words for ACL SETUSER. A key or channel that is out of bounds looks like a forbidden command."""
-    needed = COMMANDS | ({"wait": 2} if replicas else {}) | ({"asking": 0} if link.clustered else {})
+    needed = COMMANDS | ({"wait": 2} if replicas else {}) | ({"asking": 0} if client.clustered else {})
     on_channels = {"publish", "subscribe"}
     samples = [
         " ".join([name, *[keys.inbox("0") if name in on_channels else keys.FORMAT, "0", "0"][:count]])
         for name, count in needed.items()
     ]
-    lacking = [name.decode() for name in await link.run(_LACKING, [keys.FORMAT], *samples)]
+    lacking = [name.decode() for name in await client.run(_LACKING, [keys.FORMAT], *samples)]
     return ["&sapper:*"] * bool(on_channels & {*lacking}) + [f"+{name}" for name in lacking]

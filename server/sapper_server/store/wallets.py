@@ -1,6 +1,8 @@
-"""Opening, claiming, reading, voiding and folding wallets."""
+"""Opening, claiming, reading, changing, voiding and compacting wallets."""
 
+import asyncio
 import hashlib
+from copy import copy
 
 import msgspec
 
@@ -8,13 +10,12 @@ from sapper_engine.errors import Refused
 from sapper_engine.rules.money import OPENING_BALANCE
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.store import keys, ledger
-from sapper_server.store.account import Account, Wallet
-from sapper_server.store.boards import Boards, Outcome
+from sapper_server.store.boards import Boards
+from sapper_server.store.client import RedisClient, Script
 from sapper_server.store.index import Index
-from sapper_server.store.ledger import Damaged, Entry, Opening, Stake, Totals
-from sapper_server.store.link import Link, Script
+from sapper_server.store.ledger import Damaged, End, Entry, Opening, Outcome, Stake, Totals
 from sapper_server.store.rights import lua_requiring
-from sapper_server.store.writer import Writer
+from sapper_server.store.writer import Kind, Write, Writer
 
 _PAGE = 2_000
 
@@ -44,11 +45,31 @@ elseif held[1] then
 end
 return redis.call('HMGET', KEYS[1], {_FIELDS})
 """)
-_FOLD = Script(f"""{lua_requiring("LTRIM", "HSET")}
+_COMPACT = Script(f"""{lua_requiring("LTRIM", "HSET")}
 if redis.call('HGET', KEYS[1], 'folded') ~= ARGV[1] then return end
 redis.call('LTRIM', KEYS[2], tonumber(ARGV[2]) - tonumber(ARGV[1]), -1)
 redis.call('HSET', KEYS[1], 'folded', ARGV[2], 'checkpoint', ARGV[3])
 """)
+
+
+class Wallet(msgspec.Struct, gc=False):
+    id: str
+    token_hash: str
+    name: str
+    # The connection that may write, as `worker/number`. Each new one raises the epoch.
+    owner: str
+    epoch: int
+    balance: int
+    open_stake: int
+    # The ledger holds entries `compacted + 1` to `last`. The checkpoint has the totals of the rest.
+    last: int
+    compacted: int
+    checkpoint: bytes
+
+    def add(self, entry: Entry) -> None:
+        self.last = entry.number
+        self.open_stake = entry.amount if type(entry) is Stake else 0
+        self.balance += -entry.amount if self.open_stake else entry.amount
 
 
 def _identify(token: str) -> tuple[str, str]:
@@ -58,18 +79,22 @@ def _identify(token: str) -> tuple[str, str]:
 
 
 class Wallets:
-    def __init__(self, link: Link, writer: Writer, boards: Boards, index: Index) -> None:
-        self._link = link
+    def __init__(self, client: RedisClient, writer: Writer, boards: Boards, index: Index) -> None:
+        self._client = client
         self._writer = writer
         self._boards = boards
         self._index = index
 
+    @property
+    def is_full(self) -> bool:
+        return self._client.full
+
     async def create(self, token: str, most_wallets: int) -> None:
         wallet_id, token_hash = _identify(token)
-        if self._link.full or not await self._index.reserve(wallet_id, most_wallets):
+        if self.is_full or not await self._index.reserve(wallet_id, most_wallets):
             raise Refused("store_full", "the server has no room for another wallet: come back with a token")
         opening = ledger.encode(Opening(1, ledger.now(), OPENING_BALANCE))
-        await self._link.run(
+        await self._client.run(
             _CREATE, keys.wallet(wallet_id), token_hash, OPENING_BALANCE, opening, replicate=True
         )
         await self._index.confirm(wallet_id)
@@ -83,17 +108,27 @@ class Wallets:
             )
         return wallet
 
-    async def claim(self, seen: Wallet, owner: str, name: str) -> Account | None:
+    async def claim(self, seen: Wallet, owner: str, name: str) -> Wallet | None:
         """Take the wallet, unless it has an open round or has changed hands since it was seen."""
-        fields = await self._link.run(
+        fields = await self._client.run(
             _CLAIM, keys.wallet(seen.id)[:1], seen.epoch, seen.epoch + 1, owner, name, replicate=True
         )
         wallet = _parse(seen.id, fields)
-        return Account(self._writer, wallet) if wallet and wallet.owner == owner else None
+        return wallet if wallet and wallet.owner == owner else None
+
+    def append(self, before: Wallet, after: Wallet, entries: list[Entry], kind: Kind) -> asyncio.Future[None]:
+        """Store the entries that take a wallet from `before` to `after`, as one atomic write."""
+        if kind == "evict" and after.open_stake:
+            # A round that is left open is found by its owner.
+            kind = "final"
+        old, new = (str(before.last), str(before.balance)), (str(after.last), str(after.balance))
+        lines = [ledger.encode(entry).decode() for entry in entries]
+        write = Write(after.owner, *old, *new, str(after.open_stake), lines, kind)
+        return self._writer.submit(keys.wallet(after.id), write)
 
     async def read(self, wallet_id: str, after: int = 0, count: int = 0) -> tuple[Wallet | None, list[Entry]]:
         """The wallet, and the first `count` entries that its ledger still has after entry `after`."""
-        found = await self._link.run(_READ, keys.wallet(wallet_id), after, count)
+        found = await self._client.run(_READ, keys.wallet(wallet_id), after, count)
         if found is None:
             raise Damaged("one of its keys holds the wrong kind of value")
         fields, lines = found
@@ -108,19 +143,19 @@ class Wallets:
                 if entries:
                     raise Damaged("it has a ledger but no balance")
                 return None
-            if wallet.folded > totals.number:
+            if wallet.compacted > totals.number:
                 totals = _checkpoint(wallet)
             for entry in entries:
                 totals.apply(entry)
             if len(entries) < _PAGE:
                 return wallet, totals
 
-    async def fold(self, wallet_id: str, through: int) -> None:
+    async def compact(self, wallet_id: str, through: int) -> None:
         """Check the entries up to `through`, and put a checkpoint in their place."""
         wallet, _ = await self.read(wallet_id)
-        while wallet is not None and wallet.folded < through:
+        while wallet is not None and wallet.compacted < through:
             # One more than asked, so that a stake is never parted from its end.
-            wallet, entries = await self.read(wallet_id, 0, min(_PAGE, through - wallet.folded) + 1)
+            wallet, entries = await self.read(wallet_id, 0, min(_PAGE, through - wallet.compacted) + 1)
             if entries and type(entries[-1]) is Stake:
                 entries.pop()
             if wallet is None or not entries:
@@ -128,12 +163,12 @@ class Wallets:
             totals = _checkpoint(wallet)
             for entry in entries:
                 totals.apply(entry)
-            await self._link.run(
-                _FOLD, keys.wallet(wallet_id), wallet.folded, totals.number, ledger.encode(totals)
+            await self._client.run(
+                _COMPACT, keys.wallet(wallet_id), wallet.compacted, totals.number, ledger.encode(totals)
             )
-            wallet = wallet._replace(folded=totals.number)
+            wallet.compacted = totals.number
 
-    async def void(self, wallet_id: str, owner: str) -> tuple[Stake, Outcome] | None:
+    async def void(self, wallet_id: str, owner: str) -> tuple[Stake, End] | None:
         """Shut `owner` out of a wallet, and end the round that it has left open, if any.
 
         A seat at a table gets the outcome that its board's record has for it; any other round is voided.
@@ -141,10 +176,11 @@ class Wallets:
         wallet, _ = await self.read(wallet_id)
         ended = None
         while wallet is not None and wallet.owner == owner:
-            account = Account(self._writer, wallet)
-            ended = await self._end_orphan(account) if wallet.open_stake else None
+            after, ended = copy(wallet), await self._end_orphan(wallet) if wallet.open_stake else None
+            if ended:
+                after.add(ended[1])
             try:
-                await account.commit("evict")
+                await self.append(wallet, after, [ended[1]] if ended else [], "evict")
             except (Replaced, Unavailable):
                 ended = None
             # The owner may have got in first, so only a fresh look tells.
@@ -155,38 +191,26 @@ class Wallets:
             await self._boards.release(ended[0].board, ledger.round_id(wallet_id, ended[0].number))
         return ended
 
-    async def _end_orphan(self, account: Account) -> tuple[Stake, Outcome]:
-        _, entries = await self.read(account.id, account.last - 1, 1)
+    async def _end_orphan(self, wallet: Wallet) -> tuple[Stake, End]:
+        _, entries = await self.read(wallet.id, wallet.last - 1, 1)
         stake = entries[0] if entries else None
         if not isinstance(stake, Stake):
-            raise Damaged(f"it has a stake reserved, but entry {account.last} is no stake")
+            raise Damaged(f"it has a stake reserved, but entry {wallet.last} is no stake")
         outcome, seeds = Outcome.voided(stake.amount), None
         if stake.board:
-            round_id = ledger.round_id(account.id, stake.number)
+            round_id = ledger.round_id(wallet.id, stake.number)
             outcome, seeds, _ = await self._boards.conclude(stake.board, round_id, stake.amount)
-        account.settle(outcome.status, outcome.payout, outcome.moves, seeds)
-        return stake, outcome
+        return stake, outcome.entry(wallet.last, seeds)
 
 
 def _parse(wallet_id: str, fields: list[bytes | None]) -> Wallet | None:
     if not any(fields):
         return None
     try:
-        token, name, owner, epoch, balance, stake, last, folded, checkpoint = (
-            field for field in fields if field is not None
-        )
-        return Wallet(
-            wallet_id,
-            token.decode(),
-            name.decode(),
-            owner.decode(),
-            int(epoch),
-            int(balance),
-            int(stake),
-            int(last),
-            int(folded),
-            checkpoint,
-        )
+        token, name, owner, *numbers, checkpoint = (field for field in fields if field is not None)
+        epoch, balance, stake, last, compacted = map(int, numbers)
+        texts = token.decode(), name.decode(), owner.decode()
+        return Wallet(wallet_id, *texts, epoch, balance, stake, last, compacted, checkpoint)
     except ValueError:
         raise Damaged("one of its fields is missing or is no number") from None
 
@@ -196,6 +220,6 @@ def _checkpoint(wallet: Wallet) -> Totals:
         totals = msgspec.json.decode(wallet.checkpoint, type=Totals)
     except msgspec.DecodeError as error:
         raise Damaged(f"its checkpoint can't be read: {error}") from None
-    if totals.number != wallet.folded:
-        raise Damaged(f"its checkpoint covers {totals.number} entries, but {wallet.folded} were folded")
+    if totals.number != wallet.compacted:
+        raise Damaged(f"its checkpoint covers {totals.number} entries, but {wallet.compacted} were compacted")
     return totals

@@ -8,9 +8,9 @@ from typing import Literal
 
 import msgspec
 
-from sapper_server import log
 from sapper_server.errors import Replaced, StoreFull, Unavailable
-from sapper_server.store.link import Link, Script
+from sapper_server.monitoring import log
+from sapper_server.store.client import RedisClient, Script
 from sapper_server.store.rights import lua_requiring
 from sapper_server.tasks import Tasks
 
@@ -20,6 +20,7 @@ Kind = Literal["plain", "optional", "final", "evict"]
 
 _BATCH = 500
 _STORED, _REPLACED, _CONFLICT, _FULL = range(4)
+_ERRORS = {_REPLACED: Replaced, _CONFLICT: Unavailable, _FULL: StoreFull}
 
 # A write names the entry and the balance that it follows, so a repeat, however late, changes nothing.
 # Amounts come as decimal strings and Lua does no sums. A script has no rollback, so each write checks
@@ -76,8 +77,8 @@ class _Queued(msgspec.Struct, gc=False):
 
 
 class Writer:
-    def __init__(self, link: Link, tasks: Tasks) -> None:
-        self._link = link
+    def __init__(self, client: RedisClient, tasks: Tasks) -> None:
+        self._client = client
         self._tasks = tasks
         # A lane keeps its order. One script can't span a cluster's slots, so there each wallet has its own.
         self._lanes: dict[str, deque[_Queued]] = {}
@@ -85,7 +86,7 @@ class Writer:
 
     def submit(self, keys: tuple[str, str], write: Write) -> asyncio.Future[None]:
         """Queue a write. It is retried until Redis has answered, whatever becomes of the future."""
-        name = keys[0] if self._link.clustered else ""
+        name = keys[0] if self._client.clustered else ""
         lane = self._lanes.get(name)
         if lane is None:
             lane = self._lanes[name] = deque()
@@ -100,13 +101,12 @@ class Writer:
 
     def stop_waiting(self, seconds: float) -> None:
         """Tell those who have waited this long that the outcome is unknown. One sweep saves a timer each."""
+        if self.longest_wait() <= seconds:
+            return
         cutoff = time.monotonic() - seconds
         for queued in chain.from_iterable(self._lanes.values()):
-            if (
-                queued.since < cutoff
-                and queued.write.kind in ("plain", "optional")
-                and not queued.stored.done()
-            ):
+            is_awaited = queued.write.kind in ("plain", "optional") and not queued.stored.done()
+            if is_awaited and queued.since < cutoff:
                 queued.stored.set_exception(Unavailable())
 
     async def _drain(self, name: str, lane: deque[_Queued]) -> None:
@@ -122,9 +122,7 @@ class Writer:
                 if result == _STORED:
                     stored.set_result(None)
                 else:
-                    stored.set_exception(
-                        {_REPLACED: Replaced, _CONFLICT: Unavailable, _FULL: StoreFull}[result]()
-                    )
+                    stored.set_exception(_ERRORS[result]())
         del self._lanes[name]
 
     async def _send(self, batch: list[_Queued]) -> list[int]:
@@ -133,7 +131,7 @@ class Writer:
         script, room, in_doubt = _WRITE_WITH_ROOM, "", False
         while True:
             try:
-                results: list[int] = await self._link.attempt(script, keys, writes, room, replicate=True)
+                results: list[int] = await self._client.attempt(script, keys, writes, room, replicate=True)
                 return results
             except StoreFull:
                 script, room = _WRITE_ANYWAY, "" if in_doubt else "full"

@@ -1,5 +1,5 @@
 """Several players on one board.
 
-`table` has the rules. `owner` and `running` play them on the worker that owns a table; `rooms` and `member`
-stand for it on each player's own worker.
+`rules` has the play. One worker, the table's host, runs it: `host` and `hosted`. On each player's own worker,
+`lobby` and `member` stand for the table. The two sides speak in `messages`.
 """

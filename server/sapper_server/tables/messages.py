@@ -1,12 +1,14 @@
-"""What a table's owner and its members' workers say to each other.
+"""What a table's host and its members' workers say to each other.
 
 None of it moves money: a seat is settled from the board's record, so a lost message only delays that.
 """
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from sapper_engine.rules.contract import Fields, Options
-from sapper_server.tables.table import Leaving
+from sapper_engine.errors import Refused
+from sapper_engine.protocol.sent import SentTable
+from sapper_engine.rules.contract import Options
+from sapper_server.tables.rules import Leaving
 
 
 class Join(Struct, tag=True):
@@ -26,7 +28,7 @@ class Enter(Struct, tag=True):
 
 
 class Recheck(Struct, tag=True):
-    """The board's record is closed, which its owner may not know."""
+    """The board's record is closed, which its host may not know."""
 
 
 class Reveal(Struct, tag=True):
@@ -46,13 +48,6 @@ class Leave(Struct, tag=True):
 Move = Join | Enter | Recheck | Reveal | Decide | Leave
 
 
-class Command(Struct):
-    table: str
-    member: str  # its connection, as `worker/number`
-    number: int
-    move: Move
-
-
 class Answer(Struct):
     """Follows the update that its command caused."""
 
@@ -62,14 +57,24 @@ class Answer(Struct):
     refusal: tuple[str, str] | None = None
 
 
+class Command(Struct):
+    table: str
+    member: str  # its connection, as `worker/number`
+    number: int
+    move: Move
+
+    def answer(self, error: Refused | None) -> Answer:
+        return Answer(self.table, self.member, self.number, (error.code, error.message) if error else None)
+
+
 class Update(Struct):
     table: str
-    owner: str
+    host: str = field(name="owner")
     # Changes whenever there is something new to tell.
     version: str
     board: str
     playing: list[str]  # the ids of the rounds that have no outcome yet
-    shown: Fields
+    shown: SentTable
 
 
 class Presence(Struct):
@@ -83,5 +88,5 @@ class Gone(Struct):
     """The table is no more, for the members named or else for all."""
 
     table: str
-    owner: str
+    host: str = field(name="owner")
     members: list[str] | None = None

@@ -1,0 +1,45 @@
+"""The live feed: a sample of the rounds that have ended, on every worker of every server."""
+
+from typing import cast
+
+import msgspec
+
+from sapper_engine.protocol.encoding import encode_event
+from sapper_engine.protocol.replies import FeedEvent
+from sapper_engine.protocol.shapes import Ending, FeedRound
+from sapper_engine.rules.rules import Rules
+from sapper_server.play.peer import Peer, tell_all
+from sapper_server.store.bus import Bus
+from sapper_server.store.ledger import Outcome
+
+_SAMPLE = 5
+
+
+class Sample(msgspec.Struct):
+    rounds: list[FeedRound]
+
+
+class Feed:
+    def __init__(self, bus: Bus) -> None:
+        self.listeners: set[Peer] = set()
+        self._bus = bus
+        self._ours: list[FeedRound] = []
+        self._heard: list[FeedRound] = []
+        bus.on(Sample, self._hear)
+
+    def sample(self, name: str, rules: Rules, outcome: Outcome) -> None:
+        # The first of each beat, whatever they paid: a feed of picked wins would mislead.
+        if len(self._ours) < _SAMPLE:
+            status, payout = cast(Ending, outcome.status), outcome.payout
+            self._ours.append(FeedRound(name or None, rules.name, rules.options, rules.stake, status, payout))
+
+    async def beat(self) -> None:
+        if self._ours:
+            self._bus.broadcast(Sample(self._ours))
+            self._ours = []
+        if self._heard:
+            event, self._heard = FeedEvent(self._heard), []
+            await tell_all(list(self.listeners), encode_event(event))
+
+    def _hear(self, sample: Sample) -> None:
+        self._heard = [*self._heard, *sample.rounds][: 2 * _SAMPLE]

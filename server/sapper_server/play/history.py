@@ -1,0 +1,78 @@
+"""Ended rounds as the protocol shows them. The ledger keeps seeds and moves; the rules give the rest."""
+
+import asyncio
+import re
+from itertools import pairwise
+
+import msgspec
+
+from sapper_engine.errors import Refused, SapperError, quoted
+from sapper_engine.maths.guide import outlook
+from sapper_engine.protocol.replies import HistoryReply
+from sapper_engine.protocol.requests import History
+from sapper_engine.protocol.sent import Outlook, PastRound
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.replay import Recorded
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.rules import Rules
+from sapper_server.store import Store
+from sapper_server.store.boards import Conclusion
+from sapper_server.store.ledger import End, Outcome, Stake, round_id
+from sapper_server.store.wallets import Wallet
+
+_PAGE_BYTES = 256 * 1024
+
+
+def describe_bare(stake: Stake, outcome: Outcome) -> Fields:
+    """A round of a game that can't be asked: one that was edited or removed since, or that has a mistake."""
+    terms = {name: getattr(stake, name) for name in ("game", "options", "settings", "source")}
+    return terms | {"stake": stake.amount} | msgspec.structs.asdict(outcome)
+
+
+def describe_ended(rules: Rules, conclusion: Conclusion, *, with_outlook: bool = False) -> Fields:
+    outcome, proof = conclusion.outcome, conclusion.proof()
+    played = Round(rules, words(*conclusion.seeds or ("", "")))
+    played.replay(outcome.moves, outcome.status)
+    fields = played.describe(disclose=proof is not None)
+    if with_outlook:
+        fields["outlook"] = Outlook(**outlook(played))
+    # What was really paid, even if the rules now say otherwise: that is for a verifier to find.
+    return fields | {"status": outcome.status, "payout": outcome.payout, "proof": proof}
+
+
+async def history(store: Store, recorded: Recorded, wallet: Wallet, request: History) -> HistoryReply:
+    through = wallet.last if request.before is None else min(wallet.last, _number(wallet, request.before) - 1)
+    # A round is two entries, and a refill can come only between two rounds.
+    after = max(0, through - 3 * request.limit - 2)
+    _, entries = await store.wallets.read(wallet.id, after, max(0, through - after))
+    pairs = [
+        (stake, end)
+        for stake, end in pairwise(entries)
+        if type(stake) is Stake and type(end) is End and end.number <= through
+    ]
+    rounds: list[PastRound] = []
+    size = 0
+    for stake, end in pairs[::-1][: request.limit]:
+        in_play = bool(stake.board) and await store.boards.in_play(stake.board)
+        seeds = end.seeds if stake.board else (stake.server_seed, stake.client_seed)
+        conclusion = Conclusion(Outcome(end.status, end.amount, end.moves), seeds, in_play)
+        try:
+            rules = recorded(stake.game, stake.settings, stake.source).rules(stake.options, stake.amount)
+            fields = describe_ended(rules, conclusion, with_outlook=request.outlook)
+        except SapperError:
+            fields = describe_bare(stake, conclusion.outcome) | {"proof": conclusion.proof()}
+        past = PastRound(round_id(wallet.id, stake.number), ended_at=end.at, **fields)
+        size += len(msgspec.json.encode(past))
+        if rounds and size > _PAGE_BYTES:
+            break
+        rounds.append(past)
+        if len(rounds) % 20 == 0:
+            await asyncio.sleep(0)
+    return HistoryReply(rounds)
+
+
+def _number(wallet: Wallet, before: str) -> int:
+    if match := re.fullmatch(f"{wallet.id}-([0-9]{{1,16}})", before):
+        return int(match[1])
+    raise Refused("bad_request", f"`before` must be the id of one of your rounds, not {quoted(before)}")

@@ -1,0 +1,125 @@
+"""A player's rounds against the house, one at a time."""
+
+import time
+from collections.abc import Callable
+
+from sapper_engine.errors import GameError, Refused
+from sapper_engine.protocol.errors import CloseCode
+from sapper_engine.protocol.replies import OddsReply, RoundReply
+from sapper_engine.protocol.requests import Start
+from sapper_engine.protocol.sent import EndedRound, OpenRound, SentOdds
+from sapper_engine.protocol.shapes import Proof
+from sapper_engine.rules.contract import Fields, State
+from sapper_engine.rules.draw import commit, words
+from sapper_engine.rules.round import Round, Status
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.view import odds
+from sapper_server.play.cashier import Cashier, check_commitment
+from sapper_server.play.history import describe_bare
+from sapper_server.play.offer import Offer
+from sapper_server.store.ledger import Outcome, round_id
+
+
+def odds_reply(rules: Rules, state: State) -> OddsReply:
+    return OddsReply([SentOdds(**row) for row in odds(rules, state)])
+
+
+class Solo:
+    __slots__ = (
+        "_cashier", "_deadline", "_id", "_new_seed", "_offer", "_round", "_seconds", "_seed", "_stake",
+        "commitment",
+    )  # fmt: skip
+
+    def __init__(self, cashier: Cashier, offer: Offer, new_seed: Callable[[], str], seconds: float) -> None:
+        """A round may be open for so many `seconds`, or a bad hand could be kept until a restart voids it."""
+        self._cashier = cashier
+        self._offer = offer
+        self._new_seed = new_seed
+        self._seconds = seconds
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the round. Its seed was drawn from, so it is never played again."""
+        self._round: Round | None = None
+        self._seed = self._new_seed()
+        self.commitment = commit(self._seed)
+
+    def start(self, request: Start) -> RoundReply:
+        cashier, seeds = self._cashier, (self._seed, request.client_seed)
+        cashier.check_idle()
+        rules = self._offer.rules(request.game, request.options, request.stake)
+        cashier.check_room()
+        check_commitment(request.commitment, self.commitment)
+        # Every refusal comes before the draw, whose very duration would tell of its outcome.
+        self._stake = cashier.stake(rules, seeds)
+        self._id = round_id(cashier.wallet.id, self._stake.number)
+        self._deadline = time.monotonic() + self._seconds
+        try:
+            played = self._round = Round(rules, words(*seeds))
+            reply = self._reply(played)
+        except GameError as error:
+            return self._void(rules, error)
+        cashier.score(played)
+        return reply
+
+    def reveal(self, cell: int | None) -> RoundReply:
+        return self.move(self._open_round().rules.move_of(cell))
+
+    def move(self, move: str | int) -> RoundReply:
+        played = self._open_round()
+        try:
+            played.play(played.rules.number_of(move))
+            reply = self._reply(played)
+        except GameError as error:
+            return self._void(played.rules, error)
+        self._cashier.score(played)
+        return reply
+
+    def bank(self) -> RoundReply:
+        played = self._open_round()
+        played.bank()
+        return self._reply(played)
+
+    def odds(self) -> OddsReply:
+        played = self._open_round()
+        return odds_reply(played.rules, played.state)
+
+    def is_overdue(self) -> bool:
+        return self._round is not None and time.monotonic() > self._deadline
+
+    def abandon(self, why: CloseCode) -> None:
+        """End the open round, if any, of a connection that has ended."""
+        if (played := self._round) is None:
+            return
+        if why.is_servers_fault:
+            played.bank_or(Status.VOIDED)
+        elif self.is_overdue():
+            played.bank_or(Status.FORFEITED)
+        else:
+            played.cut_short(Status.FORFEITED)
+        self._settle(played.rules, Outcome.of(played))
+
+    def _open_round(self) -> Round:
+        if self._round is None:
+            raise Refused("no_round", "no round is open: `start` one first")
+        return self._round
+
+    def _reply(self, played: Round) -> RoundReply:
+        if played.is_open:
+            return RoundReply(OpenRound(self._id, **played.describe()), self._cashier.wallet.balance)
+        return self._end(played.rules, Outcome.of(played), played.describe())
+
+    def _void(self, rules: Rules, error: GameError) -> RoundReply:
+        self._offer.stop(rules, error)
+        outcome = Outcome(Status.VOIDED, rules.stake, self._round.moves if self._round else [])
+        return self._end(rules, outcome, describe_bare(self._stake, outcome))
+
+    def _end(self, rules: Rules, outcome: Outcome, shown: Fields) -> RoundReply:
+        proof = Proof(self._seed, self._stake.client_seed, 0, self.commitment)
+        ended = EndedRound(self._id, proof=proof, **shown)
+        self._settle(rules, outcome)
+        return RoundReply(ended, self._cashier.wallet.balance, self.commitment)
+
+    def _settle(self, rules: Rules, outcome: Outcome) -> None:
+        self._cashier.settle(rules, outcome)
+        self.reset()

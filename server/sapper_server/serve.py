@@ -1,0 +1,90 @@
+"""`sapper serve`: the listening sockets, the private Redis, and one worker or several."""
+
+import asyncio
+import gc
+import multiprocessing
+import signal
+import sys
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import AbstractAsyncContextManager, ExitStack, suppress
+from typing import Any, TypeVar
+
+from sapper_engine.rules.variant import Variant
+from sapper_server.monitoring import log
+from sapper_server.monitoring.shared_value import SharedValue
+from sapper_server.settings import Settings
+from sapper_server.store.inspection import inspect, report_promises
+from sapper_server.store.private.launch import data_folder, private_redis
+from sapper_server.store.private.output import RedisOutput
+from sapper_server.supervisor import STOP_SIGNALS, supervise
+from sapper_server.transport.admission import Admission
+from sapper_server.transport.sockets import listen, raise_file_limit, tls_context
+from sapper_server.worker import running
+
+_T = TypeVar("_T")
+
+
+def serve(settings: Settings, games: Mapping[str, Variant], announce: Callable[[str], None]) -> None:
+    """Serve until a signal says to stop. `announce` gets the address once it answers."""
+    log.configure()
+    Admission(settings)  # Its settings are refused here, before anything has started.
+    tls = tls_context(settings)
+    raise_file_limit()
+    # Until a worker takes over, either signal unwinds the stack, which stops Redis.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        sockets = [stack.enter_context(listening) for listening in listen(settings)]
+        folder = data_folder(settings.data_dir) if settings.durable else None
+        output = RedisOutput()
+        url = settings.redis or stack.enter_context(
+            private_redis(folder, fetch=settings.fetch_redis, output=output)
+        )
+        redis = _run(inspect(url, replicas=settings.replicas))._replace(exit_reason=output.exit_reason)
+        if settings.redis:
+            _run(report_promises(redis))
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        address = f"{'https' if tls else 'http'}://{host}:{sockets[0].getsockname()[1]}"
+        shared = [SharedValue() for _ in sockets]
+
+        # A socket stays open while its worker is replaced, so no connection is turned away.
+        def work(place: int, ready: Callable[[], None]) -> None:
+            own_first = shared[place:] + shared[:place]
+            _run(_work(running(settings, games, redis, sockets[place], shared=own_first, tls=tls), ready))
+
+        def ready() -> None:
+            store = "external" if settings.redis else str(folder or "throwaway")
+            log.info("serving", address=address, workers=settings.workers, games=list(games), store=store)
+            announce(address)
+
+        if settings.workers == 1:
+            work(0, ready)
+        else:
+            supervise(work, shared, ready, settings)
+    log.info("stopped")
+
+
+def _run(work: Coroutine[Any, Any, _T]) -> _T:
+    if sys.platform == "win32":
+        return asyncio.run(work)
+    import uvloop
+
+    return uvloop.run(work)
+
+
+async def _work(worker: AbstractAsyncContextManager[object], ready: Callable[[], None]) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    if parent := multiprocessing.parent_process():
+        # A worker must not outlive a supervisor that was killed.
+        loop.add_reader(parent.sentinel, stop.set)
+    async with worker:
+        # What exists now lasts for good, and rounds make no cycles: spare the collector both.
+        gc.freeze()
+        gc.set_threshold(20_000, 10, 10)
+        ready()
+        await stop.wait()
+        if parent:
+            loop.remove_reader(parent.sentinel)
+        for number in STOP_SIGNALS:
+            signal.signal(number, signal.SIG_IGN)

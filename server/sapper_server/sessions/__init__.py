@@ -1,0 +1,1 @@
+"""What a connection has asked for: its frames, and what each request does."""

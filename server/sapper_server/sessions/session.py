@@ -1,0 +1,183 @@
+"""A connection's place in the house, and what each of its requests does."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar, assert_never
+
+from sapper_engine import protocol
+from sapper_engine.errors import Refused
+from sapper_engine.protocol import replies, requests
+from sapper_engine.protocol.errors import CloseCode
+from sapper_engine.protocol.replies import Reply
+from sapper_engine.protocol.shapes import Player
+from sapper_server.errors import Replaced, Unavailable
+from sapper_server.play.cashier import Cashier
+from sapper_server.play.guides import Guides
+from sapper_server.play.history import history
+from sapper_server.play.offer import Offer
+from sapper_server.play.ownership import Ownership
+from sapper_server.play.peer import Peer
+from sapper_server.play.results import Results
+from sapper_server.play.solo import Solo
+from sapper_server.sessions.rate import Bucket
+from sapper_server.settings import Settings
+from sapper_server.store import Store
+from sapper_server.tables.lobby import Lobby
+from sapper_server.tables.member import Member
+from sapper_server.tasks import within
+
+_T = TypeVar("_T")
+
+# The work of a request that must wait. It is begun once Redis has what the requests before it changed.
+Later = Callable[[], Awaitable[Reply]]
+
+
+@dataclass
+class Services:
+    """The parts that answer requests."""
+
+    settings: Settings
+    store: Store
+    ownership: Ownership
+    offer: Offer
+    results: Results
+    guides: Guides
+    lobby: Lobby
+    new_seed: Callable[[], str]
+
+
+class Session:
+    __slots__ = ("_allow_new_wallet", "_owner", "bucket", "cashier", "peer", "services", "solo")
+
+    def __init__(
+        self, services: Services, peer: Peer, bucket: Bucket | None, allow_new_wallet: Callable[[], None]
+    ) -> None:
+        self.services = services
+        self.peer = peer
+        self.bucket = bucket
+        self._allow_new_wallet = allow_new_wallet
+        self._owner = services.ownership.register(peer)
+        # Until `hello` there is no cashier, and no `solo`.
+        self.cashier: Cashier | None = None
+        self.solo: Solo
+
+    @property
+    def member(self) -> Member | None:
+        return self.services.lobby.members.get(self._owner)
+
+    def run(self, request: requests.AnyRequest) -> Reply | Later:
+        if self.cashier is None:
+            return self._run_as_stranger(request)
+        member = self.member
+        if member and member.seated and (answer := self._run_seated(member, request)):
+            return answer
+        services, cashier = self.services, self.cashier
+        match request:
+            case requests.Reveal():
+                return self.solo.reveal(request.cell)
+            case requests.Start():
+                return self.solo.start(request)
+            case requests.Bank():
+                return self.solo.bank()
+            case requests.Move():
+                return self.solo.move(request.move)
+            case requests.Odds():
+                return self.solo.odds()
+            case requests.Balance():
+                return replies.BalanceReply(cashier.wallet.balance)
+            case requests.Refill():
+                cashier.refill()
+                return replies.BalanceReply(cashier.wallet.balance)
+            case requests.History():
+                store, recorded = services.store, services.offer.recorded
+                return self.patiently(lambda: history(store, recorded, cashier.wallet, request))
+            case requests.Games():
+                return replies.GamesReply(services.offer.published)
+            case requests.Guide():
+                return partial(services.guides.guide, request)
+            case requests.Feed():
+                listeners = services.results.feed.listeners
+                (listeners.add if request.on else listeners.discard)(self.peer)
+                return Reply()
+            case requests.Leaderboard():
+                return self.patiently(partial(self._leaderboard, request))
+            case requests.Tables():
+                return self.patiently(services.lobby.tables)
+            case requests.Sit():
+                return partial(services.lobby.join, self.peer, cashier, request)
+            case requests.Stand() if member:
+                return self.patiently(member.stand)
+            case requests.Stand() | requests.Enter() | requests.Stay():
+                raise Refused("no_table", "you have no seat at a table: `sit` at one first")
+            case requests.Hello():
+                raise Refused("bad_request", "`hello` comes only once on a connection")
+            case _:
+                assert_never(request)
+
+    def patiently(self, work: Callable[[], Awaitable[_T]]) -> Callable[[], Awaitable[_T]]:
+        return lambda: within(self.services.settings.patience_seconds, work())
+
+    async def end(self, why: CloseCode) -> None:
+        """The connection is over, and no frame is running: end its round, and give its wallet up."""
+        services, cashier = self.services, self.cashier
+        services.results.feed.listeners.discard(self.peer)
+        try:
+            if member := self.member:
+                await member.depart(why)
+            if cashier is None:
+                await services.store.leases.release(self._owner)
+                return
+            self.solo.abandon(why)
+            # Writes keep their order, so even an empty one waits for any that the player gave up on.
+            with suppress(Replaced, Unavailable):
+                await cashier.commit("evict")
+            await services.ownership.let_go(self._owner, cashier.wallet.id)
+        finally:
+            del services.ownership.owners[self._owner]
+
+    def _run_as_stranger(self, request: requests.AnyRequest) -> Reply | Later:
+        match request:
+            case requests.Hello():
+                return partial(self._hello, request)
+            case requests.Games():
+                return replies.GamesReply(self.services.offer.published)
+        raise Refused("hello_first", "say `hello` first: only `games` may come before it")
+
+    def _run_seated(self, member: Member, request: requests.AnyRequest) -> Reply | Later | None:
+        """None for a request that means the same with a seat as without."""
+        match request:
+            case requests.Enter():
+                return self.patiently(partial(member.enter, request))
+            case requests.Reveal(cell=cell) | requests.Move(move=int(cell)):
+                return self.patiently(partial(member.reveal, cell))
+            case requests.Bank() | requests.Stay():
+                return self.patiently(partial(member.decide, bank=type(request) is requests.Bank))
+            case requests.Odds():
+                return member.odds()
+            case requests.Move():
+                raise Refused("bad_cell", "a table's moves are its cells, by number")
+            case requests.Start():
+                raise Refused(
+                    "at_table", "you have a seat at a table: `enter` there, or `stand` to play alone"
+                )
+        return None
+
+    async def _leaderboard(self, request: requests.Leaderboard) -> Reply:
+        leaders = await self.services.store.leaderboard.top(request.limit, today=request.period == "day")
+        return replies.LeaderboardReply(leaders)
+
+    async def _hello(self, request: requests.Hello) -> Reply:
+        services, settings, token = self.services, self.services.settings, request.token
+        if token is None:
+            self._allow_new_wallet()
+            token = await services.ownership.open_wallet()
+        taking = services.ownership.take_over(self._owner, token, request.name)
+        wallet = await within(settings.takeover_seconds, taking)
+        self.cashier = Cashier(wallet, services.store.wallets, services.results)
+        self.solo = Solo(self.cashier, services.offer, services.new_seed, settings.limits.round_seconds)
+        if wallet.name:
+            services.store.leaderboard.touch(wallet.id)
+        player = Player(wallet.id, wallet.name or None)
+        return replies.HelloReply(protocol.VERSION, player, token, wallet.balance, self.solo.commitment)

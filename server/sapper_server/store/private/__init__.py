@@ -1,0 +1,1 @@
+"""The private Redis, which a server runs for itself when it is given no other."""

@@ -1,0 +1,1 @@
+"""Sockets, frames, HTTP and admission: all that comes before a request is read."""

@@ -1,0 +1,111 @@
+"""Who may connect, from where, and how fast."""
+
+import ipaddress
+import re
+from collections import Counter, OrderedDict
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from sapper_engine.errors import SapperError, quoted
+from sapper_engine.protocol import MAX_BATCH
+from sapper_server.sessions.rate import Bucket
+from sapper_server.settings import Settings
+
+_REMEMBERED_ADDRESSES = 50_000
+# As browsers send it for a site. Their other origin, `null`, is one that any site can take.
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/*?#\s]+")
+
+_Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+
+class Admission:
+    """A client's `address` is what its limits are counted under, and None where it is exempt."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._limits = settings.limits
+        self._origins = {origin.lower().rstrip("/") for origin in settings.origins}
+        for origin in self._origins:
+            if not _ORIGIN.fullmatch(origin):
+                raise SapperError(
+                    f"origins takes a scheme and a host, such as https://games.example, not {quoted(origin)}"
+                )
+        self._local_only = settings.host == "localhost" or _is_loopback(_parse(settings.host))
+        try:
+            self._proxies = [ipaddress.ip_network(proxy, strict=False) for proxy in settings.proxies]
+        except ValueError as error:
+            raise SapperError(f"proxies takes addresses or networks, such as 10.0.0.0/8: {error}") from None
+        self._connections: Counter[str] = Counter()
+        self._wallets: OrderedDict[str, Bucket] = OrderedDict()
+
+    def address(self, peer: str, forwarded: Sequence[str] | None = None) -> str | None:
+        """Who is connecting. Until its headers have come, a proxy is nobody."""
+        address = _parse(peer)
+        if self._is_proxy(address) and forwarded is None:
+            return None
+        # Each proxy appends the address that it saw; anything before our own proxies' is the client's word.
+        hops = [hop.strip() for header in forwarded or () for hop in header.split(",")]
+        while hops and self._is_proxy(address):
+            address = _parse(hops.pop())
+        if address is None:
+            return "unknown"
+        if address.is_loopback and self._limits.exempt_loopback:
+            return None
+        # One IPv6 subscriber has a whole /64.
+        return str(address if address.version == 4 else ipaddress.ip_network((address, 64), strict=False))
+
+    def enter(self, address: str | None) -> bool:
+        if address is not None:
+            if self._connections[address] >= self._limits.connections_per_address:
+                return False
+            self._connections[address] += 1
+        return True
+
+    def leave(self, address: str | None) -> None:
+        if address is not None:
+            self._connections[address] -= 1
+            if not self._connections[address]:
+                del self._connections[address]
+
+    def request_bucket(self, address: str | None) -> Bucket | None:
+        rate = self._limits.requests_per_second
+        return None if address is None else Bucket(rate, max(2 * rate, MAX_BATCH))
+
+    def allow_new_wallet(self, address: str | None) -> None:
+        if address is None:
+            return
+        hourly = self._limits.wallets_per_address_hour
+        bucket = self._wallets.setdefault(address, Bucket(hourly / 3600, hourly))
+        self._wallets.move_to_end(address)
+        if len(self._wallets) > _REMEMBERED_ADDRESSES:
+            self._wallets.popitem(last=False)
+        if not bucket.take(1):
+            raise bucket.refusal("new wallets from this address")
+
+    def origin_fault(self, origin: str | None, host: str | None) -> str | None:
+        """Why a browser page may not connect, if it may not."""
+        if origin is None or origin.lower() in self._origins:
+            return None
+        try:
+            page = urlsplit(origin.lower())
+            # Any site can point a name of its own at loopback, so there a name proves nothing.
+            named_well = not self._local_only or page.hostname == "localhost" or _parse(page.hostname or "")
+        except ValueError:
+            return "the Origin header can't be read"
+        if page.netloc == (host or "").lower() and named_well:
+            return None
+        return f"the origin {quoted(origin)} is not allowed: list it under `origins` in the settings"
+
+    def _is_proxy(self, address: _Address | None) -> bool:
+        return address is not None and any(address in network for network in self._proxies)
+
+
+def _parse(text: str) -> _Address | None:
+    try:
+        address = ipaddress.ip_address(text.partition("%")[0])
+    except ValueError:
+        return None
+    return getattr(address, "ipv4_mapped", None) or address
+
+
+def _is_loopback(address: _Address | None) -> bool:
+    return address is not None and address.is_loopback

@@ -1,0 +1,21 @@
+"""Getting players into a round at a table."""
+
+from tests.server.oracle import sha256
+from tests.server.wire import COIN, player
+
+TWO_SEEDS = f"{sha256('')}|{sha256('')}"
+
+
+async def table_of(*servers):
+    """One player on each server, in a round that has begun. The first server hosts the table."""
+    players = [await player(server, name=f"P{number}") for number, server in enumerate(servers)]
+    for one in players:
+        await one.ask("sit", table="{t}")
+    for one in players:
+        assert (await one.ask("enter", stake=COIN))["balance"] == 999 * COIN
+    return players
+
+
+async def ended(one):
+    event = await one.event("round")
+    return event["round"]["status"], event["balance"]
