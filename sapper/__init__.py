@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from sapper.staking.figures import Bankroll
     from sapper.toolkit import Returns, bankroll, odds, verify
     from sapper.verifier.saved import Verification
-    from sapper_bots.blocking import BlockingClient
-    from sapper_bots.client import Client
+    from sapper_bots.client.asynchronous import Client
+    from sapper_bots.client.blocking import BlockingClient
     from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable
     from sapper_bots.replies import Event
     from sapper_engine.errors import Refused, SapperError
@@ -74,8 +74,8 @@ _HOMES = {
     "BANK": "sapper.custom",
     "Account": "sapper.custom.plan",
     **dict.fromkeys(("Bankroll", "Returns", "Verification", "bankroll", "odds", "verify"), "sapper.toolkit"),
-    "BlockingClient": "sapper_bots.blocking",
-    "Client": "sapper_bots.client",
+    "BlockingClient": "sapper_bots.client.blocking",
+    "Client": "sapper_bots.client.asynchronous",
     "BadReply": "sapper_bots.errors",
     "ConnectionLost": "sapper_bots.errors",
     "Replaced": "sapper_bots.errors",

@@ -57,7 +57,7 @@ class LocalServer:
 
     def __enter__(self) -> Self:
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "sapper.local", "serve", *self._flags],
+            [sys.executable, "-P", "-m", "sapper.cli.tethered", "serve", *self._flags],
             env=self._env,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -102,20 +102,3 @@ class LocalServer:
                 self.log.append(line)
                 if line.startswith("No Redis found"):
                     print(line, end="", file=sys.stderr)
-
-
-def _serve_while_parent_lives() -> None:
-    import signal
-
-    from sapper.cli import main
-
-    def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    threading.Thread(target=watch, daemon=True).start()
-    main()
-
-
-if __name__ == "__main__":
-    _serve_while_parent_lives()

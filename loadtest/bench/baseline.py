@@ -36,7 +36,7 @@ return redis.call('INCRBY', KEYS[1], ARGV[1])
 _BITS = 1 << np.arange(CELLS, dtype=np.uint16)
 
 
-class Session:
+class PlainSession:
     def __init__(self, change_money: AsyncScript) -> None:
         self.change_money = change_money
         self.id = secrets.token_hex(8)
@@ -47,7 +47,8 @@ class Session:
         match request["op"]:
             case "hello":
                 await self.pay(OPENING_BALANCE)
-                return {"ok": True, "balance": self.balance, "commitment": commit(self.seed)}
+                wallet = {"protocol": 1, "player": {"id": self.id}, "token": self.id}
+                return {"ok": True, **wallet, "balance": self.balance, "commitment": commit(self.seed)}
             case "start":
                 return await self.start(request)
             case "reveal" if self.round:
@@ -96,7 +97,7 @@ async def main(redis_url: str) -> None:
     change_money = Redis.from_url(redis_url).register_script(_CHANGE_MONEY)
 
     async def play(connection: ServerConnection) -> None:
-        session = Session(change_money)
+        session = PlainSession(change_money)
         with suppress(ConnectionClosed):
             async for frame in connection:
                 replies = [await session.answer(request) for request in msgpack.unpackb(frame)]

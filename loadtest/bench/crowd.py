@@ -1,10 +1,9 @@
 """Ten thousand connections on one worker, and from their cost an estimate for a million."""
 
 import asyncio
-from collections.abc import Sequence
 
 from loadtest.bench.figures import GIB, KIB, Figure, noted, p99_ms, under
-from loadtest.bench.players import Player, Usage, joined, new_players, paced
+from loadtest.bench.generator import Load, Usage, joined
 from loadtest.bench.servers import product
 from loadtest.bench.solo import WARM_UP, sample
 from sapper_server.settings import Limits
@@ -18,11 +17,15 @@ async def crowd() -> list[Figure]:
     with product() as server:
         await sample(server, WARM_UP)
         empty = server.memory()
-        async with joined(new_players(server, CROWD)) as players:
-            await paced(server, players[::10], CROWD / 10, SECONDS)
+        async with joined(server, CROWD) as load:
+            await Load(server, load.clients[::10]).paced(CROWD / 10, SECONDS)
             each = (server.memory() - empty) / CROWD
-            errors = await _unanswered(players)
-            usage, latencies = await paced(server, players, CROWD, SECONDS)
+            # A refusal during play ends the benchmark. This finds the idle connections that were dropped.
+            replies = await asyncio.gather(
+                *(each.fetch_balance() for each in load.clients), return_exceptions=True
+            )
+            errors = sum(isinstance(reply, Exception) for reply in replies)
+            usage, latencies = await load.paced(CROWD, SECONDS)
             memory = server.memory()
         stored = server.redis_memory()
         rounds = (await sample(server, 25_600, one_frame=True)).rounds
@@ -38,12 +41,6 @@ async def crowd() -> list[Figure]:
         noted("Redis memory for each round in a ledger", [round_bytes], ".0f bytes"),
         *_million(usage, memory, round_bytes),
     ]
-
-
-async def _unanswered(players: Sequence[Player]) -> int:
-    """A refusal during play ends the benchmark. This finds the idle connections that were dropped."""
-    replies = await asyncio.gather(*(p.ask({"op": "balance"}) for p in players), return_exceptions=True)
-    return sum(isinstance(reply, Exception) for reply in replies)
 
 
 def _million(usage: Usage, memory: int, round_bytes: float) -> list[Figure]:

@@ -16,7 +16,7 @@ from sapper_engine.errors import SapperError
 from sapper_server.store.private.launch import private_redis, running_url
 
 
-class Server:
+class MeteredServer:
     """One process, and its Redis."""
 
     def __init__(self, url: str, pid: int, redis_url: str) -> None:
@@ -41,18 +41,18 @@ class Server:
 
 
 @contextmanager
-def product() -> Iterator[Server]:
+def product() -> Iterator[MeteredServer]:
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalServer("--data-dir", folder, "--workers", "1") as local,
     ):
         redis_url = running_url(Path(folder))
         assert redis_url
-        yield Server(local.url, local.process.pid, redis_url)
+        yield MeteredServer(local.url, local.process.pid, redis_url)
 
 
 @contextmanager
-def baseline() -> Iterator[Server]:
+def baseline() -> Iterator[MeteredServer]:
     with tempfile.TemporaryDirectory() as folder, private_redis(Path(folder)) as redis_url:
         command = [sys.executable, "-m", "loadtest.bench.baseline", redis_url]
         with subprocess.Popen(
@@ -61,4 +61,4 @@ def baseline() -> Iterator[Server]:
             assert process.stdout
             if not (url := process.stdout.readline().strip()):
                 raise SapperError("the baseline server did not start")
-            yield Server(url, process.pid, redis_url)
+            yield MeteredServer(url, process.pid, redis_url)

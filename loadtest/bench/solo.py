@@ -3,21 +3,21 @@
 import statistics
 
 from loadtest.bench.figures import Figure, noted, p99_ms, under
-from loadtest.bench.players import Usage, flat_out, joined, new_players, paced
-from loadtest.bench.servers import Server, baseline, product
+from loadtest.bench.generator import Usage, joined
+from loadtest.bench.servers import MeteredServer, baseline, product
 
 SAMPLES = 5
 WARM_UP = 1_280
 
 
-async def sample(server: Server, rounds: int, one_frame: bool = False) -> Usage:
-    async with joined(new_players(server)) as players:
-        return await flat_out(server, players, rounds, one_frame)
+async def sample(server: MeteredServer, rounds: int, one_frame: bool = False) -> Usage:
+    async with joined(server) as load:
+        return await load.flat_out(rounds, one_frame)
 
 
-def ratios(ours: list[Usage], theirs: list[Usage]) -> list[float]:
-    """Server CPU per round, each sample against its neighbour in time."""
-    return [a.each_us(a.server) / b.each_us(b.server) for a, b in zip(ours, theirs, strict=True)]
+def ratio(ours: Usage, theirs: Usage) -> float:
+    """Of server CPU per round. Take it of neighbours in time, since the machine's speed swings."""
+    return ours.each_us(ours.server) / theirs.each_us(theirs.server)
 
 
 async def cost() -> list[Figure]:
@@ -37,10 +37,13 @@ async def cost() -> list[Figure]:
     moves, plain_moves, frames, plain_frames = taken.values()
     return [
         under(
-            "server CPU per round, move by move ÷ the baseline's", ratios(moves, plain_moves), 1 / 4, ".3f"
+            "server CPU per round, move by move ÷ the baseline's",
+            [*map(ratio, moves, plain_moves)],
+            1 / 4,
+            ".3f",
         ),
-        under("in one frame ÷ the baseline's move by move", ratios(frames, plain_moves), 1 / 6, ".3f"),
-        noted("in one frame ÷ the baseline's in one frame", ratios(frames, plain_frames), ".3f"),
+        under("in one frame ÷ the baseline's move by move", [*map(ratio, frames, plain_moves)], 1 / 6, ".3f"),
+        noted("in one frame ÷ the baseline's in one frame", [*map(ratio, frames, plain_frames)], ".3f"),
         *(Figure(f"{name}: CPU per round", _costs(usages)) for name, usages in taken.items()),
     ]
 
@@ -48,10 +51,10 @@ async def cost() -> list[Figure]:
 async def latency() -> list[Figure]:
     with product() as server:
         await sample(server, WARM_UP)
-        async with joined(new_players(server)) as players:
-            top = await flat_out(server, players, 25_600)
-            rate = sum(player.requests for player in players) / top.seconds / 2
-            runs = [await paced(server, players, rate, seconds=3) for _ in range(SAMPLES)]
+        async with joined(server) as load:
+            top = await load.flat_out(25_600)
+            rate = sum(client.requests for client in load.clients) / top.seconds / 2
+            runs = [await load.paced(rate, seconds=3) for _ in range(SAMPLES)]
     reached = statistics.median(usage.rate for usage, _ in runs)
     return [
         under(

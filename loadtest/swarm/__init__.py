@@ -1,1 +1,1 @@
-"""What the Locust users do. Only `locustfile` and `run` import Locust, which patches its whole process."""
+"""What the Locust users do. Only `locustfile` and `swarm` import Locust, which patches its whole process."""

@@ -1,34 +1,42 @@
 """What each scenario plays, under the settings that the server publishes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from sapper.options import TypedOptions
 from sapper.rows import Row, choose_rows
-from sapper_engine.errors import SapperError
-from sapper_engine.games.catalogue import find
+from sapper.served import ServedGames
+from sapper_engine.errors import OtherVersion, SapperError
+from sapper_engine.maths.policy import choices_in
 from sapper_engine.rules.money import OPENING_BALANCE, format_coins
 from sapper_engine.rules.variant import Variant
 
 
 class Scenario(NamedTuple):
+    # Its share of the users, in tenths.
+    weight: int
     policies: Sequence[str]
-    # Games and their options. With none, it plays every game that the server offers.
-    boards: Sequence[tuple[str, TypedOptions]] = ()
+    # The options of the default game. With none, it plays every game that the server offers and we hold.
+    options: Sequence[TypedOptions] = ()
+    asks_odds: bool = False
+    thinks: bool = False
+    churns: bool = False
     at_tables: bool = False
 
 
+DEFAULT_GAME = "pattern"
 SCENARIOS = {
     # Five and six mines have the largest supports.
-    "hot": Scenario(["safest:end", "safest:6"], [("pattern", {"mines": 5}), ("pattern", {"mines": 6})]),
-    "mix": Scenario(["random:3", "safest:2x"]),
-    "churn": Scenario(["first:1"], [("pattern", {})]),
-    "tables": Scenario(["random:3"], [("pattern", {})], at_tables=True),
+    "hot": Scenario(2, ["safest:end", "safest:6"], [{"mines": 5}, {"mines": 6}], asks_odds=True),
+    "mix": Scenario(6, ["random:3", "safest:2x"], thinks=True),
+    "churn": Scenario(1, ["first:1"], [{}], churns=True),
+    "tables": Scenario(1, ["random:3"], [{}], at_tables=True),
 }
 
 
-class Choice(NamedTuple):
-    """The game flags. Each one that is given replaces that part of every scenario."""
+class GameFlags(NamedTuple):
+    """Each one that is given replaces that part of every scenario. `game` is a name by now, and no file."""
 
     game: str | None
     options: TypedOptions
@@ -36,16 +44,28 @@ class Choice(NamedTuple):
     policies: Sequence[str]
 
 
-def rows_of(scenario: Scenario, games: Mapping[str, Variant], choice: Choice) -> list[Row]:
-    boards = scenario.boards or [(name, {}) for name in games]
-    if choice.game or choice.options:
-        boards = [(choice.game or "pattern", choice.options)]
+def rows_of(scenario: Scenario, games: ServedGames, flags: GameFlags) -> list[Row]:
     rows = []
-    for name, options in boards:
-        game = find(games, name)
+    for game, options in _boards(scenario, games, flags):
         if scenario.at_tables and not game.usual.shareable:
-            raise SapperError(f"{name} can't be played at a table: add --exclude-tags tables")
-        rows += choose_rows(game, options, choice.stake, choice.policies or scenario.policies)
-    if rows[0].rules.stake > OPENING_BALANCE:
-        raise SapperError(f"a user stakes {format_coins(OPENING_BALANCE)} coins at most: a whole wallet")
+            raise SapperError(f"{game.name} can't be played at a table")
+        rows += choose_rows(game, options, flags.stake, flags.policies or scenario.policies)
+    for rules, policy in rows:
+        if rules.stake > OPENING_BALANCE:
+            raise SapperError(f"a user stakes {format_coins(OPENING_BALANCE)} coins at most: a whole wallet")
+        if scenario.at_tables and policy.stateless and not choices_in(rules, policy, rules.start, 0):
+            raise SapperError(f"policy {policy.name} banks at once, but a table needs a reveal first")
     return rows
+
+
+def _boards(
+    scenario: Scenario, games: ServedGames, flags: GameFlags
+) -> Iterator[tuple[Variant, TypedOptions]]:
+    if flags.game or flags.options:
+        yield games.variant(flags.game or DEFAULT_GAME), flags.options
+    elif scenario.options:
+        yield from ((games.variant(DEFAULT_GAME), options) for options in scenario.options)
+    else:
+        for name in games.offered:
+            with suppress(OtherVersion):
+                yield games.variant(name), {}

@@ -3,30 +3,28 @@
 import asyncio
 import sys
 import time
-import unicodedata
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from sapper.bots.request import Request
-from sapper.custom.files import names_file
+from sapper.bots.request import BotsRequest
 from sapper.games import load_variant
 from sapper.interrupts import interrupts
 from sapper.local import LocalServer, local_url
 from sapper.progress import by_rounds_or_time, progress_bar
 from sapper.report import Document
-from sapper_bots.client import Client
-from sapper_bots.evidence import save_evidence
-from sapper_bots.processes import run_job
-from sapper_bots.runner import published_games
+from sapper.served import find_table, serving
+from sapper_bots.client.asynchronous import Client
+from sapper_bots.client.session import published_games
+from sapper_bots.runner.processes import run_job
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.games.catalogue import SHIPPED, find
 
-__all__ = ["Request", "measure"]
+__all__ = ["BotsRequest", "measure"]
 
 
-def measure(request: Request, evidence_folder: Path | None) -> Document:
+def measure(request: BotsRequest, evidence_folder: Path | None) -> Document:
     began = time.monotonic()
     if request.url is not None and request.config:
         print(
@@ -52,23 +50,25 @@ def measure(request: Request, evidence_folder: Path | None) -> Document:
             outcome = run_job(job, make_job, request.process_count(), progress, stop.is_set)
     if not (outcome.foul or outcome.verified or outcome.faults):
         raise outcome.error or SapperError("the run ended before any round did")
-    evidence = save_evidence(outcome.foul, evidence_folder or Path()) if outcome.foul else None
+    evidence = outcome.foul.save(evidence_folder or Path()) if outcome.foul else None
     return findings(job, exacts, outcome, evidence)
 
 
-async def _fitted_to_table(request: Request, url: str, name: str) -> Request:
+async def _fitted_to_table(request: BotsRequest, url: str, name: str) -> BotsRequest:
     """A table that is open already has its game and its options."""
     async with Client(url) as client:
-        wanted = unicodedata.normalize("NFC", name.strip())
-        table = next((table for table in await client.tables() if table.name == wanted), None)
-    print(f"{'Joining' if table else 'Opening'} table {quoted(wanted)}. Ctrl-C leaves it.", file=sys.stderr)
+        table = await find_table(client, name)
+    print(
+        f"{'Joining' if table else 'Opening'} table {quoted(name.strip())}. Ctrl-C leaves it.",
+        file=sys.stderr,
+    )
     # Only a shipped game's name is taken from a server, and never that of a file.
     return (
         replace(request, game=find(SHIPPED, table.game).name, options={**table.options}) if table else request
     )
 
 
-def _own_server(request: Request, stack: ExitStack) -> str:
+def _own_server(request: BotsRequest, stack: ExitStack) -> str:
     if request.table is not None:
         # Nobody else would be at a throwaway server's table.
         return local_url(request.config)
@@ -76,5 +76,4 @@ def _own_server(request: Request, stack: ExitStack) -> str:
     request.rows(load_variant(request.game, request.config))
     workers = request.process_count()
     flags = ("--workers", str(workers)) if workers > 1 else ()
-    files = ("--game", request.game) if names_file(request.game) else ()
-    return stack.enter_context(LocalServer(*flags, *files, config=request.config)).url
+    return stack.enter_context(LocalServer(*flags, *serving(request.game), config=request.config)).url

@@ -24,8 +24,9 @@ from sapper.report import (
 )
 from sapper.report.formats import counted, plain
 from sapper.rows import Row
-from sapper_bots.faults import Dropped
-from sapper_bots.job import Job, Outcome
+from sapper_bots.runner.faults import Dropped
+from sapper_bots.runner.job import Job
+from sapper_bots.runner.scoreboard import RunOutcome
 from sapper_engine.maths.exact import Distribution
 from sapper_engine.maths.tally import Tally
 from sapper_engine.maths.verdict import FALSE_ALARMS
@@ -45,7 +46,7 @@ def exact_distributions(job: Job) -> list[Distribution | None]:
 
 
 def findings(
-    job: Job, exacts: Sequence[Distribution | None], outcome: Outcome, evidence: Path | None
+    job: Job, exacts: Sequence[Distribution | None], outcome: RunOutcome, evidence: Path | None
 ) -> Document:
     alpha = FALSE_ALARMS / len(job.rows)
     played = [Row(*row) for row in job.rows]
@@ -119,7 +120,7 @@ def _broken_limits(job: Job, row: Fields) -> Iterator[str]:
         yield f"its return by the rules is {percent(6)(owed)}, and --min-rtp is {percent(2)(job.min_rtp)}"
 
 
-def _gap(outcome: Outcome) -> str | None:
+def _gap(outcome: RunOutcome) -> str | None:
     """Why a run in which nothing failed is still no pass."""
     if outcome.error:
         return str(outcome.error) or "the server refused a bot, and gave no reason"
@@ -162,7 +163,7 @@ def _returns(rows: Sequence[Fields]) -> Section:
     return Section("Returns", blocks)
 
 
-def _facts(job: Job, outcome: Outcome, evidence: Path | None) -> Facts:
+def _facts(job: Job, outcome: RunOutcome, evidence: Path | None) -> Facts:
     least, most = (pick(tally.rounds for tally in outcome.tallies) for pick in (min, max))
     per_row = f"{least:,}" if least == most else f"{least:,} to {most:,}"
     facts = {

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from sapper.config import read_config
-from sapper.games import Games
 from sapper.options import TypedOptions
 from sapper.rows import Row, choose_rows
-from sapper_bots.job import Job
-from sapper_bots.link import socket_url
-from sapper_bots.party import MAX_SEATS
+from sapper.served import ServedGames
+from sapper_bots.client.core import socket_url
+from sapper_bots.runner.job import Job
+from sapper_bots.runner.party import MAX_SEATS
 from sapper_engine.errors import SapperError
-from sapper_engine.games.catalogue import find
 from sapper_engine.protocol.shapes import GameInfo
 from sapper_engine.rules.money import OPENING_BALANCE, format_coins
 from sapper_engine.rules.variant import Variant
@@ -29,7 +27,7 @@ _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 @dataclass(frozen=True)
-class Request:
+class BotsRequest:
     game: str
     options: TypedOptions
     stake: str
@@ -77,15 +75,12 @@ class Request:
 
     def job(self, url: str, published: Mapping[str, GameInfo]) -> Job:
         """The maths comes from the settings that the server publishes, and from no file of ours."""
-        games = Games(read_config(None if self.url else self.config), [self.game])
-        offered = find(published, games.names[0])
+        games = ServedGames(published, None if self.url else self.config)
         nearby = urlsplit(socket_url(url)).hostname in _LOOPBACK
         endless = self.table is not None and self.rounds is None
-        if (ours := games.catalogue.games[offered.name]._source) and not offered.source:
-            raise SapperError(f"the server plays Sapper's own {offered.name}, not your file, {ours[:12]}…")
         return Job(
             urls=[url],
-            rows=self.rows(games.catalogue.recorded(offered.name, offered.settings, offered.source)),
+            rows=self.rows(games.variant(games.load(self.game))),
             rounds=self.rounds or (10**12 if endless else DEFAULT_ROUNDS),
             seconds=None if self.rounds or endless else DEFAULT_SECONDS,
             connections=self.connections or (64 if nearby else 16),

@@ -55,12 +55,12 @@ def bots(
 ) -> None:
     """Play a live server, check every round, and measure the RTP."""
     try:
-        from sapper.bots import Request, measure
+        from sapper.bots import BotsRequest, measure
         from sapper.custom.game import quiet
         from sapper.options import given_options
         from sapper.report import prepare, publish
 
-        request = Request(
+        request = BotsRequest(
             game=game,
             options=given_options(mines, cells, option),
             stake=stake,

@@ -28,11 +28,11 @@ def play(
     try:
         from sapper.options import given_options
         from sapper.play import play_at
-        from sapper.play.player import Choice
+        from sapper.play.visit import Wager
         from sapper_engine.rules.money import parse_coins
 
         honest = play_at(
-            url, config, name, Choice(game, given_options(mines, cells, option), parse_coins(stake))
+            url, config, name, Wager(game, given_options(mines, cells, option), parse_coins(stake))
         )
     except KeyboardInterrupt:
         raise SapperError("interrupted") from None

@@ -1,33 +1,35 @@
 """`sapper play`: the game in a terminal, a line at a time, so that it suits pipes and screen readers too."""
 
-import asyncio
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 from sapper.local import LocalServer, local_url
-from sapper.play.player import Choice, Player
 from sapper.play.prompt import Prompt
+from sapper.play.visit import Visit, Wager
+from sapper.served import ServedGames, serving
+from sapper_bots.client.blocking import block_on
+from sapper_bots.client.core import socket_url
+from sapper_bots.client.session import published_games
 from sapper_bots.errors import Unreachable
-from sapper_bots.link import socket_url
-from sapper_bots.runner import published_games
 
 
-def play_at(url: str | None, config: Path | None, name: str | None, choice: Choice) -> bool:
+def play_at(url: str | None, config: Path | None, name: str | None, wager: Wager) -> bool:
     """False if the server was caught in a foul."""
     with ExitStack() as stack:
-        url = _local_server(config, stack) if url is None else socket_url(url)
-        player = Player(url, name, asyncio.run(published_games(url)), choice)
-        stack.callback(player.leave)
-        return Prompt(player).run()
+        address = _local_server(config, wager.game, stack) if url is None else socket_url(url)
+        games = ServedGames(block_on(published_games(address)), None if url else config)
+        visit = Visit(address, name, games, wager._replace(game=games.load(wager.game)))
+        stack.callback(lambda: block_on(visit.leave()))
+        return Prompt(visit).run()
 
 
-def _local_server(config: Path | None, stack: ExitStack) -> str:
+def _local_server(config: Path | None, game: str, stack: ExitStack) -> str:
     url = local_url(config)
     try:
-        asyncio.run(published_games(url))
+        block_on(published_games(url))
     except Unreachable:
         print("Starting the local server, which stops when you leave.", file=sys.stderr)
-        server = stack.enter_context(LocalServer(config=config, lasting=True))
+        server = stack.enter_context(LocalServer(*serving(game), config=config, lasting=True))
         return server.url if url.endswith(":0/ws") else url
     return url

@@ -3,6 +3,7 @@
 import re
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,90 +11,125 @@ from rich.console import Console
 from rich.text import Text
 
 from sapper.play import screen
-from sapper.play.player import Choice, Player
+from sapper.play.visit import Visit, Wager
+from sapper_bots.client.blocking import block_on
 from sapper_bots.errors import ConnectionLost, Unreachable
-from sapper_bots.evidence import save_evidence
-from sapper_bots.planner import BANK, reveal_request
-from sapper_bots.referee import Foul, Referee
+from sapper_bots.referee.foul import Foul
+from sapper_bots.referee.referee import Ruling
 from sapper_engine.errors import SapperError, inert, quoted
-from sapper_engine.games.ladder.game import CLIMB
 from sapper_engine.rules.money import REFILL_BELOW, format_coins, parse_coins
+from sapper_engine.rules.picture import Line
+from sapper_engine.rules.round import REFUNDED
 
 HELP = """\
-Enter           start a round, or take the next step
-5               reveal cell 5
-bank, b         take the quote
-stake 2.50      set the stake, in coins
-game ladder     change the game
-mines 5         set an option of the game
-refill          top up a wallet that holds under 10 coins
-history         your last rounds
-token [TOKEN]   show the wallet's key, or change to another wallet
-quit, q         leave"""
+Enter               start a round, or make its only move
+5, higher           make a move, by its number or its name
+bank, b             end the round, and take what it is worth
+rules               how this game is played
+stake 2.50          set the stake, in coins
+game ladder         change the game, by its name or its FILE.py
+mines 5             set an option of the game
+tables              list the open tables
+sit NAME, stand     take a seat, or give it up. There you also stay, or s
+leaderboard [day]   the named players with the most profit
+refill              top up a wallet that holds under 10 coins
+history             your last rounds
+token [TOKEN]       show the wallet's key, or change to another wallet
+quit, q             leave
+
+A move is shown with its chance of not losing, and what banking would pay after it.
+The commitment fixes a round's draw before you play. Each round is checked against it."""
+_STYLES = {
+    **{"strong": "bold", "faint": "dim", "safe": "green", "mine": "red"},
+    **{"hit": "bold reverse red", "win": "bold yellow", "gain": "bold green"},
+}
 _NUMBER = re.compile(r"[0-9]{1,9}")
 _STAGE_SECONDS = 0.5
 
 
 class Prompt:
-    def __init__(self, player: Player) -> None:
-        self._player = player
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
         self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
         self._cut_off = self._warned = False
+        self._news = ""
 
     def run(self) -> bool:
         """False if the server was caught in a foul, which ends the game."""
         if sys.stdin.isatty():
             with suppress(ImportError):
                 import readline  # noqa: F401 - gives `input` its line editing
-        self._say(f"{self._player.arrive()} The coins are play money. Type help for the commands.")
+        visit = self._visit
+        self._say(f"{block_on(visit.arrive())} The coins are play money. Type help for the commands.")
+        self._list(["", *screen.about(visit.rules)])
         self._show_wallet()
         try:
             while (line := self._read()) is not None:
                 self._attempt(line)
         except Foul as foul:
             self._say(f"The server broke the rules: {foul}.", "bold red")
-            self._say(f"Evidence: {save_evidence(foul, Path()) or 'could not be saved'}")
+            self._say(f"Evidence: {foul.save(Path()) or 'could not be saved'}")
             return False
-        if self._player.referee:
-            self._say("You left during a round, which forfeits it.")
+        if visit.in_round:
+            self._say(
+                f"You left during a round, which {'banks or refunds' if visit.seat else 'forfeits'} it."
+            )
         return True
 
     def _read(self) -> str | None:
-        """None means leave. With a round open, that must be said twice."""
+        """None means leave. Where that would forfeit a round, it must be said twice."""
         while True:
             try:
-                line = input(self._hint()).strip()
+                line = input(f"{self._hint()} > ").strip()
             except EOFError:
                 self._say("")
                 return None
             except KeyboardInterrupt:
                 self._say("")
-                line = "quit"
+                line = None
             except UnicodeDecodeError:
                 line = "?"
             warned, self._warned = self._warned, False
-            if line.lower() not in ("quit", "q", "exit"):
+            if line is not None and (
+                line.lower() not in ("quit", "q", "exit") or self._named(line) is not None
+            ):
                 return line
-            if warned or self._cut_off or not self._player.referee:
+            if warned or self._cut_off or self._visit.seat or not self._visit.in_round:
                 return None
             self._warned = True
             self._say("Leaving now forfeits the round. Finish it, or quit again.", "yellow")
 
     def _hint(self) -> str:
-        referee = self._player.referee
+        visit = self._visit
         if self._cut_off:
-            return "Enter to reconnect > "
-        if referee is None:
-            return "Enter to play > "
-        move = "cell" if referee.rules.cells else "Enter to go on"
-        return f"{move}, or b to bank > " if referee.shown.get("can_bank") else f"{move} > "
+            return "Enter to reconnect"
+        if not visit.in_round:
+            return "Enter to play"
+        rules = visit.rules
+        if visit.seat:
+            return {"pick": rules.move_noun, "decide": "b to bank, or s to stay"}.get(
+                visit.turn, "Enter to wait"
+            )
+        move = "Enter to go on" if len(rules.names) == 1 else rules.move_noun
+        return f"{move}, or b to bank" if rules.can_bank(visit.referee.state) else move
+
+    def _named(self, line: str) -> int | None:
+        """The move that a line names. In a round, a game's own words come before ours."""
+        names = self._visit.rules.names if self._visit.in_round else ()
+        alike = [move for move, name in enumerate(names) if str(name).casefold() == line.casefold()]
+        if _NUMBER.fullmatch(line) and not alike:
+            return int(line)
+        return names.index(line) if line in names else next(iter(alike), None)
 
     def _attempt(self, line: str) -> None:
         try:
             if self._cut_off:
                 self._reconnect()
+            elif (move := self._named(line)) is not None:
+                self._go_on(block_on(self._visit.move(move)))
             else:
-                self._obey(line)
+                word, argument = (*line.split(maxsplit=1), "", "")[:2]
+                self._obey(word.lower(), argument)
         except Foul:
             raise
         except (ConnectionLost, Unreachable, KeyboardInterrupt) as loss:
@@ -102,89 +138,140 @@ class Prompt:
         except SapperError as error:
             self._say(f"{str(error)[:1].upper()}{str(error)[1:]}.", "yellow")
 
-    def _obey(self, line: str) -> None:
-        player, referee = self._player, self._player.referee
-        word, argument = (*line.split(maxsplit=1), "", "")[:2]
-        match word.lower(), referee:
-            case "help" | "h" | "?", _:
+    def _obey(self, word: str, argument: str) -> None:
+        visit, client = self._visit, self._visit.client
+        match word:
+            case _ if argument and word in visit.rules.game.options:
+                self._change(word, argument)
+            case "help" | "h" | "?":
                 self._console.print(HELP)
-            case "" | "start", None:
-                self._show_round(player.start())
-            case "", Referee() if not referee.rules.cells:
-                self._show_round(player.move(reveal_request(referee.rules, CLIMB)))
-            case "", Referee():
-                self._show_round(referee)
-            case "bank" | "b", _:
-                self._show_round(player.move(BANK))
-            case cell, _ if _NUMBER.fullmatch(cell) and not argument:
-                self._show_round(player.move({"op": "reveal", "cell": int(cell)}))
-            case "history", _:
-                rounds = player.client.request("history", limit=10)["rounds"]
-                self._console.print(*map(screen.history_line, rounds), sep="\n", end="\n" * bool(rounds))
+            case "rules":
+                self._list(screen.about(visit.rules))
+            case "" | "start" if not (visit.in_round or visit.seat):
+                self._go_on(block_on(visit.start()))
+            case "" if visit.in_round and len(visit.rules.names) == 1:
+                self._go_on(block_on(visit.move(0)))
+            case "" | "start":
+                self._go_on(None)
+            case "bank" | "b":
+                self._go_on(block_on(visit.move(None)))
+            case "stay" | "s" if visit.seat:
+                block_on(visit.stay())
+                self._go_on(None)
+            case "history":
+                rounds = block_on(client.history(10))
+                self._list(map(screen.past_round, rounds))
                 self._say("The latest is first." if rounds else "No round has ended yet.", "dim")
-            case "token", _ if not argument:
-                self._say(f"Whoever has this has the wallet: {player.client.token}")
-            case setting, _:
-                self._change(setting, argument)
+            case "leaderboard":
+                rows = block_on(client.leaderboard("day" if argument.lower() == "day" else "all", 10))
+                self._list(screen.leader(rank, row, client.player.id) for rank, row in enumerate(rows, 1))
+                self._say("It ranks those who gave a name, as with --name.", "dim")
+            case "tables":
+                self._list(map(screen.listed_table, block_on(client.tables())))
+                self._say("Type sit and a name, to join that table or open it.", "dim")
+            case "token" if not argument:
+                self._say(f"Whoever has this has the wallet: {client.token}")
+            case _:
+                self._change(word, argument)
 
     def _change(self, setting: str, value: str) -> None:
-        player = self._player
-        choice = player.choice
-        if setting not in ("refill", "token", "stake", "game", *player.rules.game.options):
-            raise SapperError(f"{quoted(setting)} is no command in {choice.game}: type help")
-        if player.referee:
+        visit, wager = self._visit, self._visit.wager
+        if setting not in ("refill", "stake", "stand", "sit", "token", "game", *visit.rules.game.options):
+            raise SapperError(f"{quoted(setting)} is no command or move in {wager.game}: type help")
+        if visit.in_round:
             raise SapperError("that has to wait until the round has ended")
-        if setting == "refill":
-            player.client.refill()
-        elif setting == "token":
-            player.use_wallet(value)
-        elif setting == "stake":
-            player.choose(choice._replace(stake=parse_coins(value)))
-        elif setting == "game":
-            player.choose(Choice(value.lower(), {}, choice.stake))
-        elif _NUMBER.fullmatch(value):
-            player.choose(choice._replace(options={**choice.options, setting: int(value)}))
-        else:
-            raise SapperError(
-                f"{setting} takes a whole number, as in `{setting} {player.rules.options[setting]}`"
-            )
+        if visit.seat and setting not in ("refill", "stake", "stand"):
+            raise SapperError("that has to wait until you have left the table: type stand")
+        match setting:
+            case _ if value and setting in visit.rules.game.options:
+                visit.choose(wager._replace(options={**wager.options, setting: value}))
+            case "refill":
+                block_on(visit.client.refill())
+            case "stand":
+                block_on(visit.stand())
+            case _ if not value:
+                raise SapperError(f"{setting} needs a value after it: type help")
+            case "stake":
+                visit.choose(wager._replace(stake=parse_coins(value)))
+            case "token":
+                block_on(visit.use_wallet(value))
+            case "sit":
+                block_on(visit.sit(value))
+                self._tell_news()
+            case "game":
+                visit.choose(Wager(visit.games.load(value).lower(), {}, wager.stake))
+        if visit.wager.game != wager.game:
+            self._list(screen.about(visit.rules))
         self._show_wallet()
 
     def _reconnect(self) -> None:
-        referee = self._player.recover()
+        ruling = block_on(self._visit.recover())
         self._cut_off = False
         self._say("Connected again.")
-        if referee:
-            self._show_end(referee)
-        else:
-            self._show_wallet()
-
-    def _show_round(self, referee: Referee) -> None:
-        if referee.ended:
-            self._show_end(referee)
-            return
-        if len(referee.exchanges) == 1:
-            self._say(f"Commitment {referee.commitment}", "dim")
-        self._console.print("", *screen.open_round(referee.rules, *referee.position()), sep="\n")
-
-    def _show_end(self, referee: Referee) -> None:
-        rules, ended = referee.rules, referee.shown
-        if rules.cells:
-            self._console.print("", *screen.ended_board(rules, ended), sep="\n")
-        # The round is settled already, so Ctrl-C only skips the show.
-        with suppress(KeyboardInterrupt):
-            for place, stage in enumerate(screen.stages(rules, ended)):
-                time.sleep(_STAGE_SECONDS if place and self._console.is_terminal else 0)
-                self._console.print(stage)
-        self._console.print(screen.result(ended), Text("Verified against its commitment.", "dim"))
+        if ruling:
+            self._show_end(ruling)
         self._show_wallet()
 
+    def _go_on(self, ruling: Ruling | None) -> None:
+        """Show the round's next choice, or its end. At a table that means waiting, unless Ctrl-C stops it."""
+        visit = self._visit
+        with suppress(KeyboardInterrupt):
+            while (
+                visit.seat
+                and visit.turn in ("wait", "over")
+                and not (ruling := block_on(visit.wait(visit.seat)))
+            ):
+                self._tell_news()
+        if ruling:
+            self._show_end(ruling)
+            self._show_wallet()
+        elif not visit.seat or visit.turn in ("pick", "decide"):
+            referee = visit.referee
+            if not referee.moves:
+                self._say(f"Commitment {referee.commitment}", "dim")
+            self._draw([[], *screen.open_round(referee.rules, referee.state, referee.moves)])
+            if visit.seat:
+                self._say(f"Your turn: you have {visit.seat.table.seconds_left or 0:.0f} s.", "bold")
+
+    def _tell_news(self) -> None:
+        visit = self._visit
+        if visit.seat and (news := screen.news(visit.seat.table, visit.client.player.id)) != self._news:
+            self._news = news
+            self._say(news, "dim")
+
+    def _show_end(self, ruling: Ruling) -> None:
+        played, referee = ruling.played, self._visit.referee
+        if played is None:
+            self._say("The round never began, and cost nothing.")
+            return
+        if "proof" in referee.shown and played.status not in REFUNDED:
+            lines = list(screen.ended_round(played))
+            # The round is settled already, so Ctrl-C only skips the show.
+            with suppress(KeyboardInterrupt):
+                self._draw([[], *lines] if lines and lines[0] else lines)
+        checked = " Verified against its commitment." if referee.is_proved else " It can't be proved."
+        self._draw([[*screen.result(played), (checked, "faint")]])
+
     def _show_wallet(self) -> None:
-        rules, balance = self._player.rules, self._player.client.balance
+        visit, balance = self._visit, self._visit.client.balance
         refill = " Type refill for more." if balance < REFILL_BELOW else ""
-        terms = screen.terms(rules.name, rules.options, rules.stake)
+        table = f", at table {quoted(visit.seat.table.name)}" if visit.seat else ""
         self._say("")
-        self._say(f"Balance {format_coins(balance)}.{refill} Next: {terms}.", "bold")
+        self._say(
+            f"Balance {format_coins(balance)}.{refill} Next: {screen.next_round(visit.rules)}{table}.", "bold"
+        )
+
+    def _draw(self, lines: list[Line]) -> None:
+        for place, line in enumerate(lines):
+            if place and not line and self._console.is_terminal:
+                time.sleep(_STAGE_SECONDS)
+            self._console.print(
+                Text.assemble(*((inert(text[:1000]), _STYLES.get(tone, "")) for text, tone in line))
+            )
+
+    def _list(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self._say(line)
 
     def _say(self, text: str, style: str = "") -> None:
         self._console.print(Text(inert(text[:1000]), style))

@@ -1,152 +1,106 @@
-"""Rounds as text. What is drawn follows from a round's shape: cells, steps or stages."""
+"""What the terminal shows, as lines in the tones that games draw their own rounds in."""
 
-import math
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-
-from rich.text import Text
+import inspect
+import textwrap
+from collections.abc import Iterator
 
 from sapper.report.formats import counted
-from sapper_bots.errors import excerpt
-from sapper_engine.games.cascade.paytable import REELS
-from sapper_engine.games.ladder.game import CLIMB
-from sapper_engine.rules.contract import Fields
-from sapper_engine.rules.money import CENT, COIN, format_coins
+from sapper_engine.errors import quoted
+from sapper_engine.protocol import shapes
+from sapper_engine.rules.contract import Fields, State
+from sapper_engine.rules.money import format_coins
+from sapper_engine.rules.picture import Line, offer
+from sapper_engine.rules.round import Round, Status
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.view import View, after_success, odds
+from sapper_engine.rules.view import odds
 
 _ENDINGS = {
-    "lost": "Lost.",
-    "forfeited": "Forfeited: the connection ended during the round.",
-    "voided": "Voided: the server stopped, and your stake is back.",
-    "withdrawn": "Withdrawn: your stake is back.",
+    Status.LOST: "Lost.",
+    Status.FORFEITED: "Forfeited: the round was cut off.",
+    Status.VOIDED: "Voided: the server stopped, and your stake is back.",
+    Status.WITHDRAWN: "Withdrawn: your stake is back.",
 }
+_MOST_DRAWS = 30
 
 
-def terms(game: str, options: Fields, stake: int) -> str:
-    return ", ".join([game, *(f"{name} {value}" for name, value in options.items())]) + (
-        f", stake {format_coins(stake)}"
-    )
+def about(rules: Rules) -> Iterator[str]:
+    """A game's rules, and its options."""
+    for paragraph in inspect.cleandoc(type(rules.game).__doc__ or "It has no written rules.").split("\n\n"):
+        yield from textwrap.wrap(paragraph, 80)
+    for name, (values, _, labels) in rules.game.options.items():
+        is_span = not labels and isinstance(values, range) and values.step == 1
+        listed = f"{values[0]} to {values[-1]}" if is_span else ", ".join(map(str, labels or values))
+        yield textwrap.shorten(f"Option {name}: {listed}.", 160)
 
 
-def open_round(rules: Rules, state: Hashable, steps: int) -> Iterator[Text]:
-    view, chances = View(rules, state, steps), odds(rules, state)
-    alike = len({(row["chance"], row["quote"]) for row in chances}) == 1
-    if rules.cells:
-        yield from _open_board(view, rules, {} if alike else {row["cell"]: row for row in chances})
-        yield from _barred_cells(view, rules, state)
+def terms(game: str, options: Fields, stake: int | None = None) -> str:
+    staked = [] if stake is None else [f"stake {format_coins(stake)}"]
+    return ", ".join([game, *(f"{name} {value}" for name, value in options.items()), *staked])
+
+
+def next_round(rules: Rules) -> str:
+    options: Fields = dict(rules.options)
+    for name, (values, _, labels) in rules.game.options.items():
+        options[name] = labels[values.index(options[name])] if labels else options[name]
+    return terms(rules.name, options, rules.stake)
+
+
+def open_round(rules: Rules, state: State, moves: list[int]) -> Iterator[Line]:
+    chances = odds(rules, state)
+    if scene := rules.scene(state, rules.describe(state, moves, [], True), chances):
+        yield from scene
     else:
-        yield _steps(rules, state)
-    if facts := ", ".join(f"{name} {value:,}" for name, value in _facts(rules, state).items()):
-        yield Text(facts.capitalize() + ".", "dim")
-    if alike:
-        move = "Any cell" if rules.cells else "The next step"
-        yield Text(f"{move}: {chances[0]['chance']:.1%} for {_prize(chances[0]['quote'])}.")
-    if view.can_bank:
-        yield Text.assemble("Banking pays ", (format_coins(view.quote), "bold"), ".")
+        yield from _facts(rules.show(state))
+        names = [f"{move} {rules.names[move]}".removesuffix(f" {move}") for move in rules.eligible(state)]
+        for name, row in zip(names, chances, strict=True):
+            yield [(name.ljust(max(map(len, names)) + 2), "strong"), (offer(row), "plain")]
+    if rules.can_bank(state):
+        yield [("Banking pays ", "plain"), (format_coins(rules.quote(state)), "strong"), (".", "plain")]
 
 
-def ended_board(rules: Rules, ended: Fields) -> Iterator[Text]:
-    marks = dict.fromkeys(ended["mines"], ("*", "red")) | dict.fromkeys(ended["revealed"], ("ok", "green"))
-    if "hit" in ended:
-        marks[ended["hit"]] = ("HIT", "bold reverse red")
-    for row in _rows(range(rules.cells)):
-        yield Text("  ").join(_padded(*marks.get(cell, ("·", "dim")), 3) for cell in row)
+def ended_round(played: Round) -> Iterator[Line]:
+    shown = played.describe()
+    yield from played.rules.scene(played.state, shown, []) or _facts(played.rules.show(played.state))
+    if draws := shown.get("draws"):
+        earlier = ["…"] * (len(draws) > _MOST_DRAWS)
+        yield [(f"Draws: {', '.join(map(str, earlier + draws[-_MOST_DRAWS:]))}.", "faint")]
 
 
-def stages(rules: Rules, ended: Fields) -> Iterator[Text]:
-    """One block for each board of a round that plays itself."""
-    if "stages" not in ended:
-        return
-    names = [symbol["name"] for symbol in rules.published()["paytable"]["symbols"]]
-    width = max(map(len, names)) + 2
-    sequence = total = 0
-    for stage in ended["stages"]:
-        lines = [Text()]
-        if stage["sequence"] != sequence:
-            sequence = stage["sequence"]
-            lines.append(Text(f"Free sequence {sequence}", "bold"))
-        cells = [
-            _padded(f"[{names[symbol]}]", "bold yellow", width)
-            if place in stage["removed"]
-            else _padded(names[symbol], "", width)
-            for place, symbol in enumerate(stage["board"])
-        ]
-        lines += [Text(" ").join(cells[start : start + REELS]) for start in range(0, len(cells), REELS)]
-        total += stage["payout"]
-        if wins := stage["wins"]:
-            won = ", ".join(sorted({f"{win['length']} × {names[win['symbol']]}" for win in wins}))
-            paid = f"{format_coins(stage['payout'])} at ×{stage['multiplier']}, {format_coins(total)} so far"
-            lines.append(Text(f"{won} on {counted(len(wins), 'line')}: {paid}."))
-        if stage["awarded"]:
-            lines.append(Text(f"The bags award {stage['awarded']} free sequences.", "bold"))
-        yield Text("\n").join(lines)
-
-
-def result(ended: Fields) -> Text:
+def result(played: Round) -> Line:
     """Only a profit is shown as a win."""
-    payout, stake = ended["payout"], ended["stake"]
-    if ended["status"] != "banked":
-        return Text(_ENDINGS[ended["status"]], "red" if not payout else "")
+    payout, stake = played.payout, played.rules.stake
+    if played.status is not Status.BANKED:
+        return [(_ENDINGS[played.status], "plain" if payout else "mine")]
     if payout > stake:
-        return Text(f"Won {format_coins(payout)}, {payout / stake:,.2f}× the stake.", "bold green")
-    return Text(f"Paid {format_coins(payout)} on a stake of {format_coins(stake)}.")
+        return [(f"Won {format_coins(payout)}, {payout / stake:,.2f}× the stake.", "gain")]
+    return [(f"Paid {format_coins(payout)} on a stake of {format_coins(stake)}.", "plain")]
 
 
-def history_line(ended: Fields) -> Text:
-    played = terms(ended["game"], ended["options"], ended["stake"])
-    return Text(excerpt(f"{played}: {ended['status']}, paid {format_coins(ended['payout'])}"))
+def past_round(ended: shapes.Round) -> str:
+    paid = format_coins(ended.payout or 0)
+    return f"{terms(ended.game, ended.options, ended.stake)}: {ended.status}, paid {paid}"
 
 
-def _open_board(view: View, rules: Rules, chances: dict[int, Fields]) -> Iterator[Text]:
-    width = 12 if chances else 3
-
-    def label(cell: int) -> Text:
-        if cell in view.eligible:
-            return _padded(str(cell), "bold", width)
-        return _padded("ok", "green", width) if cell in view.revealed else _padded("x", "dim", width)
-
-    def detail(cell: int) -> Text:
-        row = chances.get(cell)
-        return _padded(f"{row['chance']:.0%} {_prize(row['quote'])}" if row else "", "dim", width)
-
-    for row in _rows(range(rules.cells)):
-        yield Text("  ").join(map(label, row))
-        if chances:
-            yield Text("  ").join(map(detail, row))
+def leader(rank: int, row: shapes.Leader, me: str) -> str:
+    who, profit = quoted(row.name) + " (you)" * (row.id == me), format_coins(row.profit)
+    return f"{rank:>2}. {who}: {'+' * (row.profit > 0)}{profit} in {counted(row.rounds, 'round')}"
 
 
-def _barred_cells(view: View, rules: Rules, state: Hashable) -> Iterator[Text]:
-    reasons = defaultdict(list)
-    for cell in sorted(set(range(rules.cells)) - {*view.eligible, *view.revealed}):
-        reasons[rules.why_not(state, cell)].append(str(cell))
-    for reason, cells in reasons.items():
-        yield Text(f"x: {'cell' if len(cells) == 1 else 'each of'} {', '.join(cells)} {reason}.", "dim")
+def listed_table(table: shapes.TableInfo) -> str:
+    taken = f"{table.players} of {table.capacity} seats taken"
+    return f"{quoted(table.name)}: {terms(table.game, table.options)}; {taken}"
 
 
-def _steps(rules: Rules, state: Hashable) -> Text:
-    """The prizes ahead, if no bonus comes."""
-    ahead = []
-    while rules.eligible(state):
-        state = after_success(rules, state, CLIMB)
-        ahead.append(_prize(rules.quote(state)))
-    return Text.assemble("Ahead: ", (ahead[0], "bold"), *(f" {prize}" for prize in ahead[1:]))
+def news(table: shapes.Table, me: str) -> str:
+    """A table in one line. Names are in quotes, so that none can pass for you."""
+    seats = []
+    for seat in table.seats:
+        who = "you" if seat.id == me else quoted(seat.name) if seat.name else f"guest {seat.id[:4]}"
+        doing = f"in for {format_coins(seat.stake or 0)}" if seat.status == "open" else seat.status
+        seats.append(f"{who} {'picking' if seat.id == table.picker else doing}")
+    stage = f"Safe: {', '.join(map(str, table.revealed))}" if table.revealed else table.phase.capitalize()
+    return f"{stage}. {'; '.join(seats)}."
 
 
-def _facts(rules: Rules, state: Hashable) -> Fields:
-    titles = {"support": "boards still possible:", "rain": "Rain, in % of the stake:", "step": "step"}
-    return {titles.get(name, name): value for name, value in rules.show(state).items() if value}
-
-
-def _prize(micros: int) -> str:
-    """To the cent, rounded down, so that it never promises more than is paid."""
-    return f"{micros // COIN}.{micros % COIN // CENT:02d}"
-
-
-def _padded(text: str, style: str, width: int) -> Text:
-    return Text(text.center(width) if width > 3 else text.rjust(width), style)
-
-
-def _rows(cells: Sequence[int]) -> list[Sequence[int]]:
-    side = math.isqrt(len(cells))
-    return [cells[start : start + side] for start in range(0, len(cells), side)]
+def _facts(shown: Fields) -> list[Line]:
+    return [[(f"{name}: ", "faint"), (str(value), "plain")] for name, value in shown.items()]

@@ -59,4 +59,4 @@ async def _relay(client, upstream, before, after, events):
 def fixed_seeds(monkeypatch):
     """With the server's seeded source and one connection, this makes a run the same every time."""
     numbers = itertools.count()
-    monkeypatch.setattr("sapper_bots.referee.fresh_seed", lambda: f"seed {next(numbers)}")
+    monkeypatch.setattr("sapper_bots.referee.referee.fresh_seed", lambda: f"seed {next(numbers)}")

@@ -8,7 +8,7 @@ import socket
 import pytest
 
 from sapper.play import play_at
-from sapper.play.player import Choice
+from sapper.play.visit import Wager
 from sapper_engine.rules.money import COIN
 from tests.bots.tools import HangUp, Stingy, crooked, launch
 
@@ -34,7 +34,7 @@ def play(monkeypatch, capsys):
             return left.pop(0)
 
         monkeypatch.setattr("builtins.input", read)
-        assert await asyncio.to_thread(play_at, url, None, None, Choice(game, {}, COIN)) is honest
+        assert await asyncio.to_thread(play_at, url, None, None, Wager(game, {}, COIN)) is honest
         return capsys.readouterr().out
 
     return typing
@@ -63,7 +63,7 @@ async def test_mistakes_are_explained_and_cost_nothing(server, play):
     for message in (
         "No round is open",
         "Mines must be 1 to 12",
-        "Mines takes a whole number",
+        "Mines must be 1 to 12 in pattern, not 'x'",
         "in steps of 1",
         "A refill needs a balance under 10",
         r"'\x1b[2j[bold]' is no command",

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 from sapper.bots.findings import exact_distributions, findings
 from sapper.cli import app
 from sapper.rows import choose_rows
-from sapper_bots.job import Job
-from sapper_bots.runner import Run
+from sapper_bots.runner.job import Job
+from sapper_bots.runner.run import Run
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.games.mines.pattern import Pattern, PatternRules
 from sapper_engine.rules.variant import Variant

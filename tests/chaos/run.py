@@ -17,8 +17,8 @@ from pathlib import Path
 from websockets.exceptions import WebSocketException
 
 from sapper.rows import choose_rows
-from sapper_bots.job import Job
-from sapper_bots.runner import Run
+from sapper_bots.runner.job import Job
+from sapper_bots.runner.run import Run
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from tests.chaos.rigs import LEASE_SECONDS, RIGS

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from loadtest.bench import figures, servers, tables
-from loadtest.bench.players import MOVES, flat_out, joined, new_players, paced
+from loadtest.bench.generator import MOVES, joined
 from sapper_engine.games.mines.pattern import Pattern
 from sapper_engine.rules.draw import words
 from sapper_engine.rules.money import COIN, OPENING_BALANCE
@@ -23,9 +23,9 @@ async def test_the_baseline_does_the_work_of_a_real_round():
     rules, balance = Variant(Pattern).rules({"mines": 3}, COIN), OPENING_BALANCE
     start = {"op": "start", "game": "pattern", "stake": COIN, "options": {"mines": 3}, "client_seed": "a"}
     with servers.baseline() as server:
-        async with joined(new_players(server, 1)) as (player,):
+        async with joined(server, 1) as (_, [player]):
             for _ in range(30):
-                replies = [reply for reply in await player.send([start, *MOVES]) if reply["ok"]]
+                replies = [reply for reply in await player.batch([start, *MOVES]) if reply["ok"]]
                 played = Round(rules, words(replies[-1]["round"]["proof"]["server_seed"], "a"))
                 for move, reply in zip(MOVES, replies[1:], strict=False):
                     played.play(move["cell"]) if "cell" in move else played.bank()
@@ -38,24 +38,24 @@ async def test_the_baseline_does_the_work_of_a_real_round():
 
 @pytest.mark.parametrize("one_frame", [False, True])
 async def test_the_generator_plays_the_rounds_that_it_counts(product, one_frame):
-    async with joined(new_players(product, 4)) as players:
-        usage = await flat_out(product, players, 80, one_frame)
-        histories = [(await player.ask({"op": "history", "limit": 100}))["rounds"] for player in players]
+    async with joined(product, 4) as load:
+        usage = await load.flat_out(80, one_frame)
+        histories = [(await each.request("history", limit=100))["rounds"] for each in load.clients]
     assert usage.rounds == sum(map(len, histories)) == 80
     assert {len(ended["revealed"]) for ended in histories[0] if ended["payout"]} == {3}
 
 
 async def test_a_request_that_is_late_is_timed_from_when_it_was_due(product):
-    async with joined(new_players(product, 1)) as players:
+    async with joined(product, 1) as load:
         # Some 200 requests, all due within the first two microseconds.
-        usage, latencies = await paced(product, players, rate=1e8, seconds=2e-6)
+        usage, latencies = await load.paced(rate=1e8, seconds=2e-6)
     assert latencies == sorted(latencies)
     assert len(latencies) >= usage.rounds > 0
 
 
 async def test_a_reveal_is_followed_to_every_seat_and_watcher(product):
     async with AsyncExitStack() as stack:
-        table = await tables.open_table(stack, product, "watched", watchers=3)
+        await (table := tables.PacedTable()).open(stack, product, "watched", watchers=3)
         boards = await table.play(interval=0.01, seconds=0.2)
     assert 0 < boards <= len(table.to_seats) <= 3 * boards
     assert all(0 < seats <= everyone for seats, everyone in zip(table.to_seats, table.to_all, strict=True))

@@ -97,7 +97,7 @@ async def test_a_payout_that_is_one_micro_short_fails_the_run(locust, make_serve
     server = await make_server(games=crooked(Stingy))
     code, output = await locust(f"--host {server.url} --tags tables --policy first:1", users=12)
     assert code == 1
-    assert "a table's board did not go as its seeds say" in output
+    assert "at the table, `quote` should be 1192037, but the server has 1192036" in output
     assert failures(output)[0].startswith("errors: ")
 
 

@@ -3,14 +3,19 @@ from collections import Counter
 import pytest
 
 from loadtest.swarm.results import Results
-from loadtest.swarm.scenarios import SCENARIOS, Choice, rows_of
+from loadtest.swarm.scenarios import SCENARIOS, GameFlags, rows_of
+from sapper.served import ServedGames
+from sapper_bots.replies import typed
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.maths.tally import Tally
+from sapper_engine.protocol.shapes import GameInfo
 from sapper_engine.rules.variant import Variant
 
-OFFERED = {name: Variant(game) for name, game in SHIPPED.items()}
-USUAL = Choice(None, {}, "1", ())
+OFFERED = ServedGames(
+    {name: typed(Variant(game).describe(), GameInfo) for name, game in SHIPPED.items()}, None
+)
+USUAL = GameFlags(None, {}, "1", ())
 # Churn plays `first:1` at three mines, where 422 of the 524 boards win.
 ROWS = {"churn": rows_of(SCENARIOS["churn"], OFFERED, USUAL)}
 PRIZE = 1_192_037

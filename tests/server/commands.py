@@ -38,7 +38,9 @@ async def reconciled(*flags):
 
 def workers_of(server):
     return [
-        child for child in psutil.Process(server.process.pid).children() if "sapper.local" in child.cmdline()
+        child
+        for child in psutil.Process(server.process.pid).children()
+        if "sapper.cli.tethered" in child.cmdline()
     ]
 
 

@@ -137,8 +137,7 @@ def _check_commitment(proof: _Proof) -> None:
 def _replay(rules: Rules, claim: _Record, proof: _Proof, record: Mapping[str, Any]) -> Round:
     played = Round(rules, words(proof.server_seed, proof.client_seed, proof.nonce))
     _compare("draw", played.disclosed(), record)
-    _make_moves(played, _moves_in(rules, record), claim.status)
-    _end(played, claim.status)
+    _check_moves(played, _moves_in(rules, record), claim.status)
     # Where nothing was drawn after the start, what else differs follows from the moves.
     derived = rules.describe(played.state, played.moves, played.draws, False)
     _compare("draw" if played.draws else "moves", derived, record)
@@ -154,29 +153,25 @@ def _moves_in(rules: Rules, record: Mapping[str, Any]) -> list[int]:
         raise Mismatch("moves", str(error)) from None
 
 
-def _make_moves(played: Round, moves: list[int], status: Status) -> None:
-    for step, move in enumerate(moves, 1):
-        named = f"step {step} ({played.rules.name_of(move)})"
-        if not played.is_open:
-            raise Mismatch("moves", f"the round had ended before {named}")
-        try:
-            played.play(move)
-        except Refused as refusal:
-            raise Mismatch("moves", refusal.message) from None
-        should_lose = step == len(moves) and status is Status.LOST
-        if played.status is Status.LOST and not should_lose:
-            raise Mismatch("moves", f"{named} loses on these seeds, but the record has it succeed")
-        if played.status is not Status.LOST and should_lose:
-            raise Mismatch("moves", f"{named} succeeds on these seeds, but the record has it lose")
-
-
-def _end(played: Round, status: Status) -> None:
-    if status is Status.WITHDRAWN and played.moves:
-        raise Mismatch("moves", "a round can be withdrawn only before the first reveal")
+def _check_moves(played: Round, moves: list[int], status: Status) -> None:
     try:
-        played.replay((), status)
-    except Refused:
-        raise Mismatch("moves", "the round is banked before banking was allowed") from None
+        played.replay(moves, status)
+    except Refused as refusal:
+        early = played.moves == moves and "the round is banked before banking was allowed"
+        raise Mismatch("moves", early or refusal.message) from None
+
+    def step(number: int) -> str:
+        return f"step {number} ({played.rules.name_of(moves[number - 1])})"
+
+    made, lost = len(played.moves), played.status is Status.LOST
+    if made and lost and (made < len(moves) or status is not Status.LOST):
+        raise Mismatch("moves", f"{step(made)} loses on these seeds, but the record has it succeed")
+    if made < len(moves):
+        raise Mismatch("moves", f"the round had ended before {step(made + 1)}")
+    if made and not lost and status is Status.LOST:
+        raise Mismatch("moves", f"{step(made)} succeeds on these seeds, but the record has it lose")
+    if made and status is Status.WITHDRAWN:
+        raise Mismatch("moves", "a round can be withdrawn only before the first reveal")
     if played.status is not status:
         raise Mismatch("moves", f"the round ends as {played.status}, but the record has {status}")
 

@@ -92,7 +92,10 @@ class Round:
         return twin
 
     def replay(self, moves: Iterable[int], status: Status) -> None:
-        """Bring a fresh round to a recorded end, as far as the rules agree with the record."""
+        """Make recorded moves and bring about a recorded status, as far as the rules agree with the record.
+
+        This is the one replay: the server's history, `sapper verify` and the referee all rest on it.
+        """
         for move in moves:
             if self.is_open:
                 self.play(move)

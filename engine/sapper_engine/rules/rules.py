@@ -19,6 +19,7 @@ from sapper_engine.rules.contract import Fields, Game, Multiplier, Options, Stat
 from sapper_engine.rules.draw import Words, below, words
 from sapper_engine.rules.memo import keep
 from sapper_engine.rules.nodes import Node, NodeReader
+from sapper_engine.rules.picture import Line
 from sapper_engine.rules.spread import Budget, spread
 
 _Result = TypeVar("_Result")
@@ -97,6 +98,8 @@ class Rules:
     searched: ClassVar[Sequence[str] | None] = None
     # Settings that came after the game's release. Its clients refuse them, so their defaults go unsaid.
     later_settings: ClassVar[Sequence[str]] = ()
+    # What a player calls a move.
+    move_noun: ClassVar[str] = "move"
     # Set where the return is known from a long simulation, and not worth trying to solve.
     estimate: Estimate | None = None
     cells = 0
@@ -333,13 +336,20 @@ class Rules:
 
     def name_of(self, move: int) -> str:
         """For messages."""
-        return f"move {self.names[move] if 0 <= move < len(self.names) else quoted(move)}"
+        return f"{self.move_noun} {self.names[move] if 0 <= move < len(self.names) else quoted(move)}"
 
     def why_not(self, state: State, move: int) -> str:
         return "is not on offer"
 
     def picture(self, shown: Fields) -> list[str]:
         """A round as plain lines of text, where its fields alone would be hard to read."""
+        return []
+
+    def scene(self, state: State, shown: Fields, odds: Sequence[Fields]) -> list[Line]:
+        """The picture for someone who is playing: in tones, and with the `odds` of an open round.
+
+        An empty line marks a pause. A game that draws nothing gets a list of its fields and moves.
+        """
         return []
 
     # Private

@@ -1,6 +1,6 @@
 """`cascade` as a game. Its nodes draw one symbol each; live play draws the same words in one loop."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, ClassVar
@@ -18,11 +18,12 @@ from sapper_engine.games.cascade.paytable import (
     REELS,
     Paytable,
 )
+from sapper_engine.games.cascade.picture import stages_in_turn
 from sapper_engine.games.cascade.spin import DRAW_ORDER, GAP, Spin, Stage, pay, spin
 from sapper_engine.games.released import FlatRules
 from sapper_engine.rules.contract import Chance, Fields, Game, Paid
 from sapper_engine.rules.draw import Words
-from sapper_engine.rules.money import format_coins
+from sapper_engine.rules.picture import Line, plain
 from sapper_engine.rules.rules import Estimate
 
 
@@ -61,28 +62,10 @@ class CascadeRules(FlatRules):
         return {"stages": [self._stage_fields(stage) for stage in secret]}
 
     def picture(self, shown: Fields) -> list[str]:
-        """Each board in turn, with its winning symbols in brackets."""
-        names = [symbol.name for symbol in self.game.reels.symbols]
-        lines, width, sequence, total = [], max(map(len, names)) + 2, 0, 0
-        for stage in shown["stages"]:
-            lines.append("")
-            if stage["sequence"] != sequence:
-                lines.append(f"Free sequence {(sequence := stage['sequence'])}")
-            cells = [
-                (f"[{names[symbol]}]" if place in stage["removed"] else names[symbol]).center(width)
-                for place, symbol in enumerate(stage["board"])
-            ]
-            lines += [" ".join(cells[start : start + REELS]) for start in range(0, len(cells), REELS)]
-            total += stage["payout"]
-            if wins := stage["wins"]:
-                won = ", ".join(sorted({f"{win['length']} × {names[win['symbol']]}" for win in wins}))
-                paid = (
-                    f"{format_coins(stage['payout'])} at ×{stage['multiplier']}, {format_coins(total)} so far"
-                )
-                lines.append(f"{won} on {len(wins)} line{'s' * (len(wins) > 1)}: {paid}.")
-            if stage["awarded"]:
-                lines.append(f"The bags award {stage['awarded']} free sequences.")
-        return lines
+        return [*map(plain, stages_in_turn(self.game.reels, shown["stages"]))]
+
+    def scene(self, state: Spin, shown: Fields, odds: Sequence[Fields]) -> list[Line]:
+        return [*stages_in_turn(self.game.reels, shown["stages"])]
 
     def _stage_fields(self, stage: Stage) -> Fields:
         # Exact: a stake is a multiple of 10,000 micros.

@@ -13,7 +13,9 @@ from sapper_engine.games.released import FlatRules, check_share
 from sapper_engine.rules.contract import Chance, Choice, Fields, Game, Options, Paid
 from sapper_engine.rules.draw import WORD, Words
 from sapper_engine.rules.money import CENT
+from sapper_engine.rules.picture import Line, offer, prize
 from sapper_engine.rules.rules import Chances
+from sapper_engine.rules.view import after_success
 
 _Tiers = tuple[tuple[Fraction, Fraction], ...]
 
@@ -93,6 +95,18 @@ class LadderRules(FlatRules):
         shape = self.game.shape
         rain = {"bound": shape.rain_bound, "tiers": shape.tiers, "tier_bounds": shape.tier_bounds}
         return {"ladder": {"targets": shape.targets, "rain": rain}}
+
+    def scene(self, state: Rung, shown: Fields, odds: Sequence[Fields]) -> list[Line]:
+        rain = f", Rain {state.rain}% of the stake" if state.rain else ""
+        height: Line = [(f"Step {state.step} of {len(self.game.targets)}{rain}.", "faint")]
+        if not odds:
+            return [height]
+        # The prizes ahead, if no more Rain comes.
+        ahead = []
+        while self.eligible(state):
+            ahead.append(prize(self.quote(state := after_success(self, state, CLIMB))))
+        prizes: Line = [("Ahead: ", "plain"), (ahead[0], "strong"), (" ".join(["", *ahead[1:]]), "plain")]
+        return [prizes, height, [(f"The next step: {offer(odds[0])}.", "plain")]]
 
     def moves_in(self, record: Mapping[str, Any]) -> Iterable[int]:
         claim = msgspec.convert(record, _Record)

@@ -4,17 +4,19 @@ Their nodes draw each cell when it is revealed. Live play draws the whole board 
 have it, and looks the rest up.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
 
 from sapper_engine.games.mines.cells import cells_of
+from sapper_engine.games.mines.picture import bare_board, ended_board, open_board
 from sapper_engine.games.released import FlatRules
 from sapper_engine.rules.contract import Chance, Choice, Fields, Game, Multiplier, Paid
 from sapper_engine.rules.draw import Words
+from sapper_engine.rules.picture import Line
 from sapper_engine.rules.rules import Chances, Prospect
 
 
@@ -64,6 +66,7 @@ class BoardRules(FlatRules, ABC):
 
     game: Board
     shareable = order_free = True
+    move_noun = "cell"
     searched = ("mines",)
 
     @abstractmethod
@@ -130,18 +133,17 @@ class BoardRules(FlatRules, ABC):
         return claim.revealed if claim.hit is None else [*claim.revealed, claim.hit]
 
     def picture(self, shown: Fields) -> list[str]:
-        """Each cell shows its number, a dot once it is revealed, or a star for a mine."""
-        mines = shown.get("mines", [shown["hit"]] if "hit" in shown else [])
-        marks = dict.fromkeys(shown["revealed"], ".") | dict.fromkeys(mines, "*")
-        cells, side = (
-            [f"{marks.get(cell, cell):>2}" for cell in range(len(self.names))],
-            math.isqrt(len(self.names)),
-        )
-        listed = [f"mines: {', '.join(map(str, mines))}", ""] if "mines" in shown else []
-        return [*listed, *(" ".join(cells[start : start + side]) for start in range(0, len(cells), side))]
+        return bare_board(len(self.names), shown)
 
-    def name_of(self, move: int) -> str:
-        return super().name_of(move).replace("move", "cell")
+    def scene(self, state: int, shown: Fields, odds: Sequence[Fields]) -> list[Line]:
+        cells = len(self.names)
+        return [
+            *(
+                open_board(cells, shown, odds, partial(self.why_not, state))
+                if odds
+                else ended_board(cells, shown)
+            )
+        ]
 
     def why_not(self, state: int, move: int) -> str:
         if not 0 <= move < len(self.names):

@@ -1,0 +1,177 @@
+"""A wallet across connections: `hello`, reconnection, and what the server last said. It never resends."""
+
+import asyncio
+import random
+import ssl
+import time
+from collections import deque
+from collections.abc import Awaitable, Sequence
+from typing import ClassVar
+
+from sapper_bots.client.connection import ClientConnection
+from sapper_bots.client.core import ClientCore, socket_url
+from sapper_bots.errors import ConnectionLost, Replaced, Unreachable
+from sapper_bots.replies import accepted, typed
+from sapper_engine.errors import Refused, SapperError
+from sapper_engine.protocol import DEFAULT_PORT
+from sapper_engine.protocol.replies import HelloReply
+from sapper_engine.protocol.shapes import GameInfo, Player
+from sapper_engine.rules.contract import Fields
+
+LOCAL_URL = f"ws://127.0.0.1:{DEFAULT_PORT}/ws"
+# Past this many unread events, the oldest are dropped.
+MAX_EVENTS = 1024
+_FIRST_DELAY, _LONGEST_DELAY = 0.1, 5.0
+
+
+class ClientSession:
+    _connection_class: ClassVar = ClientConnection
+
+    def __init__(
+        self,
+        url: str | Sequence[str] = LOCAL_URL,
+        *,
+        token: str | None = None,
+        name: str | None = None,
+        timeout: float = 30,
+        patience: float = 30,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        """Several addresses are servers that share a store: each new attempt takes the next.
+
+        `timeout` is the seconds that a reply may take, and `patience` how long to try to reconnect.
+        """
+        self._urls = deque(map(socket_url, [url] if isinstance(url, str) else url))
+        if not self._urls or not timeout > 0:
+            raise SapperError("a client needs an address, and a timeout above 0")
+        self.token = token
+        self.player = Player("", name)
+        self.balance = 0
+        # The hash of the next round's server seed.
+        self.commitment = ""
+        self._name, self._timeout, self._patience, self._tls = name, timeout, patience, tls
+        self._connection: ClientConnection | None = None
+        self._connecting = asyncio.Lock()
+        self._events: deque[Fields] = deque(maxlen=MAX_EVENTS)
+        self._news = asyncio.Event()
+        # Whether losing the connection would cost a round or a place, which the caller must then be told.
+        self._in_round = self._at_table = False
+
+    async def connect(self, patience: float = 0) -> None:
+        """Connect and say `hello`, trying for `patience` seconds. This also takes a wallet back."""
+        deadline, delay = time.monotonic() + patience, _FIRST_DELAY
+        while True:
+            try:
+                return await self._greet()
+            except (Unreachable, ConnectionLost, Refused) as error:
+                asked = error.retry_after if isinstance(error, Refused) else 0
+                pause = (asked or 0) + random.uniform(delay / 2, delay)
+                if asked is None or not time.monotonic() + pause <= deadline:
+                    raise
+            await asyncio.sleep(pause)
+            delay = min(2 * delay, _LONGEST_DELAY)
+
+    async def close(self) -> None:
+        """Hang up. An open round is forfeited."""
+        connection, self._connection = self._connection, None
+        if connection:
+            await connection.close()
+
+    async def batch(self, requests: list[Fields]) -> list[Fields]:
+        """Send up to 64 requests in one frame, and return the replies as they are, refusals included."""
+        connection = self._connection
+        if connection is None or connection.core.failure:
+            connection = await self._live_connection()
+        try:
+            return await self._send(connection, requests)
+        except ConnectionLost:
+            self._in_round = self._at_table = False
+            raise
+
+    async def request(self, /, op: str, **fields: object) -> Fields:
+        """Any one operation. Fields that are None are left out."""
+        (reply,) = await self.batch([_request(op, fields)])
+        try:
+            return accepted(reply)
+        except ConnectionLost as loss:
+            self._in_round = self._at_table = False
+            if self._connection:
+                self._connection.abort(str(loss))
+            raise
+
+    async def _next_event(self) -> Fields:
+        while not self._events:
+            await self._live_connection()
+            if not self._events:
+                self._news.clear()
+                await self._news.wait()
+        return self._events.popleft()
+
+    async def _live_connection(self) -> ClientConnection:
+        async with self._connecting:
+            if self._connection and (failure := self._connection.core.failure):
+                if self._in_round or self._at_table or isinstance(failure, Replaced):
+                    self._in_round = self._at_table = False
+                    raise failure
+                await self.connect(self._patience)
+        if self._connection is None:
+            raise SapperError("the client is not connected: use it in a `with` block, or call connect()")
+        return self._connection
+
+    async def _greet(self) -> None:
+        if self._connection:
+            await self._connection.close()
+        connection = await self._dial()
+        hello = _request("hello", {"token": self.token, "name": self._name})
+        try:
+            (reply,) = await self._send(connection, [hello])
+            welcome = typed(accepted(reply), HelloReply)
+        except BaseException:
+            connection.abort("`hello` failed")
+            raise
+        self._connection, self.player, self.token = connection, welcome.player, welcome.token
+        self._in_round = self._at_table = False
+
+    async def _dial(self) -> ClientConnection:
+        core = ClientCore(self._urls[0], self._timeout, self._hear)
+        self._urls.rotate(-1)
+        connection = self._connection_class(core, self._news.set)
+        await connection.open(self._tls)
+        return connection
+
+    def _send(self, connection: ClientConnection, requests: list[Fields]) -> Awaitable[list[Fields]]:
+        return connection.send(requests)
+
+    def _hear(self, message: Fields) -> None:
+        # Done on arrival, so that it also happens for a call that was cancelled.
+        if type(balance := message.get("balance")) is int:
+            self.balance = balance
+            if type(commitment := message.get("commitment")) is str:
+                self.commitment = commitment
+            if type(shown := message.get("round")) is dict:
+                self._in_round = shown.get("status") == "open"
+        if "event" in message:
+            if message["event"] == "table_closed":
+                self._at_table = False
+            self._events.append(message)
+            self._news.set()
+
+
+async def published_games(url: str) -> dict[str, GameInfo]:
+    """What a server offers. Asking opens no wallet."""
+    connection = ClientConnection(ClientCore(socket_url(url), timeout=10, heard=lambda _: None))
+    await connection.open()
+    try:
+        (reply,) = await connection.send([{"op": "games"}])
+    finally:
+        await connection.close()
+    return {game.name: game for game in typed(accepted(reply).get("games"), list[GameInfo])}
+
+
+async def read_history(session: ClientSession, limit: int = 1) -> list[Fields]:
+    """The newest rounds as the server sent them, so that the referee sees every field."""
+    return typed((await session.request("history", limit=limit)).get("rounds"), list[Fields])
+
+
+def _request(op: str, fields: Fields) -> Fields:
+    return {"op": op, **{name: value for name, value in fields.items() if value is not None}}

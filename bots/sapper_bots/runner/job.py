@@ -1,0 +1,35 @@
+"""What the bots are asked to do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sapper_engine.maths.policy import Policy
+from sapper_engine.rules.rules import Rules
+
+
+@dataclass(frozen=True)
+class Job:
+    # Servers that share one store. The bots spread over them, and move on when one fails.
+    urls: Sequence[str]
+    rows: Sequence[tuple[Rules, Policy]]
+    # For each row.
+    rounds: int
+    connections: int = 64
+    # No round begins after this long.
+    seconds: float | None = None
+    allow_faults: bool = False
+    # A row fails if faults took more than this share of its stakes, or if its exact return is below this.
+    max_faults: float = 0.01
+    min_rtp: float = 0
+    # How long a reply may take, and how long a bot tries to get its wallet back after a fault.
+    timeout: float = 30
+    patience: float = 90
+    # Play at tables of this many bots, or at the one table that is named.
+    seats: int | None = None
+    table: str | None = None
+    # Seconds before each reveal at a table, so that people can follow the play.
+    pause: float = 0
+
+    @property
+    def at_tables(self) -> bool:
+        return self.seats is not None or self.table is not None

@@ -1,0 +1,158 @@
+"""The bots at one table. They enter each board together, which leaves the server no choice of seeds."""
+
+import asyncio
+import math
+import secrets
+from collections import defaultdict
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from sapper_bots.client.planner import for_one_player
+from sapper_bots.client.seat import SeatedPlayer, share_board
+from sapper_bots.client.tasks import together
+from sapper_bots.errors import ConnectionLost, TimedOut
+from sapper_bots.referee.referee import Ruling
+from sapper_bots.runner.bot import Bot
+from sapper_bots.runner.job import Job
+from sapper_bots.runner.scoreboard import Scoreboard
+from sapper_engine.errors import SapperError
+from sapper_engine.maths.policy import Policy
+from sapper_engine.rules.rules import Rules
+
+MAX_SEATS = 8
+_MAX_MOVES = 20
+# How long the bots pause when they are not all looking at the same table.
+_PAUSE_SECONDS = 0.02
+
+
+class _Member(NamedTuple):
+    bot: Bot
+    player: SeatedPlayer
+    row: int
+    rules: Rules
+    policy: Policy
+
+
+class _WalkedOut(Exception):
+    """An interrupted bot has left a board unfinished."""
+
+
+class Party:
+    """Given no table to join, they fill one themselves."""
+
+    def __init__(self, scoreboard: Scoreboard, seats: list[tuple[Bot, int]]) -> None:
+        """`seats` has each bot with its row."""
+        self._scoreboard, self._job = scoreboard, scoreboard.job
+        self._fills_table = self._job.table is None
+        self._members = []
+        for bot, row in seats:
+            (rules, policy), player = self._job.rows[row], SeatedPlayer(bot.client, self._job.timeout)
+            self._members.append(_Member(bot, player, row, rules, for_one_player(policy)))
+        self._name = _unused_name() if self._job.table is None else self._job.table
+        # Since the last board: how often they have changed tables, and how long they have waited at this one.
+        self._moves, self._waited = 0, 0.0
+
+    async def play(self) -> None:
+        members = self._members
+        while any(self._scoreboard.has_left(member.row) for member in members):
+            await together(map(self._take_seat, members))
+            if await self._all_are_ready():
+                self._moves, self._waited = 0, 0
+                await self._play_board()
+
+    async def _take_seat(self, member: _Member) -> None:
+        """Be at the party's table, able to pay, and up with its events."""
+        client, player = member.bot.client, member.player
+        while True:
+            try:
+                await client.get_ready(member.rules.stake)
+                if not client.is_at_table:
+                    await player.sit(self._name, member.rules)
+                while await player.follow(0):
+                    pass
+                return
+            except ConnectionLost as loss:
+                if not self._job.allow_faults:
+                    raise
+                self._scoreboard.cut_off(member.bot)
+                await client.back_off(loss)
+
+    async def _all_are_ready(self) -> bool:
+        tables = [member.player.table for member in self._members]
+        sights = {(table.phase, table.commitment, *(seat.id for seat in table.seats)) for table in tables}
+        if len(sights) == 1 and self._fills_table:
+            ours = sorted(member.bot.client.player.id for member in self._members)
+            # Anyone else's seat could be the operator's.
+            if sorted(seat.id for seat in tables[0].seats) != ours:
+                return await self._move_on("someone else sat down")
+        if len(sights) == 1 and tables[0].phase == "staking":
+            return True
+        await asyncio.sleep(_PAUSE_SECONDS)
+        self._waited += _PAUSE_SECONDS
+        if self._fills_table and self._waited > self._job.timeout:
+            if not self._job.allow_faults:
+                raise TimedOut(f"the table stood still for {self._waited:.0f} s")
+            await self._move_on("nothing happened")
+        return False
+
+    async def _move_on(self, reason: str) -> Literal[False]:
+        self._name, self._moves, self._waited = _unused_name(), self._moves + 1, 0
+        if self._moves > _MAX_MOVES:
+            raise SapperError(f"{reason} at {_MAX_MOVES} of the bots' tables in a row")
+        await together(member.bot.client.close() for member in self._members)
+        return False
+
+    async def _play_board(self) -> None:
+        players = [member.player for member in self._members]
+        for member in self._members:
+            member.player.new_round(member.rules)
+        if self._fills_table:
+            share_board(players, players[0].table)
+        # Seats on one board share its luck, so a row counts only one of its seats.
+        counting = {member.row: member for member in self._members}
+        counts = [
+            counting[each.row] is each and self._scoreboard.take_from(each.row) for each in self._members
+        ]
+        await together(map(self._see_through, self._members, counts))
+
+    async def _see_through(self, member: _Member, counts: bool) -> None:
+        with suppress(_WalkedOut):
+            row = member.row if counts else None
+            await member.bot.see_through(row, member.player.referee, self._play_seat(member))
+
+    async def _play_seat(self, member: _Member) -> Ruling:
+        if await member.player.play(member.policy, self._pick, self._stays):
+            return await member.player.judge()
+        await member.player.stand()
+        member.bot.client.counted = member.bot.client.balance
+        raise _WalkedOut
+
+    async def _pick(self, player: SeatedPlayer, cell: int) -> None:
+        await asyncio.sleep(self._job.pause)
+        await player.pick(cell)
+
+    def _stays(self) -> bool:
+        """Among people a round can take minutes, so there an interrupted bot doesn't see it out."""
+        return self._fills_table or not self._scoreboard.outcome.interrupted
+
+
+def seating(job: Job) -> list[list[int]]:
+    """For each table, the row of each seat. Rows with the same options share tables."""
+    groups = defaultdict(list)
+    for row, (rules, _) in enumerate(job.rows):
+        groups[repr(rules.options)].append(row)
+    seats = job.seats or min(len(job.rows), MAX_SEATS)
+    if job.table is not None:
+        if len(groups) > 1 or len(job.rows) > seats:
+            raise SapperError(f"{len(job.rows)} rows don't fit {seats} seats on one board")
+        return [[seat % len(job.rows) for seat in range(seats)]]
+    tables = []
+    for rows in groups.values():
+        needed = math.ceil(len(rows) / seats)
+        for table in range(max(needed, min(job.connections // seats // len(groups), needed * job.rounds))):
+            tables.append([rows[(table * seats + seat) % len(rows)] for seat in range(seats)])
+    return tables
+
+
+def _unused_name() -> str:
+    return f"bots-{secrets.token_hex(6)}"
