@@ -57,7 +57,7 @@ def test_the_workers_results_add_up():
 
 def test_the_mix_has_every_game_and_the_hot_path_the_largest_supports():
     mix, hot = (rows_of(SCENARIOS[name], OFFERED, USUAL) for name in ("mix", "hot"))
-    assert {row.rules.name for row in mix} == {"pattern", "classic", "ladder", "cascade"}
+    assert {row.rules.name for row in mix} == set(SHIPPED)
     assert {row.rules.options["mines"] for row in hot} == {5, 6}
 
 
