@@ -32,6 +32,14 @@ ERROR_CODES = {
     "store_full": "no room for a new round or wallet. Open rounds still end as usual",
     "unavailable": "the store is away, and the outcome is unknown: reconnect and read `history`",
 }
+CLOSE_CODES = {
+    1001: "the server is shutting down",
+    1008: "no `hello` in time, idle for too long, a round open for too long, or a flood of requests",
+    1009: "the frame is too long",
+    1011: "a fault in the server",
+    1013: "the store is away",
+    protocol.REPLACED: "a newer connection has taken the wallet",
+}
 
 
 class Error(Struct, omit_defaults=True):
@@ -43,7 +51,7 @@ class Error(Struct, omit_defaults=True):
 
 
 class CloseCode(IntEnum):
-    """Why a connection ends. The WebSocket layer has codes of its own, such as 1009 for too long a frame."""
+    """Why a session ends. The WebSocket layer has further codes of its own."""
 
     BY_CLIENT = 1000
     SHUTDOWN = 1001

@@ -1,7 +1,7 @@
 """The exact forms in which the server sends a shape, where it has fields that may be absent.
 
 In these, a field with a default is left out while it has that default, and all others are always there.
-A shape with no form here is sent whole.
+`SentX` is the one form of shape X, and a shape with no form here is sent whole.
 """
 
 from typing import Literal
@@ -44,12 +44,12 @@ class PastRound(EndedRound, frozen=True, kw_only=True):
     outlook: Outlook | None = None
 
 
-class SentOption(shapes.OptionInfo, frozen=True, omit_defaults=True):
+class SentOptionInfo(shapes.OptionInfo, frozen=True, omit_defaults=True):
     pass
 
 
-class SentGame(shapes.GameInfo, frozen=True, omit_defaults=True, kw_only=True):
-    options: dict[str, SentOption]  # type: ignore[assignment]
+class SentGameInfo(shapes.GameInfo, frozen=True, omit_defaults=True, kw_only=True):
+    options: dict[str, SentOptionInfo]  # type: ignore[assignment]
     tables: bool
     about: str
     moves: tuple[str | int, ...]
@@ -85,13 +85,3 @@ class SentTable(shapes.Table, frozen=True, kw_only=True):
     seats: tuple[SentSeat, ...]
     last: LastBoard | None  # type: ignore[assignment]
     settings: Fields
-
-
-FORMS: dict[type[Struct], tuple[type[Struct], ...]] = {
-    shapes.Round: (OpenRound, EndedRound),
-    shapes.OptionInfo: (SentOption,),
-    shapes.GameInfo: (SentGame,),
-    shapes.Odds: (SentOdds,),
-    shapes.Seat: (SentSeat,),
-    shapes.Table: (SentTable,),
-}

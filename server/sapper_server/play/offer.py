@@ -6,7 +6,7 @@ import msgspec
 
 from sapper_engine.errors import GameError, Refused
 from sapper_engine.games.catalogue import Catalogue, find
-from sapper_engine.protocol.sent import SentGame
+from sapper_engine.protocol.sent import SentGameInfo
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
 from sapper_server.monitoring import log
@@ -21,7 +21,7 @@ class Stopped(msgspec.Struct):
 class Offer:
     def __init__(self, variants: Mapping[str, Variant], bus: Bus) -> None:
         self.variants = variants
-        self.published = [msgspec.convert(variant.describe(), SentGame) for variant in variants.values()]
+        self.published = [msgspec.convert(variant.describe(), SentGameInfo) for variant in variants.values()]
         self.recorded = Catalogue(variant.game for variant in variants.values()).recorded
         self.stopped: set[str] = set()
         self._bus = bus

@@ -1,4 +1,4 @@
-"""Plain HTTP: health, metrics, and the browser client's files."""
+"""Plain HTTP: health, metrics, the AsyncAPI document, and the browser client's files."""
 
 import re
 from collections.abc import Callable
@@ -11,6 +11,7 @@ import msgspec
 from websockets.datastructures import Headers
 from websockets.http11 import Response
 
+from sapper_engine.protocol import asyncapi
 from sapper_server.monitoring import metrics
 from sapper_server.monitoring.figures import Figures
 from sapper_server.monitoring.monitor import Monitor
@@ -72,7 +73,7 @@ def plain(status: HTTPStatus, text: str) -> Response:
 @cache
 def _files() -> dict[str, tuple[str, bytes]]:
     """By path. No request ever touches the disk, so none can name a file that isn't ours."""
-    served = {}
+    served = {"/asyncapi.json": (_TYPES["json"], msgspec.json.encode(asyncapi.document()))}
     folders = [("", files("sapper_server") / "web")]
     for prefix, folder in folders:
         for item in folder.iterdir():

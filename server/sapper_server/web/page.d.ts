@@ -1,4 +1,57 @@
-// The page's own types. Those of the wire are in protocol.d.ts.
+// The page's own types. First come those of protocol.d.ts as the page reads them, with the games' own fields.
+type Options = Protocol.Round["options"];
+type Settings = Protocol.GameInfo["settings"];
+type Status = Protocol.Round["status"];
+type Proof = Protocol.Proof;
+type Odds = Protocol.Odds;
+type Step = Protocol.Step;
+type Way = Protocol.Way;
+type Player = Protocol.Player;
+type Listing = Protocol.TableInfo;
+type Table = Protocol.Table;
+type Seat = Protocol.Seat;
+type Ladder = { targets: number[]; rain: { bound: number; tiers: number[]; tier_bounds: number[] } };
+
+interface Paytable {
+	symbols: { name: string; weights: number[]; pays: number[] }[];
+	lines: number[][];
+	ladders: { base: number[]; free: number[] };
+	bags_needed: number;
+	free_sequences: number;
+	ceiling: number;
+}
+
+interface Stage {
+	sequence: number;
+	board: number[];
+	wins: { line: number; symbol: number; length: number; pay: number }[];
+	removed: number[];
+	multiplier: number;
+	payout: number;
+	awarded: number;
+}
+
+interface Game extends Omit<Protocol.GameInfo, "ladder" | "paytable" | "estimate"> {
+	ladder?: Ladder;
+	paytable?: Paytable;
+	estimate?: { rtp: number; uncertainty: number; rounds: number };
+}
+
+/** Open or ended. `quote` is there while it is open, and `payout` once it has ended. */
+type Round = Omit<Protocol.OpenRound, "status" | "can_bank" | "payout" | "stages"> &
+	Pick<Protocol.EndedRound, "can_bank" | "payout"> &
+	Partial<Pick<Protocol.PastRound, "ended_at" | "outlook">> & { status: Status; stages?: Stage[] };
+type Cells = Pick<Round, "revealed" | "eligible" | "mines" | "hit">;
+
+/** Any reply or event. Each has only some of these. */
+type Message = Omit<Protocol.HelloReply, "commitment"> &
+	Pick<Protocol.RoundReply, "commitment"> &
+	Omit<Protocol.TableReply, "round"> &
+	Protocol.OddsReply &
+	Protocol.GuideReply &
+	Protocol.TablesReply &
+	Protocol.LeaderboardReply & { games: Game[]; round: Round; rounds: Round[] };
+
 type Child = Node | string | false | null | undefined;
 
 /** All that the page knows of a game: the default export of `games/NAME/screen.js`. */

@@ -4,12 +4,12 @@ import { cents, coins, times, title } from "../lib/format.js";
 import { who } from "../lib/names.js";
 import { session } from "../session/state.js";
 
-const outcome = (/** @type {Seat} */ { status, stake, payout }) =>
-	status === "banked" ? `Banked at ${times(payout / stake)}` : title(status);
+const outcome = (/** @type {Seat} */ { status, stake, payout = 0 }) =>
+	status === "banked" && stake ? `Banked at ${times(payout / stake)}` : title(status);
 
 /** @type {(seat: Seat, table: Table) => HTMLElement} */
 const row = (seat, { phase, picker, last }) => {
-	const { id, status, stake, quote, payout, decided } = seat;
+	const { id, status, stake, quote, payout = 0, decided } = seat;
 	const doing = {
 		staking: "Entered",
 		picking: id === picker ? "Picking" : "In",
@@ -35,7 +35,7 @@ const row = (seat, { phase, picker, last }) => {
 		"li",
 		{ "aria-current": id === picker || null, "data-status": status },
 		about,
-		!!worth && tag(payout > stake ? "b.good.more" : "b.more", cents(worth)),
+		!!worth && tag(payout > (stake ?? 0) ? "b.good.more" : "b.more", cents(worth)),
 	);
 };
 
