@@ -5,7 +5,15 @@ import shutil
 import subprocess
 import sys
 
-_CHROMIUMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# The headless shell opens no browser window for each profile, so it takes far less time.
+_CHROMIUMS = (
+    "chromium-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "chrome",
+)
 _FIREFOXES = ("firefox-esr", "firefox", "/Applications/Firefox.app/Contents/MacOS/firefox")
 NO_FIREFOX = "One browser test needs Firefox on the PATH. On Debian: apt-get install firefox-esr"
 FLAGS = [

@@ -1,7 +1,6 @@
-"""A real browser on a real server. Every test also fails on a script error, or a request to anyone else."""
+"""A real browser on a real server. A script error, or a breach of the page's policy, fails any test."""
 
 import hashlib
-from urllib.parse import urlsplit
 
 import pytest
 import pytest_asyncio
@@ -60,20 +59,12 @@ async def line(server):
         yield line
 
 
-@pytest.fixture
-def requests():
-    """The address of every request and WebSocket of every page."""
-    return []
-
-
 @fixture
-async def visit(browser, server, seeds, requests):
+async def visit(browser, server, seeds):
     """Opens a page in a profile of its own, or in a tab `beside` one, and waits `until` that state."""
     faults, contexts = [], []
-    hosts = {urlsplit(server.http_url).netloc}
 
     def watch(page):
-        page.on("websocket", lambda socket: requests.append(socket.url))
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
 
@@ -86,7 +77,6 @@ async def visit(browser, server, seeds, requests):
             context = await browser.new_context(**{"reduced_motion": "reduce", **device})
             contexts.append(context)
             context.set_default_timeout(PATIENCE_MS)
-            context.on("request", lambda request: requests.append(request.url))
             context.on("page", watch)
             if frozen:
                 # The page's clock then moves only when the test moves it.
@@ -97,7 +87,6 @@ async def visit(browser, server, seeds, requests):
             await tab.page.route_web_socket("**/ws", relay.connect)
         if script:
             await tab.page.add_init_script(script)
-        hosts.add(urlsplit(at.http_url).netloc)
         await tab.page.goto(at.http_url + path)
         ready = "#readouts dd" if path[1:2].isalpha() else f"[data-state={until}] #below:not([hidden])"
         await tab.page.wait_for_selector(ready, state="attached")
@@ -107,4 +96,3 @@ async def visit(browser, server, seeds, requests):
     for context in contexts:
         await context.close()
     assert faults == []
-    assert {urlsplit(url.removeprefix("blob:")).netloc for url in requests} <= hosts

@@ -12,7 +12,7 @@ A_ROUND = ("#balance .fitted", "#readouts dd", "#field", "#say", ".actions butto
 
 async def test_each_game_fits_and_a_notice_covers_none_of_it_and_leaves(visit):
     tab = await visit(frozen=True, **PHONE)
-    assert await tab.out_of_view(*A_ROUND, ".primer", "#stake", "#nav a") == []
+    assert await tab.out_of_view(*A_ROUND, ".primer", "#stake") == []
     await expect(tab.say.get_by_text("bank it before you hit a mine")).to_be_visible()
     await tab.go("cascade")
     assert await tab.out_of_view(*A_ROUND) == []
@@ -58,7 +58,7 @@ async def test_a_full_table_fits(visit, server):
         await bot.ask("enter", stake=COIN)
     await tab.pick(0)
     await expect(tab.figure("Next prize")).to_have_text("1.46–1.50")
-    assert await tab.out_of_view(*A_ROUND, "#seats li", "#seconds") == []
+    assert await tab.out_of_view(*A_ROUND, "#seats li", "#seconds", "#nav [aria-current]") == []
     assert await tab.accessibility_faults() == []
     await tab.press("Leave table")
     await expect(tab.button("Sit down")).to_be_visible()

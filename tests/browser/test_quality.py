@@ -13,11 +13,16 @@ pytestmark = in_browser_loop
 FILES = {path.relative_to(WEB).as_posix(): path for path in WEB.rglob("*") if path.is_file()}
 
 
-async def test_a_game_loads_when_it_is_opened_and_only_from_its_own_server(visit, server, requests):
+async def test_a_game_loads_when_it_is_opened_and_only_from_its_own_server(visit, server):
+    requests = []
+
     def loaded():
-        return {url.removeprefix(f"{server.http_url}/") or "index.html" for url in requests} - {server.url}
+        return {url.removeprefix(f"{server.http_url}/") or "index.html" for url in requests}
 
     tab = await visit()
+    tab.page.context.on("request", lambda request: requests.append(request.url))
+    await tab.page.reload()
+    await expect(tab.button("Start")).to_be_enabled()
     assert sum(FILES[name].stat().st_size for name in loaded()) < 150 * 1024
     folders = {name.split("/")[1] for name in loaded() if name.startswith("games/")}
     assert folders == {"pattern", "mines"}
@@ -86,7 +91,7 @@ async def test_the_operator_is_told_only_what_is_known(visit, server):
     await wire.frame([{"op": "start", "game": "pattern", "stake": COIN}, {"op": "reveal", "cell": 0}])
     await (await player(server)).start("cascade")
     tab = await visit("/operator")
-    pattern, _, _, cascade = [tab.page.locator("#games section").nth(index) for index in range(4)]
+    pattern, cascade = [tab.page.locator("#games section", has_text=name) for name in ("Pattern", "Cascade")]
     await expect(tab.figure("Connections")).to_have_text("2")
     await expect(pattern).to_contain_text("Too few rounds to tell")
     await expect(pattern).to_contain_text("Expected RTP96.00%")

@@ -27,6 +27,9 @@ async function open(/** @type {boolean} */ connected) {
 	const opened = await (atTables ? (await import("./tables/join.js")).openTables(address, connected) : openSolo(game));
 	for (const [index, link] of $("nav").querySelectorAll("a").entries())
 		set(link, { "aria-current": names[index] === (atTables ? "tables" : game.name) ? "page" : null });
+	// On a phone, the links scroll sideways.
+	const current = /** @type {HTMLElement} */ ($("nav").querySelector("[aria-current]"));
+	$("nav").scrollLeft = current.offsetLeft - ($("nav").clientWidth - current.clientWidth) / 2;
 	$("below").hidden = false;
 	return opened;
 }
