@@ -50,6 +50,8 @@ def rows_of(scenario: Scenario, games: ServedGames, flags: GameFlags) -> list[Ro
         if scenario.at_tables and not game.usual.shareable:
             raise SapperError(f"{game.name} can't be played at a table")
         rows += choose_rows(game, options, flags.stake, flags.policies or scenario.policies)
+    if not rows:
+        raise SapperError("the server offers only games of its own: give one's file with --game")
     for rules, policy in rows:
         if rules.stake > OPENING_BALANCE:
             raise SapperError(f"a user stakes {format_coins(OPENING_BALANCE)} coins at most: a whole wallet")

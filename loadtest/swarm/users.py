@@ -102,7 +102,7 @@ class LoadUser:
         self._settle(client, referee, await play_solo(send, referee, self._planners[row], frame_size=1), row)
 
     async def _visit(self) -> None:
-        """A connection for each round. One visit in ten vanishes in mid-round, and one in ten is a last."""
+        """A connection for each round. One visit in ten vanishes in mid-round first, and one is a last."""
         client, luck = self._clients[0], random.randrange(10)
         if luck == 0:
             referee = Referee(self._rows[0].rules, client.commitment, client.balance)
@@ -111,8 +111,8 @@ class LoadUser:
             client.vanish()
             played = referee.judge_record(await client.read_back(), client.balance).played
             self._settle(client, referee, Ruling(played), None)
-        else:
-            await self._play_round()
+            await client.get_ready(referee.rules.stake)
+        await self._play_round()
         await (self._read_back() if luck == 1 else client.close())
 
     async def _play_board(self) -> None:

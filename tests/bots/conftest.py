@@ -21,9 +21,9 @@ async def meddler(server):
     """
     async with AsyncExitStack() as stack:
 
-        async def meddle(after=None, before=None, events=None):
+        async def meddle(after=None, before=None, events=None, to=server):
             async def relay(client):
-                async with connect(server.url, proxy=None) as upstream:
+                async with connect(to.url, proxy=None) as upstream:
                     await _relay(client, upstream, before, after, events)
 
             listening = await stack.enter_async_context(serve(relay, "127.0.0.1", 0))

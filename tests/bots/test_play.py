@@ -1,16 +1,24 @@
 """`sapper play`, typed at through its prompt."""
 
 import asyncio
+import itertools
 import os
+import random
 import re
 import socket
+from contextlib import suppress
 
 import pytest
 
+from sapper import Client, SapperError
+from sapper.custom.game import load_game
 from sapper.play import play_at
 from sapper.play.visit import Wager
+from sapper_bots.runner.run import Run
 from sapper_engine.rules.money import COIN
-from tests.bots.tools import HangUp, Stingy, crooked, launch
+from sapper_engine.rules.variant import Variant
+from tests.bots.tools import HangUp, Stingy, clean, crooked, job, launch, spoil
+from tests.games.loading import FILE, KINDS, flag, variant, write_game
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")
 
@@ -25,17 +33,23 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def play(monkeypatch, capsys):
-    async def typing(url, *lines, game="pattern", honest=True):
-        left = list(lines)
+    async def typing(url, *lines, game="pattern", options=None, name=None, honest=True):
+        """A line may be a function of the prompt and the screen, which answers until it gives None."""
+        left, shown = list(lines), []
 
-        def read(_):
+        def read(prompt):
+            shown.append(f"{capsys.readouterr().out}{prompt}\n")
+            while left and callable(left[0]):
+                if (line := left[0](prompt, "".join(shown))) is not None:
+                    return line
+                left.pop(0)
             if not left:
                 raise EOFError
             return left.pop(0)
 
         monkeypatch.setattr("builtins.input", read)
-        assert await asyncio.to_thread(play_at, url, None, None, Wager(game, {}, COIN)) is honest
-        return capsys.readouterr().out
+        assert await asyncio.to_thread(play_at, url, None, name, Wager(game, options or {}, COIN)) is honest
+        return "".join(shown) + capsys.readouterr().out
 
     return typing
 
@@ -55,6 +69,127 @@ async def test_every_game_plays(server, play):
     assert "The next step: 88.1% for 2.75." in shown
     assert shown.count("Verified") == 3
     assert re.findall(r"^(\w+), .*: (?:banked|lost)", shown, re.MULTILINE) == ["cascade", "ladder", "classic"]
+
+
+def last_move_on_offer(prompt, shown):
+    """By its name, if it has one, and for three moves at most if banking is allowed."""
+    if prompt.startswith("Enter to play"):
+        return None
+    if "bank" in prompt and shown.count(" > ") > 3:
+        return "b"
+    return re.findall(r"^(?:\d+ )?(\w+)  +(?:about )?[\d.]+%", shown, re.MULTILINE)[-1].upper()
+
+
+@pytest.mark.parametrize("name", KINDS)
+async def test_every_kind_of_game_plays(make_server, play, name):
+    server = await make_server(games={name: variant(name)})
+    shown = await play(server.url, "", last_move_on_offer, "token", game=flag(name))
+    assert variant(name).game.__doc__ in " ".join(shown.split())
+    assert shown.count("Verified against its commitment") == 1
+    async with Client(server.url, token=re.search(r"the wallet: (\w+)", shown)[1]) as client:
+        (round,) = await client.history()
+    assert round.status in ("banked", "lost")
+    assert all(f"{field}: {value}" in shown for field, value in round.shown.items())
+
+
+async def test_moves_show_their_chance_and_prize_and_options_take_labels(make_server, play):
+    server = await make_server(games={name: variant(name) for name in ("tower", "coin", "gauntlet")})
+    lines = ["doors 2", "", "2", "up", "1", lambda prompt, _: "b" if "bank" in prompt else None]
+    lines += [
+        "game coin",
+        f"game {flag('coin')}",
+        "side edge",
+        "side Tails",
+        f"game {flag('gauntlet')}",
+        "",
+        "b",
+    ]
+    shown = await play(server.url, *lines, game=flag("tower"), options={"doors": "4"})
+    for expected in (
+        "Option doors: 2 to 4.",
+        "Next: tower, doors 4",
+        "floor: 0\n0  50.0% for 1.96\n1  50.0% for 1.96\nmove > ",
+        "Move 2 is not on offer",
+        "'up' is no command or move",
+        "give that file with --game",
+        "Option side: heads, tails.",
+        "Side must be one of heads (0), tails (1)",
+        "Next: coin, side tails",
+        "0 sneak   75.0% to go on\n1 charge  50.0% to go on",
+        "nothing to bank",
+    ):
+        assert expected in shown
+
+
+async def test_in_a_round_a_games_own_words_come_before_commands(make_server, play, tmp_path):
+    node = "Choice({self.moves[state]: state + 1}) if state < 3 else Paid(Fraction(1, 2))"
+    more = "moves = ('stand', 'q', 'help')\n    def show(self, state): return {'sly': '\\x1b[2J'}"
+    file = str(write_game(tmp_path, node, more))
+    server = await make_server(games={"mine": Variant(load_game(file))})
+    shown = await play(server.url, "", "stand", "q", "help", game=file)
+    assert ("Paid 0.50 on a stake of 1." in shown, "\x1b" in shown) == (True, False)
+
+
+async def test_another_version_of_the_file_is_not_played(make_server, play, tmp_path):
+    (tmp_path / "edited.py").write_text(FILE.read_text() + "# edited\n")
+    with pytest.raises(SapperError, match="yours is another version"):
+        await play((await make_server(games={"coin": variant("coin")})).url, game="edited.py:Coin")
+
+
+def two_reveals(prompt, shown):
+    if prompt.startswith("cell"):
+        return re.findall(r"^ +(\d+) ", shown, re.MULTILINE)[-1]
+    if prompt.startswith("b to bank"):
+        return "b" if prompt in shown[: -len(prompt)] else "s"
+    return None
+
+
+async def test_a_person_plays_at_a_table_with_a_bot(server, play):
+    running = Run(job(server.url, "first:2", game="classic", options={"mines": 1}, table="café", rounds=2))
+    playing = asyncio.create_task(running.play())
+    async with Client(server.url) as watcher:
+        while not await watcher.tables():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+    lines = [
+        "tables",
+        "sit cafe\u0301",
+        "mines 2",
+        "b",
+        "",
+        two_reveals,
+        "stake 2",
+        "",
+        two_reveals,
+        "stand",
+        "",
+    ]
+    shown = await play(server.url, *lines)
+    for expected in (
+        "'café': classic, cells 25, mines 1; 1 of 8 seats taken",
+        "Next: classic, cells 25, mines 1, stake 2, at table 'café'.",
+        "until you have left the table",
+        "No round is open",
+        "you picking",
+        "Any cell: 96.0% for",
+        "which forfeits it",
+    ):
+        assert expected in shown
+    assert shown.count("Verified against its commitment") == clean(await playing).verified == 2
+
+
+async def test_a_person_at_a_crooked_table_gets_evidence(make_server, play):
+    server = await make_server(games=crooked(Stingy), turn_seconds=0.5)
+    lines = ["sit den", *["", lambda prompt, _: "0" if prompt.startswith("cell") else None] * 20]
+    assert "The server broke the rules" in await play(server.url, *lines, honest=False)
+
+
+async def test_the_leaderboard_marks_your_own_row(server, play):
+    def until_listed(_, shown):
+        return None if "in 1 round" in shown else "leaderboard day"
+
+    async with Client(server.url, name="Ann (you)"):
+        shown = await play(server.url, "", "0", "b", until_listed, name="Ann")
+    assert " 1. 'Ann' (you): +0.192037 in 1 round" in shown
 
 
 async def test_mistakes_are_explained_and_cost_nothing(server, play):
@@ -117,3 +252,24 @@ async def test_without_an_address_it_starts_the_local_server_and_keeps_the_walle
     assert b"Balance 999." in output
     with socket.socket() as probe:
         assert probe.connect_ex(("127.0.0.1", port)) != 0
+
+
+async def test_junk_in_any_field_ends_in_a_message_and_never_a_traceback(meddler, monkeypatch, capsys):
+    chance, commands = (
+        random.Random(1),
+        ["", "0", "b", "", "history", "tables", "leaderboard", "sit den", "stand"],
+    )
+    for _ in range(25):
+        frames, victim, lines = itertools.count(), chance.randrange(14), iter(commands)
+        url = await meddler(
+            lambda _, replies, frames=frames, victim=victim: next(frames) == victim and spoil(replies, chance)
+        )
+        monkeypatch.setattr("builtins.input", lambda _, lines=lines: next(lines, "q"))
+        with suppress(SapperError):
+            await asyncio.to_thread(play_at, url, None, None, Wager("pattern", {}, COIN))
+    shown = capsys.readouterr().out
+    assert ("broke the rules" in shown, "breaks the protocol" in shown, "\x1b" in shown) == (
+        True,
+        True,
+        False,
+    )

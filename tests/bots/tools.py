@@ -1,6 +1,7 @@
 """What the bots' tests share."""
 
 import asyncio
+import copy
 import sys
 
 from typer.testing import CliRunner
@@ -65,3 +66,20 @@ async def sapper(*arguments):
 async def launch(*arguments, **more):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
     return await asyncio.create_subprocess_exec(sys.executable, "-m", "sapper", *arguments, **pipes, **more)
+
+
+JUNK = [None, True, -1, 2**63, 1.5, float("nan"), "", "\x1b[2J", b"\xff", [], [[]], [None], {}, {"proof": {}}]
+
+
+def spoil(message, chance):
+    """Put junk in one place of a message, or take that place out."""
+    places, holders = [], [message]
+    for holder in holders:
+        keys = list(holder) if isinstance(holder, dict) else range(min(len(holder), 3))
+        places += [(holder, key) for key in keys]
+        holders += [holder[key] for key in keys if isinstance(holder[key], dict | list)]
+    holder, key = chance.choice(places)
+    if chance.random() < 0.15:
+        del holder[key]
+    else:
+        holder[key] = copy.deepcopy(chance.choice(JUNK))

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.bots.tools import Stingy, crooked
+from tests.games.loading import flag
 
 LOCUSTFILE = Path(__file__).parents[2] / "loadtest" / "locustfile.py"
 
@@ -20,13 +21,30 @@ class Forgetful:
     def move(self, view):
         return sapper.BANK if view.steps else random.choice(view.eligible)
 """
+# Holds up each worker for longer than the run lasts, before it can tell the master that it has begun.
+SLOW_START = """
+import time
+from locust import events
+
+@events.test_start.add_listener
+def dawdle(environment, **_):
+    time.sleep(1.2 * environment.parsed_options.worker)
+"""
 
 
 @pytest.fixture
 def locust(tmp_path):
-    async def run(flags, users=4, seconds=1):
+    async def run(flags, users=4, seconds=1, more=()):
         process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-m", "locust", "-f", LOCUSTFILE, "--headless", "--only-summary"),
+            *(
+                sys.executable,
+                "-m",
+                "locust",
+                "-f",
+                ",".join(map(str, [*more, LOCUSTFILE])),
+                "--headless",
+                "--only-summary",
+            ),
             *f"--users {users} --spawn-rate 100 --run-time {seconds} --think 0.1 {flags}".split(),
             cwd=tmp_path,
             stdin=asyncio.subprocess.DEVNULL,
@@ -52,16 +70,15 @@ def failures(output):
     return re.findall(r"^Failed: (.*)", output, re.MULTILINE)
 
 
-def free_port():
+def two_processes():
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+        port = probe.getsockname()[1]
+    return f"--processes 2 --master-bind-host 127.0.0.1 --master-bind-port {port} --master-port {port}"
 
 
 async def test_every_scenario_passes_on_a_private_server_from_two_processes(locust, tmp_path):
-    port = free_port()
     code, output = await locust(
-        f"--processes 2 --master-bind-host 127.0.0.1 --master-bind-port {port} --master-port {port} "
-        "--policy first:2 --max-p99 60000 --html report.html",
+        f"{two_processes()} --policy first:2 --max-p99 60000 --html report.html",
         users=10,
         seconds=2,
     )
@@ -82,6 +99,21 @@ async def test_every_scenario_passes_on_a_private_server_from_two_processes(locu
         "reveal to all seats",
     ):
         assert f'"name": "{name}"' in report
+
+
+async def test_the_master_waits_for_workers_that_were_slow_to_begin(locust, server, tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW_START)
+    code, output = await locust(
+        f"{two_processes()} --host {server.url} --tags mix --game dice", more=["slow.py"]
+    )
+    assert (code, scenarios(output)) == (0, {"mix"}), output
+    assert re.search(r"wallets read back +4\b", output)
+
+
+async def test_a_game_of_ones_own_on_a_private_server(locust):
+    code, output = await locust(f"--game {flag('coin')} -o side=tails", users=9)
+    assert (code, scenarios(output)) == (0, {"hot", "mix", "churn"}), output
+    assert "coin side=1" in output
 
 
 async def test_a_tag_chooses_a_scenario_and_a_file_its_policy(locust, server, tmp_path):

@@ -5,14 +5,17 @@ import json
 
 import pytest
 
+from sapper.rows import choose_rows
+from sapper_bots.runner.job import Job
 from sapper_bots.runner.run import Run
 from sapper_engine.games.ladder.game import Ladder
 from sapper_engine.games.mines.pattern import Pattern, PatternRules
 from sapper_engine.rules.draw import below
 from sapper_engine.rules.replay import Mismatch
 from sapper_engine.rules.variant import Variant
-from tests.bots.tools import HangUp, Stingy, crooked, ended, job, report, run
+from tests.bots.tools import HangUp, Stingy, clean, crooked, ended, job, report, run
 from tests.engine.play import check_round
+from tests.games.loading import variant
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")
 
@@ -114,6 +117,7 @@ def skip_the_reveal(replies):
         (change("round", "id", to="another"), "`id` should be"),
         (change("round", "status", to="voided"), "`status` should be 'banked'"),
         (change("round", "settings", to={}), "`settings` should be"),
+        (lambda replies: ended(replies)["round"].update(source="0" * 64), "`source` should be None"),
         (change("round", "proof", to=None), "without a proof"),
         (change("round", "proof", "server_seed", to="0" * 64), "not the one that was committed to"),
         (change("round", "proof", "client_seed", to="ours"), "not drawn with the client's seed"),
@@ -124,6 +128,7 @@ def skip_the_reveal(replies):
         (lambda replies: replies[0].update(balance=0), "the balance should be"),
         (lambda replies: replies[1]["round"].update(eligible=[1]), "after `reveal`, `eligible` should be"),
         (refuse_the_bank, "a legal request was refused"),
+        (lambda replies: replies[0].update(ok=False, error={"code": "rate_limited"}), "skipped one"),
         (skip_the_reveal, "skipped one of the bot's moves"),
     ],
 )
@@ -167,3 +172,22 @@ async def test_a_history_that_lies_about_a_cut_round_is_a_foul(meddler, spoil, r
 
     outcome = await run(await meddler(cut_and_lie), "first:1", allow_faults=True)
     assert reason in outcome.foul.reason
+
+
+@pytest.mark.parametrize("cut", [False, True])
+@pytest.mark.parametrize("source", ["honest", "0" * 64, None])
+async def test_a_users_game_is_held_to_its_source(make_server, meddler, source, cut):
+    frames = itertools.count()
+
+    def relabel(_, replies):
+        if cut and next(frames) == 1:
+            raise HangUp
+        for round in replies[0].get("rounds", [replies[0].get("round", {})]):
+            round.update({} if source == "honest" else {"source": source})
+
+    url = await meddler(relabel, to=await make_server(games={"coin": variant("coin")}))
+    outcome = await Run(Job([url], choose_rows(variant("coin"), {}, "1", ()), 1, allow_faults=True)).play()
+    if source == "honest":
+        assert clean(outcome).verified == 1
+    else:
+        assert "`source` should be" in outcome.foul.reason

@@ -1,0 +1,57 @@
+"""Locust's users, which need no Locust."""
+
+import pytest
+
+from loadtest.swarm.results import Results
+from loadtest.swarm.scenarios import SCENARIOS, GameFlags, rows_of
+from loadtest.swarm.users import LoadUser
+from sapper.served import ServedGames
+from sapper_bots.client.session import published_games
+from sapper_engine.errors import SapperError
+from sapper_engine.maths.tally import Tally
+from tests.games.loading import KINDS, flag, variant
+
+
+async def play(server, scenario, game, rounds, stake="1"):
+    """The results, and the operations that were reported."""
+    games, reported = ServedGames(await published_games(server.url), None), []
+    rows = rows_of(SCENARIOS[scenario], games, GameFlags(games.load(game), {}, stake, ["first:2"]))
+    results = Results({scenario: [Tally()]})
+    user = LoadUser(scenario, server.url, rows, 0.001, lambda *report: reported.append(report), results)
+    for _ in range(rounds):
+        await user.play()
+    await user.leave()
+    assert [report for report in reported if report[3]] == []
+    assert results.tallies[scenario][0].rounds == rounds
+    return results, [report[0] for report in reported]
+
+
+@pytest.mark.parametrize("name", KINDS)
+async def test_every_kind_of_game_in_every_solo_scenario(make_server, name):
+    server = await make_server(games={name: variant(name)})
+    for scenario in ("hot", "mix", "churn"):
+        _, operations = await play(server, scenario, flag(name), rounds=4)
+        assert ("odds" in operations) == (scenario == "hot" and bool(variant(name).usual.names))
+
+
+async def test_a_visit_that_vanishes_forfeits_a_round_that_is_not_counted(server, monkeypatch):
+    monkeypatch.setattr("random.randrange", lambda _: 0)
+    _, operations = await play(server, "churn", "pattern", rounds=3)
+    assert operations.count("start") == 6
+
+
+@pytest.mark.parametrize("scenario", ["mix", "tables"])
+async def test_users_who_run_out_of_coins_move_to_new_wallets(server, scenario):
+    results, _ = await play(server, scenario, "pattern", rounds=40, stake="1000")
+    assert results.wallets > (4 if scenario == "tables" else 1)
+
+
+async def test_the_mix_leaves_out_a_game_whose_file_we_do_not_hold(make_server):
+    server = await make_server(games={name: variant(name) for name in ("coin", "guess")})
+    games = ServedGames(await published_games(server.url), None)
+    with pytest.raises(SapperError, match="--game"):
+        rows_of(SCENARIOS["mix"], games, GameFlags(None, {}, "1", ()))
+    games.load(flag("guess"))
+    assert {row.rules.name for row in rows_of(SCENARIOS["mix"], games, GameFlags(None, {}, "1", ()))} == {
+        "guess"
+    }
