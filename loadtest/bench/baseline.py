@@ -11,16 +11,17 @@ import json
 import secrets
 import sys
 from contextlib import suppress
+from functools import cache
 
 import msgpack
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from redis.asyncio import Redis
 from redis.commands.core import AsyncScript
 from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 
-from sapper_engine.games.mines.cells import cells_of
-from sapper_engine.games.mines.pattern_tables import CELLS, legal_boards
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import below, commit, words
 from sapper_engine.rules.money import OPENING_BALANCE
@@ -33,7 +34,16 @@ end
 redis.call('RPUSH', KEYS[2], ARGV[2])
 return redis.call('INCRBY', KEYS[1], ARGV[1])
 """
-_BITS = 1 << np.arange(CELLS, dtype=np.uint16)
+_BITS = 1 << np.arange(16, dtype=np.uint16)
+
+
+@cache
+def legal_boards(mines: int) -> NDArray[np.uint16]:
+    """Those on which no 2×2 square holds exactly three mines, as masks."""
+    boards = np.arange(1 << 16, dtype=np.uint16)
+    grids = (boards[:, None] & _BITS > 0).reshape(-1, 4, 4)
+    squares = sliding_window_view(grids, (2, 2), axis=(1, 2)).sum(axis=(3, 4))
+    return boards.compress((np.bitwise_count(boards) == mines) & (squares != 3).all(axis=(1, 2)))
 
 
 class PlainSession:
@@ -58,7 +68,7 @@ class PlainSession:
         return {"ok": False, "error": {"code": "no_round", "message": "no round is open"}}
 
     async def start(self, request: Fields) -> Fields:
-        self.support = np.asarray(legal_boards(request["options"]["mines"]))
+        self.support = legal_boards(request["options"]["mines"])
         self.pot = request["stake"] * len(self.support) * 96 // 100
         self.client_seed = request["client_seed"]
         self.board = int(self.support[below(words(self.seed, self.client_seed), len(self.support))])
@@ -82,7 +92,8 @@ class PlainSession:
         return {"ok": True, "round": shown, "balance": self.balance}
 
     async def end(self, status: str, payout: int) -> Fields:
-        self.round.update(status=status, payout=payout, mines=cells_of(self.board))
+        mines = [cell for cell in range(16) if self.board >> cell & 1]
+        self.round.update(status=status, payout=payout, mines=mines)
         self.round["proof"] = proof(self.seed, self.client_seed, commit(self.seed))
         await self.pay(payout)
         ended, self.round, self.seed = self.round, {}, secrets.token_hex(32)

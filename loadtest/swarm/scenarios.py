@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sapper.options import TypedOptions
 from sapper.rows import Row, choose_rows
 from sapper.served import ServedGames
+from sapper_bots.runner.bot_client import check_stake
 from sapper_engine.errors import OtherVersion, SapperError
 from sapper_engine.maths.policy import choices_in
-from sapper_engine.rules.money import OPENING_BALANCE, format_coins
 from sapper_engine.rules.variant import Variant
 
 
@@ -53,8 +53,7 @@ def rows_of(scenario: Scenario, games: ServedGames, flags: GameFlags) -> list[Ro
     if not rows:
         raise SapperError("the server offers only games of its own: give one's file with --game")
     for rules, policy in rows:
-        if rules.stake > OPENING_BALANCE:
-            raise SapperError(f"a user stakes {format_coins(OPENING_BALANCE)} coins at most: a whole wallet")
+        check_stake(rules.stake)
         if scenario.at_tables and policy.stateless and not choices_in(rules, policy, rules.start, 0):
             raise SapperError(f"policy {policy.name} banks at once, but a table needs a reveal first")
     return rows

@@ -47,7 +47,9 @@ def measure(request: BotsRequest, evidence_folder: Path | None) -> Document:
         total = None if job.table and not request.rounds else job.rounds * len(job.rows)
         with progress_bar("Playing", total) as advance:
             progress = by_rounds_or_time(advance, total, job.seconds) if total and job.seconds else advance
-            outcome = run_job(job, make_job, request.process_count(), progress, stop.is_set)
+            outcome = run_job(
+                job, make_job, request.process_count(), lambda more: progress(more) or stop.is_set()
+            )
     if not (outcome.foul or outcome.verified or outcome.faults):
         raise outcome.error or SapperError("the run ended before any round did")
     evidence = outcome.foul.save(evidence_folder or Path()) if outcome.foul else None
@@ -58,10 +60,7 @@ async def _fitted_to_table(request: BotsRequest, url: str, name: str) -> BotsReq
     """A table that is open already has its game and its options."""
     async with Client(url) as client:
         table = await find_table(client, name)
-    print(
-        f"{'Joining' if table else 'Opening'} table {quoted(name.strip())}. Ctrl-C leaves it.",
-        file=sys.stderr,
-    )
+    print(f"{'Joining' if table else 'Opening'} table {quoted(name)}. Ctrl-C leaves it.", file=sys.stderr)
     # Only a shipped game's name is taken from a server, and never that of a file.
     return (
         replace(request, game=find(SHIPPED, table.game).name, options={**table.options}) if table else request

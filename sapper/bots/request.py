@@ -10,11 +10,11 @@ from sapper.options import TypedOptions
 from sapper.rows import Row, choose_rows
 from sapper.served import ServedGames
 from sapper_bots.client.core import socket_url
+from sapper_bots.runner.bot_client import check_stake
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.party import MAX_SEATS
 from sapper_engine.errors import SapperError
 from sapper_engine.protocol.shapes import GameInfo
-from sapper_engine.rules.money import OPENING_BALANCE, format_coins
 from sapper_engine.rules.variant import Variant
 
 DEFAULT_ROUNDS = 20_000
@@ -69,8 +69,7 @@ class BotsRequest:
         # One bot is company enough, unless more are asked for.
         policies = self.policies or (() if self.table is None else (_TABLE_POLICY,))
         rows = choose_rows(game, self.options, self.stake, policies)
-        if rows[0].rules.stake > OPENING_BALANCE:
-            raise SapperError(f"a bot stakes {format_coins(OPENING_BALANCE)} coins at most: a whole wallet")
+        check_stake(rows[0].rules.stake)
         return rows
 
     def job(self, url: str, published: Mapping[str, GameInfo]) -> Job:

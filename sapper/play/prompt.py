@@ -2,24 +2,18 @@
 
 import re
 import sys
-import time
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from rich.console import Console
-from rich.text import Text
-
-from sapper.play import screen
+from sapper.play import wording
+from sapper.play.screen import Screen
 from sapper.play.visit import Visit, Wager
 from sapper_bots.client.blocking import block_on
 from sapper_bots.errors import ConnectionLost, Unreachable
 from sapper_bots.referee.foul import Foul
 from sapper_bots.referee.referee import Ruling
-from sapper_engine.errors import SapperError, inert, quoted
-from sapper_engine.rules.money import REFILL_BELOW, format_coins, parse_coins
-from sapper_engine.rules.picture import Line
-from sapper_engine.rules.round import REFUNDED
+from sapper_engine.errors import SapperError, quoted
+from sapper_engine.rules.money import parse_coins
 
 HELP = """\
 Enter               start a round, or make its only move
@@ -30,29 +24,24 @@ stake 2.50          set the stake, in coins
 game ladder         change the game, by its name or its FILE.py
 mines 5             set an option of the game
 tables              list the open tables
-sit NAME, stand     take a seat, or give it up. There you also stay, or s
+sit NAME, stand     take a seat, or give it up. At a table, s stays in the round
 leaderboard [day]   the named players with the most profit
 refill              top up a wallet that holds under 10 coins
 history             your last rounds
 token [TOKEN]       show the wallet's key, or change to another wallet
 quit, q             leave
 
-A move is shown with its chance of not losing, and what banking would pay after it.
-The commitment fixes a round's draw before you play. Each round is checked against it."""
-_STYLES = {
-    **{"strong": "bold", "faint": "dim", "safe": "green", "mine": "red"},
-    **{"hit": "bold reverse red", "win": "bold yellow", "gain": "bold green"},
-}
+A move shows its chance of not losing, and what banking would pay after it.
+A commitment fixes each round's draw before you play, and is checked afterwards."""
 _NUMBER = re.compile(r"[0-9]{1,9}")
-_STAGE_SECONDS = 0.5
 
 
 class Prompt:
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
-        self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+        self._screen = Screen(visit)
+        self._say = self._screen.say
         self._cut_off = self._warned = False
-        self._news = ""
 
     def run(self) -> bool:
         """False if the server was caught in a foul, which ends the game."""
@@ -61,13 +50,13 @@ class Prompt:
                 import readline  # noqa: F401 - gives `input` its line editing
         visit = self._visit
         self._say(f"{block_on(visit.arrive())} The coins are play money. Type help for the commands.")
-        self._list(["", *screen.about(visit.rules)])
-        self._show_wallet()
+        self._say("", *wording.about(visit.rules))
+        self._screen.show_wallet()
         try:
             while (line := self._read()) is not None:
                 self._attempt(line)
         except Foul as foul:
-            self._say(f"The server broke the rules: {foul}.", "bold red")
+            self._say(f"The server broke the rules: {foul}.", style="bold red")
             self._say(f"Evidence: {foul.save(Path()) or 'could not be saved'}")
             return False
         if visit.in_round:
@@ -97,7 +86,7 @@ class Prompt:
             if warned or self._cut_off or self._visit.seat or not self._visit.in_round:
                 return None
             self._warned = True
-            self._say("Leaving now forfeits the round. Finish it, or quit again.", "yellow")
+            self._say("Leaving now forfeits the round. Finish it, or quit again.", style="yellow")
 
     def _hint(self) -> str:
         visit = self._visit
@@ -134,9 +123,9 @@ class Prompt:
             raise
         except (ConnectionLost, Unreachable, KeyboardInterrupt) as loss:
             self._cut_off = True
-            self._say(f"Cut off: {str(loss) or 'you interrupted the request'}.", "yellow")
+            self._say(f"Cut off: {str(loss) or 'you interrupted the request'}.", style="yellow")
         except SapperError as error:
-            self._say(f"{str(error)[:1].upper()}{str(error)[1:]}.", "yellow")
+            self._say(f"{str(error)[:1].upper()}{str(error)[1:]}.", style="yellow")
 
     def _obey(self, word: str, argument: str) -> None:
         visit, client = self._visit, self._visit.client
@@ -144,31 +133,31 @@ class Prompt:
             case _ if argument and word in visit.rules.game.options:
                 self._change(word, argument)
             case "help" | "h" | "?":
-                self._console.print(HELP)
+                self._say(*HELP.splitlines())
             case "rules":
-                self._list(screen.about(visit.rules))
+                self._say(*wording.about(visit.rules))
             case "" | "start" if not (visit.in_round or visit.seat):
                 self._go_on(block_on(visit.start()))
             case "" if visit.in_round and len(visit.rules.names) == 1:
                 self._go_on(block_on(visit.move(0)))
             case "" | "start":
-                self._go_on(None)
+                self._go_on()
             case "bank" | "b":
                 self._go_on(block_on(visit.move(None)))
             case "stay" | "s" if visit.seat:
                 block_on(visit.stay())
-                self._go_on(None)
+                self._go_on()
             case "history":
                 rounds = block_on(client.history(10))
-                self._list(map(screen.past_round, rounds))
-                self._say("The latest is first." if rounds else "No round has ended yet.", "dim")
+                self._say(*map(wording.past_round, rounds))
+                self._say("The latest is first." if rounds else "No round has ended yet.", style="dim")
             case "leaderboard":
                 rows = block_on(client.leaderboard("day" if argument.lower() == "day" else "all", 10))
-                self._list(screen.leader(rank, row, client.player.id) for rank, row in enumerate(rows, 1))
-                self._say("It ranks those who gave a name, as with --name.", "dim")
+                self._say(*(wording.leader(rank, row, client.player.id) for rank, row in enumerate(rows, 1)))
+                self._say("It ranks those who gave a name, as with --name.", style="dim")
             case "tables":
-                self._list(map(screen.listed_table, block_on(client.tables())))
-                self._say("Type sit and a name, to join that table or open it.", "dim")
+                self._say(*map(wording.listed_table, block_on(client.tables())))
+                self._say("Type sit and a name, to join that table or open it.", style="dim")
             case "token" if not argument:
                 self._say(f"Whoever has this has the wallet: {client.token}")
             case _:
@@ -197,81 +186,29 @@ class Prompt:
                 block_on(visit.use_wallet(value))
             case "sit":
                 block_on(visit.sit(value))
-                self._tell_news()
+                self._screen.show_table()
             case "game":
                 visit.choose(Wager(visit.games.load(value).lower(), {}, wager.stake))
         if visit.wager.game != wager.game:
-            self._list(screen.about(visit.rules))
-        self._show_wallet()
+            self._say(*wording.about(visit.rules))
+        self._screen.show_wallet()
 
     def _reconnect(self) -> None:
         ruling = block_on(self._visit.recover())
         self._cut_off = False
         self._say("Connected again.")
         if ruling:
-            self._show_end(ruling)
-        self._show_wallet()
+            self._screen.show_end(ruling.played)
+        self._screen.show_wallet()
 
-    def _go_on(self, ruling: Ruling | None) -> None:
+    def _go_on(self, ruling: Ruling | None = None) -> None:
         """Show the round's next choice, or its end. At a table that means waiting, unless Ctrl-C stops it."""
         visit = self._visit
         with suppress(KeyboardInterrupt):
-            while (
-                visit.seat
-                and visit.turn in ("wait", "over")
-                and not (ruling := block_on(visit.wait(visit.seat)))
-            ):
-                self._tell_news()
+            while visit.is_waiting and not (ruling := block_on(visit.wait())):
+                self._screen.show_table()
         if ruling:
-            self._show_end(ruling)
-            self._show_wallet()
-        elif not visit.seat or visit.turn in ("pick", "decide"):
-            referee = visit.referee
-            if not referee.moves:
-                self._say(f"Commitment {referee.commitment}", "dim")
-            self._draw([[], *screen.open_round(referee.rules, referee.state, referee.moves)])
-            if visit.seat:
-                self._say(f"Your turn: you have {visit.seat.table.seconds_left or 0:.0f} s.", "bold")
-
-    def _tell_news(self) -> None:
-        visit = self._visit
-        if visit.seat and (news := screen.news(visit.seat.table, visit.client.player.id)) != self._news:
-            self._news = news
-            self._say(news, "dim")
-
-    def _show_end(self, ruling: Ruling) -> None:
-        played, referee = ruling.played, self._visit.referee
-        if played is None:
-            self._say("The round never began, and cost nothing.")
-            return
-        if "proof" in referee.shown and played.status not in REFUNDED:
-            lines = list(screen.ended_round(played))
-            # The round is settled already, so Ctrl-C only skips the show.
-            with suppress(KeyboardInterrupt):
-                self._draw([[], *lines] if lines and lines[0] else lines)
-        checked = " Verified against its commitment." if referee.is_proved else " It can't be proved."
-        self._draw([[*screen.result(played), (checked, "faint")]])
-
-    def _show_wallet(self) -> None:
-        visit, balance = self._visit, self._visit.client.balance
-        refill = " Type refill for more." if balance < REFILL_BELOW else ""
-        table = f", at table {quoted(visit.seat.table.name)}" if visit.seat else ""
-        self._say("")
-        self._say(
-            f"Balance {format_coins(balance)}.{refill} Next: {screen.next_round(visit.rules)}{table}.", "bold"
-        )
-
-    def _draw(self, lines: list[Line]) -> None:
-        for place, line in enumerate(lines):
-            if place and not line and self._console.is_terminal:
-                time.sleep(_STAGE_SECONDS)
-            self._console.print(
-                Text.assemble(*((inert(text[:1000]), _STYLES.get(tone, "")) for text, tone in line))
-            )
-
-    def _list(self, lines: Iterable[str]) -> None:
-        for line in lines:
-            self._say(line)
-
-    def _say(self, text: str, style: str = "") -> None:
-        self._console.print(Text(inert(text[:1000]), style))
+            self._screen.show_end(ruling.played)
+            self._screen.show_wallet()
+        elif not visit.is_waiting:
+            self._screen.show_choice()

@@ -1,106 +1,75 @@
-"""What the terminal shows, as lines in the tones that games draw their own rounds in."""
+"""Showing a visit. All text goes out inert, since a server or another player may have written it."""
 
-import inspect
-import textwrap
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 
-from sapper.report.formats import counted
-from sapper_engine.errors import quoted
-from sapper_engine.protocol import shapes
-from sapper_engine.rules.contract import Fields, State
-from sapper_engine.rules.money import format_coins
-from sapper_engine.rules.picture import Line, offer
-from sapper_engine.rules.round import Round, Status
-from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.view import odds
+from rich.console import Console
+from rich.text import Text
 
-_ENDINGS = {
-    Status.LOST: "Lost.",
-    Status.FORFEITED: "Forfeited: the round was cut off.",
-    Status.VOIDED: "Voided: the server stopped, and your stake is back.",
-    Status.WITHDRAWN: "Withdrawn: your stake is back.",
-}
-_MOST_DRAWS = 30
+from sapper.play import wording
+from sapper.play.visit import Visit
+from sapper_engine.errors import inert, quoted
+from sapper_engine.rules.money import REFILL_BELOW, format_coins
+from sapper_engine.rules.picture import Line
+from sapper_engine.rules.round import REFUNDED, Round
+
+_STYLES = {"strong": "bold", "faint": "dim", "safe": "green", "mine": "red"}
+_STYLES |= {"hit": "bold reverse red", "win": "bold yellow", "gain": "bold green"}
+_PAUSE_SECONDS = 0.5
 
 
-def about(rules: Rules) -> Iterator[str]:
-    """A game's rules, and its options."""
-    for paragraph in inspect.cleandoc(type(rules.game).__doc__ or "It has no written rules.").split("\n\n"):
-        yield from textwrap.wrap(paragraph, 80)
-    for name, (values, _, labels) in rules.game.options.items():
-        is_span = not labels and isinstance(values, range) and values.step == 1
-        listed = f"{values[0]} to {values[-1]}" if is_span else ", ".join(map(str, labels or values))
-        yield textwrap.shorten(f"Option {name}: {listed}.", 160)
+class Screen:
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+        self._news = ""
 
+    def say(self, *lines: str, style: str = "") -> None:
+        for line in lines:
+            self._console.print(Text(inert(line[:1000]), style))
 
-def terms(game: str, options: Fields, stake: int | None = None) -> str:
-    staked = [] if stake is None else [f"stake {format_coins(stake)}"]
-    return ", ".join([game, *(f"{name} {value}" for name, value in options.items()), *staked])
+    def show_wallet(self) -> None:
+        visit, balance = self._visit, self._visit.client.balance
+        refill = " Type refill for more." if balance < REFILL_BELOW else ""
+        table = f", at table {quoted(visit.seat.table.name)}" if visit.seat else ""
+        wager = wording.next_round(visit.rules)
+        self.say("", f"Balance {format_coins(balance)}.{refill} Next: {wager}{table}.", style="bold")
 
+    def show_table(self) -> None:
+        """If it has changed."""
+        visit = self._visit
+        if visit.seat and (news := wording.news(visit.seat.table, visit.client.player.id)) != self._news:
+            self._news = news
+            self.say(news, style="dim")
 
-def next_round(rules: Rules) -> str:
-    options: Fields = dict(rules.options)
-    for name, (values, _, labels) in rules.game.options.items():
-        options[name] = labels[values.index(options[name])] if labels else options[name]
-    return terms(rules.name, options, rules.stake)
+    def show_choice(self) -> None:
+        referee, seat = self._visit.referee, self._visit.seat
+        if not referee.moves:
+            self.say(f"Commitment {referee.commitment}", style="dim")
+        self._draw(wording.open_round(referee.rules, referee.state, referee.moves))
+        if seat:
+            self.say(f"Your turn: you have {seat.table.seconds_left or 0:.0f} s.", style="bold")
 
+    def show_end(self, played: Round | None) -> None:
+        referee = self._visit.referee
+        if played is None:
+            return self.say("The round never began, and cost nothing.")
+        if "proof" in referee.shown and played.status not in REFUNDED:
+            # The round is settled already, so Ctrl-C only skips the show.
+            with suppress(KeyboardInterrupt):
+                self._draw(wording.ended_round(played))
+        checked = " Verified against its commitment." if referee.is_proved else " It can't be proved."
+        return self._print([wording.result(played), (checked, "faint")])
 
-def open_round(rules: Rules, state: State, moves: list[int]) -> Iterator[Line]:
-    chances = odds(rules, state)
-    if scene := rules.scene(state, rules.describe(state, moves, [], True), chances):
-        yield from scene
-    else:
-        yield from _facts(rules.show(state))
-        names = [f"{move} {rules.names[move]}".removesuffix(f" {move}") for move in rules.eligible(state)]
-        for name, row in zip(names, chances, strict=True):
-            yield [(name.ljust(max(map(len, names)) + 2), "strong"), (offer(row), "plain")]
-    if rules.can_bank(state):
-        yield [("Banking pays ", "plain"), (format_coins(rules.quote(state)), "strong"), (".", "plain")]
+    def _draw(self, lines: Iterable[Line]) -> None:
+        for place, line in enumerate(lines):
+            if line and not place:
+                self.say("")
+            elif place and not line and self._console.is_terminal:
+                time.sleep(_PAUSE_SECONDS)
+            self._print(line)
 
-
-def ended_round(played: Round) -> Iterator[Line]:
-    shown = played.describe()
-    yield from played.rules.scene(played.state, shown, []) or _facts(played.rules.show(played.state))
-    if draws := shown.get("draws"):
-        earlier = ["…"] * (len(draws) > _MOST_DRAWS)
-        yield [(f"Draws: {', '.join(map(str, earlier + draws[-_MOST_DRAWS:]))}.", "faint")]
-
-
-def result(played: Round) -> Line:
-    """Only a profit is shown as a win."""
-    payout, stake = played.payout, played.rules.stake
-    if played.status is not Status.BANKED:
-        return [(_ENDINGS[played.status], "plain" if payout else "mine")]
-    if payout > stake:
-        return [(f"Won {format_coins(payout)}, {payout / stake:,.2f}× the stake.", "gain")]
-    return [(f"Paid {format_coins(payout)} on a stake of {format_coins(stake)}.", "plain")]
-
-
-def past_round(ended: shapes.Round) -> str:
-    paid = format_coins(ended.payout or 0)
-    return f"{terms(ended.game, ended.options, ended.stake)}: {ended.status}, paid {paid}"
-
-
-def leader(rank: int, row: shapes.Leader, me: str) -> str:
-    who, profit = quoted(row.name) + " (you)" * (row.id == me), format_coins(row.profit)
-    return f"{rank:>2}. {who}: {'+' * (row.profit > 0)}{profit} in {counted(row.rounds, 'round')}"
-
-
-def listed_table(table: shapes.TableInfo) -> str:
-    taken = f"{table.players} of {table.capacity} seats taken"
-    return f"{quoted(table.name)}: {terms(table.game, table.options)}; {taken}"
-
-
-def news(table: shapes.Table, me: str) -> str:
-    """A table in one line. Names are in quotes, so that none can pass for you."""
-    seats = []
-    for seat in table.seats:
-        who = "you" if seat.id == me else quoted(seat.name) if seat.name else f"guest {seat.id[:4]}"
-        doing = f"in for {format_coins(seat.stake or 0)}" if seat.status == "open" else seat.status
-        seats.append(f"{who} {'picking' if seat.id == table.picker else doing}")
-    stage = f"Safe: {', '.join(map(str, table.revealed))}" if table.revealed else table.phase.capitalize()
-    return f"{stage}. {'; '.join(seats)}."
-
-
-def _facts(shown: Fields) -> list[Line]:
-    return [[(f"{name}: ", "faint"), (str(value), "plain")] for name, value in shown.items()]
+    def _print(self, line: Line) -> None:
+        spans = [(inert(text[:1000]), _STYLES.get(tone, "")) for text, tone in line]
+        self._console.print(Text.assemble(*spans))

@@ -112,13 +112,19 @@ class Visit:
         if seat:
             await seat.stand()
 
-    async def wait(self, seat: SeatedPlayer) -> Ruling | None:
+    @property
+    def is_waiting(self) -> bool:
+        return self.seat is not None and self.turn not in ("pick", "decide")
+
+    async def wait(self) -> Ruling | None:
         """Follow the table for a moment. Between rounds, enter the next as soon as it takes stakes."""
+        seat = self.seat
+        assert seat
         if self.in_round:
             self.turn = await seat.next_turn()
-        elif (
-            not await seat.follow(0 if seat.table.phase == "staking" else 1) and seat.table.phase == "staking"
-        ):
+        elif seat.table.phase != "staking":
+            await seat.follow()
+        elif not await seat.follow(0):
             self.referee, self.in_round = seat.new_round(self.rules), True
             try:
                 self.turn = "wait" if await seat.enter() else "over"
@@ -129,7 +135,7 @@ class Visit:
 
     async def recover(self) -> Ruling | None:
         """Reconnect, and find out from the history how a round that was cut off has ended."""
-        self.seat = None
+        self.seat, self.turn = None, "wait"
         await self.client.connect(_PATIENCE)
         if not self.in_round:
             return None

@@ -24,6 +24,10 @@ from sapper_engine.rules.contract import Fields
 # A timeout is this many of the shell's ticks, so that a stall on our side is not blamed on the server.
 TICKS = 8
 _MAX_FRAME = 1 << 20
+# Some way past this, Python can no longer print or pickle a value.
+_MAX_NESTING = 200
+# The bytes with which no MessagePack array or map begins.
+_SCALAR_BYTES = bytes(set(range(256)) - {*range(0x80, 0xA0), *range(0xDC, 0xE0)})
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 _CLOSINGS = {
     1001: "the server is shutting down",
@@ -125,6 +129,7 @@ class ClientCore:
     def _deliver(self, message: bytes) -> None:
         try:
             replies = _decode(message)
+            _check_nesting(message, replies)
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             return self.fail(BadReply(f"the server sent a frame that can't be read: {excerpt(error)}"))
         if isinstance(replies, dict):
@@ -140,3 +145,14 @@ class ClientCore:
         if not (waiter := self._waiting.popleft()[0]).done():
             waiter.set_result(replies)
         return None
+
+
+def _check_nesting(message: bytes, decoded: object) -> None:
+    """Most frames have too few arrays and maps to need a look."""
+    level = [decoded] if len(message.translate(None, _SCALAR_BYTES)) > _MAX_NESTING else []
+    for _ in range(_MAX_NESTING):
+        if not level:
+            return
+        values = [value for each in level if isinstance(each, dict) for value in each.values()]
+        level = values + [item for each in level if isinstance(each, list | tuple | dict) for item in each]
+    raise ValueError("it nests too deeply")

@@ -76,11 +76,13 @@ class SeatedPlayer:
         """Choose a seed for the board that the table shows."""
         self._notes = SeatNotes(self.client.player.id, [seat.id for seat in self.table.seats], self._newest)
         self.referee = Referee(rules, self.table.commitment, self.client.balance, self._notes)
+        self._picked_after, self._reveals, self._moved_at = -1, 0, time.monotonic()
         return self.referee
 
     async def enter(self) -> bool:
         """False if it came too late."""
-        self._is_in, self._picked_after, self._reveals, self._moved_at = True, -1, 0, time.monotonic()
+        # Until we hear otherwise: a caller who stops waiting for the reply may still be in.
+        self._is_in = True
         self._is_in = await self._ask(**self.referee.opening())
         return self._is_in
 

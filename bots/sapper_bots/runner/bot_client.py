@@ -23,6 +23,11 @@ _REFUSED_SECONDS = 10
 _KEPT_ROUNDS = 10
 
 
+def check_stake(stake: int) -> None:
+    if stake > OPENING_BALANCE:
+        raise SapperError(f"a bot stakes {format_coins(OPENING_BALANCE)} coins at most: a whole wallet")
+
+
 class BotClient(Client):
     def __init__(self, urls: Sequence[str], timeout: float, patience: float = 0) -> None:
         """Without `patience`, it puts up with no fault."""
@@ -52,13 +57,12 @@ class BotClient(Client):
 
     async def get_ready(self, stake: int) -> None:
         """Be connected and able to pay. Topping up between rounds lets every round that begins be counted."""
-        if stake > OPENING_BALANCE:
-            raise SapperError(f"a bot can stake {format_coins(OPENING_BALANCE)} coins at most: all it has")
         if not self.is_connected:
             await self._reconnect(self._patience)
             self._expect("on a new connection", self.counted)
         self._expect("between rounds", self.counted)
         while self.counted < stake:
+            check_stake(stake)
             await (self._refill() if self.counted < REFILL_BELOW else self.open_wallet())
 
     def settled(self, played: Round, shown: Fields) -> None:

@@ -66,3 +66,14 @@ def test_an_idle_connection_lasts_for_as_long_as_its_pings_are_answered(answers)
         if answers:
             wire.carry()
     assert isinstance(wire.core.failure, type(None) if answers else sapper.TimedOut)
+
+
+@pytest.mark.parametrize("depth", [150, 250, 900, 5_000])
+@pytest.mark.parametrize("nest", [b"\x91", b"\x81\xa1a", b"\xdc\x00\x01"])
+@pytest.mark.parametrize("as_key", [False, True])
+def test_a_reply_that_could_not_be_printed_or_pickled_is_a_bad_reply(depth, nest, as_key):
+    wire, wide = Wire(), msgpack.packb([[]] * 300)
+    waiter, deep = wire.ask(BALANCE), b"\x81" + b"\x91" * depth + b"\0\0" if as_key else nest * depth + b"\0"
+    wire.server.send_binary(b"\x82\xa1a" + deep + b"\xa1b" + wide)
+    wire.core.receive(b"".join(wire.server.data_to_send()))
+    assert isinstance(waiter.exception(0), type(None) if depth == 150 else sapper.BadReply)
