@@ -6,8 +6,8 @@ from dataclasses import replace
 from sapper import report
 from sapper.audit.simulate import StreamRun
 from sapper.report import NAME_COLUMNS, Block, Chart, Column, Facts, Section, Table, charts
-from sapper.report.formats import count, counted, multiplier, percent, span
 from sapper.rows import Row
+from sapper_engine.formats import count, counted, multiplier, percent, span
 from sapper_engine.maths import guide
 from sapper_engine.maths.exact import Distribution
 from sapper_engine.rules.contract import Fields

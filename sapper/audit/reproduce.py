@@ -11,7 +11,7 @@ from pathlib import Path
 import sapper_engine
 from sapper.audit.request import Plan, Request
 from sapper.report import Column, Facts, Section, Table
-from sapper.report.formats import counted
+from sapper_engine.formats import counted
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import format_coins, parse_coins
 from sapper_engine.simulation.streams import stream_key

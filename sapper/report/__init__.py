@@ -18,9 +18,7 @@ All text is plain: each output escapes it. The terminal shows no charts, fits 80
 """
 
 from sapper.report import charts
-from sapper.report.document import Block, Chart, Column, Document, Facts, Section, Table
 from sapper.report.files import prepare, write
-from sapper.report.formats import count, multiplier, percent, span
 from sapper.report.output import publish
 from sapper.report.returns import (
     BOUNDS_COLUMNS,
@@ -34,9 +32,10 @@ from sapper.report.returns import (
     rows_notes,
     rows_table,
     scores,
-    verdict,
 )
 from sapper.report.terminal import show
+from sapper_engine.document import Block, Chart, Column, Document, Facts, Section, Table
+from sapper_engine.formats import count, multiplier, percent, span, verdict
 
 __all__ = [
     "BOUNDS_COLUMNS",

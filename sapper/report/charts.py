@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sapper.report.document import Chart
 from sapper.report.returns import row_name
+from sapper_engine.document import Chart
 from sapper_engine.errors import inert
 from sapper_engine.maths.exact import Distribution
 from sapper_engine.rules.contract import Fields

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from sapper.extras import require
 from sapper.interrupts import interrupts
-from sapper.report.document import Document, Table
-from sapper.report.formats import plain
 from sapper.report.page import page
+from sapper_engine.document import Document, Table
 from sapper_engine.errors import SapperError, inert
+from sapper_engine.formats import plain
 
 
 def prepare(out: Path | None) -> None:

@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 from sapper.interrupts import interrupts
-from sapper.report.document import Document
 from sapper.report.files import json_text, write
 from sapper.report.terminal import show
+from sapper_engine.document import Document
 
 
 def publish(document: Document, out: Path | None, as_json: bool) -> None:

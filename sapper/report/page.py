@@ -6,7 +6,7 @@ from importlib.resources import files
 from itertools import groupby
 
 from sapper.report.charts import render
-from sapper.report.document import Block, Chart, Document, Facts, Section, Table
+from sapper_engine.document import Block, Chart, Document, Facts, Section, Table
 from sapper_engine.errors import inert
 
 _LONG_CELL = 24

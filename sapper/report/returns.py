@@ -6,9 +6,9 @@ A figure's plain name is for its exact value, and `measured_` goes before what a
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sapper.report.document import Block, Column, Table
-from sapper.report.formats import count, multiplier, percent, plain, span
 from sapper.rows import Row
+from sapper_engine.document import Block, Column, Table
+from sapper_engine.formats import count, multiplier, percent, plain, span, verdict
 from sapper_engine.maths.exact import Distribution
 from sapper_engine.maths.optimal import Bounds
 from sapper_engine.maths.tally import Tally
@@ -82,16 +82,13 @@ def judged(row: Row, exact: Distribution | None, tally: Tally, alpha: float) -> 
     return measured | test | {"verdict": verdict(found.passed)}
 
 
-def verdict(passed: bool) -> str:
-    return "pass" if passed else "fail"
-
-
 def scores(rows: Sequence[Fields]) -> list[Block]:
     """What the verdicts of the scored rows rest on, if there are any."""
     scored = [row for row in rows if "score" in row]
     note = (
-        "A policy with a memory or chance of its own, or one at a table, has no exact return. Its verdict "
-        "comes from its score: what its reveals gave, as a share of what the maths expected of those reveals."
+        "A policy has no exact return if it has a memory or chance of its own, plays at a table, or reaches "
+        "too many states to solve. Its verdict comes from its score: what its moves gave, as a share of what "
+        "the maths expected of those moves."
     )
     columns = (
         *NAME_COLUMNS,

@@ -5,7 +5,7 @@ from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from sapper.report.document import Column, Document, Facts, Table
+from sapper_engine.document import Column, Document, Facts, Table
 from sapper_engine.errors import inert
 
 _STYLES = {"pass": "green", "fail": "bold red"}

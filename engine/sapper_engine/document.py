@@ -1,10 +1,10 @@
-"""What a report is made of, whatever it is shown on."""
+"""What a report is made of, whatever it is shown on. A game lays out its own figures in these too."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sapper.report.formats import plain
+from sapper_engine.formats import plain
 from sapper_engine.rules.contract import Fields
 
 if TYPE_CHECKING:
