@@ -17,6 +17,7 @@ from sapper_engine.maths.policy import Policy, parse_policy
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import parse_coins
 from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.spread import Budget
 from sapper_engine.rules.variant import Variant
 
 DEFAULT_POLICIES = ("first:1", "first:3", "first:end")
@@ -47,10 +48,10 @@ class Row(NamedTuple):
             return policy
         return load_policy(policy.given if isinstance(policy, CustomPolicy) else policy.name, rules)
 
-    def exact(self) -> Distribution | None:
+    def exact(self, budget: Budget | None = None) -> Distribution | None:
         """None where the policy's moves depend on more than the round, or there are too many states."""
         with suppress(TooLarge):
-            return distribution(*self) if self.policy.stateless else None
+            return distribution(*self, budget) if self.policy.stateless else None
         return None
 
 

@@ -12,19 +12,23 @@ from pathlib import Path
 
 import typer
 
-from sapper.audit.cascade import simulate
-from sapper.audit.cascade_report import candidates
-from sapper.audit.request import Request
+from sapper.audit.lineup import Lineup
+from sapper.audit.run import Run
 from sapper.files import read_text
 from sapper.report import Document, Section, show
+from sapper.rows import choose_rows
 from sapper_engine.errors import SapperError
 from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade.figures import enter, figures
+from sapper_engine.games.cascade.game import Cascade
+from sapper_engine.games.cascade.kernel import Counts, counts_of
 from sapper_engine.games.cascade.paytable import LINES, Paytable
+from sapper_engine.games.cascade.report import candidates
 from sapper_engine.games.cascade.spin import spin
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import words
-from sapper_engine.simulation.cascade import Counts, Tally, empty_tally
-from sapper_engine.simulation.cascade_figures import enter, figures
+from sapper_engine.rules.variant import Variant
+from sapper_engine.simulation.compiling import Integers
 
 FOLDER = Path(str(shipped.FOLDER))
 TARGET, RTP_TOLERANCE, SHAPE_TOLERANCE = 0.97, 0.002, 0.03
@@ -48,8 +52,8 @@ def fit(file: Path) -> None:
     """Rescale a candidate's pays, in place, to round numbers that return 97%."""
     paytable = _read(file)
     _refuse_frozen(paytable)
-    tally = _simulate(paytable, "fit", DEVELOPMENT_STREAMS)
-    pays = iter(fitted_pays(paytable, tally.exposure, TARGET * LINES * DEVELOPMENT_STREAMS * STREAM_ROUNDS))
+    counts = _simulate(paytable, "fit", DEVELOPMENT_STREAMS)
+    pays = iter(fitted_pays(paytable, counts.exposure, TARGET * LINES * DEVELOPMENT_STREAMS * STREAM_ROUNDS))
     text = re.sub(
         r"#.*|(pays\s*=\s*)\[[^]]+]", lambda m: f"{m[1]}{next(pays)}" if m[1] else m[0], paytable.text
     )
@@ -62,8 +66,8 @@ def compare(files: list[Path]) -> None:
     """Run candidates on the development seed, and show them beside the model."""
     for paytable in [_read(file) for file in files]:
         if shipped.trial(paytable, "development") is None:
-            tally = _simulate(paytable, "development", DEVELOPMENT_STREAMS)
-            _record(paytable, "development", "development", tally)
+            counts = _simulate(paytable, "development", DEVELOPMENT_STREAMS)
+            _record(paytable, "development", "development", counts)
     _show()
 
 
@@ -98,17 +102,17 @@ def live(name: str) -> None:
     expected = shipped.trial(paytable, "holdout")
     if expected is None:
         raise SapperError(f"{name} needs its holdout first")
-    tally = empty_tally(paytable)
+    counts = counts_of(paytable)
     for _ in range(LIVE_ROUNDS):
-        enter(tally, spin(paytable, words(secrets.token_hex(32), secrets.token_hex(8))))
-    distances = standard_errors(_record(paytable, "live", None, tally), expected)
+        enter(counts, spin(paytable, words(secrets.token_hex(32), secrets.token_hex(8))))
+    distances = standard_errors(_record(paytable, "live", None, counts), expected)
     _show()
     for figure, distance in distances.items():
         print(f"{figure}: {distance:+.2f} standard errors from the holdout")
     raise typer.Exit(1 if max(map(abs, distances.values())) > LIVE_STANDARD_ERRORS else 0)
 
 
-def fitted_pays(paytable: Paytable, exposure: Counts, wanted: float) -> list[list[int]]:
+def fitted_pays(paytable: Paytable, exposure: Integers, wanted: float) -> list[list[int]]:
     """Pays in proportion to the present ones, which would have paid `wanted` on the same wins.
 
     Pays don't change which boards come, so the return is linear in them and one run serves every choice.
@@ -172,21 +176,21 @@ def _untried(name: str, sample: str) -> Paytable:
     return paytable
 
 
-def _simulate(paytable: Paytable, seed: str, streams: int) -> Tally:
-    plan = Request("cascade").plan(rounds=STREAM_ROUNDS, streams=streams, seed=seed)
-    run = simulate(paytable, plan)
-    if run.done != plan.rounds:
+def _simulate(paytable: Paytable, seed: str, streams: int) -> Counts:
+    game = Variant(Cascade).usual.simulation().redesigned(paytable.text, paytable.name)
+    run = Run(Lineup(choose_rows(game, {}, "1", None)), seed, [STREAM_ROUNDS] * streams)
+    if any(stream.rounds < STREAM_ROUNDS for stream in run.streams):
         raise SapperError("interrupted: nothing was recorded")
-    return run.tally
+    return counts_of(paytable, run.pooled.batches[0].events)
 
 
-def _record(paytable: Paytable, sample: str, seed: str | None, tally: Tally) -> Fields:
+def _record(paytable: Paytable, sample: str, seed: str | None, counts: Counts) -> Fields:
     run = {
         "paytable": paytable.name,
         "sha256": paytable.sha256,
         "sample": sample,
         "seed": seed,
-        **figures(tally),
+        **figures(counts),
     }
     lines = ",\n".join(map(json.dumps, [*shipped.trials(), run]))
     (FOLDER / shipped.TRIALS).write_bytes(f"[\n{lines}\n]\n".encode())

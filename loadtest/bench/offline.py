@@ -119,9 +119,10 @@ def _steps_a_second(name: str, steps: int = 50_000) -> list[float]:
 
 def _millions_simulated(game: str, slices: int = 10, size: int = 1 << 20) -> list[float]:
     """The game's usual rows, with drawing words and counting included."""
-    from sapper.audit.simulate import StreamRun, build_groups
+    from sapper.audit.lineup import Lineup
+    from sapper.audit.run import StreamRun
 
-    run = StreamRun(build_groups(choose_rows(load_variant(game, None), {}, "10", None)), "bench", "stream-1")
+    run = StreamRun(Lineup(choose_rows(load_variant(game, None), {}, "10", None)), "bench", "stream-1")
 
     def simulate() -> int:
         for _ in range(slices):

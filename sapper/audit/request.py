@@ -1,57 +1,80 @@
-"""What a user has asked to be audited."""
+"""What a user has asked to be audited, and the game that it names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from sapper.games import load_variant
+from sapper.config import read_config
+from sapper.files import read_text
+from sapper.games import Games, load_variant
 from sapper.options import TypedOptions
 from sapper_engine.errors import SapperError, quoted
-from sapper_engine.games.catalogue import recorded
+from sapper_engine.games.catalogue import SHIPPED, recorded
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.variant import Variant
+from sapper_engine.simulation.simulator import MeasuredSimulation
 
-MAX_STREAMS = 100
-MAX_SEED = 200
-
-
-class Plan(NamedTuple):
-    seed: str
-    asked: int
-    # Each stream's name and rounds. They differ from `asked` only in the check of an interrupted run.
-    rounds: Mapping[str, int]
+SEED, MAX_SEED = "sapper", 200
+STREAMS, MAX_STREAMS = 3, 100
 
 
 @dataclass(frozen=True)
 class Request:
-    """None leaves a choice to the game's audit."""
+    """None leaves a size to the audit."""
 
-    game: str
     options: TypedOptions = field(default_factory=dict)
     stake: str = "1"
     policies: Sequence[str] = ()
-    config: Path | None = None
-    seed: str | None = None
-    streams: int | None = None
+    seed: str = SEED
+    streams: int = STREAMS
     rounds: int | None = None
     deals: int | None = None
-    # What the report under `--check` recorded: the game's settings, and how far each stream got.
-    settings: Fields | None = None
+    # What the user gave as `--game` and `--config`, for the command that the report shows.
+    game: str | None = None
+    config: Path | None = None
+    # For `--check`: how far each stream got, which is less than `rounds` if the run was interrupted.
     done: Sequence[int] | None = None
 
-    def load_game(self) -> Variant:
-        return (
-            load_variant(self.game, self.config)
-            if self.settings is None
-            else recorded(self.game, self.settings)
-        )
+    def __post_init__(self) -> None:
+        if not (0 < len(self.seed) <= MAX_SEED and self.seed.isprintable()):
+            raise SapperError(f"--seed takes 1 to {MAX_SEED} printable characters, not {quoted(self.seed)}")
 
-    def plan(self, *, rounds: int, streams: int = 3, seed: str = "sapper") -> Plan:
-        """The arguments are the defaults."""
-        seed = seed if self.seed is None else self.seed
-        if not (0 < len(seed) <= MAX_SEED and seed.isprintable()):
-            raise SapperError(f"--seed takes 1 to {MAX_SEED} printable characters, not {quoted(seed)}")
-        streams, rounds = self.streams or streams, self.rounds or rounds
-        sizes = self.done or [rounds] * streams
-        return Plan(seed, rounds, {f"stream-{number}": size for number, size in enumerate(sizes, 1)})
+
+def load_audited(game: str, config: Path | None) -> Variant:
+    """What `--game` and `--config` name."""
+    return _redesigned(game, config) or load_variant(game, config)
+
+
+def load_recorded(
+    name: str, settings: Fields, source: str | None, file: str | None, config: Path | None
+) -> Variant:
+    """The game of a report, from among those that are shipped and those that the user has named."""
+    if source is not None:
+        return Games(read_config(config), [file] if file else []).catalogue.recorded(name, settings, source)
+    if file is not None:
+        raise SapperError("the report is of a game that Sapper ships, so --check takes no --game")
+    if variant := _redesigned(name, config):
+        if variant.settings != settings:
+            raise SapperError(f"{config} is not the file that the report was made with: its SHA-256 differs")
+        return variant
+    try:
+        return recorded(name, settings)
+    except SapperError as error:
+        if _measured(name):
+            raise SapperError(f"{error}. If the report is of your own, give its file with --config") from None
+        raise
+
+
+def _measured(name: str) -> MeasuredSimulation | None:
+    simulation = Variant(SHIPPED[name]).usual.simulation() if name in SHIPPED else None
+    return simulation if isinstance(simulation, MeasuredSimulation) else None
+
+
+def _redesigned(name: str, path: Path | None) -> Variant | None:
+    """For some games, `--config` may hold a whole design, such as a paytable, in place of settings."""
+    if path is None or (simulation := _measured(name)) is None:
+        return None
+    text = read_text(path)
+    # A pipe can be read only once, so it is taken for a design.
+    is_design = not path.is_file() or simulation.design_mark.search(text)
+    return simulation.redesigned(text, str(path)) if is_design else None

@@ -22,7 +22,7 @@ Check = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Run the audit in this report.json again, and compare.")
 ]
 
-_RECORDED = ("game", "mines", "cells", "stake", "rounds", "streams", "seed", "deals", "out")
+_RECORDED = ("mines", "cells", "option", "stake", "rounds", "streams", "seed", "deals", "out")
 
 
 def audit(
@@ -44,15 +44,22 @@ def audit(
 ) -> None:
     """Simulate a game offline, and hold the result against its maths."""
     try:
-        from sapper.audit import run_audit
-        from sapper.audit.check import check as check_report
-        from sapper.audit.request import MAX_STREAMS, Request
+        from sapper.audit.pipeline import run_audit
+        from sapper.audit.recheck import recheck
+        from sapper.audit.request import MAX_STREAMS, SEED, STREAMS, Request, load_audited
+        from sapper.custom.game import quiet
         from sapper.options import given_options
         from sapper.report import prepare, publish
 
         if check is not None:
-            _refuse_recorded_flags(context)
-            document = check_report(check, policies or (), config)
+            if given := [name for name in _RECORDED if _is_given(context, name)]:
+                raise SapperError(
+                    f"--check repeats the run that the report records, so it takes no --{given[0]}"
+                )
+            with quiet():
+                document = recheck(
+                    check, game if _is_given(context, "game") else None, policies or (), config
+                )
         else:
             request = Request(
                 game=game,
@@ -60,13 +67,14 @@ def audit(
                 stake=stake,
                 policies=policies or (),
                 config=config,
-                seed=seed,
-                streams=flags.parse_count("--streams", streams, most=MAX_STREAMS),
+                seed=SEED if seed is None else seed,
+                streams=flags.parse_count("--streams", streams, most=MAX_STREAMS) or STREAMS,
                 rounds=flags.parse_count("--rounds", rounds),
                 deals=flags.parse_count("--deals", deals, least=1_000),
             )
             prepare(out)
-            document = run_audit(request)
+            with quiet():
+                document = run_audit(load_audited(game, config), request)
         publish(document, out, as_json)
     except KeyboardInterrupt:
         raise SapperError("interrupted: no report was written") from None
@@ -74,8 +82,6 @@ def audit(
         raise typer.Exit(1)
 
 
-def _refuse_recorded_flags(context: typer.Context) -> None:
-    for name in _RECORDED:
-        source = context.get_parameter_source(name)
-        if source is not None and source.name == "COMMANDLINE":
-            raise SapperError(f"--check repeats the run that the report records, so it takes no --{name}")
+def _is_given(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"

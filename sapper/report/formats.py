@@ -1,5 +1,5 @@
 """Values as people read them."""
 
-from sapper_engine.formats import count, counted, plain, terms
+from sapper_engine.formats import counted, plain, terms
 
-__all__ = ["count", "counted", "plain", "terms"]
+__all__ = ["counted", "plain", "terms"]

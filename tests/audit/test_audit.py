@@ -11,22 +11,16 @@ from pathlib import Path
 import pytest
 
 import sapper_engine
-from sapper.audit import checks, running
-from sapper.audit.simulate import StreamRun
-from sapper_engine.games.mines import pattern
-from sapper_engine.simulation import kernels
+from sapper.audit import run
+from sapper.audit.run import StreamRun
+from sapper_engine.games.mines import kernels, pattern
 from tests.cli.in_process import sapper
 
+RELEASED = Path(__file__).parents[1] / "release/audits/pattern.json"
 SMALL = ("--mines", 12, "--rounds", "20k", "--deals", 2000, "--json")
 # The published audit, at a stake of 10: the share paid in percent, and the mean win in coins.
 PAID = [88.141, 77.540, 66.831, 55.371, 46.141, 37.270, 29.818, 23.637, 18.639, 14.685, 11.819, 9.699]
 MEAN_WIN = [11.005, 12.510, 14.514, 17.519, 21.024, 26.029, 32.534, 41.039, 52.044, 66.049, 82.053, 100.0]
-
-
-@pytest.fixture(autouse=True)
-def _short_cross_check(monkeypatch):
-    for size in ("SCRIPTED_PAIRS", "RANDOM_PATHS", "_CASES_AT_OTHER_STAKES"):
-        monkeypatch.setattr(checks, size, 10)
 
 
 def audit(*arguments, code=0):
@@ -98,7 +92,7 @@ def test_a_field_that_odds_gives_means_the_same_in_an_audit():
 
 def test_figures_depend_on_the_seed_and_not_on_cores_or_other_rows(monkeypatch):
     def rows(cores, *more):
-        monkeypatch.setattr(running.os, "cpu_count", lambda: cores)
+        monkeypatch.setattr(run.os, "cpu_count", lambda: cores)
         streams = audit(*SMALL, "--policy", "random:2", *more).json()["streams"]
         return [stream["rows"][0]["measured_rtp"] for stream in streams]
 
@@ -125,7 +119,7 @@ def test_check_names_a_figure_that_was_changed(tmp_path):
 def test_a_biased_simulator_fails_the_returns_and_the_cross_check(monkeypatch):
     deal = kernels.deal_listed
     monkeypatch.setattr(
-        kernels, "deal_listed", lambda words, done, listed, out: deal(words, done, listed[1:], out)
+        kernels, "deal_listed", lambda words, done, out, listed: deal(words, done, out, listed[1:])
     )
     report = audit(*SMALL, code=1).json()
     assert report["rows"][0]["verdict"] == report["checks"]["cross_check"]["verdict"] == "fail"
@@ -199,6 +193,10 @@ def test_custom_policies(tmp_path):
         ("--check missing.json", "can't read"),
         (f"--check '{__file__}'", "not the report.json of an audit"),
         ("--check report.json --seed other", "takes no --seed"),
+        ("--check report.json -o mines=4", "takes no --option"),
+        (f"--check '{RELEASED}' --game ladder", "takes no --game"),
+        ("--game classic --cells all --mines all " + "--policy 1 " * 7, "1,200 rows"),
+        ("--game cascade --deals 5000", "takes no --deals"),
     ],
     ids=lambda text: ascii(text)[:24],
 )

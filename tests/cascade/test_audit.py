@@ -4,15 +4,14 @@ from fractions import Fraction
 
 import pytest
 
-from sapper.audit import run_audit
-from sapper.audit.check import check
-from sapper.audit.request import Request
+from sapper.audit.pipeline import run_audit
+from sapper.audit.recheck import recheck
+from sapper.audit.request import Request, load_audited
 from sapper.report import write
 from sapper.report.files import json_text
 from sapper_engine.errors import SapperError
-from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade import kernel, shipped
 from sapper_engine.games.cascade.paytable import Paytable
-from sapper_engine.simulation import cascade
 from tests.cascade.scripts import DIG
 
 RICHER = DIG.text.replace("dig-2", "=<b>Höhle").replace("[2, 6, 17]", "[4, 6, 17]")
@@ -20,11 +19,11 @@ RICHER = DIG.text.replace("dig-2", "=<b>Höhle").replace("[2, 6, 17]", "[4, 6, 1
 
 @pytest.fixture(autouse=True)
 def few_transcripts(monkeypatch):
-    monkeypatch.setattr("sapper.audit.cascade._TRANSCRIPTS", 200)
+    monkeypatch.setattr("sapper_engine.games.cascade.simulation.TRANSCRIPTS", 200)
 
 
-def audit(rounds=20_000, **asked):
-    return run_audit(Request("cascade", rounds=rounds, streams=2, **asked))
+def audit(rounds=20_000, streams=2, config=None, **asked):
+    return run_audit(load_audited("cascade", config), Request(rounds=rounds, streams=streams, **asked))
 
 
 def test_the_report_adds_up(tmp_path):
@@ -46,7 +45,7 @@ def test_the_report_adds_up(tmp_path):
     assert free == pytest.approx(8 * 40_000 * row["feature_chance"])
     assert {"development", "holdout", "live", "this run"} == {line["sample"] for line in table("candidates")}
     assert (tmp_path / "report.html").read_text("utf-8").count("<img") == 4
-    assert check(tmp_path, (), None).data["reproduced"]
+    assert recheck(tmp_path, None, (), None).data["reproduced"]
 
 
 def test_a_users_paytable_is_measured_and_can_be_checked(tmp_path):
@@ -64,12 +63,12 @@ def test_a_users_paytable_is_measured_and_can_be_checked(tmp_path):
     write(document, tmp_path)
     assert "\n'=<b>Höhle," in (tmp_path / "candidates.csv").read_text("utf-8")
     assert "<b>" not in (tmp_path / "report.html").read_text("utf-8")
-    assert check(report, (), mine).data["reproduced"]
+    assert recheck(report, None, (), mine).data["reproduced"]
     with pytest.raises(SapperError, match="give its file with --config"):
-        check(report, (), None)
+        recheck(report, None, (), None)
     mine.write_text(DIG.text)
     with pytest.raises(SapperError, match="SHA-256 differs"):
-        check(report, (), mine)
+        recheck(report, None, (), mine)
 
 
 def test_config_is_a_paytable_or_settings(tmp_path):
@@ -83,7 +82,7 @@ def test_config_is_a_paytable_or_settings(tmp_path):
 
 
 def test_one_round_is_enough_for_a_report():
-    assert json.loads(json_text(run_audit(Request("cascade", rounds=1, streams=1))))["verdict"] == "pass"
+    assert json.loads(json_text(audit(1, streams=1)))["verdict"] == "pass"
 
 
 def failures(data):
@@ -103,6 +102,6 @@ def test_a_wrong_first_board_fails(monkeypatch):
 
 
 def test_a_simulator_that_strays_from_the_rules_fails(monkeypatch):
-    other = cascade.machine(Paytable(RICHER))
-    monkeypatch.setattr(cascade, "machine", lambda paytable: other)
+    other = kernel.machine(Paytable(RICHER))
+    monkeypatch.setattr(kernel, "machine", lambda paytable: other)
     assert failures(audit().data) == ("fail", ["transcripts"])

@@ -4,17 +4,17 @@ import json
 
 import pytest
 
+from sapper_engine.games.cascade import kernel
+from sapper_engine.games.cascade.figures import figures
 from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.cascade.spin import Stage, Win, spin
 from sapper_engine.rules.money import CENT, COIN, MAX_STAKE
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.variant import Variant
-from sapper_engine.simulation import cascade
-from sapper_engine.simulation.cascade_figures import figures
 from tests.cascade.scripts import DIG, Script, board, drawn, falling
 
 GAME = Variant(Cascade, {"paytable": "dig-2"})
-MACHINE = cascade.machine(DIG)
+MACHINE = kernel.machine(DIG)
 
 NOTHING = board("FSPHL FSPHL FSPHL")
 BAGS = board("FSPHB FSPHB FSPHB")
@@ -24,11 +24,11 @@ EMERALDS = board("EEEHL FSPHL FSPHL")
 MORE_EMERALDS, NO_MORE = falling("E", "E", "E"), falling("F", "S", "P")
 
 
-def play(words, tally=None):
+def play(words, counts=None):
     source, script = iter(words), Script(words)
     stages = spin(DIG, source)
     assert list(source) == []
-    assert cascade.trace(MACHINE, script, tally or cascade.empty_tally(DIG)) == stages
+    assert kernel.trace(MACHINE, script, counts or kernel.counts_of(DIG)) == stages
     assert script.used == len(words)
     return stages
 
@@ -120,22 +120,22 @@ def test_free_sequences_never_award_more():
 
 
 def test_the_ceiling_cuts_a_stage_and_ends_the_round():
-    tally = cascade.empty_tally(DIG)
+    counts = kernel.counts_of(DIG)
     # A board of diamonds pays 1,000 stakes: 20,000 line stakes.
-    assert [stage.payout for stage in play(DIAMONDS * 3, tally)] == [20_000, 40_000, 40_000]
-    assert [stage.payout for stage in play(BAGS + DIAMONDS * 2, tally)] == [0, 40_000, 60_000]
-    assert [limit["reached"] for limit in figures(tally)["limits"].values()] == [2, 0]
+    assert [stage.payout for stage in play(DIAMONDS * 3, counts)] == [20_000, 40_000, 40_000]
+    assert [stage.payout for stage in play(BAGS + DIAMONDS * 2, counts)] == [0, 40_000, 60_000]
+    assert [limit["reached"] for limit in figures(counts)["limits"].values()] == [2, 0]
     assert Round(GAME.rules({}, MAX_STAKE), iter(DIAMONDS * 3)).payout == 5_000 * MAX_STAKE
 
 
 def test_a_sequence_ends_after_64_stages_and_the_round_goes_on():
-    tally = cascade.empty_tally(DIG)
-    assert len(play(emerald_chain(63), tally)) == 64
-    assert figures(tally)["limits"]["stages"]["reached"] == 0
-    stages = play(BAGS + EMERALDS + MORE_EMERALDS * 63 + NOTHING * 7, tally)
+    counts = kernel.counts_of(DIG)
+    assert len(play(emerald_chain(63), counts)) == 64
+    assert figures(counts)["limits"]["stages"]["reached"] == 0
+    stages = play(BAGS + EMERALDS + MORE_EMERALDS * 63 + NOTHING * 7, counts)
     assert [stage.payout for stage in stages if stage.sequence == 1] == [90, 135, 180] + [270] * 61
     assert stages[-1].sequence == 8
-    assert figures(tally)["limits"]["stages"]["reached"] == 1
+    assert figures(counts)["limits"]["stages"]["reached"] == 1
 
 
 def test_a_round_ends_at_its_start_and_shows_micros():

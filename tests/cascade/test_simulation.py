@@ -6,12 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sapper_engine.errors import SapperError
-from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade import kernel, shipped
+from sapper_engine.games.cascade.figures import compare_engines, enter, figures, margin
 from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.cascade.spin import spin
 from sapper_engine.rules.variant import Variant
-from sapper_engine.simulation import cascade
-from sapper_engine.simulation.cascade_figures import compare_engines, enter, figures, margin
 from sapper_engine.simulation.streams import Stream
 from tests.cascade.scripts import DIG, Script, paytable_of
 
@@ -19,10 +18,10 @@ NEVER = ([0] * 5, ())
 
 
 def simulated(paytable, *slices):
-    tally, machine, stream = cascade.empty_tally(paytable), cascade.machine(paytable), Stream("test", "one")
+    counts, machine, stream = kernel.counts_of(paytable), kernel.machine(paytable), Stream("test", "one")
     for rounds in slices:
-        cascade.run(machine, stream, rounds, tally)
-    return tally
+        kernel.run(machine, stream, rounds, counts)
+    return counts
 
 
 def test_both_engines_give_the_same_transcripts():
@@ -49,7 +48,7 @@ def test_they_agree_on_any_paytable(paying, wild, bag, ladder):
 
 def test_a_long_run_reads_the_stream_as_the_plain_rules_do():
     # More words than one buffer holds, in slices.
-    plain, stream = cascade.empty_tally(DIG), Stream("test", "one")
+    plain, stream = kernel.counts_of(DIG), Stream("test", "one")
     for _ in range(6_000):
         enter(plain, spin(DIG, stream))
     assert all(map(np.array_equal, plain, simulated(DIG, 1, 4_999, 1_000)))
@@ -57,7 +56,7 @@ def test_a_long_run_reads_the_stream_as_the_plain_rules_do():
 
 def test_the_compiled_loop_never_reads_past_its_words():
     with pytest.raises(ValueError, match="ran out"):
-        cascade.run(cascade.machine(DIG), Script([]), 1, cascade.empty_tally(DIG))
+        kernel.run(kernel.machine(DIG), Script([]), 1, kernel.counts_of(DIG))
 
 
 def test_the_figures_of_a_game_that_always_pays_the_same():
@@ -73,14 +72,14 @@ def test_the_figures_of_a_game_that_always_pays_the_same():
 
 
 def test_shares_part_at_the_stake():
-    tally = cascade.empty_tally(DIG)
-    tally.payouts[:, [0, 1, 19, 20, 21]] = 4, 1, 2, 2, 1
-    assert figures(tally)["shares"] == {"nothing": 0.4, "under_stake": 0.3, "even": 0.2, "over_stake": 0.1}
+    counts = kernel.counts_of(DIG)
+    counts.payouts[:, [0, 1, 19, 20, 21]] = 4, 1, 2, 2, 1
+    assert figures(counts)["shares"] == {"nothing": 0.4, "under_stake": 0.3, "even": 0.2, "over_stake": 0.1}
 
 
 def test_the_margin_allows_for_a_prize_that_the_sample_missed():
     # A prize of 5,000 at 1 in 5,000 returns 100%, and 10,000 rounds miss it one time in seven.
-    nothing = np.zeros(cascade.TOP + 1, np.int64)
+    nothing = np.zeros(kernel.TOP + 1, np.int64)
     nothing[0] = 10_000
     assert margin(nothing, 5_000, 0.001) > 1
 

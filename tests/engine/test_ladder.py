@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 from sapper_engine.games.ladder.game import Rung
 from sapper_engine.maths.exact import distribution
-from sapper_engine.maths.policy import parse_policy
+from sapper_engine.maths.policy import parse_policy, play_out
 from sapper_engine.rules.draw import words
 from sapper_engine.rules.round import Round
-from sapper_engine.simulation.plain import deal
 from tests.engine import oracle
 from tests.engine.oracle import COIN, VECTORS
 from tests.engine.play import rules_of
@@ -71,7 +70,8 @@ def test_each_bound_is_exclusive():
 
 def climb(rules, words):
     """The rungs that these words reach."""
-    return tuple(rung[:2] for rung in deal(rules, iter(words)))
+    played = play_out(Round(rules, iter(words)), parse_policy("end"), iter(()))
+    return tuple(rung[:2] for rung in played.path[1:] if rung.phase != "fallen")
 
 
 def test_the_top_takes_no_rain_word_and_banks_itself():

@@ -10,20 +10,21 @@ from sapper_engine.games.mines import pattern
 from sapper_engine.rules.draw import below, words
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.variant import Variant
-from sapper_engine.simulation.kits import KITS
-from sapper_engine.simulation.live_draw import LiveDraw
-from sapper_engine.simulation.outcomes import IMPOSSIBLE
+from sapper_engine.simulation.live_draw import IMPOSSIBLE
 from sapper_engine.simulation.streams import Stream
+from sapper_engine.simulation.walker import simulation_of
+from tests.games import loading
 
 # Stricter than any audit: 0.0002, halved, over twelve tests.
 LEAST = 8e-6
 
 
 def p_values(game, deals, seed="test", settings=None, **options):
-    rules = Variant(SHIPPED[game], settings).rules(options, COIN)
-    draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, deals), Stream(seed, "seeds"))
-    while draw.deals < deals:
-        draw.deal(min(10_000, deals - draw.deals))
+    variant = Variant(SHIPPED[game], settings) if game in SHIPPED else loading.variant(game)
+    rules = variant.rules(options, COIN)
+    draw, seeds = simulation_of(rules).live_draw(deals), Stream(seed, "seeds")
+    for dealt in range(0, deals, 10_000):
+        draw.add(seeds, min(10_000, deals - dealt))
     return {test.name: test.p_value for test in draw.tests()}
 
 
@@ -74,10 +75,10 @@ def test_one_illegal_board_fails(monkeypatch):
 
 def test_a_ladder_that_is_too_steep_fails(monkeypatch):
     rules = Variant(SHIPPED["ladder"]).rules({}, COIN)
-    draw = LiveDraw(rules, KITS[type(rules)].outcomes(rules, 5_000), Stream("test", "seeds"))
+    draw = simulation_of(rules).live_draw(5_000)
     honest = ladder.Ladder.threshold
     monkeypatch.setattr(ladder.Ladder, "threshold", lambda self, rung: honest(self, rung) * 96 // 100)
-    draw.deal(5_000)
+    draw.add(Stream("test", "seeds"), 5_000)
     assert draw.tests()[0].p_value < LEAST
 
 
@@ -88,6 +89,20 @@ def test_an_honest_draw_gives_uniform_p_values():
     assert sum(run["cell frequencies"] < 0.05 for run in runs) <= 15
 
 
+def test_the_draws_of_any_game_give_uniform_p_values():
+    runs = [p_values("craps", 300, seed=str(seed)) for seed in range(60)]
+    for name in ("uniformity", "runs", "serial correlation"):
+        assert stats.kstest([run[name] for run in runs], "uniform").pvalue > 0.001
+
+
+def test_a_word_that_is_used_twice_within_a_round_fails_the_tests_of_order(monkeypatch):
+    def doubled(*seeds):
+        return (word for word in words(*seeds) for _ in range(2))
+
+    monkeypatch.setattr("sapper_engine.simulation.live_draw.words", doubled)
+    assert {"runs", "serial correlation"} <= failed("lottery", 300)
+
+
 @pytest.mark.parametrize("rtp", ["0.97", "0.01", "0.000000001"])
 def test_an_honest_ladder_passes_however_rare_its_top(rtp):
     assert not failed("ladder", 1_000, settings={"rtp": rtp})
@@ -96,7 +111,7 @@ def test_an_honest_ladder_passes_however_rare_its_top(rtp):
 def test_every_classic_board_has_a_rank_of_its_own():
     rules = Variant(SHIPPED["classic"]).rules({"cells": 16, "mines": 3}, COIN)
     boards = [sum(1 << cell for cell in mines) for mines in combinations(range(16), 3)]
-    fine, coarse = (KITS[type(rules)].outcomes(rules, deals) for deals in (10**6, 5_000))
+    fine, coarse = (simulation_of(rules).live_draw(deals) for deals in (10**6, 5_000))
     assert sorted(fine.classify(boards)) == list(range(560))
     assert np.bincount(coarse.classify(boards)) / 560 == pytest.approx(coarse.chances)
     assert fine.classify([0b11, 0b1111, 0b111 | 1 << 16]).tolist() == [IMPOSSIBLE] * 3

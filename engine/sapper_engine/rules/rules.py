@@ -167,6 +167,9 @@ class Rules:
     def mistake(self, state: State, what: str) -> GameError:
         return self._blame(ValueError(what), f" in state {_brief(state)}", self.game.node(state))
 
+    def endless(self, state: State) -> GameError:
+        return self.mistake(state, f"its chance never ends: a round has made {MAX_DRAWS:,} draws")
+
     # A state in which a round rests: a choice, or its end
 
     def eligible(self, state: State) -> tuple[int, ...]:
@@ -213,7 +216,7 @@ class Rules:
     def settle(self, state: State, draw: Callable[[int], int], draws: list[int]) -> State:
         while sums := (node := self.node(state)).sums:
             if len(draws) == MAX_DRAWS:
-                raise self.mistake(state, f"its chance never ends: a round has made {MAX_DRAWS:,} draws")
+                raise self.endless(state)
             draws.append(drawn := draw(sums[-1]))
             state = node.following[bisect_right(sums, drawn)]
         return state
@@ -228,6 +231,9 @@ class Rules:
 
     def skip_rest(self, state: State, source: Words) -> None:
         """Rounds that are simulated one after another on one source call this as each one ends."""
+
+    def simulation(self) -> Any:
+        """A shipped game's own `Simulation`, or None for the walker. Import it here: it needs numba."""
 
     # What could happen
 

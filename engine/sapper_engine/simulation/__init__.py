@@ -1,1 +1,1 @@
-"""Offline simulation. These modules need the `audit` extra, so nothing else in the engine imports them."""
+"""Offline simulation of any game. It needs the `audit` extra, so it is imported only when it is used."""

@@ -1,97 +1,132 @@
-"""Feed a simulator and the live engine the same words, and compare them move by move."""
+"""Feed a compiled simulator and the live engine the same words, and compare them move by move."""
 
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
-from itertools import chain, islice
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain, count, islice
+from typing import NamedTuple
 
-from sapper_engine.games.ladder.game import CLIMB
-from sapper_engine.maths.policy import choices_in
-from sapper_engine.rules.draw import Words
-from sapper_engine.rules.round import Round
-from sapper_engine.simulation.model import Model, Transcript
-from sapper_engine.simulation.plain import deal, play
-from sapper_engine.simulation.scripts import Beginning
+from sapper_engine.maths.policy import Policy
+from sapper_engine.rules.draw import WORD, Words
+from sapper_engine.rules.view import View
+from sapper_engine.simulation.simulator import Batch, Simulation, Simulator
 from sapper_engine.simulation.streams import Script, Source
 
-_BATCH = 1_000
+_BATCH = 500
+# The engine is slow, so a comparison of very long rounds stops after about so many words.
+MOST_WORDS = 2_000_000
+
+
+class Case(NamedTuple):
+    """How a round's words begin, and its random picks. Random ones follow."""
+
+    words: tuple[int, ...] = ()
+    picks: tuple[int, ...] = ()
+
+
+class Edge(NamedTuple):
+    """Where a draw's outcome changes: the way to that draw, and the least word on the upper side."""
+
+    lead: Case
+    bound: int
+
+
+class Transcript(NamedTuple):
+    """One round: what chance decided, the moves that were made, and each policy's payout."""
+
+    drawn: Hashable
+    moves: Hashable
+    payouts: tuple[int, ...]
 
 
 class Difference(Exception):
     """The simulator and the engine disagree. The message says where."""
 
 
-def compare(model: Model, cases: Iterable[Beginning], filler: Words, random_picks: bool = False) -> int:
-    """Give how many cases were compared, or raise `Difference`.
+class Remembered:
+    """A stateless policy that is asked only once about each state."""
 
-    Without `random_picks`, a policy that picks at random takes its lowest cell, so that scripts steer it too.
-    """
-    engine = _Engine(model)
-    cases, compared = iter(cases), 0
-    while batch := list(islice(cases, _BATCH)):
-        picks = [_Recorder(filler if random_picks else Script()) for _ in model.policies]
-        sources = [_Recorder(chain(beginning, filler)) for beginning in batch]
-        expected = [engine.transcript(source, picks) for source in sources]
-        _compare_batch(model, [source.words for source in sources], [own.words for own in picks], expected)
-        compared += len(batch)
-    return compared
+    stateless = True
+
+    def __init__(self, policy: Policy) -> None:
+        self.name = policy.name
+        self._policy = policy
+        self._answers: dict[Hashable, tuple[int, ...]] = {}
+
+    def choices(self, view: View) -> tuple[int, ...]:
+        if (answer := self._answers.get(key := (view._state, view.steps))) is None:
+            answer = self._answers[key] = self._policy.choices(view)
+        return answer
+
+
+class Traceable(Simulator):
+    """A simulator that can say what it did in each round."""
+
+    def __init__(self, simulation: Simulation, policies: Sequence[Policy]) -> None:
+        super().__init__(simulation, list(map(Remembered, policies)))
+
+    @abstractmethod
+    def run(
+        self, source: Source, picks: Sequence[Source], rounds: int, log: list[Transcript] | None = None
+    ) -> Batch: ...
+
+    @abstractmethod
+    def play_live(self, source: Words, picks: Sequence[Words]) -> Transcript:
+        """One round, on the `Round` that the server plays."""
+
+    @abstractmethod
+    def edges(self) -> tuple[list[Edge], int]:
+        """The edges to try, and how many there are in all. They come from the rules, not from its arrays."""
+
+
+def first_word(result: int, total: int) -> int:
+    """The least word from which `below(total)` gives this result. Only such a word can be discarded."""
+    return -(-result * WORD // total)
+
+
+def around(edges: Sequence[Edge], pairs: int) -> Iterator[Case]:
+    """The words on either side of every edge, and then further from it, until there are `pairs` pairs."""
+    sides = ((edge, distance) for distance in count() for edge in edges) if edges else ()
+    for ((words, picks), bound), distance in islice(sides, max(pairs, len(edges))):
+        yield Case((*words, (bound - 1 - distance) % WORD), picks)
+        yield Case((*words, (bound + distance) % WORD), picks)
+
+
+def compare(simulator: Traceable, cases: Iterable[Case], filler: Words) -> int:
+    """Give how many cases were compared, or raise `Difference`."""
+    cases, compared, spent = iter(cases), 0, 0
+    while True:
+        words: list[list[int]] = []
+        picks: list[list[int]] = [[] for _ in simulator.policies]
+        expected = []
+        while len(words) < _BATCH and spent < MOST_WORDS and (case := next(cases, None)):
+            words.append([])
+            pickers = [_recorded(case.picks, filler, own) for own in picks]
+            expected.append(simulator.play_live(_recorded(case.words, filler, words[-1]), pickers))
+            spent += len(words[-1])
+        if not expected:
+            return compared
+        _compare_batch(simulator, words, picks, expected)
+        compared += len(expected)
+
+
+def _recorded(beginning: Iterable[int], filler: Words, taken: list[int]) -> Words:
+    for word in chain(beginning, filler):
+        taken.append(word)
+        yield word
 
 
 def _compare_batch(
-    model: Model, words: list[list[int]], picks: list[list[int]], expected: list[Transcript]
+    simulator: Traceable, words: list[list[int]], picks: list[list[int]], expected: list[Transcript]
 ) -> None:
     scripts: list[Source] = [Script(own) for own in (list(chain(*words)), *picks)]
     simulated: list[Transcript] = []
-    batch = model.run(scripts[0], scripts[1:], len(expected), simulated)
+    batch = simulator.run(scripts[0], scripts[1:], len(expected), simulated)
     for own_words, live, fast in zip(words, expected, simulated, strict=True):
         if live != fast:
             raise Difference(f"on the words {own_words} the engine gives {live}, but the simulator {fast}")
     if [script.drawn for script in scripts] != [sum(map(len, words)), *map(len, picks)]:
         raise Difference("the engine and the simulator draw different numbers of words")
-    for index, results in enumerate(batch.results):
-        if results.payouts != Counter(transcript.payouts[index] for transcript in expected):
-            raise Difference(f"the simulator miscounts the payouts of {model.policies[index].name}")
-
-
-class _Recorder(Iterator[int]):
-    def __init__(self, source: Words) -> None:
-        self._source = source
-        self.words: list[int] = []
-
-    def __next__(self) -> int:
-        word = next(self._source)
-        self.words.append(word)
-        return word
-
-
-class _Engine:
-    """The model's policies, on the `Round` that the server plays."""
-
-    def __init__(self, model: Model) -> None:
-        self._rules = model.rules
-        self._choosers = [cache(partial(choices_in, model.rules, policy)) for policy in model.policies]
-
-    def transcript(self, source: _Recorder, picks: Sequence[Words]) -> Transcript:
-        if not self._rules.cells:
-            return self._climb(Round(self._rules, source))
-        board = deal(self._rules, source)
-        rounds = [
-            play(Round(self._rules, iter(source.words)), choose, own)
-            for choose, own in zip(self._choosers, picks, strict=True)
-        ]
-        return Transcript(
-            board, tuple(tuple(ended.moves) for ended in rounds), tuple(ended.payout for ended in rounds)
-        )
-
-    def _climb(self, round_: Round) -> Transcript:
-        """With one move to make, a round played to its end passes every policy's exit."""
-        path = []
-        while round_.is_open:
-            round_.play(CLIMB)
-            if round_.is_open or round_.payout:
-                path.append(round_.state)
-        payouts = []
-        for choose in self._choosers:
-            stop = next((state for state in path if not choose(state, state.step)), None)
-            payouts.append(0 if stop is None else self._rules.quote(stop))
-        return Transcript(tuple(path), (), tuple(payouts))
+    for place, results in enumerate(batch.results):
+        if results.payouts != Counter(transcript.payouts[place] for transcript in expected):
+            raise Difference(f"the simulator miscounts the payouts of {simulator.policies[place].name}")

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 WordArray = NDArray[np.uint32]
 
+# What a compiled loop asks to see at once: far more words than a board takes, discards included.
+AHEAD = 4096
 # 128 KiB: the words are still in the processor's cache when they are read.
 _REFILL = 1 << 15
 _ZEROS = bytes(4 * _REFILL)
@@ -84,7 +86,7 @@ class Stream:
 class Script:
     """Given words in place of a stream, and then `PLAIN` for ever."""
 
-    # No draw discards this word. It picks the lowest cell, and climbs without Rain.
+    # No draw discards this word. Of up to 64 results, it gives the lowest.
     PLAIN = 1 << 25
 
     def __init__(self, words: Sequence[int] = ()) -> None:

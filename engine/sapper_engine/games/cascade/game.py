@@ -42,6 +42,11 @@ class CascadeRules(FlatRules):
         stages = spin(self.game.reels, source)
         return stages, Spin((), paid=sum(stage.payout for stage in stages))
 
+    def simulation(self) -> Any:
+        from sapper_engine.games.cascade.simulation import CascadeSimulation
+
+        return CascadeSimulation(self)
+
     @staticmethod
     def complete(settings: Mapping[str, Any], read: Callable[[str], str] | None) -> Mapping[str, Any]:
         if read and str(settings.get("paytable")).endswith(".toml"):

@@ -91,6 +91,11 @@ class LadderRules(FlatRules):
         while self.eligible(state):
             state = self.sample(state, CLIMB, source)
 
+    def simulation(self) -> Any:
+        from sapper_engine.games.ladder.simulation import LadderSimulation
+
+        return LadderSimulation(self)
+
     def published(self) -> Fields:
         shape = self.game.shape
         rain = {"bound": shape.rain_bound, "tiers": shape.tiers, "tier_bounds": shape.tier_bounds}
@@ -229,13 +234,3 @@ def _check_shape(targets: tuple[Fraction, ...], chance: Fraction, tiers: _Tiers)
             f"rain_tiers takes 1 to {MAX_TIERS} pairs of what Rain adds, with two decimals at most, "
             "and its share. The shares add up to 1, as in [[0.1, 0.9], [2, 0.1]]"
         )
-
-
-# The default ladder.
-_USUAL = _shape(*(Ladder.settings[name] for name in LadderRules.later_settings))
-TARGETS, RAIN_BOUND, RAIN_TIERS, TIER_BOUNDS = (
-    _USUAL.targets,
-    _USUAL.rain_bound,
-    _USUAL.tiers,
-    _USUAL.tier_bounds,
-)

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from sapper_engine.errors import quoted
 from sapper_engine.games.mines.board import Board, BoardRules, Reveal
@@ -18,6 +18,11 @@ class ClassicRules(BoardRules):
     def deal(self, source: Words, safe: int = 0) -> int:
         left = list(cells_of((1 << self.game.cells) - 1 - safe))
         return sum(1 << left.pop(below(source, len(left))) for _ in range(self.game.mines))
+
+    def simulation(self) -> Any:
+        from sapper_engine.games.mines.simulation import ScatteredBoards
+
+        return ScatteredBoards(self)
 
     def quote(self, state: int) -> int:
         if state < 0:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from sapper_engine.games.mines import pattern_tables as tables
 from sapper_engine.games.mines.board import Board, BoardRules, Reveal
@@ -28,6 +28,11 @@ class PatternRules(BoardRules):
     def deal(self, source: Words, safe: int = 0) -> int:
         boards = [board for board in self.game.boards if not board & safe] if safe else self.game.boards
         return boards[below(source, len(boards))]
+
+    def simulation(self) -> Any:
+        from sapper_engine.games.mines.simulation import ListedBoards
+
+        return ListedBoards(self)
 
     def eligible(self, state: int) -> tuple[int, ...]:
         return () if state < 0 else cells_of(self.game.offered_masks[state])

@@ -1,15 +1,16 @@
 """How the audit of `cascade` is shown: its tables, CSVs and charts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sapper.report import Chart, Column, Facts, Section, Table, charts, count, multiplier, percent, span
+from sapper_engine.document import Chart, Column, Facts, Section, Table
+from sapper_engine.formats import count, multiplier, percent, span
 from sapper_engine.games.cascade import shipped
+from sapper_engine.games.cascade.kernel import TOTAL, Counts
 from sapper_engine.games.cascade.paytable import CEILING, LINES, MAX_STAGES, Paytable
 from sapper_engine.rules.contract import Fields
-from sapper_engine.simulation.cascade import TOTAL, Tally
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,22 +28,17 @@ _EDGES = (0, 1 / LINES, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500)
 _FEW_ROUNDS = 100_000
 
 
-def sections(
-    paytable: Paytable, data: Fields, tally: Tally, progress: Mapping[str, Sequence[Sequence[float]]]
-) -> list[Section]:
-    row = data["rows"][0]
-    centre, of = (row["estimate"]["rtp"], "holdout") if row["estimate"] else (row["measured_rtp"], "this run")
-    convergence = charts.convergence("each stream", centre, row["measured_deviation"], progress, of)
-    stages, chains = _stages(tally, row["rounds"]), _chains(tally)
+def sections(paytable: Paytable, stake: int, row: Fields, checks: Fields, counts: Counts) -> list[Section]:
+    stages, chains = _stages(counts, row["rounds"]), _chains(counts)
     audited = {"paytable": paytable.name, "sha256": paytable.sha256, "sample": "this run", **row}
     audited["largest_win"] = row["measured_largest_win"]
     return [
-        Section("Return", [_parts(row), _note(row), convergence, _by_depth(stages)]),
-        Section("Outcomes", [_outcomes(row), _payout_chart(tally), _by_length(chains)]),
-        Section("Checks", [_checks(row, data["checks"])]),
+        Section("Return", [_parts(row), _note(paytable, row), _by_depth(stages)]),
+        Section("Outcomes", [_outcomes(row), _payout_chart(counts), _by_length(chains)]),
+        Section("Checks", [_checks(row, checks)]),
         Section(
             "Candidates",
-            [candidates([*shipped.trials(), audited]), _payouts(tally, row), stages, chains],
+            [candidates([*shipped.trials(), audited]), _payouts(counts, stake, row), stages, chains],
             terminal=False,
         ),
     ]
@@ -78,14 +74,14 @@ def _parts(row: Fields) -> Table:
     return Table("parts", columns, lines)
 
 
-def _note(row: Fields) -> str:
-    note = "This game's RTP has no closed form, so it is an estimate."
+def _note(paytable: Paytable, row: Fields) -> str:
+    note = f"The RTP of paytable {paytable.name} has no closed form, so it is an estimate."
     if row["rounds"] < _FEW_ROUNDS:
         note += " So few rounds miss the rare prizes, and their intervals are likely to be too narrow."
-    if estimate := row["estimate"]:
+    if estimate := shipped.estimate(paytable):
         return (
-            f"{note} The frozen one is {estimate['rtp']:.2%} ± {100 * estimate['uncertainty']:.2f} points, "
-            f"from a holdout of {count(estimate['rounds'])} rounds."
+            f"{note} The frozen one is {estimate.rtp:.2%} ± {100 * estimate.uncertainty:.2f} points, "
+            f"from a holdout of {count(estimate.rounds)} rounds."
         )
     return f"{note} This paytable has no frozen estimate, so its RTP is reported and not judged."
 
@@ -120,7 +116,7 @@ def _checks(row: Fields, checks: Fields) -> Table:
             "verdict": both["verdict"],
         },
     ]
-    if row["estimate"]:
+    if row["band"]:
         lines.insert(0, {**row, "check": "RTP", "against": "the frozen estimate"})
     columns = (
         Column("check", "check"),
@@ -131,21 +127,21 @@ def _checks(row: Fields, checks: Fields) -> Table:
     return Table("checks", columns, lines)
 
 
-def _payouts(tally: Tally, row: Fields) -> Table:
+def _payouts(counts: Counts, stake: int, row: Fields) -> Table:
     lines = [
         {
-            "payout": amount * row["stake"] // LINES,
+            "payout": amount * stake // LINES,
             "multiplier": amount / LINES,
             "count": seen,
             "share": seen / row["rounds"],
         }
-        for amount, seen in enumerate(tally.payouts[TOTAL].tolist())
+        for amount, seen in enumerate(counts.payouts[TOTAL].tolist())
         if seen
     ]
     return _csv("payouts", lines)
 
 
-def _stages(tally: Tally, rounds: int) -> Table:
+def _stages(counts: Counts, rounds: int) -> Table:
     """What each depth of a sequence adds to the RTP."""
     lines = [
         {
@@ -154,16 +150,16 @@ def _stages(tally: Tally, rounds: int) -> Table:
             "wins": int(chains[depth + 1 :].sum()),
             "rtp": int(paid[depth]) / (LINES * rounds),
         }
-        for kind, paid, chains in zip(_KINDS, tally.paid, tally.chains, strict=True)
+        for kind, paid, chains in zip(_KINDS, counts.paid, counts.chains, strict=True)
         for depth in range(max(1, len(np.trim_zeros(paid, "b"))))
     ]
     return _csv("stages", lines)
 
 
-def _chains(tally: Tally) -> Table:
+def _chains(counts: Counts) -> Table:
     lines = [
         {"sequence": kind, "winning_stages": length, "count": seen, "share": seen / int(chains.sum())}
-        for kind, chains in zip(_KINDS, tally.chains, strict=True)
+        for kind, chains in zip(_KINDS, counts.chains, strict=True)
         for length, seen in enumerate(chains.tolist())
         if seen
     ]
@@ -198,9 +194,9 @@ def _by_length(chains: Table) -> Chart:
     return Chart("Chain lengths", "Base and free sequences draw from the same reels.", draw)
 
 
-def _payout_chart(tally: Tally) -> Chart:
+def _payout_chart(counts: Counts) -> Chart:
     def draw(axes: "Axes") -> None:
-        totals = tally.payouts[TOTAL]
+        totals = counts.payouts[TOTAL]
         binned = np.add.reduceat(totals, [round(edge * LINES) for edge in _EDGES]) / totals.sum()
         axes.bar(range(len(_EDGES)), binned, log=True)
         axes.set_xticks(range(len(_EDGES)), ["0", ">0", *(f"{edge:g}" for edge in _EDGES[2:])])

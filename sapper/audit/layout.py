@@ -1,42 +1,36 @@
-"""How the audit of an exact game is laid out."""
+"""How the audit of a game that is held against its model is laid out."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from sapper import report
-from sapper.audit.simulate import StreamRun
+from sapper.audit.run import Run
 from sapper.report import NAME_COLUMNS, Block, Chart, Column, Facts, Section, Table, charts
 from sapper.rows import Row
+from sapper_engine.errors import TooLarge
 from sapper_engine.formats import count, counted, multiplier, percent, span
 from sapper_engine.maths import guide
-from sapper_engine.maths.exact import Distribution
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import COIN, format_coins
-from sapper_engine.simulation.model import Results
 
-_CORRELATED = "All rows are read off the same paths, so they are correlated and can't be added up."
+_CORRELATED = "All rows are played on the same words, so they are correlated and can't be added up."
 _VERDICT = Column("verdict", "verdict")
 _MOST_SERIES = 4
 
 
-def sections(
-    data: Fields,
-    rows: Sequence[Row],
-    exacts: Sequence[Distribution | None],
-    runs: Sequence[StreamRun],
-    pooled: Sequence[Results],
-) -> list[Section]:
+def sections(run: Run, data: Fields, own_counts: Sequence[Block]) -> list[Section]:
     lines = data["rows"]
-    payouts = report.payouts_table(rows, exacts, pooled)
+    payouts = report.payouts_table(run.lineup.rows, run.lineup.exacts, run.pooled.results)
     returns = [report.rows_table(lines), *report.scores(lines)]
     notes = [*report.rows_notes(lines), *([_CORRELATED] if len(lines) > 1 else [])]
     details = {"exact": _exact, "cross_check": _cross_check, "live_draw": _live_draw}
     return [
         Section("Returns, all streams pooled", [*returns, *notes]),
         Section("Checks", [_summary(data)]),
-        Section("Charts", _charts(lines, rows, exacts, runs, pooled), terminal=False),
+        Section("Charts", _charts(run, lines), terminal=False),
         Section("Wins, all streams pooled", [_wins(lines), payouts], terminal=False),
-        _counts(data),
+        Section("Counts", [_counts(data["counts"]), *own_counts]),
         _streams(data),
         *(details[name](check) for name, check in data["checks"].items() if check),
     ]
@@ -52,9 +46,7 @@ def _summary(data: Fields) -> Facts:
         **dict.fromkeys(("Exact model", "Cross-check", "Live draw"), "not run: interrupted"),
     }
     if exact := data["checks"]["exact"]:
-        best = max(entry["best_rtp"] for entry in exact["bounds"])
-        worst = min(entry["worst_rtp"] for entry in exact["bounds"])
-        facts["Exact model"] = f"{exact['verdict']}: policies that reveal return {worst:.7%} to {best:.7%}"
+        facts["Exact model"] = _exact_summary(exact)
     if cross := data["checks"]["cross_check"]:
         agreed = f"{cross['scripted']:,} scripted and {cross['random']:,} random rounds match the engine"
         facts["Cross-check"] = (
@@ -63,51 +55,66 @@ def _summary(data: Fields) -> Facts:
             else "not needed: the engine itself played every round"
         )
     if draw := data["checks"]["live_draw"]:
-        least = min(draw["tests"], key=lambda test: test["p_value"])
+        least = min(draw["tests"], key=lambda test: test["p_value"], default=None)
         facts["Live draw"] = (
             f"{draw['verdict']}: {draw['deals']:,} deals, least p = {least['p_value']:.2g} ({least['name']})"
+            if least
+            else "not needed: no round drew anything"
         )
     return Facts(facts)
 
 
-def _charts(
-    lines: Sequence[Fields],
-    rows: Sequence[Row],
-    exacts: Sequence[Distribution | None],
-    runs: Sequence[StreamRun],
-    pooled: Sequence[Results],
-) -> list[Chart]:
+def _exact_summary(check: Fields) -> str:
+    if not check["verdict"]:
+        return "not possible: the game has too many states to solve"
+    if not check["bounds"]:
+        return f"{check['verdict']}: only these rows were solved, since the whole game has too many states"
+    best = max(entry["best_rtp"] for entry in check["bounds"])
+    worst = min(entry["worst_rtp"] for entry in check["bounds"])
+    some = " for some options" * any(
+        row["options"] not in [entry["options"] for entry in check["bounds"]] for row in check["rows"]
+    )
+    return f"{check['verdict']}: all policies return {worst:.7%} to {best:.7%}{some}"
+
+
+def convergence(run: Run, place: int, name: str, rtp: float, deviation: float, of: str = "exact") -> Chart:
+    stake = run.lineup.rows[place].rules.stake
+    series = {
+        stream.name: [(rounds, paid[place] / (rounds * stake)) for rounds, paid in stream.progress]
+        for stream in run.streams
+    }
+    return charts.convergence(name, rtp, deviation, series, of)
+
+
+def _charts(run: Run, lines: Sequence[Fields]) -> list[Chart]:
+    rows, exacts, pooled = run.lineup.rows, run.lineup.exacts, run.pooled.results
     names = [report.row_name(line, lines) for line in lines]
-    stake = rows[0].rules.stake
     varied = max(range(len(rows)), key=lambda at: (len(pooled[at].payouts), max(pooled[at].payouts)))
-    payouts = charts.payouts(names[varied], stake, exacts[varied], pooled[varied].payouts)
-    solved = {place: exact for place, exact in enumerate(exacts) if exact}
+    payouts = charts.payouts(names[varied], rows[0].rules.stake, exacts[varied], pooled[varied].payouts)
+    solved = [place for place, exact in enumerate(exacts) if exact]
     if not solved:
         return [payouts]
-    wildest = max(solved, key=lambda place: solved[place].deviation)
-    series = {
-        run.name: [(rounds, paid[wildest] / (rounds * stake)) for rounds, paid in run.progress]
-        for run in runs
-    }
+    wildest = max(solved, key=lambda place: lines[place]["deviation"])
     return [
         charts.measured_against_exact(lines),
-        charts.convergence(names[wildest], float(solved[wildest].rtp), solved[wildest].deviation, series),
+        convergence(run, wildest, names[wildest], lines[wildest]["exact_rtp"], lines[wildest]["deviation"]),
         payouts,
-        _progression({names[place]: rows[place] for place in solved}),
+        *_progression({names[place]: rows[place] for place in solved}),
     ]
 
 
-def _progression(rows: dict[str, Row]) -> Chart:
+def _progression(rows: dict[str, Row]) -> list[Chart]:
     """The longest ways of playing, without those that are only the start of another."""
-    ways = {
-        name: [(step["compound"], step["multiplier"]) for step in guide.progression(*row)]
-        for name, row in rows.items()
-    }
+    ways = {}
+    for name, row in rows.items():
+        with suppress(TooLarge):
+            steps = guide.progression(*row)
+            ways[name] = [(step["compound"], step["multiplier"]) for step in steps if step["quote"]]
     shown: dict[str, list[tuple[float, float]]] = {}
     for name, way in sorted(ways.items(), key=lambda item: -len(item[1])):
-        if len(shown) < _MOST_SERIES and all(way != longer[: len(way)] for longer in shown.values()):
+        if way and len(shown) < _MOST_SERIES and all(way != longer[: len(way)] for longer in shown.values()):
             shown[name] = way
-    return charts.progression(shown)
+    return [charts.progression(shown)] if shown else []
 
 
 def _win_columns(stake: int) -> tuple[Column, ...]:
@@ -135,27 +142,13 @@ def _wins(lines: Sequence[Fields]) -> Table:
     return Table("wins", columns, lines)
 
 
-def _counts(data: Fields) -> Section:
-    counts = data["counts"]
+def _counts(counts: Fields) -> Facts:
     facts = {
         "Words drawn": count(counts["words"]),
         "Largest win": multiplier(counts["largest_win"]),
         "At the cap": f"{counted(counts['caps_reached'], 'round')}, in the row with the most",
     }
-    rain = counts.get("rain")
-    if rain is None:
-        return Section("Counts", [Facts(facts)])
-    facts["At the cap"] = f"{counted(counts['paths_at_cap'], 'path')}, {counts['paths_at_cap_early']:,} early"
-    rate = f": {rain['rate']:.4%}, for an exact {rain['exact_rate']:.4%}" if rain["draws"] else ""
-    facts["Rain"] = f"{rain['events']:,} in {rain['draws']:,} draws{rate}"
-    columns = (
-        Column("adds", "adds", multiplier),
-        Column("count", "count", count),
-        Column("share", "share", percent(4)),
-        Column("exact_share", "exact share", percent(4)),
-    )
-    tiers = [tier | {"share": tier["count"] / (rain["events"] or 1)} for tier in rain["tiers"]]
-    return Section("Counts", [Facts(facts), Table("rain", columns, tiers, "Rain tiers", terminal=False)])
+    return Facts(facts)
 
 
 def _streams(data: Fields) -> Section:
@@ -186,7 +179,7 @@ def _exact(check: Fields) -> Section:
     )
     blocks: list[Block] = [
         "These figures are exact fractions, from the rules' own chances. No policy may return over 100%, and "
-        "each row must lie between the worst and the best of all policies that reveal at least once.",
+        "each row must lie between the worst and the best policy. Taking the stake back doesn't count.",
         Table("exact", returns, list(lines.values()), "Exact RTP at five stakes, in coins"),
         Table("bounds", extremes, check["bounds"], "The worst and the best of all policies"),
     ]
@@ -195,12 +188,13 @@ def _exact(check: Fields) -> Section:
 
 def _cross_check(check: Fields) -> Section:
     method = (
-        "The simulator and the live engine get the same words, and must agree on every deal, move and "
-        "payout. Scripted rounds lie on both sides of each edge in the rules, and are repeated in part at "
-        "the other four stakes, for rounding."
+        "The simulator and the live engine get the same words, and must agree on every draw, move and "
+        "payout. Scripted rounds lie on both sides of the edges between outcomes, and are repeated in part "
+        "at the other four stakes, for rounding."
     )
     facts = {
         "Edges": count(check["edges"]),
+        "Edges left out": count(check.get("edges_left_out", 0)),
         "Scripted rounds": count(check["scripted"]),
         "Random rounds": count(check["random"]),
         "First difference": check["difference"] or "none",

@@ -3,17 +3,22 @@
 import hashlib
 import json
 import shlex
-from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
 import sapper_engine
-from sapper.audit.request import Plan, Request
+from sapper.audit.request import Request
+from sapper.audit.run import Run
+from sapper.options import TypedOptions
 from sapper.report import Column, Facts, Section, Table
+from sapper_engine.errors import Refused
 from sapper_engine.formats import counted
 from sapper_engine.rules.contract import Fields
-from sapper_engine.rules.money import format_coins, parse_coins
+from sapper_engine.rules.money import format_coins
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.streams import stream_key
 
 SCOPE = (
@@ -26,26 +31,30 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def reproduction(
-    request: Request, plan: Plan, settings: Fields, done: Mapping[str, int], started: datetime
-) -> Fields:
-    """A report's `reproduce`, as of now. `done` is what `run_streams` gave."""
-    ended = now()
-    sources = source_hashes()
+def record(variant: Variant, request: Request, run: Run, started: datetime) -> Fields:
+    """A report's `reproduce`, as of now."""
+    ended, sources, rules = now(), source_hashes(), run.lineup.rows[0].rules
+    settings, source = variant.settings, variant.source
+    options = dict(request.options)
+    for name, typed in options.items():
+        # A list or a range stays as it was typed.
+        with suppress(Refused):
+            options[name] = variant.read_option(name, typed)
     return {
-        "command": _command(request, plan),
-        "game": request.game,
-        "options": request.options,
-        "stake": parse_coins(request.stake),
+        "command": _command(request, rules, options),
+        "game": rules.name,
+        **({"source": source} if source else {}),
+        "options": options,
+        "stake": rules.stake,
         "policies": list(request.policies),
-        "seed": plan.seed,
-        "rounds": plan.asked,
+        "seed": run.seed,
+        "rounds": request.rounds,
         "deals": request.deals,
         "streams": [
-            {"name": name, "key": stream_key(plan.seed, name).hex(), "rounds": rounds}
-            for name, rounds in done.items()
+            {"name": stream.name, "key": stream_key(run.seed, stream.name).hex(), "rounds": stream.rounds}
+            for stream in run.streams
         ],
-        "interrupted": min(done.values()) < plan.asked,
+        "interrupted": any(stream.rounds != request.rounds for stream in run.streams),
         "version": version("sapper"),
         "settings": settings,
         "settings_sha256": _fingerprint(settings),
@@ -80,14 +89,16 @@ def subtitle(record: Fields) -> str:
     )
 
 
-def closing_sections(record: Fields) -> list[Section]:
+def sections(record: Fields) -> list[Section]:
+    source = record.get("source")
     facts = {
         "Command": record["command"],
-        "Check": "sapper audit --check report.json",
+        "Check": "sapper audit --check report.json" + (" --game FILE.py" if source else ""),
         "Seed": record["seed"],
         **{f"Key of {stream['name']}": stream["key"] for stream in record["streams"]},
         "Version": record["version"],
         "Settings": _canonical(record["settings"]),
+        **({"SHA-256 of the game's file": source} if source else {}),
         "SHA-256 of the settings": record["settings_sha256"],
         "SHA-256 of the engine": record["engine_sha256"],
         "Started": record["started"],
@@ -109,17 +120,20 @@ def closing_sections(record: Fields) -> list[Section]:
     ]
 
 
-def _command(request: Request, plan: Plan) -> str:
+def _command(request: Request, rules: Rules, options: TypedOptions) -> str:
     flags: list[tuple[str, object]] = [
-        ("game", request.game),
-        *request.options.items(),
-        ("stake", format_coins(parse_coins(request.stake))),
+        ("game", request.game or rules.name),
+        *(
+            (name, n) if name in ("mines", "cells") else ("option", f"{name}={n}")
+            for name, n in options.items()
+        ),
+        ("stake", format_coins(rules.stake)),
         *(("policy", policy) for policy in request.policies),
         ("config", request.config),
-        ("streams", len(plan.rounds)),
-        ("rounds", plan.asked),
+        ("streams", request.streams),
+        ("rounds", request.rounds),
         ("deals", request.deals),
-        ("seed", plan.seed),
+        ("seed", request.seed),
     ]
     words = [word for flag, value in flags if value is not None for word in (f"--{flag}", str(value))]
     return shlex.join(["sapper", "audit", *words])

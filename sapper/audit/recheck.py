@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from sapper.audit import run_audit
-from sapper.audit.request import MAX_STREAMS, Request
+from sapper.audit.pipeline import run_audit
+from sapper.audit.request import MAX_STREAMS, Request, load_recorded
 from sapper.files import read_text
 from sapper.interrupts import interrupts
 from sapper.report import Document, Facts, Section, count
@@ -33,7 +33,7 @@ class _Stream(msgspec.Struct):
 
 class _Record(msgspec.Struct):
     game: str
-    options: dict[str, int]
+    options: dict[str, int | str]
     stake: int
     policies: list[str]
     seed: str
@@ -43,6 +43,7 @@ class _Record(msgspec.Struct):
     version: str
     settings: dict[str, Any]
     engine_sha256: str
+    source: str | None = None
 
 
 class _Saved(msgspec.Struct):
@@ -50,25 +51,23 @@ class _Saved(msgspec.Struct):
     checks: dict[str, Any]
 
 
-def check(path: Path, policies: Sequence[str], config: Path | None) -> Document:
-    """`policies` and `config` are the user's own: a report must not choose which files are read or run."""
+def recheck(path: Path, game: str | None, policies: Sequence[str], config: Path | None) -> Document:
+    """The last three are the user's own: a report must not choose which files are read or run."""
     path = path / "report.json" if path.is_dir() else path
     saved, record = _read(path)
+    variant = load_recorded(record.game, record.settings, record.source, game, config)
     request = Request(
-        game=record.game,
         options={**record.options},
         stake=format_coins(record.stake),
         policies=policies or _built_in(record.policies),
-        config=config,
         seed=record.seed,
         streams=len(record.streams),
         rounds=record.rounds,
         deals=record.deals,
-        settings=record.settings,
         done=[stream.rounds for stream in record.streams],
     )
     with interrupts() as stop:
-        again = json.loads(json.dumps(run_audit(request).data))
+        again = json.loads(json.dumps(run_audit(variant, request).data))
     if stop.is_set():
         raise KeyboardInterrupt
     expected = _figures(again)
@@ -91,7 +90,7 @@ def _built_in(policies: Sequence[str]) -> Sequence[str]:
     names = []
     for text in policies:
         try:
-            names.append(parse_policy(text).name)
+            names.append("best" if text.strip().lower() == "best" else parse_policy(text).name)
         except SapperError:
             raise SapperError(
                 f"the report used {quoted(text)}, and --check runs no code that a report names: "

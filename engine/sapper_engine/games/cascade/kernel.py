@@ -4,6 +4,8 @@ The plain rules walk each line. Here a symbol is a bitboard, one bit a cell with
 one look-up in a table over all 2¹⁵ bitboards gives its wins on every line at once.
 """
 
+import math
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +24,9 @@ from sapper_engine.games.cascade.paytable import (
     Paytable,
 )
 from sapper_engine.games.cascade.spin import Stage, Win
+from sapper_engine.simulation.compiling import Integers, compiled
 from sapper_engine.simulation.streams import Source, WordArray
 
-Counts = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 
 CELLS = REELS * ROWS
@@ -44,26 +46,26 @@ TRACE_WIDTH = RUNS + LINES
 class Machine(NamedTuple):
     """A paytable as look-up tables."""
 
-    totals: Counts  # [reel]: its whole weight
+    totals: Integers  # [reel]: its whole weight
     strips: Bytes  # [reel, draw]: the symbol
     runs: Bytes  # [bitboard, line]: the length of its win, or 0
     lengths: Bytes  # [bitboard, length − 3]: how many lines win with it
     covered: NDArray[np.uint16]  # [bitboard]: the cells of all its wins
-    starts: Counts  # [line]: its row on the first reel
-    pays: Counts  # [symbol, length − 3]
-    ladders: Counts  # [free?, depth]
+    starts: Integers  # [line]: its row on the first reel
+    pays: Integers  # [symbol, length − 3]
+    ladders: Integers  # [free?, depth]
     wild: int
     bag: int
 
 
-class Tally(NamedTuple):
-    """Counts, which add up over streams. Amounts are in line stakes."""
+class Counts(NamedTuple):
+    """Amounts are in line stakes."""
 
-    payouts: Counts  # [TOTAL or a part, amount]: rounds
-    paid: Counts  # [free?, depth]: the amount paid by stages that deep
-    chains: Counts  # [free?, winning stages]: sequences
-    exposure: Counts  # [symbol, length − 3]: wins, each counted by its multiplier
-    events: Counts  # [FEATURES or STAGE_LIMITS]: rounds
+    payouts: Integers  # [TOTAL or a part, amount]: rounds
+    paid: Integers  # [free?, depth]: the amount paid by stages that deep
+    chains: Integers  # [free?, winning stages]: sequences
+    exposure: Integers  # [symbol, length − 3]: wins, each counted by its multiplier
+    events: Integers  # [FEATURES or STAGE_LIMITS]: rounds
 
 
 def machine(paytable: Paytable) -> Machine:
@@ -92,24 +94,31 @@ def machine(paytable: Paytable) -> Machine:
     return Machine(totals, strips, runs, lengths, covered, starts, pays, ladders, paytable.wild, paytable.bag)
 
 
-def empty_tally(paytable: Paytable) -> Tally:
+def counts_of(paytable: Paytable, flat: Integers | None = None) -> Counts:
+    """Zeros, or the counts that `flatten` has made into one array, so that they can be added up."""
     shapes = ((4, TOP + 1), (2, MAX_STAGES), (2, MAX_STAGES + 1), (len(paytable.symbols), LENGTHS), (2,))
-    return Tally(*(np.zeros(shape, np.int64) for shape in shapes))
+    *starts, size = accumulate(map(math.prod, shapes))
+    parts = np.split(np.zeros(size, np.int64) if flat is None else flat, starts)
+    return Counts(*map(np.reshape, parts, shapes))
 
 
-def run(m: Machine, source: Source, rounds: int, tally: Tally) -> None:
-    """Play rounds into the tally."""
+def flatten(counts: Counts) -> Integers:
+    return np.concatenate(counts, axis=None)
+
+
+def run(m: Machine, source: Source, rounds: int, counts: Counts) -> None:
+    """Play rounds, and count them."""
     untraced = np.zeros((0, TRACE_WIDTH), np.int64)
     while rounds:
-        played, used, _ = _play(m, source.peek(RESERVE), rounds, tally, untraced)
+        played, used, _ = _play(m, source.peek(RESERVE), rounds, counts, untraced)
         source.consume(used)
         rounds -= played
 
 
-def trace(m: Machine, source: Source, tally: Tally) -> list[Stage]:
+def trace(m: Machine, source: Source, counts: Counts) -> list[Stage]:
     """Play one round through the same compiled code, and write it down as the plain rules would."""
     log = np.empty((LONGEST_ROUND, TRACE_WIDTH), np.int64)
-    _, used, logged = _play(m, source.peek(RESERVE), 1, tally, log)
+    _, used, logged = _play(m, source.peek(RESERVE), 1, counts, log)
     source.consume(used)
     bits = [reel * ROWS + row for row in range(ROWS) for reel in range(REELS)]
     stages = []
@@ -126,8 +135,8 @@ def trace(m: Machine, source: Source, tally: Tally) -> list[Stage]:
     return stages
 
 
-@njit(nogil=True)
-def _play(m: Machine, words: WordArray, rounds: int, tally: Tally, log: Counts) -> tuple[int, int, int]:
+@compiled
+def _play(m: Machine, words: WordArray, rounds: int, counts: Counts, log: Integers) -> tuple[int, int, int]:
     """Play while the words last. Gives the rounds played, the words used and the stages logged."""
     board = np.zeros(CELLS, np.int64)
     bitboards = np.zeros(len(m.pays), np.int64)
@@ -151,7 +160,7 @@ def _play(m: Machine, words: WordArray, rounds: int, tally: Tally, log: Counts) 
                         gaps |= m.covered[fitting]
                         for k in range(LENGTHS):
                             hits = m.lengths[fitting, k] * multiplier
-                            tally.exposure[symbol, k] += hits
+                            counts.exposure[symbol, k] += hits
                             pay += hits * m.pays[symbol, k]
                 pay = min(pay, TOP - total)
                 total += pay
@@ -160,23 +169,23 @@ def _play(m: Machine, words: WordArray, rounds: int, tally: Tally, log: Counts) 
                 if len(log):
                     _record(m, log[logged], board, bitboards, (sequence, multiplier, pay, awarded, gaps))
                     logged += 1
-                tally.paid[free, chain] += pay
+                counts.paid[free, chain] += pay
                 if sequence == 0:
                     first, base = first if chain else pay, total
                 chain += gaps != 0
-            tally.chains[free, chain] += 1
+            counts.chains[free, chain] += 1
             limited |= chain == MAX_STAGES
             sequence += 1
         for part, amount in enumerate((total, first, base - first, total - base)):
-            tally.payouts[part, amount] += 1
-        tally.events[FEATURES] += last != 0
-        tally.events[STAGE_LIMITS] += limited
+            counts.payouts[part, amount] += 1
+        counts.events[FEATURES] += last != 0
+        counts.events[STAGE_LIMITS] += limited
         played += 1
     return played, at, logged
 
 
 @njit(inline="always")
-def _drop(totals: Counts, strips: Bytes, board: Counts, gaps: int, words: WordArray, at: int) -> int:
+def _drop(totals: Integers, strips: Bytes, board: Integers, gaps: int, words: WordArray, at: int) -> int:
     """Close the gaps from above, and draw what is missing. Gives the next word's place."""
     for reel in range(REELS):
         top = reel * ROWS
@@ -200,7 +209,7 @@ def _drop(totals: Counts, strips: Bytes, board: Counts, gaps: int, words: WordAr
 
 
 @njit(inline="always")
-def _sort(board: Counts, bitboards: Counts, bag: int) -> int:
+def _sort(board: Integers, bitboards: Integers, bag: int) -> int:
     """Fill in each symbol's bitboard, and count the bags."""
     for symbol in range(len(bitboards)):
         bitboards[symbol] = 0
@@ -211,8 +220,8 @@ def _sort(board: Counts, bitboards: Counts, bag: int) -> int:
     return bags
 
 
-@njit(nogil=True)
-def _record(m: Machine, row: Counts, board: Counts, bitboards: Counts, head: tuple[int, ...]) -> None:
+@compiled
+def _record(m: Machine, row: Integers, board: Integers, bitboards: Integers, head: tuple[int, ...]) -> None:
     for column in range(BOARD):
         row[column] = head[column]
     for cell in range(CELLS):

@@ -1,0 +1,9 @@
+import pytest
+
+from sapper.audit import checks
+
+
+@pytest.fixture(autouse=True)
+def _short_cross_check(monkeypatch):
+    for size in ("SCRIPTED_PAIRS", "RANDOM_ROUNDS", "CASES_AT_OTHER_STAKES"):
+        monkeypatch.setattr(checks, size, 10)

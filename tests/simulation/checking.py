@@ -1,0 +1,32 @@
+"""Making simulators, and holding them against the live engine."""
+
+from itertools import repeat
+
+from sapper.rows import load_policy
+from sapper_engine.simulation.crosscheck import Case, around, compare
+from sapper_engine.simulation.streams import Stream
+from sapper_engine.simulation.walker import simulation_of
+
+
+def simulator_of(rules, *policies):
+    loaded = [load_policy(policy, rules) if isinstance(policy, str) else policy for policy in policies]
+    return simulation_of(rules).simulator(loaded)
+
+
+def cases_of(simulator):
+    return list(around(simulator.edges()[0], 0))
+
+
+def check(simulator, most=None, random=100):
+    filler, cases = Stream("test", "filler"), cases_of(simulator)
+    cases = cases[:: len(cases) // most + 1] if most else cases
+    assert compare(simulator, cases, filler) == len(cases)
+    assert compare(simulator, repeat(Case(), random), filler) == random
+
+
+def run(simulator, *slices):
+    source, picks = Stream("test", "deals"), [Stream("test", policy.name) for policy in simulator.policies]
+    total = simulator.empty_batch()
+    for rounds in slices:
+        total.add(simulator.run(source, picks, rounds))
+    return [(results.payouts, results.capped) for results in total.results], source.drawn
