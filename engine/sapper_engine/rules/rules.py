@@ -102,7 +102,6 @@ class Rules:
     move_noun: ClassVar[str] = "move"
     # Set where the return is known from a long simulation, and not worth trying to solve.
     estimate: Estimate | None = None
-    cells = 0
 
     def __init__(self, variant: Terms, game: Game, options: Options) -> None:
         self.variant = variant

@@ -153,7 +153,3 @@ class BoardRules(FlatRules, ABC):
         if not self.game.survival(state, move)[0]:
             return "is certain to be a mine"
         return f"would take the prize past the cap of {self.game.cap}×"
-
-    @property
-    def cells(self) -> int:  # type: ignore[override]
-        return len(self.names)
