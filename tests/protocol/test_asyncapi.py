@@ -82,6 +82,7 @@ def traffic(monkeypatch):
 async def play_alone(server, games, text):
     me = await player(server, name="Ada", text=text)
     await me.frame([{"op": op, "id": op} for op in ("games", "feed", "balance", "refill", "cheat", "stay")])
+    await me.frame([{"op": "chain", "rounds": 2}, {**START, "moves": [0, "bank"]}])
     for game in games:
         start, step = (
             {**START, "game": game},

@@ -3,5 +3,6 @@
 VERSION = 1
 DEFAULT_PORT = 8765
 MAX_BATCH = 64
+MAX_CHAIN = 1_024
 # The close code for a connection whose wallet a newer one has taken.
 REPLACED = 4001

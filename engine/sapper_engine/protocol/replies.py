@@ -58,6 +58,12 @@ class RoundReply(Reply):
     commitment: Commitment | UnsetType = UNSET
 
 
+class ChainReply(Reply):
+    """The commitment to the chain's first server seed."""
+
+    commitment: Commitment
+
+
 class OddsReply(Reply):
     """A row for each eligible move. One that is `estimated` comes from a sample."""
 
@@ -135,6 +141,7 @@ ANSWERS: dict[type[Reply], tuple[str, ...]] = {
     HelloReply: ("hello",),
     GamesReply: ("games",),
     RoundReply: ("start", "reveal", "move", "bank"),
+    ChainReply: ("chain",),
     OddsReply: ("odds",),
     BalanceReply: ("balance", "refill"),
     HistoryReply: ("history",),

@@ -5,8 +5,10 @@ from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from sapper_engine.protocol import MAX_CHAIN
 from sapper_engine.protocol.shapes import Commitment, Micros
 from sapper_engine.rules.money import AMOUNT_LIMIT
+from sapper_engine.rules.rules import MAX_MOVES
 
 RequestId = (
     Annotated[int, Meta(gt=-AMOUNT_LIMIT, lt=AMOUNT_LIMIT)] | Annotated[str, Meta(max_length=64)] | None
@@ -49,13 +51,23 @@ class Games(Request):
 
 
 class Start(Request):
-    """Stake on a solo round. Make the `client_seed` after you have seen the `commitment`, and send both."""
+    """Stake on a solo round. Make the `client_seed` after you have seen the `commitment`, and send both.
+
+    `moves`, of which the last may be "bank", are made in order while the round lasts and allows them.
+    """
 
     game: _Text
     stake: Micros
     options: _Options = {}
     client_seed: _Text = ""
     commitment: Commitment | None = None
+    moves: Annotated[tuple[_Text | int, ...], Meta(max_length=MAX_MOVES + 1)] = ()
+
+
+class Chain(Request):
+    """Fix the server seeds of the next `rounds`. The commitment to each is the seed of the one before."""
+
+    rounds: Annotated[int, Meta(ge=1, le=MAX_CHAIN)]
 
 
 class Reveal(Request):
@@ -155,6 +167,6 @@ class Stand(Request):
 
 AnyRequest = (
     Hello | Games | Start | Reveal | Move | Bank | Odds | Balance | Refill | History | Guide | Feed
-    | Leaderboard | Tables | Sit | Watch | Enter | Stay | Stand
+    | Leaderboard | Tables | Sit | Watch | Enter | Stay | Stand | Chain
 )  # fmt: skip
 OPERATIONS: dict[str, type[AnyRequest]] = {kind.__name__.lower(): kind for kind in get_args(AnyRequest)}

@@ -72,6 +72,15 @@ class Round:
             raise Refused("cannot_bank", "there is nothing to bank yet: make a move first")
         self._end(Status.BANKED, self.rules.quote(self.state))
 
+    def play_on(self, moves: Iterable[int], then_bank: bool) -> None:
+        """Make moves that were chosen ahead, for as long as the round lasts and allows them."""
+        for move in moves:
+            if move not in self.eligible:
+                return
+            self.play(move)
+        if then_bank and self.is_open and self.rules.can_bank(self.state):
+            self.bank()
+
     def cut_short(self, status: Status) -> None:
         """End the round as forfeited, voided or withdrawn."""
         self._end(status, self.rules.stake if status in REFUNDED else 0)

@@ -325,9 +325,19 @@ class Rules:
         if isinstance(move, int):
             return move
         if move not in self._reader.numbers:
-            names = ", ".join(map(str, self.names)) or "none"
-            raise Refused("bad_cell", f"{self.name} has no move {quoted(move)}: its moves are {names}")
+            raise self._no_such_move(move)
         return self._reader.numbers[move]
+
+    def read_moves(self, moves: Sequence[str | int]) -> tuple[list[int], bool]:
+        """The moves that a `start` request names, and whether it ends with a bank."""
+        then_bank, numbers = bool(moves) and moves[-1] == "bank", []
+        for move in moves[: len(moves) - then_bank]:
+            if move == "bank":
+                raise Refused("bad_request", 'only the last of `moves` can be "bank"')
+            if not 0 <= (number := self.number_of(move)) < len(self.names):
+                raise self._no_such_move(move)
+            numbers.append(number)
+        return numbers, then_bank
 
     def move_of(self, cell: int | None) -> int:
         """The move that a `reveal` request names."""
@@ -358,6 +368,10 @@ class Rules:
         return []
 
     # Private
+
+    def _no_such_move(self, move: str | int) -> Refused:
+        names = ", ".join(map(str, self.names)) or "none"
+        return Refused("bad_cell", f"{self.name} has no move {quoted(move)}: its moves are {names}")
 
     def _check_classes(self, states: Sequence[State]) -> None:
         """Named tuples of two classes are equal if their values are, which would merge unlike states."""

@@ -71,9 +71,9 @@ class Cashier:
         self._add(entry)
         return entry
 
-    def score(self, played: Round) -> None:
-        """Note a round's latest step for the RTP monitor."""
-        self._reports.append(partial(self._results.score, played, len(played.moves)))
+    def score(self, played: Round, since: int) -> None:
+        """Note a round's steps for the RTP monitor, from the one that ended after `since` moves."""
+        self._reports.append(partial(self._results.score, played, range(since, len(played.path))))
 
     def settle(self, rules: Rules, outcome: Outcome, seeds: Seeds | None = None) -> None:
         self._add(outcome.entry(self.wallet.last, seeds))

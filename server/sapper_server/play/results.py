@@ -25,9 +25,11 @@ class Results:
     leaderboard: Leaderboard
     compactor: LedgerCompactor
 
-    def score(self, played: Round, made: int) -> None:
+    def score(self, played: Round, steps: range) -> None:
         try:
-            self.figures.games[played.rules.name].score.step(played, made, _LUCK)
+            score = self.figures.games[played.rules.name].score
+            for made in steps:
+                score.step(played, made, _LUCK)
         except GameError as error:
             log.seldom("a game has a mistake", detail=str(error))
 

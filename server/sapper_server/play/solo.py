@@ -5,18 +5,19 @@ from collections.abc import Callable
 
 from sapper_engine.errors import GameError, Refused
 from sapper_engine.protocol.errors import CloseCode
-from sapper_engine.protocol.replies import OddsReply, RoundReply
+from sapper_engine.protocol.replies import ChainReply, OddsReply, RoundReply
 from sapper_engine.protocol.requests import Start
 from sapper_engine.protocol.sent import EndedRound, OpenRound, SentOdds
 from sapper_engine.protocol.shapes import Proof
 from sapper_engine.rules.contract import Fields, State
-from sapper_engine.rules.draw import commit, words
+from sapper_engine.rules.draw import words
 from sapper_engine.rules.round import Round, Status
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.view import odds
 from sapper_server.play.cashier import Cashier, check_commitment
 from sapper_server.play.history import describe_bare
 from sapper_server.play.offer import Offer
+from sapper_server.play.seeds import ServerSeeds
 from sapper_server.store.ledger import Outcome, round_id
 
 
@@ -25,41 +26,48 @@ def odds_reply(rules: Rules, state: State) -> OddsReply:
 
 
 class Solo:
-    __slots__ = (
-        "_cashier", "_deadline", "_id", "_new_seed", "_offer", "_round", "_seconds", "_seed", "_stake",
-        "commitment",
-    )  # fmt: skip
+    __slots__ = ("_cashier", "_deadline", "_id", "_offer", "_round", "_seconds", "_seeds", "_stake")
 
     def __init__(self, cashier: Cashier, offer: Offer, new_seed: Callable[[], str], seconds: float) -> None:
         """A round may be open for so many `seconds`, or a bad hand could be kept until a restart voids it."""
         self._cashier = cashier
         self._offer = offer
-        self._new_seed = new_seed
         self._seconds = seconds
-        self.reset()
+        self._seeds = ServerSeeds(new_seed)
+        self._round: Round | None = None
+
+    @property
+    def commitment(self) -> str:
+        return self._seeds.commitment
 
     def reset(self) -> None:
-        """Forget the round. Its seed was drawn from, so it is never played again."""
-        self._round: Round | None = None
-        self._seed = self._new_seed()
-        self.commitment = commit(self._seed)
+        """Forget rounds that nobody was shown. Their seeds were drawn from, so none is played again."""
+        self._round = None
+        self._seeds.chain(1)
+
+    def chain(self, rounds: int) -> ChainReply:
+        self._cashier.check_idle()
+        self._seeds.chain(rounds)
+        return ChainReply(self.commitment)
 
     def start(self, request: Start) -> RoundReply:
-        cashier, seeds = self._cashier, (self._seed, request.client_seed)
+        cashier, seeds = self._cashier, (self._seeds.current, request.client_seed)
         cashier.check_idle()
         rules = self._offer.rules(request.game, request.options, request.stake)
+        moves, then_bank = rules.read_moves(request.moves)
         cashier.check_room()
-        check_commitment(request.commitment, self.commitment)
+        check_commitment(request.commitment, self._seeds.commitment)
         # Every refusal comes before the draw, whose very duration would tell of its outcome.
         self._stake = cashier.stake(rules, seeds)
         self._id = round_id(cashier.wallet.id, self._stake.number)
         self._deadline = time.monotonic() + self._seconds
         try:
             played = self._round = Round(rules, words(*seeds))
+            played.play_on(moves, then_bank)
             reply = self._reply(played)
         except GameError as error:
             return self._void(rules, error)
-        cashier.score(played)
+        cashier.score(played, 0)
         return reply
 
     def reveal(self, cell: int | None) -> RoundReply:
@@ -72,7 +80,7 @@ class Solo:
             reply = self._reply(played)
         except GameError as error:
             return self._void(played.rules, error)
-        self._cashier.score(played)
+        self._cashier.score(played, len(played.moves))
         return reply
 
     def bank(self) -> RoundReply:
@@ -115,11 +123,12 @@ class Solo:
         return self._end(rules, outcome, describe_bare(self._stake, outcome))
 
     def _end(self, rules: Rules, outcome: Outcome, shown: Fields) -> RoundReply:
-        proof = Proof(self._seed, self._stake.client_seed, 0, self.commitment)
+        proof = Proof(self._seeds.current, self._stake.client_seed, 0, self._seeds.commitment)
         ended = EndedRound(self._id, proof=proof, **shown)
         self._settle(rules, outcome)
-        return RoundReply(ended, self._cashier.wallet.balance, self.commitment)
+        return RoundReply(ended, self._cashier.wallet.balance, self._seeds.commitment)
 
     def _settle(self, rules: Rules, outcome: Outcome) -> None:
         self._cashier.settle(rules, outcome)
-        self.reset()
+        self._round = None
+        self._seeds.advance()

@@ -85,6 +85,8 @@ class Session:
                 return self.solo.move(request.move)
             case requests.Odds():
                 return self.solo.odds()
+            case requests.Chain():
+                return self.solo.chain(request.rounds)
             case requests.Balance():
                 return replies.BalanceReply(cashier.wallet.balance)
             case requests.Refill():
@@ -158,7 +160,7 @@ class Session:
                 return member.odds()
             case requests.Move():
                 raise Refused("bad_cell", "a table's moves are its cells, by number")
-            case requests.Start():
+            case requests.Start() | requests.Chain():
                 raise Refused(
                     "at_table", "you have a seat at a table: `enter` there, or `stand` to play alone"
                 )

@@ -248,6 +248,12 @@ declare namespace Protocol {
 		id: number | string | null;
 		ok: true;
 	}
+	/** The commitment to the chain's first server seed. */
+	interface ChainReply {
+		commitment: string;
+		id: number | string | null;
+		ok: true;
+	}
 	/** A row for each eligible move. One that is `estimated` comes from a sample. */
 	interface OddsReply {
 		odds: Array<Odds>;
@@ -326,7 +332,7 @@ declare namespace Protocol {
 		op: "games";
 		id?: number | string | null;
 	}
-	/** Stake on a solo round. Make the `client_seed` after you have seen the `commitment`, and send both. */
+	/** Stake on a solo round. Make the `client_seed` after you have seen the `commitment`, and send both. `moves`, of which the last may be "bank", are made in order while the round lasts and allows them. */
 	interface StartRequest {
 		op: "start";
 		game: string;
@@ -334,6 +340,7 @@ declare namespace Protocol {
 		options?: Record<string, number>;
 		client_seed?: string;
 		commitment?: string | null;
+		moves?: Array<string | number>;
 		id?: number | string | null;
 	}
 	/** Make a move by its number, which on a board is a cell. In `ladder` it takes none. */
@@ -437,8 +444,14 @@ declare namespace Protocol {
 		op: "stand";
 		id?: number | string | null;
 	}
+	/** Fix the server seeds of the next `rounds`. The commitment to each is the seed of the one before. */
+	interface ChainRequest {
+		op: "chain";
+		rounds: number;
+		id?: number | string | null;
+	}
 	/** Requests that run in order. A refusal doesn't stop the rest. */
-	type Requests = Array<HelloRequest | GamesRequest | StartRequest | RevealRequest | MoveRequest | BankRequest | OddsRequest | BalanceRequest | RefillRequest | HistoryRequest | GuideRequest | FeedRequest | LeaderboardRequest | TablesRequest | SitRequest | WatchRequest | EnterRequest | StayRequest | StandRequest>;
+	type Requests = Array<HelloRequest | GamesRequest | StartRequest | RevealRequest | MoveRequest | BankRequest | OddsRequest | BalanceRequest | RefillRequest | HistoryRequest | GuideRequest | FeedRequest | LeaderboardRequest | TablesRequest | SitRequest | WatchRequest | EnterRequest | StayRequest | StandRequest | ChainRequest>;
 	/** One reply to each request of a batch. */
-	type Replies = Array<HelloReply | GamesReply | RoundReply | OddsReply | BalanceReply | HistoryReply | GuideReply | Reply | LeaderboardReply | TablesReply | TableReply | Refusal>;
+	type Replies = Array<HelloReply | GamesReply | RoundReply | ChainReply | OddsReply | BalanceReply | HistoryReply | GuideReply | Reply | LeaderboardReply | TablesReply | TableReply | Refusal>;
 }
