@@ -50,6 +50,8 @@ if __name__ == "__main__":
         {"title": title, "round": next(one for one in _rounds() if fits(one["payout"], one["stages"]))}
         for title, fits in KINDS.items()
     ]
+    # The server may have moved on to another paytable.
+    samples[0]["game"] = GAME.describe()
     lines = ",\n".join(json.dumps(sample, separators=(",", ":")) for sample in samples)
     path = Path(str(files("sapper_server")), "web", "cascade-samples.json")
     path.write_bytes(f"[\n{lines}\n]\n".encode())

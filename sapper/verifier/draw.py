@@ -92,7 +92,11 @@ def _play(played: Round, moves: str | None) -> Fields:
     elif drawn and played.is_open:
         return drawn
     outcome = {"status": played.status, "payout": None if played.is_open else played.payout}
-    return drawn | {"draws": played.draws, "shown": rules.show(played.state), **outcome}
+    return drawn | {
+        "draws": [number for number, _ in played.draws],
+        "shown": rules.show(played.state),
+        **outcome,
+    }
 
 
 def _make_moves(played: Round, moves: list[str]) -> None:

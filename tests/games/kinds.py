@@ -193,6 +193,28 @@ class Maze(Game):
         return {"path": state[0]}
 
 
+class Cups(Game):
+    """Find the ball. Its moves depend on an option, whose values are in no order."""
+
+    name = "cups"
+    options = {"cups": Option((3, 2, 4), default=3)}
+    max_win = 4
+
+    @property
+    def moves(self):
+        return ("left", *["middle", "other middle"][: self.cups - 2], "right")
+
+    def start(self):
+        return "hidden"
+
+    def node(self, state):
+        if state == "hidden":
+            return Choice({move: move for move in self.moves})
+        if state in self.moves:
+            return Chance((1, cup == state) for cup in self.moves)
+        return Paid(state * self.cups * Fraction("0.9"))
+
+
 class Craps(Game):
     """The pass line. Its states repeat."""
 

@@ -35,7 +35,7 @@ def test_the_published_draws_of_towers(moves, draws, payout):
     played = Round(rules("tower"), words("server seed", "client seed"))
     for move in moves:
         played.play(move)
-    assert (played.draws, played.rules.quote(played.state)) == (draws, payout)
+    assert ([drawn for drawn, _ in played.draws], played.rules.quote(played.state)) == (draws, payout)
 
 
 def test_the_published_bounds_of_towers():

@@ -45,7 +45,8 @@ async def test_a_round_by_names_and_by_numbers(server, text):
         {"op": "move", "move": games["guess"]["moves"][number]} if text else {"op": "reveal", "cell": number}
     )
     moved = (await me.frame(request))["round"]
-    assert (moved["moves"], len(moved["draws"])) == ([number], 2)
+    assert (moved["moves"], len(moved["draws"]), moved["totals"]) == ([number], 2, [6, 6])
+    assert "names" not in moved
 
 
 @pytest.mark.parametrize("name", KINDS)

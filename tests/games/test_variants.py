@@ -107,7 +107,8 @@ async def test_a_paytable_of_ones_own_is_served_and_verifies_once_it_is_replaced
     kept = (await (await player(await make_server(), me.token)).ask("history"))["rounds"]
     assert [round["stages"] for round in kept[::-1]] == [round["stages"] for round in told]
     assert [check_round(round).payout for round in kept] == [round["payout"] for round in kept]
-    assert kept[0]["settings"]["paytable"] == "mine"
+    assert kept[0]["settings"]["paytable"] == kept[0]["published"]["paytable"]["name"] == "mine"
+    assert "published" not in (await (await player(server, me.token)).ask("history"))["rounds"][0]
 
 
 @pytest.mark.parametrize(

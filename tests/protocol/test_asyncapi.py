@@ -91,6 +91,7 @@ async def play_alone(server, games, text):
         for steps in (1, 40):
             await me.frame([start, {"op": "odds"}, *[step] * steps, reveal(1), BANK])
         await me.frame({"op": "guide", "game": game, "stake": COIN, "target": 2 * COIN})
+    await me.frame([{**START, "game": "cups", "options": {"cups": 2}, "moves": ["right"]}])
     await me.frame([{**START, "stake": 1}, {**START, "stake": True}, {"op": "history", "outlook": True}])
     await me.frame(
         [{"op": "history"}, {"op": "leaderboard"}, {"op": "guide", "game": "pattern", "stake": COIN}]
@@ -137,7 +138,8 @@ async def meet_faults(make_server, db, token):
 @pytest.mark.parametrize("text", [True, False])
 async def test_real_traffic_is_what_the_document_says(make_server, db, tmp_path, traffic, text):
     games = {name: Variant(game) for name, game in SHIPPED.items()}
-    games |= {name: variant(name) for name in ("coin", "guess", "flips")}
+    games |= {name: variant(name) for name in ("coin", "guess", "flips", "cups")}
+    games["towers"] = Variant(SHIPPED["towers"], {"floors": 5})
     games["mine"] = Variant(load_game(str(write_game(tmp_path, WIDE_THEN_BROKEN))))
     server = await make_server(games=games)
     me = await play_alone(server, games, text)

@@ -3,13 +3,14 @@
 from fractions import Fraction
 
 from sapper_engine.rules.contract import Fields, State
+from sapper_engine.rules.draw import Draws
 from sapper_engine.rules.rules import NOWHERE, Rules
 
 
 class FlatRules(Rules):
     keeps_its_edge = has_own_chances = True
 
-    def describe(self, state: State, moves: list[int], draws: list[int], is_open: bool) -> Fields:
+    def describe(self, state: State, moves: list[int], draws: Draws, is_open: bool) -> Fields:
         return self.show(state)
 
     def show(self, state: State) -> Fields:

@@ -38,10 +38,13 @@ class Outlook(Struct, frozen=True):
 
 
 class PastRound(EndedRound, frozen=True, kw_only=True):
-    """A round in `history`. `ended_at` is in Unix milliseconds."""
+    """A round in `history`. `ended_at` is in Unix milliseconds. If its game is no longer offered with the
+    same settings, `published` has the fields of its own that the game then had in `games`.
+    """
 
     ended_at: int
     outlook: Outlook | None = None
+    published: Fields | None = None
 
 
 class SentOptionInfo(shapes.OptionInfo, frozen=True, omit_defaults=True):

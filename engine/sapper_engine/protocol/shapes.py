@@ -87,6 +87,8 @@ class Round(Struct, frozen=True, repr_omit_defaults=True):
     draws: Annotated[tuple[int, ...], Meta(description="Every draw so far.")] = ()
     shown: Annotated[Fields | None, Meta(description="What the game shows of its state.")] = None
     source: Annotated[str | None, Meta(description="The SHA-256 of the game's file.")] = None
+    totals: Annotated[tuple[int, ...], Meta(description="What each draw was made below.")] = ()
+    names: Annotated[tuple[str | int, ...], Meta(description="Its moves, where `games` has others.")] = ()
 
     @property
     def is_open(self) -> bool:

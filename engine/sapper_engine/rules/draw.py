@@ -9,6 +9,8 @@ from functools import partial
 
 WORD = 1 << 32
 Words = Iterator[int]
+# What each `below` gave, and the total that it was drawn below.
+Draws = list[tuple[int, int]]
 
 _eight_words = struct.Struct(">8I").unpack
 

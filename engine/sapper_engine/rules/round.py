@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from sapper_engine.errors import Refused
 from sapper_engine.rules.contract import Fields, State
-from sapper_engine.rules.draw import Words
+from sapper_engine.rules.draw import Draws, Words
 from sapper_engine.rules.rules import MAX_MOVES, Rules
 
 
@@ -49,7 +49,7 @@ class Round:
         # Every move made, a losing one too; the state before each, and after the last; and the draws shown.
         self.moves: list[int] = []
         self.path: list[State] = []
-        self.draws: list[int] = []
+        self.draws: Draws = []
         self.status = _OPEN
         self.is_open = True
         self.payout = 0

@@ -16,7 +16,7 @@ import msgspec
 
 from sapper_engine.errors import GameError, Refused, TooLarge, inert, quoted
 from sapper_engine.rules.contract import Fields, Game, Multiplier, Options, State
-from sapper_engine.rules.draw import Words, below, words
+from sapper_engine.rules.draw import Draws, Words, below, words
 from sapper_engine.rules.memo import keep
 from sapper_engine.rules.nodes import Node, NodeReader
 from sapper_engine.rules.picture import Line
@@ -76,6 +76,9 @@ class Terms(Protocol):
 
     @property
     def stake_step(self) -> int: ...
+
+    @property
+    def usual(self) -> "Rules": ...
 
     def rules(self, options: Mapping[str, int], stake: int) -> "Rules": ...
 
@@ -197,11 +200,11 @@ class Rules:
 
     # What happens on a round's seed
 
-    def begin(self, source: Words, draws: list[int]) -> tuple[Any, State]:
+    def begin(self, source: Words, draws: Draws) -> tuple[Any, State]:
         """What the round keeps secret, and its first state. Draws are added to `draws` as they are made."""
         return source, self.settle(self.start, lambda total: below(source, total), draws)
 
-    def advance(self, state: State, move: int, secret: Any, draws: list[int]) -> State:
+    def advance(self, state: State, move: int, secret: Any, draws: Draws) -> State:
         """Make an eligible move."""
         return self.settle(self.chosen(state, move), lambda total: below(secret, total), draws)
 
@@ -212,11 +215,12 @@ class Rules:
         node = self.node(state)
         return node.following[node.eligible.index(move)]
 
-    def settle(self, state: State, draw: Callable[[int], int], draws: list[int]) -> State:
+    def settle(self, state: State, draw: Callable[[int], int], draws: Draws) -> State:
         while sums := (node := self.node(state)).sums:
             if len(draws) == MAX_DRAWS:
                 raise self.endless(state)
-            draws.append(drawn := draw(sums[-1]))
+            drawn = draw(sums[-1])
+            draws.append((drawn, sums[-1]))
             state = node.following[bisect_right(sums, drawn)]
         return state
 
@@ -287,13 +291,16 @@ class Rules:
         """More for the game's entry in `games`."""
         return {}
 
-    def describe(self, state: State, moves: list[int], draws: list[int], is_open: bool) -> Fields:
+    def describe(self, state: State, moves: list[int], draws: Draws, is_open: bool) -> Fields:
         """The game's own public fields of a round."""
         return {
             "eligible": list(self.eligible(state)) if is_open else [],
             "moves": moves.copy(),
-            "draws": draws.copy(),
+            "draws": [drawn for drawn, _ in draws],
+            "totals": [total for _, total in draws],
             "shown": self.show(state),
+            # `games` has the names for the default options.
+            **({} if self.names == self.variant.usual.names else {"names": list(self.names)}),
         }
 
     def disclose(self, secret: Any) -> Fields:

@@ -118,18 +118,9 @@ class EveryDraw(LiveDraw):
         self._policy = parse_policy("random:end")
 
     def deal(self, source: Words) -> list[int]:
-        rules = self.rules
-        ended = play_out(Round(rules, source), self._policy, source)
-        shown, classes = iter(ended.draws), []
-
-        def replay(total: int) -> int:
-            drawn = next(shown)
-            classes.append((drawn * WORD + next(source)) * len(self.chances) // (total * WORD))
-            return drawn
-
-        for state, move in [(rules.start, None), *zip(ended.path, ended.moves, strict=False)]:
-            rules.settle(rules.chosen(state, move), replay, [])
-        return classes
+        ended = play_out(Round(self.rules, source), self._policy, source)
+        classes = len(self.chances)
+        return [(drawn * WORD + next(source)) * classes // (total * WORD) for drawn, total in ended.draws]
 
     def classify(self, dealt: Sequence[list[int]]) -> Classes:
         return np.array([each for classes in dealt for each in classes], np.int64)

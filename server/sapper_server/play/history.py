@@ -13,9 +13,9 @@ from sapper_engine.protocol.requests import History
 from sapper_engine.protocol.sent import Outlook, PastRound
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import words
-from sapper_engine.rules.replay import Recorded
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
+from sapper_server.play.offer import Offer
 from sapper_server.store import Store
 from sapper_server.store.boards import Conclusion
 from sapper_server.store.ledger import End, Outcome, Stake, round_id
@@ -41,7 +41,7 @@ def describe_ended(rules: Rules, conclusion: Conclusion, *, with_outlook: bool =
     return fields | {"status": outcome.status, "payout": outcome.payout, "proof": proof}
 
 
-async def history(store: Store, recorded: Recorded, wallet: Wallet, request: History) -> HistoryReply:
+async def history(store: Store, offer: Offer, wallet: Wallet, request: History) -> HistoryReply:
     through = wallet.last if request.before is None else min(wallet.last, _number(wallet, request.before) - 1)
     # A round is two entries, and a refill can come only between two rounds.
     after = max(0, through - 3 * request.limit - 2)
@@ -58,8 +58,11 @@ async def history(store: Store, recorded: Recorded, wallet: Wallet, request: His
         seeds = end.seeds if stake.board else (stake.server_seed, stake.client_seed)
         conclusion = Conclusion(Outcome(end.status, end.amount, end.moves), seeds, in_play)
         try:
-            rules = recorded(stake.game, stake.settings, stake.source).rules(stake.options, stake.amount)
+            variant = offer.recorded(stake.game, stake.settings, stake.source)
+            rules = variant.rules(stake.options, stake.amount)
             fields = describe_ended(rules, conclusion, with_outlook=request.outlook)
+            if not offer.has(variant):
+                fields["published"] = rules.published()
         except SapperError:
             fields = describe_bare(stake, conclusion.outcome) | {"proof": conclusion.proof()}
         past = PastRound(round_id(wallet.id, stake.number), ended_at=end.at, **fields)

@@ -33,6 +33,11 @@ class Offer:
             raise Refused("game_error", f"{name} has a mistake, and takes no new rounds until it is mended")
         return find(self.variants, name).rules(options, stake)
 
+    def has(self, variant: Variant) -> bool:
+        """Whether that game is on offer, with those settings."""
+        offered = self.variants.get(variant.name)
+        return offered is not None and (offered.game, offered.settings) == (variant.game, variant.settings)
+
     def stop(self, rules: Rules, error: GameError) -> None:
         """Otherwise a player could steer each bad hand into the mistake, and have the stake back."""
         log.warning("voided a round and stopped its game", game=rules.name, detail=str(error))

@@ -93,8 +93,8 @@ class Session:
                 cashier.refill()
                 return replies.BalanceReply(cashier.wallet.balance)
             case requests.History():
-                store, recorded = services.store, services.offer.recorded
-                return self.patiently(lambda: history(store, recorded, cashier.wallet, request))
+                store, offer = services.store, services.offer
+                return self.patiently(lambda: history(store, offer, cashier.wallet, request))
             case requests.Games():
                 return replies.GamesReply(services.offer.published)
             case requests.Guide():

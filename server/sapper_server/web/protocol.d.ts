@@ -135,6 +135,8 @@ declare namespace Protocol {
 		draws?: Array<number>;
 		shown?: Record<string, unknown>;
 		source?: string;
+		totals?: Array<number>;
+		names?: Array<string | number>;
 		status: "open";
 		quote: number;
 		can_bank: boolean;
@@ -160,6 +162,8 @@ declare namespace Protocol {
 		draws?: Array<number>;
 		shown?: Record<string, unknown>;
 		source?: string;
+		totals?: Array<number>;
+		names?: Array<string | number>;
 		status: "banked" | "forfeited" | "lost" | "voided" | "withdrawn";
 		payout: number;
 		settings: Record<string, unknown>;
@@ -170,7 +174,7 @@ declare namespace Protocol {
 		variance: number;
 		chances: Array<number>;
 	}
-	/** A round in `history`. `ended_at` is in Unix milliseconds. */
+	/** A round in `history`. `ended_at` is in Unix milliseconds. If its game is no longer offered with the same settings, `published` has the fields of its own that the game then had in `games`. */
 	interface PastRound {
 		id: string;
 		game: string;
@@ -191,11 +195,14 @@ declare namespace Protocol {
 		draws?: Array<number>;
 		shown?: Record<string, unknown>;
 		source?: string;
+		totals?: Array<number>;
+		names?: Array<string | number>;
 		status: "banked" | "forfeited" | "lost" | "voided" | "withdrawn";
 		payout: number;
 		settings: Record<string, unknown>;
 		ended_at: number;
 		outlook?: Outlook;
+		published?: Record<string, unknown>;
 	}
 	/** A table's previous board, with the seats that played it. `hit` is the mine that was revealed. */
 	interface LastBoard {

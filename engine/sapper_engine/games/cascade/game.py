@@ -22,7 +22,7 @@ from sapper_engine.games.cascade.picture import stages_in_turn
 from sapper_engine.games.cascade.spin import DRAW_ORDER, GAP, Spin, Stage, pay, spin
 from sapper_engine.games.released import FlatRules
 from sapper_engine.rules.contract import Chance, Fields, Game, Paid
-from sapper_engine.rules.draw import Words
+from sapper_engine.rules.draw import Draws, Words
 from sapper_engine.rules.picture import Line, plain
 from sapper_engine.rules.rules import Estimate
 
@@ -38,7 +38,7 @@ class CascadeRules(FlatRules):
     def estimate(self) -> Estimate | None:  # type: ignore[override]
         return self.game.estimate
 
-    def begin(self, source: Words, draws: list[int]) -> tuple[list[Stage], Spin]:
+    def begin(self, source: Words, draws: Draws) -> tuple[list[Stage], Spin]:
         stages = spin(self.game.reels, source)
         return stages, Spin((), paid=sum(stage.payout for stage in stages))
 

@@ -15,7 +15,7 @@ from sapper_engine.games.mines.cells import cells_of
 from sapper_engine.games.mines.picture import bare_board, ended_board, open_board
 from sapper_engine.games.released import FlatRules
 from sapper_engine.rules.contract import Chance, Choice, Fields, Game, Multiplier, Paid
-from sapper_engine.rules.draw import Words
+from sapper_engine.rules.draw import Draws, Words
 from sapper_engine.rules.picture import Line
 from sapper_engine.rules.rules import Chances, Prospect
 
@@ -88,13 +88,13 @@ class BoardRules(FlatRules, ABC):
     def starts_with_choice(self) -> bool:
         return True
 
-    def begin(self, source: Words, draws: list[int]) -> tuple[int, int]:
+    def begin(self, source: Words, draws: Draws) -> tuple[int, int]:
         return self.deal(source), 0
 
     def redraw(self, state: int, source: Words) -> int:
         return self.deal(source, max(state, ~state))
 
-    def advance(self, state: int, move: int, secret: int, draws: list[int]) -> int:
+    def advance(self, state: int, move: int, secret: int, draws: Draws) -> int:
         return ~state if secret >> move & 1 else state | 1 << move
 
     def chances(self, state: int, move: int | None) -> Chances:
@@ -112,7 +112,7 @@ class BoardRules(FlatRules, ABC):
     def quote_after(self, successes: Sequence[tuple[int, int]]) -> int:
         return self.quote(successes[0][1])
 
-    def describe(self, state: int, moves: list[int], draws: list[int], is_open: bool) -> Fields:
+    def describe(self, state: int, moves: list[int], draws: Draws, is_open: bool) -> Fields:
         fields = self.show(state)
         fields["revealed"] = revealed = moves.copy()
         if is_open:
