@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from copy import copy
 from functools import partial
 from typing import TypeVar
+
+from msgspec.structs import replace as copy
 
 from sapper_engine.errors import Refused
 from sapper_engine.rules.money import AMOUNT_LIMIT, format_coins, refilled

@@ -14,10 +14,8 @@ class Peer(Protocol):
     is_behind: bool
     # Why it is being closed, if it is.
     closing: tuple[CloseCode, str] | None
-
-    @property
-    def is_gone(self) -> bool:
-        """Whether no reply can reach the client any more."""
+    # Whether no reply can reach the client any more.
+    is_gone: bool
 
     def tell(self, event: EncodedEvent) -> None: ...
 

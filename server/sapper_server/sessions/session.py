@@ -49,7 +49,7 @@ class Services:
 
 
 class Session:
-    __slots__ = ("_allow_new_wallet", "_owner", "bucket", "cashier", "peer", "services", "solo")
+    __slots__ = ("_allow_new_wallet", "_owner", "bucket", "cashier", "member", "peer", "services", "solo")
 
     def __init__(
         self, services: Services, peer: Peer, bucket: Bucket | None, allow_new_wallet: Callable[[], None]
@@ -62,10 +62,7 @@ class Session:
         # Until `hello` there is no cashier, and no `solo`.
         self.cashier: Cashier | None = None
         self.solo: Solo
-
-    @property
-    def member(self) -> Member | None:
-        return self.services.lobby.members.get(self._owner)
+        self.member: Member | None = None
 
     def run(self, request: requests.AnyRequest) -> Reply | Later:
         if self.cashier is None:
@@ -107,8 +104,10 @@ class Session:
                 return self.patiently(partial(self._leaderboard, request))
             case requests.Tables():
                 return self.patiently(services.lobby.tables)
+            case requests.Sit() if member:
+                raise Refused("at_table", "you are at a table already: `stand` first")
             case requests.Sit():
-                return partial(services.lobby.join, self.peer, cashier, request)
+                return partial(services.lobby.join, self.peer, cashier, request, self._seat)
             case requests.Stand() if member:
                 return self.patiently(member.stand)
             case requests.Stand() | requests.Enter() | requests.Stay():
@@ -165,6 +164,9 @@ class Session:
                     "at_table", "you have a seat at a table: `enter` there, or `stand` to play alone"
                 )
         return None
+
+    def _seat(self, member: Member | None) -> None:
+        self.member = member
 
     async def _leaderboard(self, request: requests.Leaderboard) -> Reply:
         leaders = await self.services.store.leaderboard.top(request.limit, today=request.period == "day")

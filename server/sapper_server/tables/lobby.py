@@ -3,8 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict, deque
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
 
 from sapper_engine.errors import Refused
 from sapper_engine.games.catalogue import find
@@ -27,12 +26,16 @@ _LISTED = 1_000
 # Watchers that fall further behind than this skip changes.
 _BACKLOG = 8
 
+# Told of a connection's membership as it begins, and of None as it ends.
+Note = Callable[[Member | None], None]
+
 
 class Room:
     """Those of this worker's players who are at one table."""
 
     def __init__(self, mirror: Mirror, tasks: Tasks) -> None:
         self.mirror = mirror
+        # By connection.
         self.members: dict[str, Member] = {}
         self.seated: set[Member] = set()
         self.heard_at = time.monotonic()
@@ -70,8 +73,6 @@ class Lobby:
         self._games = games
         self._settings = settings
         self._rooms: dict[str, Room] = {}
-        # Here and in a room, by connection.
-        self.members: dict[str, Member] = {}
         store.bus.on(Update, self._update)
         store.bus.on(Answer, self._answer)
         store.bus.on(Gone, self._gone)
@@ -81,10 +82,8 @@ class Lobby:
         listings = await self._store.directory.listings()
         return TablesReply(sorted(listings, key=lambda table: (-table.players, table.name))[:_LISTED])
 
-    async def join(self, peer: Peer, cashier: Cashier, request: requests.Sit) -> TableReply:
+    async def join(self, peer: Peer, cashier: Cashier, request: requests.Sit, note: Note) -> TableReply:
         wallet, seated = cashier.wallet, not isinstance(request, requests.Watch)
-        if wallet.owner in self.members:
-            raise Refused("at_table", "you are at a table already: `stand` first")
         if seated:
             cashier.check_idle()
         # The game counts only for a new table, so a bad one is refused only if that is what it takes.
@@ -94,9 +93,8 @@ class Lobby:
         async def until_open() -> TableReply:
             while not peer.closing:
                 try:
-                    return await self._admit(await self._room(request.table), peer, cashier, seated).join(
-                        join
-                    )
+                    room = await self._room(request.table)
+                    return await self._admit(room, peer, cashier, seated, note).join(join)
                 except Refused as error:
                     if error.code != "no_table":
                         raise (fault if fault and error.code == "unknown_game" else error) from None
@@ -144,21 +142,21 @@ class Lobby:
             self._rooms.setdefault(name, Room(Mirror(name, host), store.tasks))
         return self._rooms[name]
 
-    def _admit(self, room: Room, peer: Peer, cashier: Cashier, seated: bool) -> Member:
-        member = Member(
-            peer, cashier, room.mirror, seated, self._games, self._store, partial(self._forget, room)
-        )
-        self.members[member.id] = room.members[member.id] = member
+    def _admit(self, room: Room, peer: Peer, cashier: Cashier, seated: bool, note: Note) -> Member:
+        def forget(member: Member) -> None:
+            if room.members.get(member.id) is member:
+                del room.members[member.id]
+                room.seated.discard(member)
+                note(None)
+            if not room.members and self._rooms.get(room.mirror.name) is room:
+                del self._rooms[room.mirror.name]
+
+        member = Member(peer, cashier, room.mirror, seated, self._games, self._store, forget)
+        room.members[member.id] = member
         if seated:
             room.seated.add(member)
+        note(member)
         return member
-
-    def _forget(self, room: Room, member: Member) -> None:
-        if self.members.get(member.id) is member:
-            del self.members[member.id], room.members[member.id]
-            room.seated.discard(member)
-        if not room.members and self._rooms.get(room.mirror.name) is room:
-            del self._rooms[room.mirror.name]
 
     def _update(self, update: Update) -> None:
         if (room := self._rooms.get(update.table)) and room.mirror.host == update.host:

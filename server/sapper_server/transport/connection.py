@@ -18,7 +18,7 @@ from sapper_engine.protocol.encoding import JSON, MESSAGEPACK, EncodedEvent, Enc
 from sapper_engine.protocol.errors import CloseCode
 from sapper_server.monitoring import log
 from sapper_server.monitoring.figures import Figures
-from sapper_server.sessions.batch import Batch
+from sapper_server.sessions.batch import answer
 from sapper_server.sessions.session import Services, Session
 from sapper_server.settings import Limits
 from sapper_server.tasks import Tasks, run_eagerly
@@ -51,7 +51,7 @@ class Connection(asyncio.Protocol):
     __slots__ = (
         "_address", "_allowance", "_busy", "_fragments", "_frames", "_gateway", "_heard_at", "_in_parser",
         "_lost", "_opened_at", "_paused", "_pinged", "_requested_at", "_transport", "_unparsed",
-        "_websocket", "closing", "encoding", "is_behind", "session",
+        "_websocket", "closing", "encoding", "is_behind", "is_gone", "session",
     )  # fmt: skip
 
     def __init__(self, gateway: Gateway) -> None:
@@ -60,6 +60,7 @@ class Connection(asyncio.Protocol):
         self.session: Session | None = None
         self.is_behind = self._busy = self._paused = self._pinged = self._lost = False
         self.closing: tuple[CloseCode, str] | None = None
+        self.is_gone = True
         self.encoding = MESSAGEPACK
         self._address: str | None = None
         self._unparsed = bytearray()
@@ -103,7 +104,7 @@ class Connection(asyncio.Protocol):
         asyncio.get_running_loop().call_soon(self._wake)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._lost = True
+        self._lost = self.is_gone = True
         self.is_behind = False
         self._gateway.connections.discard(self)
         self._gateway.admission.leave(self._address)
@@ -112,12 +113,9 @@ class Connection(asyncio.Protocol):
 
     # What a session asks of us
 
-    @property
-    def is_gone(self) -> bool:
-        return self._lost or self._websocket.state is not _OPEN
-
     def tell(self, event: EncodedEvent) -> None:
-        self._send(event[self.encoding.is_text], self.encoding)
+        if not self.is_gone:
+            self._write(framed(event[self.encoding.is_text], self.encoding.is_text))
 
     def close(self, why: CloseCode, reason: str) -> None:
         if self.closing is None:
@@ -164,7 +162,9 @@ class Connection(asyncio.Protocol):
                 elif frames and self.session:
                     data, encoding = frames.popleft()
                     self._requested_at = began = now
-                    self._send(await Batch(self.session, data, encoding).answer(), encoding)
+                    reply = await answer(self.session, data, encoding)
+                    if not self.is_gone:
+                        self._write(framed(reply, encoding.is_text))
                     now = time.monotonic()
                     latency.observe(now - began)
                 else:
@@ -177,7 +177,7 @@ class Connection(asyncio.Protocol):
             log.bug("a frame failed", error)
             self.closing = (CloseCode.BUG, "the server failed")
         self._busy = False
-        if self.closing or self._lost or (self.session and self._websocket.state is not _OPEN):
+        if self.closing or self._lost or (self.session and self.is_gone):
             self._finish()
         if self._paused and not self._unparsed and not self._transport.is_closing():
             self._paused = False
@@ -215,7 +215,10 @@ class Connection(asyncio.Protocol):
                 if websocket.state is State.CONNECTING:
                     self._transport.abort()
                 return
-        elif self._take_lone_frame(data):
+        elif (lone := read_lone(data, self._gateway.limits.frame_bytes)) and not (
+            self._in_parser or self._fragments or self.is_gone
+        ):
+            self._frames.append((lone[0], JSON if lone[1] else MESSAGEPACK))
             return
         websocket.receive_data(data)
         events = websocket.events_received()
@@ -243,19 +246,9 @@ class Connection(asyncio.Protocol):
         if websocket.writes:
             self._flush()
 
-    def _take_lone_frame(self, data: bytes) -> bool:
-        if self._in_parser or self._fragments or self._websocket.state is not _OPEN:
-            return False
-        if len(data) > self._gateway.limits.frame_bytes or not (lone := read_lone(data)):
-            return False
-        self._frames.append((lone[0], JSON if lone[1] else MESSAGEPACK))
-        return True
-
-    def _send(self, data: bytes, encoding: Encoding) -> None:
-        if not self.is_gone:
-            self._write(framed(data, encoding.is_text))
-
     def _flush(self) -> None:
+        # Each change of the WebSocket's state has something to send, and so comes by here.
+        self.is_gone = self._lost or self._websocket.state is not _OPEN
         for data in self._websocket.data_to_send():
             self._write(data)
 

@@ -6,6 +6,8 @@ All else, and every fault, is left to websockets.
 
 import struct
 
+from websockets.frames import apply_mask  # type: ignore[attr-defined]  # in C, where that is built
+
 # A frame's first byte: final, no extension, and its kind.
 _TEXT, _BINARY = 0x81, 0x82
 _MASKED = 0x80
@@ -13,9 +15,9 @@ _MASKED = 0x80
 _TWO_BYTES, _EIGHT_BYTES = 126, 127
 
 
-def read_lone(data: bytes) -> tuple[bytes, bool] | None:
+def read_lone(data: bytes, most_bytes: int = 1 << 20) -> tuple[bytes, bool] | None:
     """If `data` is exactly one usual frame from a client: its message, and whether that is text."""
-    if len(data) < 6 or data[0] not in (_TEXT, _BINARY):
+    if not 6 <= len(data) <= most_bytes or data[0] not in (_TEXT, _BINARY):
         return None
     size, start = data[1] - _MASKED, 6
     if size == _TWO_BYTES:
@@ -24,8 +26,7 @@ def read_lone(data: bytes) -> tuple[bytes, bool] | None:
         return None
     if len(data) != start + size:
         return None
-    mask = (data[start - 4 : start] * (size // 4 + 1))[:size]
-    return (int.from_bytes(data[start:]) ^ int.from_bytes(mask)).to_bytes(size), data[0] == _TEXT
+    return apply_mask(data[start:], data[start - 4 : start]), data[0] == _TEXT
 
 
 def least_bytes(size: int) -> int:
