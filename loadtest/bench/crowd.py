@@ -3,7 +3,7 @@
 import asyncio
 
 from loadtest.bench.figures import GIB, KIB, Figure, noted, p99_ms, under
-from loadtest.bench.generator import Load, Usage, joined
+from loadtest.bench.generator import BenchClient, Load, Usage, joined
 from loadtest.bench.servers import product
 from loadtest.bench.solo import WARM_UP, sample
 from sapper_server.settings import Limits
@@ -28,7 +28,7 @@ async def crowd() -> list[Figure]:
             usage, latencies = await load.paced(CROWD, SECONDS)
             memory = server.memory()
         stored = server.redis_memory()
-        rounds = (await sample(server, 25_600, one_frame=True)).rounds
+        rounds = (await sample(server, 25_600, BenchClient.frame_by_frame)).rounds
         round_bytes = (server.redis_memory() - stored) / rounds
     tenth, everyone = f"{CROWD:,} connections, a tenth playing", "all playing, a request a second each"
     # On a busy machine the same work takes longer, which must not make it look lighter.

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from sapper_bots.client.connection import ClientConnection
 from sapper_bots.client.tasks import together
 from sapper_bots.referee.referee import fresh_seed
 from sapper_bots.replies import accepted
+from sapper_engine.protocol import MAX_BATCH, MAX_CHAIN
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import COIN, REFILL_BELOW
 
@@ -22,6 +23,7 @@ CONNECTIONS = 64
 # With three mines, `first:3` makes these moves.
 MOVES: list[Fields] = [*({"op": "reveal", "cell": cell} for cell in range(3)), {"op": "bank"}]
 _START = {"op": "start", "game": "pattern", "stake": COIN, "options": {"mines": 3}}
+_WHOLE_ROUND = _START | {"moves": [0, 1, 2, "bank"]}
 
 
 class _Compressible(ClientConnection):
@@ -49,15 +51,29 @@ class BenchClient(TimedClient):
         self._next = None if ended else 0 if self._next is None else self._next + 1
         return bool(ended)
 
-    async def play_rounds(self, rounds: int, one_frame: bool) -> int:
+    async def move_by_move(self, rounds: int) -> int:
         for _ in range(rounds):
-            if one_frame:
-                for reply in await self.batch([await self._opening(), *MOVES]):
-                    if accepted(reply)["round"]["status"] != "open":
-                        break
-            else:
-                while not await self.step():
-                    pass
+            while not await self.step():
+                pass
+        return rounds
+
+    async def frame_by_frame(self, rounds: int) -> int:
+        for _ in range(rounds):
+            for reply in await self.batch([await self._opening(), *MOVES]):
+                if accepted(reply)["round"]["status"] != "open":
+                    break
+        return rounds
+
+    async def in_chains(self, rounds: int) -> int:
+        """A request for each round, and a full frame of them. One wallet lasts some 20,000 rounds."""
+        for done in range(0, rounds, MAX_BATCH):
+            if done % MAX_CHAIN == 0:
+                await self.request("chain", rounds=min(MAX_CHAIN, rounds - done))
+            starts = [
+                _WHOLE_ROUND | {"client_seed": fresh_seed()} for _ in range(min(MAX_BATCH, rounds - done))
+            ]
+            for reply in await self.batch(starts):
+                accepted(reply)
         return rounds
 
     def deafen(self) -> None:
@@ -69,6 +85,10 @@ class BenchClient(TimedClient):
         if self.balance < REFILL_BELOW:
             await self.refill()
         return {**_START, "client_seed": fresh_seed(), "commitment": self.commitment}
+
+
+# A way to play so many rounds.
+Way = Callable[[BenchClient, int], Awaitable[int]]
 
 
 class Usage(NamedTuple):
@@ -97,9 +117,9 @@ class Load(NamedTuple):
     server: MeteredServer
     clients: Sequence[BenchClient]
 
-    async def flat_out(self, rounds: int, one_frame: bool = False) -> Usage:
+    async def flat_out(self, rounds: int, way: Way = BenchClient.move_by_move) -> Usage:
         share = rounds // len(self.clients)
-        return await metered(self.server, (client.play_rounds(share, one_frame) for client in self.clients))
+        return await metered(self.server, (way(client, share) for client in self.clients))
 
     async def paced(self, rate: float, seconds: float) -> tuple[Usage, list[float]]:
         """Make `rate` requests a second, at random times. Also gives the latency of each reveal."""

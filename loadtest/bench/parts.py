@@ -13,6 +13,7 @@ from loadtest.bench.figures import Figure
 # Each part is the function of that name in this module.
 PARTS = {
     "cost": "solo",
+    "cluster": "solo",
     "latency": "solo",
     "bots": "commands",
     "crowd": "crowd",

@@ -1,7 +1,7 @@
 """Does a round cost more, or the server grow, with ten times the rounds, connections or wallets?"""
 
 from loadtest.bench.figures import MIB, Figure, under
-from loadtest.bench.generator import CONNECTIONS, Load, joined
+from loadtest.bench.generator import CONNECTIONS, BenchClient, Load, joined
 from loadtest.bench.servers import MeteredServer, product
 from loadtest.bench.solo import SAMPLES, WARM_UP, ratio, sample
 
@@ -41,7 +41,7 @@ async def _more_wallets() -> list[Figure]:
         for server, wallets in ((large, 10 * WALLETS), (small, WALLETS)):
             for _ in range(wallets // 50):
                 async with joined(server, 50) as visitors:
-                    await visitors.flat_out(50, one_frame=True)
+                    await visitors.flat_out(50, BenchClient.frame_by_frame)
         return await _compare(f"{10 * WALLETS:,} stored wallets ÷ {WALLETS:,}", large, small, ROUNDS)
 
 

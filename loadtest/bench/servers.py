@@ -6,38 +6,39 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import psutil
 from redis import Redis
 
+from loadtest.bench.redis_nodes import redis_nodes
 from sapper.local import LocalServer
 from sapper_engine.errors import SapperError
 from sapper_server.store.private.launch import private_redis, running_url
 
 
 class MeteredServer:
-    """One process, and its Redis."""
+    """One process, and its Redis, or the primaries of its cluster."""
 
-    def __init__(self, url: str, pid: int, redis_url: str) -> None:
+    def __init__(self, url: str, pid: int, *redis_urls: str) -> None:
         self.url = url
-        self._redis_url = redis_url
+        self._redis_urls = redis_urls
         self._process = psutil.Process(pid)
-        self._redis = psutil.Process(self._redis_info()["process_id"])
+        self._redis = [psutil.Process(each) for each in self._ask_redis("process_id")]
 
     def cpu_seconds(self) -> tuple[float, float]:
         """The server's and Redis's, with the children that Redis forked to rewrite its log."""
-        return sum(self._process.cpu_times()[:4]), sum(self._redis.cpu_times()[:4])
+        return sum(self._process.cpu_times()[:4]), sum(sum(each.cpu_times()[:4]) for each in self._redis)
 
     def memory(self) -> int:
         return self._process.memory_info().rss
 
     def redis_memory(self) -> int:
-        return int(self._redis_info()["used_memory"])
+        return sum(self._ask_redis("used_memory"))
 
-    def _redis_info(self) -> Any:
-        with Redis.from_url(self._redis_url) as redis:
-            return redis.info()
+    def _ask_redis(self, figure: str) -> Iterator[int]:
+        for url in self._redis_urls:
+            with Redis.from_url(url) as redis:
+                yield int(redis.info()[figure])
 
 
 @contextmanager
@@ -49,6 +50,12 @@ def product() -> Iterator[MeteredServer]:
         redis_url = running_url(Path(folder))
         assert redis_url
         yield MeteredServer(local.url, local.process.pid, redis_url)
+
+
+@contextmanager
+def product_on(primaries: int) -> Iterator[MeteredServer]:
+    with redis_nodes(primaries) as urls, LocalServer("--redis", urls[0], "--workers", "1") as local:
+        yield MeteredServer(local.url, local.process.pid, *urls)
 
 
 @contextmanager

@@ -2,17 +2,17 @@
 
 import statistics
 
-from loadtest.bench.figures import Figure, noted, p99_ms, under
-from loadtest.bench.generator import Usage, joined
-from loadtest.bench.servers import MeteredServer, baseline, product
+from loadtest.bench.figures import Figure, p99_ms, under
+from loadtest.bench.generator import BenchClient, Usage, Way, joined
+from loadtest.bench.servers import MeteredServer, baseline, product, product_on
 
 SAMPLES = 5
 WARM_UP = 1_280
 
 
-async def sample(server: MeteredServer, rounds: int, one_frame: bool = False) -> Usage:
+async def sample(server: MeteredServer, rounds: int, way: Way = BenchClient.move_by_move) -> Usage:
     async with joined(server) as load:
-        return await load.flat_out(rounds, one_frame)
+        return await load.flat_out(rounds, way)
 
 
 def ratio(ours: Usage, theirs: Usage) -> float:
@@ -20,30 +20,49 @@ def ratio(ours: Usage, theirs: Usage) -> float:
     return ours.each_us(ours.server) / theirs.each_us(theirs.server)
 
 
+async def in_turns(kinds: dict[str, tuple[MeteredServer, int, Way]]) -> dict[str, list[Usage]]:
+    for server in {server for server, _, _ in kinds.values()}:
+        await sample(server, WARM_UP)
+    taken: dict[str, list[Usage]] = {name: [] for name in kinds}
+    for _ in range(SAMPLES):
+        for name, kind in kinds.items():
+            taken[name].append(await sample(*kind))
+    return taken
+
+
 async def cost() -> list[Figure]:
     with product() as ours, baseline() as theirs:
-        kinds = {
-            "Sapper, move by move": (ours, 12_800, False),
-            "baseline, move by move": (theirs, 3_200, False),
-            "Sapper, one frame": (ours, 19_200, True),
-            "baseline, one frame": (theirs, 3_200, True),
-        }
-        for server in (ours, theirs):
-            await sample(server, WARM_UP)
-        taken: dict[str, list[Usage]] = {name: [] for name in kinds}
-        for _ in range(SAMPLES):
-            for name, kind in kinds.items():
-                taken[name].append(await sample(*kind))
-    moves, plain_moves, frames, plain_frames = taken.values()
+        taken = await in_turns(
+            {
+                "Sapper, move by move": (ours, 12_800, BenchClient.move_by_move),
+                "baseline, move by move": (theirs, 3_200, BenchClient.move_by_move),
+                # Enough to fill the ledgers, so that compacting them is paid for.
+                "Sapper, 64 rounds a frame": (ours, 131_072, BenchClient.in_chains),
+                "Sapper, a round a frame": (ours, 19_200, BenchClient.frame_by_frame),
+            }
+        )
+    moves, plain, chains, frames = taken.values()
     return [
         under(
-            "server CPU per round, move by move ÷ the baseline's",
-            [*map(ratio, moves, plain_moves)],
-            1 / 4,
-            ".3f",
+            "server CPU per round ÷ the baseline's, move by move", [*map(ratio, moves, plain)], 0.17, ".3f"
         ),
-        under("in one frame ÷ the baseline's move by move", [*map(ratio, frames, plain_moves)], 1 / 6, ".3f"),
-        noted("in one frame ÷ the baseline's in one frame", [*map(ratio, frames, plain_frames)], ".3f"),
+        under("with a round's requests in one frame", [*map(ratio, frames, plain)], 1 / 6, ".3f"),
+        under("with `moves`, and 64 rounds a frame", [*map(ratio, chains, plain)], 0.035, ".3f"),
+        *(Figure(f"{name}: CPU per round", _costs(usages)) for name, usages in taken.items()),
+    ]
+
+
+async def cluster() -> list[Figure]:
+    with product_on(3) as three, product_on(1) as one:
+        taken = await in_turns(
+            {
+                "three primaries": (three, 6_400, BenchClient.move_by_move),
+                "one Redis": (one, 6_400, BenchClient.move_by_move),
+            }
+        )
+    ratios = [*map(ratio, *taken.values())]
+    return [
+        under("server CPU per round, on a Redis Cluster ÷ on one Redis", ratios, 1.3, ".2f"),
         *(Figure(f"{name}: CPU per round", _costs(usages)) for name, usages in taken.items()),
     ]
 

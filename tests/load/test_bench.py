@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from loadtest.bench import figures, servers, tables
-from loadtest.bench.generator import MOVES, joined
+from loadtest.bench.generator import MOVES, BenchClient, joined
 from sapper_engine.games.mines.pattern import Pattern
 from sapper_engine.rules.draw import words
 from sapper_engine.rules.money import COIN, OPENING_BALANCE
@@ -36,10 +36,10 @@ async def test_the_baseline_does_the_work_of_a_real_round():
                 assert replies[-1]["balance"] == balance
 
 
-@pytest.mark.parametrize("one_frame", [False, True])
-async def test_the_generator_plays_the_rounds_that_it_counts(product, one_frame):
+@pytest.mark.parametrize("way", [BenchClient.move_by_move, BenchClient.frame_by_frame, BenchClient.in_chains])
+async def test_the_generator_plays_the_rounds_that_it_counts(product, way):
     async with joined(product, 4) as load:
-        usage = await load.flat_out(80, one_frame)
+        usage = await load.flat_out(80, way)
         histories = [(await each.request("history", limit=100))["rounds"] for each in load.clients]
     assert usage.rounds == sum(map(len, histories)) == 80
     assert {len(ended["revealed"]) for ended in histories[0] if ended["payout"]} == {3}

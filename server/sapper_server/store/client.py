@@ -14,11 +14,10 @@ from redis.backoff import NoBackoff
 from sapper_server.errors import StoreFull, Unavailable
 from sapper_server.monitoring import log
 from sapper_server.store.faults import REDIS_ERRORS, Fault, diagnose, will_pass
-from sapper_server.store.pipeline import Argument, Pipeline
-from sapper_server.store.replicated import Node, Replicated
+from sapper_server.store.pipeline import Argument
+from sapper_server.store.router import Node, Router
 
 _TIMEOUT_SECONDS = 2.0
-_CONNECTIONS = 32
 _OPTIONS: dict[str, Any] = {
     "socket_timeout": _TIMEOUT_SECONDS,
     "socket_connect_timeout": _TIMEOUT_SECONDS,
@@ -60,9 +59,8 @@ class RedisClient:
         # Set when Redis turns a write down for want of memory, and cleared by the heartbeat.
         self.full = False
         self.last_fault: Fault | None = None
-        self._turns = asyncio.Semaphore(_CONNECTIONS)
-        self._replicated = Replicated(replicas, self._dial, cluster) if replicas else None
-        self._pipeline = None if cluster else Pipeline(self._dial(socket_timeout=None), _TIMEOUT_SECONDS)
+        self._replicas = replicas
+        self._router = Router(self._dial, cluster, _TIMEOUT_SECONDS)
 
     async def run(self, script: Script, keys: Sequence[str], *args: Argument, replicate: bool = False) -> Any:
         """Run a script, however long Redis takes to answer. A refusal that won't pass is `Unavailable`."""
@@ -78,17 +76,12 @@ class RedisClient:
         self, script: Script, keys: Sequence[str], *args: Argument, replicate: bool = False
     ) -> Any:
         """Run a script once. After a `ConnectionError` it may have run, or may yet."""
+        ask, replicas, rest = self._router.ask, self._replicas if replicate else 0, (len(keys), *keys, *args)
         try:
-            if replicate and self._replicated:
-                async with self._turns:
-                    return await self._replicated.write(
-                        keys[0], ("EVAL", script.source, len(keys), *keys, *args)
-                    )
-            ask = self._pipeline.ask if self._pipeline else self._ask_cluster
             try:
-                return await ask("EVALSHA", script.sha, len(keys), *keys, *args)
+                return await ask(keys[0], ("EVALSHA", script.sha, *rest), replicas)
             except exceptions.NoScriptError:
-                return await ask("EVAL", script.source, len(keys), *keys, *args)
+                return await ask(keys[0], ("EVAL", script.source, *rest), replicas)
         except exceptions.OutOfMemoryError:
             self.full = True
             raise StoreFull from None
@@ -128,15 +121,9 @@ class RedisClient:
         return fault.cause
 
     async def aclose(self) -> None:
-        for connections in (self._pipeline, self._replicated):
-            if connections:
-                await connections.close()
+        await self._router.close()
         await self.redis.aclose()
 
-    async def _ask_cluster(self, *words: Argument) -> Any:
-        async with self._turns:
-            return await self.redis.execute_command(*words)
-
-    def _dial(self, node: Node = None, **changes: Any) -> AbstractConnection:
-        address = {"host": node[0], "port": node[1]} if node else {}
-        return self._pool.connection_class(**{**self._pool.connection_kwargs, **address, **changes})
+    def _dial(self, node: Node) -> AbstractConnection:
+        address: dict[str, Any] = {"host": node[0], "port": node[1]} if node else {}
+        return self._pool.connection_class(**{**self._pool.connection_kwargs, **address})

@@ -26,7 +26,7 @@ async def open_pipeline(redis_url):
 
 async def test_commands_run_in_order_and_a_refusal_touches_only_its_own(open_pipeline):
     pipeline = open_pipeline()
-    asked = [pipeline.ask("LPOP" if number == 300 else "INCR", "count") for number in range(1_000)]
+    asked = [pipeline.ask(("LPOP" if number == 300 else "INCR", "count")) for number in range(1_000)]
     replies = await asyncio.gather(*asked, return_exceptions=True)
     assert isinstance(replies.pop(300), exceptions.ResponseError)
     assert replies == list(range(1, 1_000))
@@ -34,22 +34,22 @@ async def test_commands_run_in_order_and_a_refusal_touches_only_its_own(open_pip
 
 async def test_a_command_given_up_before_its_turn_is_not_sent(open_pipeline):
     pipeline = open_pipeline()
-    pipeline.ask("INCRBY", "count", 10).cancel()
-    assert await pipeline.ask("INCR", "count") == 1
+    pipeline.ask(("INCRBY", "count", 10)).cancel()
+    assert await pipeline.ask(("INCR", "count")) == 1
 
 
 async def test_a_connection_that_redis_closed_while_idle_loses_no_command(open_pipeline, db):
     pipeline = open_pipeline()
-    db.client_kill_filter(await pipeline.ask("CLIENT", "ID"))
-    await eventually(lambda: pipeline._connection._reader.at_eof())
-    assert await pipeline.ask("INCR", "count") == 1
+    db.client_kill_filter(await pipeline.ask(("CLIENT", "ID")))
+    await eventually(lambda: pipeline._socket.is_closed)
+    assert await pipeline.ask(("INCR", "count")) == 1
 
 
 async def test_a_reply_that_comes_too_late_is_not_given_to_the_next_command(open_pipeline, db):
     pipeline = open_pipeline(timeout=1)
     stuck = await asyncio.gather(
-        pipeline.ask("BLPOP", "never", 0), pipeline.ask("ECHO", "old"), return_exceptions=True
+        pipeline.ask(("BLPOP", "never", 0)), pipeline.ask(("ECHO", "old")), return_exceptions=True
     )
     assert [type(reply) for reply in stuck] == [TimeoutError, TimeoutError]
     db.rpush("never", "late")
-    assert await pipeline.ask("ECHO", "new") == b"new"
+    assert await pipeline.ask(("ECHO", "new")) == b"new"
