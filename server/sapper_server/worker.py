@@ -54,7 +54,7 @@ class Worker:
         self._feed = Feed(store.bus)
         self._guides = Guides(self.offer)
         compactor = LedgerCompactor(store.wallets, store.tasks, settings.limits.ledger_entries)
-        results = Results(figures, self._feed, store.leaderboard, compactor)
+        results = Results(self.monitor, self._feed, store.leaderboard, compactor)
         services = Services(
             settings, store, self.ownership, self.offer, results, self._guides, self._lobby, new_seed
         )

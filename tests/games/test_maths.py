@@ -8,6 +8,7 @@ from fractions import Fraction
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import astuple
 
 from sapper import Chance, Choice, Game, Paid
 from sapper.rows import load_policy
@@ -16,13 +17,15 @@ from sapper_engine.maths.estimate import estimate
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.optimal import best_chance, bounds
 from sapper_engine.maths.policy import parse_policy, play_out
-from sapper_engine.maths.score import Score
+from sapper_engine.maths.score import Score, steps_of
 from sapper_engine.rules.draw import luck, words
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.spread import Budget
 from sapper_engine.rules.variant import Variant
 from sapper_engine.rules.view import odds
+from sapper_server.monitoring.monitor import Monitor
+from sapper_server.monitoring.shared_value import SharedValue
 from tests.games.loading import rules
 
 
@@ -97,6 +100,18 @@ def test_the_score_expects_what_the_game_returns_and_notices_kept_wins(name, mea
     assert honest.rounds == 3_000
     assert honest.expected_return / 3_000 == pytest.approx(mean, abs=0.07)
     assert (honest.alarming(0.001), robbed.alarming(0.001)) == (False, True)
+
+
+@pytest.mark.parametrize("name", ["wheel", "guess", "gauntlet"])
+def test_steps_that_repeat_score_as_they_would_one_by_one(name):
+    game, source = rules(name), luck(random.Random(2))
+    rounds = [play_out(Round(game, source), parse_policy("random:1"), source) for _ in range(300)]
+    monitor, expected = Monitor([SharedValue()], [name]), Score()
+    monitor.score(steps_of(played, 0) for played in rounds)
+    monitor.tick()
+    for played in rounds:
+        expected.round(played, source)
+    assert astuple(monitor.own.games[name].score) == pytest.approx(astuple(expected))
 
 
 def random_game(seed):

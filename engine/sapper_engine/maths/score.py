@@ -18,11 +18,20 @@ import math
 import msgspec
 
 from sapper_engine.errors import TooLarge
+from sapper_engine.rules.contract import State
 from sapper_engine.rules.draw import Words
 from sapper_engine.rules.round import Round
-from sapper_engine.rules.rules import Prospect
+from sapper_engine.rules.rules import Prospect, Rules
 
 _BETS = [0.9, *(2.0**-power for power in range(1, 14))]
+
+# A round's rules, states and moves, and how many of the moves were made before the first state to be scored.
+Steps = tuple[Rules, tuple[State, ...], tuple[int, ...], int]
+
+
+def steps_of(played: Round, since: int) -> Steps:
+    """What led to the state after `since` moves, which may be the round's opening chance, and all after."""
+    return played.rules, tuple(played.path), tuple(played.moves), since
 
 
 class Score(msgspec.Struct):
@@ -39,32 +48,31 @@ class Score(msgspec.Struct):
     variance: float = 0  # of all moves together. A sample's own would miss the prizes that didn't come
 
     def round(self, played: Round, luck: Words) -> None:
-        for made in range(len(played.path)):
-            self.step(played, made, luck)
+        self.follow(steps_of(played, 0), luck)
 
-    def step(self, played: Round, made: int, luck: Words) -> None:
-        """Score what led to the state after `made` moves: the last of those, or the round's opening chance.
+    def follow(self, steps: Steps, luck: Words, times: int = 1) -> bool:
+        """Score steps that were taken so many `times`. Only those for which this is true can be repeated so.
 
         `luck` is any source of words that has nothing to do with the round's.
         """
-        rules = played.rules
-        has_opening = not rules.starts_with_choice()
-        if not made and not has_opening:
-            return
-        state, move = (played.path[made - 1], played.moves[made - 1]) if made else (rules.start, None)
-        quote, stake = rules.quote(played.path[made]), rules.stake
-        if estimate := rules.estimate:
-            prospect = Prospect(estimate.rtp * stake, (estimate.deviation * stake) ** 2, rules.largest_payout)
-            self.slack += estimate.uncertainty * stake / prospect.top
-        else:
-            try:
-                prospect = rules.prospect(state, move)
-            except TooLarge:
-                other = rules.quote(rules.sample(state, move, luck))
-                prospect = Prospect(other, (quote - other) ** 2 / 2, rules.largest_payout)
-        is_first = made + has_opening == 1
-        self.rounds += is_first
-        self.observe(quote, prospect, 0 if is_first else rules.quote(state), stake)
+        rules, path, moves, since = steps
+        first, stake, is_exact = int(rules.starts_with_choice()), rules.stake, True
+        for made in range(max(since, first), len(path)):
+            state, move = (path[made - 1], moves[made - 1]) if made else (rules.start, None)
+            quote = rules.quote(path[made])
+            if estimate := rules.estimate:
+                top = rules.largest_payout
+                prospect = Prospect(estimate.rtp * stake, (estimate.deviation * stake) ** 2, top)
+                self.slack += times * estimate.uncertainty * stake / top
+            else:
+                try:
+                    prospect = rules.prospect(state, move)
+                except TooLarge:
+                    other, is_exact = rules.quote(rules.sample(state, move, luck)), False
+                    prospect = Prospect(other, (quote - other) ** 2 / 2, rules.largest_payout)
+            self.rounds += times * (made == first)
+            self.observe(quote, prospect, 0 if made == first else rules.quote(state), stake, times)
+        return is_exact
 
     def add(self, other: "Score") -> None:
         for name in self.__struct_fields__:
@@ -78,13 +86,13 @@ class Score(msgspec.Struct):
     def alarming(self, alpha: float) -> bool:
         return abs(self.surplus) >= self.margin(alpha)
 
-    def observe(self, quote: int, prospect: Prospect, held: int, stake: int) -> None:
+    def observe(self, quote: int, prospect: Prospect, held: int, stake: int, times: int = 1) -> None:
         expected, variance, top = prospect
         z = (quote - expected) / (top or 1)
-        self.observations += 1
-        self.expected += expected / (top or 1)
-        self.surplus += z
-        self.squares += z * z
-        self.expected_return += (expected - held) / stake
-        self.scored_return += (quote - held) / stake
-        self.variance += variance / stake**2
+        self.observations += times
+        self.expected += times * expected / (top or 1)
+        self.surplus += times * z
+        self.squares += times * z * z
+        self.expected_return += times * (expected - held) / stake
+        self.scored_return += times * (quote - held) / stake
+        self.variance += times * variance / stake**2

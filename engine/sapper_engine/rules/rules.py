@@ -123,6 +123,7 @@ class Rules:
         self._classes: set[type] = set()
         self._tuples: dict[State, State] = {}
         self._chances: dict[State, Chances | None] = {}
+        self._read_moves: dict[tuple[str | int, ...], tuple[list[int], bool]] = {}
         self._prospects: dict[tuple[State, int | None], Prospect] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -335,8 +336,10 @@ class Rules:
             raise self._no_such_move(move)
         return self._reader.numbers[move]
 
-    def read_moves(self, moves: Sequence[str | int]) -> tuple[list[int], bool]:
+    def read_moves(self, moves: tuple[str | int, ...]) -> tuple[list[int], bool]:
         """The moves that a `start` request names, and whether it ends with a bank."""
+        if (known := self._read_moves.get(moves)) is not None:
+            return known
         then_bank, numbers = bool(moves) and moves[-1] == "bank", []
         for move in moves[: len(moves) - then_bank]:
             if move == "bank":
@@ -344,7 +347,7 @@ class Rules:
             if not 0 <= (number := self.number_of(move)) < len(self.names):
                 raise self._no_such_move(move)
             numbers.append(number)
-        return numbers, then_bank
+        return keep(self._read_moves, moves, (numbers, then_bank), 1 + len(moves) // 2)
 
     def move_of(self, cell: int | None) -> int:
         """The move that a `reveal` request names."""

@@ -1,16 +1,21 @@
 """The figures of a whole server, over all its workers, and its RTP alarm."""
 
 import asyncio
+import random
 import time
 from collections.abc import Iterable, Sequence
 
 import msgspec
 
+from sapper_engine.errors import GameError
+from sapper_engine.maths.score import Steps
+from sapper_engine.rules.draw import luck
 from sapper_server.monitoring import log
 from sapper_server.monitoring.figures import Figures, GameFigures
 from sapper_server.monitoring.shared_value import SharedValue
 
 TICK_SECONDS = 0.1
+_LUCK = luck(random.SystemRandom())
 _decode = msgspec.json.Decoder(Figures).decode
 
 
@@ -24,8 +29,18 @@ class Monitor:
         # A worker that replaces another counts on from where that one stopped.
         if left := shared[0].get():
             self.own.add_counts(_decode(left))
+        # Steps that were scored in this tick, and how often each has come again.
+        self._repeats: dict[Steps, int] = {}
         self._ticked_at = time.monotonic()
         self._last_count = (self._ticked_at, self._rounds())
+
+    def score(self, taken: Iterable[Steps]) -> None:
+        repeats = self._repeats
+        for steps in taken:
+            if (count := repeats.get(steps)) is not None:
+                repeats[steps] = count + 1
+            elif self._follow(steps, 1):
+                repeats[steps] = 0
 
     def tick(self) -> None:
         then, self._ticked_at = self._ticked_at, time.monotonic()
@@ -42,7 +57,18 @@ class Monitor:
     def check_alarm(self) -> None:
         self._combined()
 
+    def _follow(self, steps: Steps, times: int) -> bool:
+        try:
+            return self.own.games[steps[0].name].score.follow(steps, _LUCK, times)
+        except GameError as error:
+            log.seldom("a game has a mistake", detail=str(error))
+            return False
+
     def _share(self) -> None:
+        for steps, count in self._repeats.items():
+            if count:
+                self._follow(steps, count)
+        self._repeats.clear()
         own, now = self.own, time.monotonic()
         then, before = self._last_count
         if now - then >= 1:

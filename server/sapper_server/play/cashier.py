@@ -2,17 +2,17 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import replace as copy
 
 from sapper_engine.errors import Refused
+from sapper_engine.maths.score import Steps, steps_of
 from sapper_engine.rules.money import AMOUNT_LIMIT, format_coins, refilled
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
 from sapper_server.errors import StoreFull
-from sapper_server.play.results import Results
+from sapper_server.play.results import Ended, Results
 from sapper_server.store.ledger import Entry, Outcome, Refill, Seeds, Stake, now
 from sapper_server.store.wallets import Wallet, Wallets
 from sapper_server.store.writer import Kind
@@ -31,7 +31,7 @@ class Cashier:
     A change takes effect in `wallet` at once. Nobody hears of it, not even the metrics, until Redis has it.
     """
 
-    __slots__ = ("_entries", "_reports", "_results", "_sent", "_wallets", "turned_down", "wallet")
+    __slots__ = ("_ended", "_entries", "_results", "_sent", "_steps", "_wallets", "turned_down", "wallet")
 
     def __init__(self, wallet: Wallet, wallets: Wallets, results: Results) -> None:
         self.wallet = wallet
@@ -40,7 +40,8 @@ class Cashier:
         # The wallet as of the last write, and what has happened since.
         self._sent = copy(wallet)
         self._entries: list[Entry] = []
-        self._reports: list[Callable[[], None]] = []
+        self._steps: list[Steps] = []
+        self._ended: list[Ended] = []
         # Redis has turned this frame down, so its client seeds must not meet the server seed that follows.
         self.turned_down = False
 
@@ -74,11 +75,11 @@ class Cashier:
 
     def score(self, played: Round, since: int) -> None:
         """Note a round's steps for the RTP monitor, from the one that ended after `since` moves."""
-        self._reports.append(partial(self._results.score, played, range(since, len(played.path))))
+        self._steps.append(steps_of(played, since))
 
     def settle(self, rules: Rules, outcome: Outcome, seeds: Seeds | None = None) -> None:
         self._add(outcome.entry(self.wallet.last, seeds))
-        self._reports.append(partial(self._results.publish, self.wallet, rules, outcome))
+        self._ended.append((rules, outcome))
 
     def refill(self) -> None:
         wallet = self.wallet
@@ -99,20 +100,18 @@ class Cashier:
                 await self._write("optional" if is_optional else "plain")
             except StoreFull:
                 self.wallet, self._sent, self.turned_down = copy(before), before, True
-                self._reports.clear()
+                self._steps, self._ended = [], []
                 undo()
                 return await self.transact(run, undo)
-        for report in self._reports:
-            report()
-        self._reports.clear()
+        self._results.publish(self.wallet, self._steps, self._ended)
+        self._steps, self._ended = [], []
         return replies
 
     async def commit(self, kind: Kind) -> None:
         """Store changes that were made outside `transact`."""
-        reports, self._reports = self._reports, []
+        steps, ended, self._steps, self._ended = self._steps, self._ended, [], []
         await self._write(kind)
-        for report in reports:
-            report()
+        self._results.publish(self.wallet, steps, ended)
 
     def _add(self, entry: Entry) -> None:
         self.wallet.add(entry)

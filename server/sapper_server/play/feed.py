@@ -27,9 +27,9 @@ class Feed:
         self._heard: list[FeedRound] = []
         bus.on(Sample, self._hear)
 
-    def sample(self, name: str, rules: Rules, outcome: Outcome) -> None:
+    def sample(self, name: str, ended: list[tuple[Rules, Outcome]]) -> None:
         # The first of each beat, whatever they paid: a feed of picked wins would mislead.
-        if len(self._ours) < _SAMPLE:
+        for rules, outcome in ended[: _SAMPLE - len(self._ours)]:
             status, payout = cast(Ending, outcome.status), outcome.payout
             self._ours.append(FeedRound(name or None, rules.name, rules.options, rules.stake, status, payout))
 

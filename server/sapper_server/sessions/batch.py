@@ -49,7 +49,7 @@ async def answer(session: Session, data: bytes, encoding: Encoding) -> bytes:
             del requests[: len(done)]
             # Which moves are refused tells when a round was lost, so they are counted only now.
             for code in codes:
-                session.services.results.figures.errors[code] += 1
+                session.services.results.monitor.own.errors[code] += 1
             if later:
                 reply = await _wait_for(session, later)
                 replies.append(_write_late(session, reply, requests.pop(0).id, encoding))
@@ -111,7 +111,7 @@ async def _wait_for(session: Session, later: Callable[[], Awaitable[_T]]) -> _T 
 
 def _write_late(session: Session, reply: Reply, request_id: RequestId, encoding: Encoding) -> bytes:
     if isinstance(reply, Refusal):
-        session.services.results.figures.errors[reply.error.code] += 1
+        session.services.results.monitor.own.errors[reply.error.code] += 1
     reply.id = request_id
     return encoding.write(reply)
 

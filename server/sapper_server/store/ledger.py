@@ -72,8 +72,13 @@ class Outcome(msgspec.Struct, array_like=True, gc=False):
 
 Entry = Opening | Refill | Stake | End
 
-encode = msgspec.json.Encoder().encode
+_encoder = msgspec.json.Encoder()
+encode = _encoder.encode
 _decode = msgspec.json.Decoder(list[Entry]).decode
+
+
+def as_lines(entries: list[Entry]) -> list[str]:
+    return _encoder.encode_lines(entries).decode().split("\n")[:-1]
 
 
 def decode(lines: list[bytes]) -> list[Entry]:

@@ -122,7 +122,7 @@ class Wallets:
             # A round that is left open is found by its owner.
             kind = "final"
         old, new = (str(before.last), str(before.balance)), (str(after.last), str(after.balance))
-        lines = [ledger.encode(entry).decode() for entry in entries]
+        lines = ledger.as_lines(entries)
         write = Write(after.owner, *old, *new, str(after.open_stake), lines, kind)
         return self._writer.submit(keys.wallet(after.id), write)
 

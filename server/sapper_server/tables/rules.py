@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal, cast
 
 from sapper_engine.errors import Refused
-from sapper_engine.maths.score import Score
+from sapper_engine.maths.score import Score, steps_of
 from sapper_engine.protocol.sent import LastBoard, SentSeat, SentTable
 from sapper_engine.protocol.shapes import Ending, Phase, Proof
 from sapper_engine.rules.contract import Options
@@ -105,7 +105,7 @@ class TableRules:
         move = lead.rules.move_of(cell)
         lead.play(move)
         # All seats share the one reveal, so it is one observation.
-        self._score.step(lead, len(lead.moves), luck=iter(()))
+        self._score.follow(steps_of(lead, len(lead.moves)), luck=iter(()))
         self.moves.append(move)
         self._lost = lead.status is Status.LOST
         self._eligible = lead.eligible
