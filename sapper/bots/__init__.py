@@ -40,6 +40,7 @@ def measure(request: BotsRequest, evidence_folder: Path | None) -> Document:
         from sapper.bots.findings import exact_distributions, findings
 
         exacts = exact_distributions(job)
+        job = replace(job, solved=frozenset(row for row, exact in enumerate(exacts) if exact))
         stop = stack.enter_context(interrupts())
         if job.seconds:
             # On a slow machine, a slow start comes out of the time for play.

@@ -69,7 +69,7 @@ class ClientConnection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         self.core.receive(data)
         self._flush()
-        if self.core.websocket.state is not State.CONNECTING:
+        if not self._answered.is_set() and self.core.websocket.state is not State.CONNECTING:
             self._answered.set()
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -144,9 +144,9 @@ class ClientSession:
 
     def _hear(self, message: Fields) -> None:
         # Done on arrival, so that it also happens for a call that was cancelled.
-        if type(balance := message.get("balance")) is int:
+        if "balance" in message and type(balance := message["balance"]) is int:
             self.balance = balance
-            if type(commitment := message.get("commitment")) is str:
+            if "commitment" in message and type(commitment := message["commitment"]) is str:
                 self.commitment = commitment
             if type(shown := message.get("round")) is dict:
                 self._in_round = shown.get("status") == "open"

@@ -1,6 +1,6 @@
 """The referee believes nothing: once a round's seed is out, it plays the round again and compares."""
 
-import secrets
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from sapper_engine.rules.view import after_success
 _DECLINED = {"bad_stake", "bad_option", "unknown_game", "game_error", "store_full", "rate_limited"}
 # What these pay doesn't depend on the draw.
 _NEED_NO_PROOF = (*REFUNDED, Status.FORFEITED)
+_OPEN, _BANKED = Status.OPEN, Status.BANKED
 
 
 class Ruling(NamedTuple):
@@ -32,7 +33,7 @@ class Ruling(NamedTuple):
 
 
 def fresh_seed() -> str:
-    return secrets.token_hex(16)
+    return os.urandom(16).hex()
 
 
 class Referee:
@@ -111,13 +112,14 @@ class Referee:
         rules = self.rules
         for request, reply in self.exchanges[self._followed :]:
             before = self.exchanges[self._followed - 1][1]["round"] if self._followed else {}
-            move = next(iter(self._moves_of([request])), None)
-            if request["op"] == "bank" or move not in (None, *rules.eligible(self.state)):
+            moves, status = self._steps(request)
+            move = moves[0] if moves else None
+            if status is _BANKED or move not in (None, *rules.eligible(self.state)):
                 raise self.foul("the round is still open, but the rules have ended it")
             if (state := rules.follow(self.state, move, reply["round"], before)) is NOWHERE:
                 raise self.foul("the round is in a state that the rules can't reach")
             self.state, self._followed = state, self._followed + 1
-            self.moves += self._moves_of([request])
+            self.moves += moves
         if not rules.eligible(self.state) or len(self.moves) >= MAX_MOVES:
             raise self.foul("the round is still open, but the rules have ended it")
 
@@ -183,18 +185,22 @@ class Referee:
 
     def _check_replies(self) -> Round:
         """Make the accepted requests on the true draw, and hold each reply against the result."""
-        played = Round(self.rules, words(self._server_seed(), self.client_seed))
+        played, round_id = (
+            Round(self.rules, words(self._server_seed(), self.client_seed)),
+            self.shown.get("id"),
+        )
         for request, reply in self.exchanges:
             if (op := request["op"]) != "start":
                 if not played.is_open:
                     raise self.foul(f"the server accepted `{op}` after the round's end")
                 try:
-                    played.replay(self._moves_of([request]), Status.BANKED if op == "bank" else Status.OPEN)
+                    played.replay(*self._steps(request))
                 except Refused as refusal:
                     raise self.foul(f"the server accepted `{op}`, though {refusal}") from None
             derived = played.describe()
-            derived["id"] = self.shown.get("id")
-            self._compare(f"after `{op}`", derived, reply["round"])
+            derived["id"] = round_id
+            if found := difference(derived, reply["round"]):
+                raise self.foul(f"after `{op}`, {found}")
             self._check_balance(reply.get("balance"), played.payout)
         return played
 
@@ -242,9 +248,8 @@ class Referee:
             raise self.foul("the server seed is not the one that was committed to")
         if proof.get("nonce") != 0 or not (self.seat or proof.get("client_seed") == self.client_seed):
             raise self.foul("the round was not drawn with the client's seed")
-        self._compare(
-            "in its record", {"source": self.rules.variant.source}, {"source": self.shown.get("source")}
-        )
+        if (source := self.shown.get("source")) != (ours := self.rules.variant.source):
+            raise self.foul(f"the game's `source` should be {quoted(ours)}, not {quoted(source)}")
         return seed
 
     def _fault(self, played: Round) -> str | None:
@@ -280,8 +285,14 @@ class Referee:
                 raise
             raise self.foul(f"a legal request was refused: {refusal}") from None
 
+    def _steps(self, request: Fields) -> tuple[list[int], Status]:
+        """The moves that a solo request makes, and the status that it asks for after them."""
+        if request["op"] == "reveal":
+            return [self.rules.move_of(request.get("cell"))], _OPEN
+        return [], _BANKED if request["op"] == "bank" else _OPEN
+
     def _moves_of(self, requests: list[Fields]) -> list[int]:
-        return [self.rules.move_of(each.get("cell")) for each in requests if each["op"] == "reveal"]
+        return [move for request in requests for move in self._steps(request)[0]]
 
     def _check_balance(self, told: object, payout: int) -> None:
         if told != (counted := self.balance - self.rules.stake + payout):

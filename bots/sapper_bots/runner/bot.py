@@ -56,13 +56,16 @@ class Bot:
             await client.back_off("its entry was refused")
 
     async def _play_solo(self, referee: Referee, planner: Planner) -> Ruling:
+        # The seconds waited at each point of the round.
+        waited: dict[int, float] = {}
         while True:
             try:
                 return await play_solo(self.client.batch, referee, planner, self._frame_size)
             except Refused as refusal:
                 if refusal.code == "store_full" and self._job.allow_faults:
                     raise ConnectionLost(refusal.message) from None
-                await self.client.wait_out(refusal)
+                so_far = waited.get(point := len(referee.exchanges), 0)
+                waited[point] = so_far + await self.client.wait_out(refusal, so_far)
 
     async def _recover(self, referee: Referee, loss: ConnectionLost) -> Ruling:
         client = self.client

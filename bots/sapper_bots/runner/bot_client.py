@@ -33,7 +33,6 @@ class BotClient(Client):
         """Without `patience`, it puts up with no fault."""
         super().__init__(urls, timeout=timeout, patience=patience)
         self._last_rounds: deque[Fields] = deque(maxlen=_KEPT_ROUNDS)
-        self._waited = 0.0
         # How often the connection was lost since a round last went well.
         self.cuts = 0
         # The balance between rounds by the bot's own count, whatever the server may have said since.
@@ -96,28 +95,23 @@ class BotClient(Client):
                     raise
             await asyncio.sleep(0.1)
 
-    async def batch(self, requests: list[Fields]) -> list[Fields]:
-        replies = await super().batch(requests)
-        if self._waited and replies[0].get("ok") is True:
-            self._waited = 0
-        return replies
-
     async def request(self, /, op: str, **fields: object) -> Fields:
+        waited = 0.0
         while True:
             try:
                 return await super().request(op, **fields)
             except Refused as refusal:
-                await self.wait_out(refusal)
+                waited += await self.wait_out(refusal, waited)
 
-    async def wait_out(self, refusal: Refused) -> None:
-        """Pause for a refusal that will pass, and raise any other."""
+    async def wait_out(self, refusal: Refused, waited: float) -> float:
+        """Pause for a refusal that will pass, and say for how long. Any other is raised."""
         if refusal.retry_after is None or not 0 <= refusal.retry_after <= self._timeout:
             raise refusal
-        if self._waited >= _REFUSED_SECONDS:
-            raise self._foul(f"the server went on refusing a bot for {self._waited:.0f} s: {refusal}")
+        if waited >= _REFUSED_SECONDS:
+            raise self._foul(f"the server went on refusing a bot that had waited {waited:.0f} s: {refusal}")
         # A server counts refusals that come in a row against a client, so leave it time to forget.
-        self._waited += refusal.retry_after + 1
-        await asyncio.sleep(refusal.retry_after + 1)
+        await asyncio.sleep(pause := refusal.retry_after + 1)
+        return pause
 
     async def back_off(self, cause: object) -> None:
         self.cuts += 1

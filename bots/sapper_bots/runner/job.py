@@ -29,6 +29,8 @@ class Job:
     table: str | None = None
     # Seconds before each reveal at a table, so that people can follow the play.
     pause: float = 0
+    # The rows whose return is known, which spares their rounds the cost of a score.
+    solved: frozenset[int] = frozenset()
 
     @property
     def at_tables(self) -> bool:

@@ -1,6 +1,7 @@
 """Running a job to its end from synchronous code, in this process or over several."""
 
 import asyncio
+import gc
 import multiprocessing
 import signal
 import sys
@@ -63,6 +64,8 @@ def _run_here(job: Job, progress: Progress) -> RunOutcome:
             reported = counted
         return playing.result()
 
+    # Replies make no cycles, and at the usual threshold the collector would look at each of them twice.
+    gc.set_threshold(50_000)
     if sys.platform == "win32":
         return asyncio.run(watched())
     import uvloop

@@ -104,7 +104,7 @@ class Scoreboard:
         if fault or incident:
             outcome.faults[fault or str(played and played.status)] += 1
         if row is not None and played and not fault:
-            count(outcome.tallies[row], played)
+            count(outcome.tallies[row], played, scored=row not in self.job.solved)
         elif row is not None:
             self._left[row] += 1
             outcome.dropped[row].note(played)
@@ -119,6 +119,7 @@ class Scoreboard:
             self.outcome.error = self.outcome.error or error
 
 
-def count(tally: Tally, played: Round) -> None:
+def count(tally: Tally, played: Round, *, scored: bool = True) -> None:
     tally.payouts[played.payout] += 1
-    tally.score.round(played, _LUCK)
+    if scored:
+        tally.score.round(played, _LUCK)

@@ -108,9 +108,11 @@ class Round:
         for move in moves:
             if self.is_open:
                 self.play(move)
-        if self.is_open and status is Status.BANKED:
+        if status is _OPEN or not self.is_open:
+            return
+        if status is Status.BANKED:
             self.bank()
-        elif self.is_open and status not in (Status.OPEN, Status.LOST):
+        elif status is not Status.LOST:
             self.cut_short(status)
 
     def describe(self, *, disclose: bool = True) -> Fields:
