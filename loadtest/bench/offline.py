@@ -5,20 +5,24 @@ import random
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from loadtest.bench.commands import sapper
 from loadtest.bench.figures import MIB, Figure, at_least, noted, under
 from sapper.games import load_variant
 from sapper.rows import choose_rows
 from sapper_engine.games.cascade.game import Cascade
+from sapper_engine.games.hilo import HiLo
 from sapper_engine.games.mines.pattern import MINES, Pattern
+from sapper_engine.maths.optimal import Plan, bounds
 from sapper_engine.rules.draw import commit, words
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.variant import Variant
 
 _AUDIT_MIB = 500
+# The least that has over 30,000 states.
+_LARGE_HILO = {"guesses": 6, "cap": 30}
 
 
 def engine() -> list[Figure]:
@@ -35,6 +39,17 @@ def engine() -> list[Figure]:
         under("`pattern`'s tables, for all mine counts", [tables / MIB], 8, ".1f MiB"),
         noted("a `cascade` round with its draw and transcript", [1e6 / r for r in _rates(_spins)], ".0f µs"),
     ]
+
+
+def solver() -> list[Figure]:
+    """Best and worst play, with nothing remembered from the run before."""
+    seconds = []
+    for _ in range(3):
+        rules, began = Variant(HiLo, _LARGE_HILO).rules({}, COIN), time.process_time()
+        bounds(rules)
+        seconds.append(time.process_time() - began)
+    states = len(Plan(rules).graph.vertices)
+    return [under(f"the bounds of a `hilo` of {states:,} states", seconds, 5, ".1f s")]
 
 
 def gym() -> list[Figure]:
@@ -54,6 +69,7 @@ def audit() -> list[Figure]:
         at_least("`ladder` simulator, one core", _millions_simulated("ladder"), 40, shape),
         at_least("`pattern` simulator, one core", _millions_simulated("pattern"), 50, shape),
         noted("`classic` simulator, one core", _millions_simulated("classic"), shape),
+        at_least("`towers` on the walker, one core", _millions_simulated("towers", ["end"]), 20, shape),
     ]
 
 
@@ -117,12 +133,14 @@ def _steps_a_second(name: str, steps: int = 50_000) -> list[float]:
     return _rates(play)
 
 
-def _millions_simulated(game: str, slices: int = 10, size: int = 1 << 20) -> list[float]:
-    """The game's usual rows, with drawing words and counting included."""
+def _millions_simulated(
+    game: str, policies: Sequence[str] = (), slices: int = 10, size: int = 1 << 20
+) -> list[float]:
+    """These policies, or else the game's usual rows, with drawing words and counting included."""
     from sapper.audit.lineup import Lineup
     from sapper.audit.run import StreamRun
 
-    run = StreamRun(Lineup(choose_rows(load_variant(game, None), {}, "10", None)), "bench", "stream-1")
+    run = StreamRun(Lineup(choose_rows(load_variant(game, None), {}, "10", policies)), "bench", "stream-1")
 
     def simulate() -> int:
         for _ in range(slices):

@@ -21,6 +21,7 @@ PARTS = {
     "tables": "tables",
     "start": "commands",
     "engine": "offline",
+    "solver": "offline",
     "gym": "offline",
     "audit": "offline",
     "cascade": "offline",

@@ -27,7 +27,7 @@ RANDOM_ROUNDS = 5_000
 CASES_AT_OTHER_STAKES = 500
 # The live draw's usual size, which is a second or two of HMAC.
 _LIVE_WORDS = 500_000
-_LIVE_BATCH = 1_000
+_LIVE_BATCH = 10_000
 
 
 def run_checks(lineup: Lineup, seed: str, deals: int, alpha: float, stop: Event) -> dict[str, Fields | None]:

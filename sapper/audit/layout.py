@@ -32,7 +32,7 @@ def sections(run: Run, data: Fields, own_counts: Sequence[Block]) -> list[Sectio
         Section("Wins, all streams pooled", [_wins(lines), payouts], terminal=False),
         Section("Counts", [_counts(data["counts"]), *own_counts]),
         _streams(data),
-        *(details[name](check) for name, check in data["checks"].items() if check),
+        *(details[name](check) for name, check in data["checks"].items() if check and check["verdict"]),
     ]
 
 
@@ -46,7 +46,7 @@ def _summary(data: Fields) -> Facts:
         **dict.fromkeys(("Exact model", "Cross-check", "Live draw"), "not run: interrupted"),
     }
     if exact := data["checks"]["exact"]:
-        facts["Exact model"] = _exact_summary(exact)
+        facts["Exact model"] = _exact_summary(exact, data["rows"])
     if cross := data["checks"]["cross_check"]:
         agreed = f"{cross['scripted']:,} scripted and {cross['random']:,} random rounds match the engine"
         facts["Cross-check"] = (
@@ -64,17 +64,14 @@ def _summary(data: Fields) -> Facts:
     return Facts(facts)
 
 
-def _exact_summary(check: Fields) -> str:
-    if not check["verdict"]:
-        return "not possible: the game has too many states to solve"
-    if not check["bounds"]:
-        return f"{check['verdict']}: only these rows were solved, since the whole game has too many states"
+def _exact_summary(check: Fields, rows: Sequence[Fields]) -> str:
+    found, solved = check["verdict"] or "not possible", [entry["options"] for entry in check["bounds"]]
+    if not solved:
+        return f"{found}: the whole game is too large to solve, so a player might still beat it"
     best = max(entry["best_rtp"] for entry in check["bounds"])
     worst = min(entry["worst_rtp"] for entry in check["bounds"])
-    some = " for some options" * any(
-        row["options"] not in [entry["options"] for entry in check["bounds"]] for row in check["rows"]
-    )
-    return f"{check['verdict']}: all policies return {worst:.7%} to {best:.7%}{some}"
+    but = "" if all(row["options"] in solved for row in rows) else ", but some options are too large to solve"
+    return f"{found}: all policies return {worst:.7%} to {best:.7%}{but}"
 
 
 def convergence(run: Run, place: int, name: str, rtp: float, deviation: float, of: str = "exact") -> Chart:
@@ -161,7 +158,8 @@ def _streams(data: Fields) -> Section:
         f"rule: z = {data['z']:.5f}. A row with a single prize has the exact binomial interval at that level."
     )
     columns = (Column("stream", "stream"), *before, simultaneous, band, verdict, rounds)
-    return Section("Each stream", [note, replace(table, columns=columns)], terminal=False)
+    notes = [note] if any(line["simultaneous_interval"] for line in lines) else []
+    return Section("Each stream", [*notes, replace(table, columns=columns)], terminal=False)
 
 
 def _exact(check: Fields) -> Section:
@@ -179,8 +177,9 @@ def _exact(check: Fields) -> Section:
     )
     blocks: list[Block] = [
         "These figures are exact fractions, from the rules' own chances. No policy may return over 100%, and "
-        "each row must lie between the worst and the best policy. Taking the stake back doesn't count.",
-        Table("exact", returns, list(lines.values()), "Exact RTP at five stakes, in coins"),
+        "each row must lie between the worst and the best policy. Taking the stake back doesn't count. "
+        "What has too many states to solve is left out.",
+        Table("exact", returns, list(lines.values()), "Exact RTP at each stake, in coins"),
         Table("bounds", extremes, check["bounds"], "The worst and the best of all policies"),
     ]
     return Section("The exact model", blocks, terminal=False)
@@ -190,7 +189,7 @@ def _cross_check(check: Fields) -> Section:
     method = (
         "The simulator and the live engine get the same words, and must agree on every draw, move and "
         "payout. Scripted rounds lie on both sides of the edges between outcomes, and are repeated in part "
-        "at the other four stakes, for rounding."
+        "at the other stakes, for rounding."
     )
     facts = {
         "Edges": count(check["edges"]),

@@ -11,6 +11,9 @@ from sapper_engine.simulation.plain import Plain
 from sapper_engine.simulation.simulator import MeasuredSimulation, Simulation, Simulator
 from sapper_engine.simulation.walker import simulation_of
 
+# For all rows together. A state takes some 500 bytes.
+_TABLED_STATES = 1_000_000
+
 
 class Group(NamedTuple):
     """A simulator, and the places of its policies among the rows."""
@@ -21,8 +24,10 @@ class Group(NamedTuple):
 
 class Lineup:
     def __init__(self, rows: Sequence[Row], states: int = MAX_STATES) -> None:
-        """`states` is the solver's budget for each row."""
+        """`states` is each row's budget, to be solved and to be tabulated."""
         self.rows = rows
+        self._states = states
+        self._all_tables = Budget(_TABLED_STATES)
         by_options: dict[tuple[tuple[str, int], ...], list[int]] = {}
         for place, row in enumerate(rows):
             by_options.setdefault(tuple(row.rules.options.items()), []).append(place)
@@ -46,8 +51,11 @@ class Lineup:
         known = [place for place in places if self.measured or self.exacts[place]]
         plain = [place for place in places if place not in known]
         for together in [known] if known and simulation.shares_rounds else [[place] for place in known]:
+            policies = [self.rows[place].policy for place in together]
             try:
-                yield Group(simulation.simulator([self.rows[place].policy for place in together]), together)
+                yield Group(
+                    simulation.simulator(policies, Budget(self._states, self._all_tables.spend)), together
+                )
             except TooLarge:
                 plain += together
         yield from (Group(Plain(simulation, [self.rows[place].policy]), [place]) for place in plain)

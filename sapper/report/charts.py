@@ -145,7 +145,7 @@ def payouts(
 
 
 def progression(series: Mapping[str, Sequence[Sequence[float]]]) -> Chart:
-    """Each series is a way of playing, as (chance of getting there, multiplier) after each reveal."""
+    """Each series is a way of playing, as (chance of getting there, multiplier) after each move."""
 
     def draw(axes: "Axes") -> None:
         longest = max((1 / chance for points in series.values() for chance, _ in points), default=1)
@@ -155,7 +155,10 @@ def progression(series: Mapping[str, Sequence[Sequence[float]]]) -> Chart:
             axes.plot(odds, [prize for _, prize in points], "o", ms=4, label=short(label))
         axes.set(xscale="log", yscale="log", xlabel="compound odds, 1 in …", ylabel="prize, × the stake")
 
-    caption = "Each dot is one more safe reveal. Its distance below the line is the house edge."
+    caption = (
+        "Each dot is one more move that doesn't lose, at its likeliest prize. "
+        "Where there is no other prize, its distance below the line is the house edge."
+    )
     return Chart("Prize progression against compound odds", caption, draw)
 
 

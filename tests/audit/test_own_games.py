@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import pytest
 
+from sapper.audit import lineup
 from sapper_engine.rules import rules
 from sapper_engine.rules.spread import Budget
 from sapper_engine.simulation import walker
@@ -21,7 +22,9 @@ TOSS = "Chance([(1, 1), (1, 2)]) if state == 0 else Paid({} * (state == 1))"
 def _small_budget(monkeypatch):
     """What is too large is found to be so at once."""
     usual = Budget.__init__
-    monkeypatch.setattr(Budget, "__init__", lambda self, states=10**6: usual(self, min(states, 8_000)))
+    monkeypatch.setattr(
+        Budget, "__init__", lambda self, states=10**6, *more: usual(self, min(states, 8_000), *more)
+    )
 
 
 def audit(game, *arguments, code=0):
@@ -65,6 +68,14 @@ def test_each_kind_is_audited_and_called_exact_only_where_it_is(
     source = hashlib.sha256(FILE.read_text("utf-8").encode()).hexdigest()
     assert report["reproduce"]["source"] == source
     assert source in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_rows_whose_tables_would_take_too_much_memory_get_the_same_rounds_from_the_engine(monkeypatch):
+    compiled = audit(flag("wheel"))
+    monkeypatch.setattr(lineup, "_TABLED_STATES", 10)
+    mixed = audit(flag("wheel"))
+    assert mixed["rows"] == compiled["rows"]
+    assert 0 < mixed["checks"]["cross_check"]["edges"] < compiled["checks"]["cross_check"]["edges"]
 
 
 def test_check_needs_the_very_file_from_the_user(tmp_path):

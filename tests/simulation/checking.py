@@ -3,6 +3,7 @@
 from itertools import repeat
 
 from sapper.rows import load_policy
+from sapper_engine.rules.spread import Budget
 from sapper_engine.simulation.crosscheck import Case, around, compare
 from sapper_engine.simulation.streams import Stream
 from sapper_engine.simulation.walker import simulation_of
@@ -10,7 +11,7 @@ from sapper_engine.simulation.walker import simulation_of
 
 def simulator_of(rules, *policies):
     loaded = [load_policy(policy, rules) if isinstance(policy, str) else policy for policy in policies]
-    return simulation_of(rules).simulator(loaded)
+    return simulation_of(rules).simulator(loaded, Budget())
 
 
 def cases_of(simulator):

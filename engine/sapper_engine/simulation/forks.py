@@ -29,9 +29,9 @@ class Leg(NamedTuple):
     number: int
     start: State
     # The states in which the round rests, and the moves made.
-    path: list[State]
-    moves: list[int]
-    paid: list[tuple[int, Ending]]
+    path: tuple[State, ...]
+    moves: tuple[int, ...]
+    paid: tuple[tuple[int, Ending], ...]
     to: Place | None
     # The first fork that was found to lead here, and a word that does it.
     before: "tuple[Fork, int] | None"
@@ -52,10 +52,13 @@ class Forks:
     Forks are listed so that each one's likeliest new successor comes next. Raises `TooLarge`.
     """
 
-    def __init__(self, simulation: Simulation, leader: Policy, policies: Sequence[Policy]) -> None:
+    def __init__(
+        self, simulation: Simulation, leader: Policy, policies: Sequence[Policy], budget: Budget
+    ) -> None:
         self._simulation = simulation
         self._rules = rules = simulation.rules
         self._leader = leader
+        self._budget = budget
         self.banking: Callable[[State, int], frozenset[int]] = cache(
             lambda *at: frozenset(n for n, each in enumerate(policies) if not choices_in(rules, each, *at))
         )
@@ -65,15 +68,14 @@ class Forks:
         self._known: dict[tuple[Place, int | None], Leg] = {}
         self._waiting: deque[Leg] = deque()
         self.opening = self._leg(Place(rules.start, 0, frozenset(range(len(policies)))), None, None)
-        budget = Budget()
         while self._waiting:
             leg = self._waiting.popleft()
             while self._leads_on(leg):
                 fork = self._add_fork(leg)
-                budget.spend(1, len(fork.legs))
                 weights = map(int.__sub__, fork.sums, [0, *fork.sums])
                 ranked = sorted(zip(weights, fork.legs, strict=True), key=lambda outcome: -outcome[0])
                 leg = next((each for _, each in ranked if self._leads_on(each)), leg)
+        self._known.clear()
 
     def lead(self, fork: Fork) -> Case:
         """Words and picks that take a round to this fork."""
@@ -98,6 +100,7 @@ class Forks:
         else:
             moves = choices_in(self._rules, self._leader, state, steps)
             outcomes = [(bound, state, move) for bound, move in enumerate(moves, 1)]
+        self._budget.spend(0, len(outcomes))
         fork = Fork(state, not node.sums, via, [bound for bound, _, _ in outcomes], [])
         self.numbers[via.to] = len(self.forks)
         self.forks.append(fork)
@@ -108,30 +111,29 @@ class Forks:
 
     def _leg(self, start: Place, move: int | None, before: tuple[Fork, int] | None) -> Leg:
         if (leg := self._known.get((start, move))) is None:
-            leg = self._known[start, move] = Leg(len(self.legs), start.state, *self._go(start, move), before)
+            self._budget.spend()
+            leg = self._known[start, move] = self._go(start, move, before)
             self.legs.append(leg)
             self._waiting.append(leg)
         return leg
 
-    def _go(
-        self, start: Place, move: int | None
-    ) -> tuple[list[State], list[int], list[tuple[int, Ending]], Place | None]:
+    def _go(self, start: Place, move: int | None, before: tuple[Fork, int] | None) -> Leg:
         rules, (state, steps, unpaid) = self._rules, start
         path, moves, paid = [], [], []
         while True:
             if move is not None:
                 moves.append(move)
                 state, steps = rules.chosen(state, move), steps + 1
-            if rules.node(state).sums:
+            if is_fork := bool(rules.node(state).sums):
                 break
             path.append(state)
             choices = choices_in(rules, self._leader, state, steps) if steps < MAX_MOVES else ()
             leaving = unpaid & self.banking(state, steps) if choices else unpaid
             paid += [(number, self._simulation.ending(state)) for number in leaving]
             unpaid -= leaving
-            if not choices:
-                return path, moves, paid, None
-            if len(choices) > 1:
+            if len(choices) != 1:
+                is_fork = bool(choices)
                 break
             (move,) = choices
-        return path, moves, paid, Place(state, steps, unpaid)
+        to = Place(state, steps, unpaid) if is_fork else None
+        return Leg(len(self.legs), start.state, tuple(path), tuple(moves), tuple(paid), to, before)

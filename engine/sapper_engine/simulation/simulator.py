@@ -11,7 +11,7 @@ from sapper_engine.maths.policy import Policy
 from sapper_engine.maths.tally import Tally
 from sapper_engine.rules.contract import Fields, State
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.spread import MAX_STATES
+from sapper_engine.rules.spread import MAX_STATES, Budget
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.live_draw import EveryDraw, LiveDraw
 from sapper_engine.simulation.streams import Source
@@ -92,8 +92,8 @@ class Simulation(ABC):
         self.rules = rules
 
     @abstractmethod
-    def simulator(self, policies: Sequence[Policy]) -> Simulator:
-        """For policies that have an exact return. Raises `TooLarge` if they can't be compiled."""
+    def simulator(self, policies: Sequence[Policy], budget: Budget) -> Simulator:
+        """For policies that have an exact return. Raises `TooLarge` if their table passes the budget."""
 
     def live_draw(self, deals: int) -> LiveDraw:
         """The tests that suit so many deals."""

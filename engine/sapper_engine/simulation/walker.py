@@ -11,6 +11,7 @@ from sapper_engine.rules.contract import State
 from sapper_engine.rules.draw import WORD, Words
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import MAX_DRAWS, Rules
+from sapper_engine.rules.spread import Budget
 from sapper_engine.simulation.compiling import ONE, Integers, compiled, unsigned
 from sapper_engine.simulation.crosscheck import (
     MOST_WORDS,
@@ -37,12 +38,12 @@ _FORK = np.dtype(
 
 class Walker(Traceable):
     def __init__(
-        self, simulation: Simulation, policies: Sequence[Policy], leader: Policy | None = None
+        self, simulation: Simulation, policies: Sequence[Policy], budget: Budget, leader: Policy | None = None
     ) -> None:
         """It plays one policy, or several that make the same moves as a `leader` until they bank."""
         super().__init__(simulation, policies)
         self._leader = Remembered(leader) if leader else self.policies[0]
-        self._found = found = Forks(simulation, self._leader, self.policies)
+        self._found = found = Forks(simulation, self._leader, self.policies, budget)
         end = len(found.forks)
         targets = np.array([found.numbers.get(leg.to, end) for leg in found.legs], unsigned)
         self._legs = np.array([leg.number for fork in found.forks for leg in fork.legs], np.int64)
@@ -143,8 +144,8 @@ class Walked(Simulation):
     shares_rounds = False
     states_at_other_stakes = 5_000
 
-    def simulator(self, policies: Sequence[Policy]) -> Simulator:
-        return Walker(self, policies)
+    def simulator(self, policies: Sequence[Policy], budget: Budget) -> Simulator:
+        return Walker(self, policies, budget)
 
 
 def simulation_of(rules: Rules) -> Simulation:

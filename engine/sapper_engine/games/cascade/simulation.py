@@ -14,6 +14,7 @@ from sapper_engine.games.cascade.paytable import CEILING, LINES, Paytable
 from sapper_engine.maths.policy import Policy
 from sapper_engine.maths.verdict import FALSE_ALARMS
 from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.spread import Budget
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.compiling import Integers
 from sapper_engine.simulation.simulator import (
@@ -49,7 +50,7 @@ class Spins(Simulator):
 class CascadeSimulation(MeasuredSimulation):
     design_mark = re.compile(r"^[ \t\[\"]*(name|symbols|lines|ladders)\b", re.MULTILINE)
 
-    def simulator(self, policies: Sequence[Policy]) -> Spins:
+    def simulator(self, policies: Sequence[Policy], budget: Budget) -> Spins:
         return Spins(self, policies)
 
     def redesigned(self, text: str, origin: str) -> Variant:

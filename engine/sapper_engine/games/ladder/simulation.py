@@ -15,6 +15,7 @@ from sapper_engine.rules.contract import Fields, State
 from sapper_engine.rules.draw import WORD, Words
 from sapper_engine.rules.round import Round, Status
 from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.spread import Budget
 from sapper_engine.simulation.compiling import Integers
 from sapper_engine.simulation.forks import Fork
 from sapper_engine.simulation.live_draw import IMPOSSIBLE, Classes, LiveDraw
@@ -73,8 +74,8 @@ class Heights(LiveDraw):
 
 
 class LadderSimulation(Simulation):
-    def simulator(self, policies: Sequence[Policy]) -> Climbs:
-        return Climbs(self, policies, _TO_THE_TOP)
+    def simulator(self, policies: Sequence[Policy], budget: Budget) -> Climbs:
+        return Climbs(self, policies, budget, _TO_THE_TOP)
 
     def live_draw(self, deals: int) -> LiveDraw:
         try:

@@ -18,6 +18,7 @@ from sapper_engine.games.mines.players import Line, Picker, line_of
 from sapper_engine.maths.policy import Policy, play_out
 from sapper_engine.rules.draw import Words, words
 from sapper_engine.rules.round import Round
+from sapper_engine.rules.spread import Budget
 from sapper_engine.simulation.crosscheck import Case, Edge, Traceable, Transcript, first_word
 from sapper_engine.simulation.live_draw import IMPOSSIBLE, Classes, LiveDraw, Test
 from sapper_engine.simulation.simulator import Batch, Ending, Simulation
@@ -49,7 +50,7 @@ class BoardSimulation(Simulation):
     def edges(self, policies: Sequence[Policy]) -> Iterator[tuple[list[int], int]]:
         """The words that lead to each edge, and its bound."""
 
-    def simulator(self, policies: Sequence[Policy]) -> "Boards":
+    def simulator(self, policies: Sequence[Policy], budget: Budget) -> "Boards":
         return Boards(self, policies)
 
     def live_draw(self, deals: int) -> "LiveBoards":
