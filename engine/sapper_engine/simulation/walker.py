@@ -1,6 +1,7 @@
 """One compiled loop that simulates any game and any stateless policy, from a table of its forks."""
 
 import random
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -26,8 +27,11 @@ from sapper_engine.simulation.simulator import Batch, Simulation, Simulator
 from sapper_engine.simulation.streams import AHEAD, Source, WordArray
 
 MOST_EDGES = 10_000
-# A fork's outcomes are numbered from `first`. The `width` words from `low` on lead to the next fork in the
-# table, by the outcome `onward`. A word is discarded as `below` does it, by `total` and `floor`.
+# Of short cuts in a row, so that the loop needn't ask at each whether the words have run out.
+_LONGEST_RUN = 64
+# A fork's outcomes are numbered from `first`. A word is discarded as `below` does it, by `total` and `floor`.
+# Where none is, there may be a short cut: the `width` words from `low` on give the outcome `onward`, which
+# leads to the next fork in the table.
 _FORK = np.dtype(
     [
         (name, unsigned)
@@ -50,6 +54,7 @@ class Walker(Traceable):
         self.following = targets[self._legs]
         self.sums = np.array([bound for fork in found.forks for bound in fork.sums], unsigned)
         self.table = np.array(list(self._rows()), _FORK)
+        self._firsts, self._onward = (self.table[name].tolist() for name in ("first", "onward"))
 
     def run(
         self, source: Source, picks: Sequence[Source], rounds: int, log: list[Transcript] | None = None
@@ -70,14 +75,15 @@ class Walker(Traceable):
         if log is not None:
             outcomes = iter(traced)
             log += [self._transcript(outcomes) for _ in range(rounds)]
-        return self._count(taken, rounds)
+        return self._count(self._with_short_cuts(taken, rounds), rounds)
 
     def play_live(self, source: Words, picks: Sequence[Words]) -> Transcript:
         ended = play_out(Round(self.rules, source), self._leader, picks[0])
         payouts = [ended.payout] * len(self.policies)
         for steps in reversed(range(len(ended.moves))):
-            for number in self._found.banking(ended.path[steps], steps):
-                payouts[number] = self.rules.quote(ended.path[steps])
+            quote = self.rules.quote(state := ended.path[steps])
+            for number in self._found.banking(state, steps):
+                payouts[number] = quote
         return Transcript(tuple(ended.path), tuple(ended.moves), tuple(payouts))
 
     def edges(self) -> tuple[list[Edge], int]:
@@ -107,15 +113,25 @@ class Walker(Traceable):
         return fork.sums
 
     def _rows(self) -> Iterator[tuple[int, ...]]:
-        first, end = 0, len(self._found.forks)
-        for number, fork in enumerate(self._found.forks):
+        first = 0
+        for after, fork in enumerate(self._found.forks, 1):
             total, onward, low, high = fork.sums[-1], 0, 0, 0
             following = self.following[first : first + len(fork.sums)].tolist()
-            if number + 1 < end and number + 1 in following and not fork.is_pick:
-                onward = following.index(number + 1)
+            may_hurry = not (fork.is_pick or WORD % total) and after % _LONGEST_RUN
+            if may_hurry and after in following and after < len(self._found.forks):
+                onward = following.index(after)
                 low, high = (first_word(bound, total) for bound in [0, *fork.sums][onward : onward + 2])
             yield low, high - low, first + onward, total, WORD % total, first, len(fork.sums), fork.is_pick
             first += len(fork.sums)
+
+    def _with_short_cuts(self, taken: Integers, rounds: int) -> Integers:
+        """The loop doesn't count them. Whatever came to a fork and didn't leave by a look-up went onward."""
+        if len(self.table):
+            came = np.zeros(len(self.table) + 1, np.int64)
+            np.add.at(came, self.following, taken)
+            left = np.add.reduceat(taken, self._firsts)
+            taken[self._onward] += rounds + np.cumsum(came[:-1] - left)
+        return taken
 
     def _count(self, taken: Integers, rounds: int) -> Batch:
         batch, legs = self.empty_batch(), self._found.legs
@@ -128,9 +144,13 @@ class Walker(Traceable):
         return batch
 
     def _transcript(self, outcomes: Iterator[int]) -> Transcript:
-        legs = [self._found.opening]
+        legs, fork = [self._found.opening], 0
         while legs[-1].to:
-            legs.append(self._found.legs[self._legs[next(outcomes)]])
+            outcome = next(outcomes)
+            # Short cuts led from here to the fork that has this outcome.
+            taken = [*self._onward[fork : bisect_right(self._firsts, outcome) - 1], outcome]
+            legs += [self._found.legs[self._legs[each]] for each in taken]
+            fork = self.following.item(outcome)
         return Transcript(
             tuple([state for leg in legs for state in leg.path]),
             tuple([move for leg in legs for move in leg.moves]),
@@ -165,20 +185,16 @@ def _walk(
     draws: int,
     left: int,
 ) -> tuple[int, int, int, int, int]:
-    """Go on from fork `start`, while rounds are `left` and the words last, and count each outcome taken.
+    """Go on from fork `start`, while rounds are `left` and the words last, and count the outcomes looked up.
 
     It gives the fork, the round's draws so far, the rounds left, and the words and the picks used.
     """
-    fork, end, last = unsigned(start), unsigned(len(table)), unsigned(len(words) - 1)
+    fork, end, last = unsigned(start), unsigned(len(table)), unsigned(len(words) - _LONGEST_RUN)
     at = picked = unsigned(0)
     while left and at < last and picked < len(picks):
-        # A short cut for the likeliest way. It needs no look-up to know the next fork, so the processor can
-        # run ahead, which doubles the speed.
+        # A short cut needs no look-up, so the processor can run ahead, which doubles the speed.
         began = at
-        while at < last and _goes_onward(table[fork], unsigned(words[at])):
-            taken[table[fork].onward] += 1
-            if len(trace):
-                trace[at + picked] = table[fork].onward
+        while unsigned(words[at]) - table[fork].low < table[fork].width:
             fork, at = fork + ONE, at + ONE
         draws += int(np.int64(at - began))
 
@@ -211,8 +227,3 @@ def _outcome(row: Any, sums: Any, drawn: Any) -> Any:
         outcome += half * unsigned(drawn >= sums[outcome + half - ONE])
         among -= half
     return outcome
-
-
-@compiled
-def _goes_onward(row: Any, word: Any) -> Any:
-    return word - row.low < row.width and np.uint32(word * row.total) >= row.floor
