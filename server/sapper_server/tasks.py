@@ -1,6 +1,7 @@
 """Running coroutines: in the background, on a beat, with a deadline, or at once."""
 
 import asyncio
+import inspect
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
@@ -22,12 +23,12 @@ class Tasks:
         task.add_done_callback(self._finished)
         return task
 
-    def every(self, seconds: float, work: Callable[[], Awaitable[object] | None]) -> None:
+    def every(self, seconds: float, work: Callable[[], object]) -> None:
         async def repeat() -> None:
             while True:
                 await asyncio.sleep(seconds)
                 try:
-                    if (running := work()) is not None:
+                    if inspect.isawaitable(running := work()):
                         await running
                 except Exception as error:
                     _report("periodic work failed", error)

@@ -76,7 +76,7 @@ class Worker:
         every(min(1, min(clocks) / 2), self._check_clocks)
         every(TICK_SECONDS, self.monitor.tick)
         every(TICK_SECONDS, lambda: store.writer.stop_waiting(self.settings.patience_seconds))
-        every(1, self.monitor.check_alarm)
+        every(1, self.monitor.combine)
         for work in (self._feed.beat, store.leaderboard.catch_up, self.host.post_listings):
             every(0.5, work)
         every(self.heartbeat.interval, self.host.beat)

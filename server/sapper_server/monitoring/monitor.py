@@ -52,10 +52,7 @@ class Monitor:
         if len(self._shared) > 1:
             await asyncio.sleep(1.5 * TICK_SECONDS)
         self._share()
-        return self._combined()
-
-    def check_alarm(self) -> None:
-        self._combined()
+        return self.combine()
 
     def _follow(self, steps: Steps, times: int) -> bool:
         try:
@@ -77,8 +74,8 @@ class Monitor:
         own.at = now
         self._shared[0].put(msgspec.json.encode(own))
 
-    def _combined(self) -> Figures:
-        """Only what has been shared, so that no counter is seen to fall, whichever worker is asked."""
+    def combine(self) -> Figures:
+        """Add up what has been shared, and raise any alarm. No counter falls, whichever worker is asked."""
         total = Figures()
         for value in self._shared:
             if text := value.get():

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import secrets
 from contextlib import suppress
+from dataclasses import dataclass
 
 import msgspec
 
@@ -29,18 +30,20 @@ class Evict(msgspec.Struct):
     voided: bool = False
 
 
+@dataclass(eq=False)
 class Ownership:
-    def __init__(self, store: Store, heartbeat: Heartbeat, figures: Figures, settings: Settings) -> None:
-        self._store = store
-        self._heartbeat = heartbeat
-        self._figures = figures
-        self._settings = settings
+    _store: Store
+    _heartbeat: Heartbeat
+    _figures: Figures
+    _settings: Settings
+
+    def __post_init__(self) -> None:
         self._numbers = itertools.count(1)
         # This worker's connections, by their names as owners. Each stays until its money is settled.
         self.owners: dict[str, Peer] = {}
         # The wallets of ended connections that we have yet to let go of, by owner.
         self._left_over: dict[str, str] = {}
-        store.bus.on(Evict, self._evict)
+        self._store.bus.on(Evict, self._evict)
 
     def register(self, peer: Peer) -> str:
         owner = f"{self._store.worker}/{next(self._numbers)}"

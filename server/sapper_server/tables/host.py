@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 
 from sapper_engine.errors import Refused
@@ -18,29 +19,23 @@ from sapper_server.tables.messages import Command, Gone, Join, Presence
 from sapper_server.tables.rules import TableRules
 
 
+@dataclass(eq=False)
 class TableHost:
-    def __init__(
-        self,
-        store: Store,
-        heartbeat: Heartbeat,
-        games: Mapping[str, Variant],
-        figures: Figures,
-        settings: Settings,
-        new_seed: Callable[[], str],
-    ) -> None:
-        self._store = store
-        self._heartbeat = heartbeat
-        self._games = games
-        self._figures = figures
-        self._settings = settings
-        self._new_seed = new_seed
+    _store: Store
+    _heartbeat: Heartbeat
+    _games: Mapping[str, Variant]
+    _figures: Figures
+    _settings: Settings
+    _new_seed: Callable[[], str]
+
+    def __post_init__(self) -> None:
         self._stopping = False
         self._posting = asyncio.Lock()
         self.tables: dict[str, HostedTable] = {}
         # Tables whose line in the lobby is out of date.
         self._changed: set[str] = set()
-        store.bus.on(Command, self._command)
-        store.bus.on(Presence, self._presence)
+        self._store.bus.on(Command, self._command)
+        self._store.bus.on(Presence, self._presence)
 
     def relist(self, name: str) -> None:
         """Post a table's line again soon. If we don't host it, that gives up our claim on its name."""

@@ -5,6 +5,7 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from msgspec.structs import replace
@@ -24,20 +25,15 @@ from sapper_server.tables.rules import SEATS, Leaving, Sitter, TableRules
 from sapper_server.tasks import persistently
 
 
+@dataclass(eq=False)
 class HostedTable:
-    def __init__(
-        self,
-        table: TableRules,
-        store: Store,
-        most_watchers: int,
-        on_change: Callable[[], None],
-        on_close: Callable[[], None],
-    ) -> None:
-        self._table = table
-        self._store = store
-        self._most_watchers = most_watchers
-        self._on_change = on_change
-        self._on_close = on_close
+    _table: TableRules
+    _store: Store
+    _most_watchers: int
+    _on_change: Callable[[], None]
+    _on_close: Callable[[], None]
+
+    def __post_init__(self) -> None:
         # By connection; a watcher has no seat.
         self._members: dict[str, Sitter | None] = {}
         self._heard_at: dict[str, float] = {}
@@ -52,9 +48,7 @@ class HostedTable:
 
     def listing(self) -> TableInfo:
         table = self._table
-        return TableInfo(
-            table.name, table.game.name, table.options, len(table.seats), SEATS, self._watchers()
-        )
+        return TableInfo(table.name, table.game.name, table.options, len(table.seats), SEATS, self._watchers)
 
     def obey(self, command: Command) -> None:
         # While the store keeps us waiting, members give up and ask again. Any command may get lost.
@@ -84,6 +78,7 @@ class HostedTable:
             for worker in silent:
                 del self._heard_at[worker]
 
+    @property
     def _watchers(self) -> int:
         return len(self._members) - len(self._table.seats)
 
@@ -122,7 +117,7 @@ class HostedTable:
 
     def _join(self, member: str, join: messages.Join) -> None:
         table = self._table
-        if not join.seated and self._watchers() >= self._most_watchers:
+        if not join.seated and self._watchers >= self._most_watchers:
             raise Refused("table_full", f"this table has all the {self._most_watchers} watchers it takes")
         if join.seated:
             # The wallet has one connection, so any seat that it still has here is a leftover.

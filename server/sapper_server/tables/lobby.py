@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 from sapper_engine.errors import Refused
 from sapper_engine.games.catalogue import find
@@ -58,24 +59,19 @@ class Room:
             await tell_all(watchers, self._backlog.popleft())
 
 
+@dataclass(eq=False)
 class Lobby:
-    def __init__(
-        self,
-        store: Store,
-        heartbeat: Heartbeat,
-        host: TableHost,
-        games: Mapping[str, Variant],
-        settings: Settings,
-    ) -> None:
-        self._store = store
-        self._heartbeat = heartbeat
-        self._host = host
-        self._games = games
-        self._settings = settings
+    _store: Store
+    _heartbeat: Heartbeat
+    _host: TableHost
+    _games: Mapping[str, Variant]
+    _settings: Settings
+
+    def __post_init__(self) -> None:
         self._rooms: dict[str, Room] = {}
-        store.bus.on(Update, self._update)
-        store.bus.on(Answer, self._answer)
-        store.bus.on(Gone, self._gone)
+        self._store.bus.on(Update, self._update)
+        self._store.bus.on(Answer, self._answer)
+        self._store.bus.on(Gone, self._gone)
 
     async def tables(self) -> TablesReply:
         await self._host.post_listings()

@@ -65,29 +65,22 @@ class Mirror:
         return is_news
 
 
+@dataclass(eq=False)
 class Member:
     """A request that waits for the host or the store does so without limit: its caller sets one."""
 
-    def __init__(
-        self,
-        peer: Peer,
-        cashier: Cashier,
-        mirror: Mirror,
-        seated: bool,
-        games: Mapping[str, Variant],
-        store: Store,
-        forget: Callable[["Member"], None],
-    ) -> None:
-        self.id = cashier.wallet.owner
-        self.peer = peer
-        self.seated = seated
+    peer: Peer
+    _cashier: Cashier
+    _mirror: Mirror
+    seated: bool
+    _games: Mapping[str, Variant]
+    _store: Store
+    _forget: Callable[["Member"], None]
+
+    def __post_init__(self) -> None:
+        self.id = self._cashier.wallet.owner
         # From the host's welcome until the player leaves.
         self.is_present = False
-        self._cashier = cashier
-        self._mirror = mirror
-        self._games = games
-        self._store = store
-        self._forget = forget
         self._entry: _Entry | None = None
         self._settling: asyncio.Task[None] | None = None
         self._ended: EndedRound | None = None
@@ -138,7 +131,7 @@ class Member:
             self._start_settling()
             await self.settled()
             # The table may have played the entry and closed before we heard. A refusal must cost nothing.
-            if not self._ended or Status(self._ended.status) in REFUNDED:
+            if not self._ended or self._ended.status in REFUNDED:
                 raise
         return await self._reply()
 
@@ -246,10 +239,8 @@ class Member:
         self.is_present, offer = False, self._entry.offer if self._entry else None
         with suppress(Refused):
             await self._ask(self._leaving.move if self._leaving else messages.Leave(how, offer))
-        if self._entry:
-            self._start_settling()
-        if self._settling:
-            await asyncio.shield(self._settling)
+        self._start_settling()
+        await self.settled()
 
     async def _reply(self) -> TableReply:
         await self.settled()
@@ -284,8 +275,7 @@ class Member:
         self.peer.tell(encode_event(RoundEvent(self._ended, cashier.wallet.balance)))
 
     async def _say_closed(self, was_present: bool) -> None:
-        if self._settling:
-            await asyncio.shield(self._settling)
+        await self.settled()
         # An entry that is still on its way is settled by `enter`, or when the connection ends.
         while self._entry:  # noqa: ASYNC110 (rare, and brief)
             await asyncio.sleep(0.05)

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from sapper_server.store.reconcile import reconcile
-from sapper_server.tables.messages import Answer
+from sapper_server.tables.messages import Answer, Update
 from tests.chaos.proxy import Proxy
 from tests.engine.play import check_round
 from tests.server.oracle import MINE, ONE_REVEAL, mines_of, rigged, seeds_where
@@ -235,6 +235,14 @@ async def test_an_entry_that_was_played_is_not_refused_though_its_answer_was_los
     assert reply["ok"], reply
     assert (reply["round"]["status"], reply["balance"]) == (status, 999 * COIN + payout)
     await b.event("table_closed")
+
+
+async def test_a_welcome_that_came_without_its_table_is_asked_for_again(pair):
+    a, b = await player(pair[0]), await player(pair[1])
+    await a.ask("sit", table="t")
+    bus, lobby = pair[1].worker.store.bus, pair[1].worker._lobby
+    bus.on(Update, lambda _: bus.on(Update, lobby._update))
+    assert [seat["id"] for seat in (await b.ask("sit", table="t"))["table"]["seats"]] == [a.id, b.id]
 
 
 async def test_an_entry_that_never_arrived_is_voided_and_the_board_stays_secret(make_server, redis_url):
