@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from sapper_engine.rules import draw as chance
+from sapper_server.play.solo import Solo
 from tests.server.oracle import sha256
 from tests.server.wire import BANK, COIN, START, eventually, metric, player, reveal
 
@@ -77,6 +78,44 @@ async def test_a_seed_that_a_full_store_turned_down_is_never_played(server, draw
     assert await me.refused(**START, commitment=first) == "stale_commitment"
     await me.ask(**START, commitment=refusal["commitment"])
     assert drawn == {first: 1, refusal["commitment"]: 1}
+
+
+async def test_a_store_that_is_known_to_be_full_costs_no_draw(server, drawn, db):
+    me = await player(server)
+    db.config_set("maxmemory", 1)
+    await eventually(lambda: server.worker.store.client.full)
+    refusal = await me.frame(START)
+    assert (refusal["error"]["code"], refusal["commitment"], drawn) == (
+        "store_full",
+        me.hello["commitment"],
+        {},
+    )
+
+
+async def test_a_frame_that_was_turned_down_stays_so_though_room_comes_back(server, drawn, db, monkeypatch):
+    """Its client seed is known by then, and the server has yet to commit to the seed that it would meet."""
+    me, reset = await player(server), Solo.reset
+
+    def reset_with_room(solo):
+        db.config_set("maxmemory", 0)
+        server.worker.store.client.full = False
+        reset(solo)
+
+    monkeypatch.setattr(Solo, "reset", reset_with_room)
+    server.worker.heartbeat._probe_memory = _no_probe
+    db.config_set("maxmemory", 1)
+    assert await me.refused(**START) == "store_full"
+    assert drawn == {me.hello["commitment"]: 1}
+    await me.start()
+
+
+async def test_a_full_store_never_undoes_the_end_of_a_round_that_was_shown(server, db):
+    me = await player(server)
+    await me.start()
+    server.worker.heartbeat._probe_memory = _no_probe
+    db.config_set("maxmemory", 1)
+    lost, _ = await me.frame([reveal(15), START])
+    assert (lost["round"]["status"], await me.statuses()) == ("lost", ["lost"])
 
 
 async def _no_probe():
