@@ -1,6 +1,5 @@
 """Progress bars."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -18,17 +17,3 @@ def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[[int
     ) as progress:
         task = progress.add_task(label, total=total)
         yield lambda amount: progress.advance(task, amount)
-
-
-def by_rounds_or_time(advance: Callable[[int], None], total: int, seconds: float) -> Callable[[int], None]:
-    """Move a bar towards whichever end is nearer."""
-    began, counted, shown = time.monotonic(), 0, 0
-
-    def progress(more: int) -> None:
-        nonlocal counted, shown
-        counted += more
-        reached = max(counted, int(total * (time.monotonic() - began) / seconds))
-        advance(reached - shown)
-        shown = reached
-
-    return progress

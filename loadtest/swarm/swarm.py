@@ -26,7 +26,7 @@ from sapper.rows import Row
 from sapper.served import ServedGames, serving
 from sapper_bots.client.blocking import block_on
 from sapper_bots.client.core import socket_url
-from sapper_bots.client.session import published_games
+from sapper_bots.client.session import server_info
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.maths.tally import Tally
 
@@ -105,7 +105,7 @@ class Swarm:
         if unknown := [name for name in (*wanted, *unwanted) if name not in SCENARIOS]:
             raise SapperError(f"there is no tag {quoted(unknown[0])}: choose from {', '.join(SCENARIOS)}")
         self.url = socket_url(self._environment.host or "")
-        games = ServedGames(block_on(published_games(self.url)), None)
+        games = ServedGames(block_on(server_info(self.url)).games, None)
         typed = given_options(options.mines, options.cells, options.option)
         flags = GameFlags(
             options.game and games.load(options.game), typed, options.stake, options.policy or ()

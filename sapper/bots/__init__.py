@@ -2,22 +2,25 @@
 
 import asyncio
 import sys
-import time
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from sapper.bots.request import BotsRequest
 from sapper.games import load_variant
 from sapper.interrupts import interrupts
 from sapper.local import LocalServer, local_url
-from sapper.progress import by_rounds_or_time, progress_bar
 from sapper.report import Document
 from sapper.served import find_table, serving
 from sapper_bots.client.asynchronous import Client
-from sapper_bots.client.session import published_games
-from sapper_bots.runner.processes import run_job
+from sapper_bots.client.core import socket_url
+from sapper_bots.client.session import server_info
+from sapper_bots.runner.processes import Orders, run_job
+from sapper_bots.runner.scoreboard import RunOutcome
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.games.catalogue import SHIPPED, find
 
@@ -25,7 +28,7 @@ __all__ = ["BotsRequest", "measure"]
 
 
 def measure(request: BotsRequest, evidence_folder: Path | None) -> Document:
-    began = time.monotonic()
+    began = datetime.now(UTC).isoformat(timespec="seconds")
     if request.url is not None and request.config:
         print(
             "sapper: --config has no effect with --url: the server's own settings are used", file=sys.stderr
@@ -34,27 +37,37 @@ def measure(request: BotsRequest, evidence_folder: Path | None) -> Document:
         url = request.url if request.url is not None else _own_server(request, stack)
         if request.table is not None:
             request = asyncio.run(_fitted_to_table(request, url, request.table))
-        make_job = partial(request.job, url, asyncio.run(published_games(url)))
+        server = asyncio.run(server_info(url))
+        make_job = partial(request.job, url, server)
         job = make_job()
         # SciPy takes a second to import, which neither a mistake nor the other processes should pay.
         from sapper.bots.findings import exact_distributions, findings
+        from sapper.bots.goal import Goal
+        from sapper.bots.live import live_table
 
-        exacts = exact_distributions(job)
-        job = replace(job, solved=frozenset(row for row, exact in enumerate(exacts) if exact))
-        stop = stack.enter_context(interrupts())
-        if job.seconds:
-            # On a slow machine, a slow start comes out of the time for play.
-            job = replace(job, seconds=max(job.seconds + began - time.monotonic(), job.seconds / 3))
-        total = None if job.table and not request.rounds else job.rounds * len(job.rows)
-        with progress_bar("Playing", total) as advance:
-            progress = by_rounds_or_time(advance, total, job.seconds) if total and job.seconds else advance
-            outcome = run_job(
-                job, make_job, request.process_count(), lambda more: progress(more) or stop.is_set()
-            )
+        goal = Goal(job, exact_distributions(job), request.margin())
+        stop, show = stack.enter_context(interrupts()), stack.enter_context(live_table(goal))
+
+        def oversee(outcome: RunOutcome) -> Orders:
+            show(outcome)
+            return Orders(stop.is_set(), [row for row in range(len(job.rows)) if goal.is_met(outcome, row)])
+
+        outcome = run_job(goal.job, make_job, request.process_count(), oversee)
     if not (outcome.foul or outcome.verified or outcome.faults):
         raise outcome.error or SapperError("the run ended before any round did")
     evidence = outcome.foul.save(evidence_folder or Path()) if outcome.foul else None
-    return findings(job, exacts, outcome, evidence)
+    about = {
+        "server": _without_login(url) if request.url is not None or request.table else None,
+        "server_version": server.version,
+        "version": version("sapper"),
+        "time": began,
+    }
+    return findings(goal, outcome, evidence, about)
+
+
+def _without_login(url: str) -> str:
+    parts = urlsplit(socket_url(url))
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
 async def _fitted_to_table(request: BotsRequest, url: str, name: str) -> BotsRequest:

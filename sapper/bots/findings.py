@@ -1,8 +1,10 @@
 """A run's outcome as a report."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from sapper.bots.goal import Goal
 from sapper.report import (
     NAME_COLUMNS,
     Block,
@@ -34,6 +36,10 @@ from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import format_coins
 from sapper_engine.rules.variant import Variant
 
+_FLOOR_NOTE = (
+    "A server can pay less than the exact return only by breaking a rule, and the bots see every such break. "
+    "The floor is the least that it can be returning, with 95% confidence, given how long it kept the rules."
+)
 _ESTIMATE_NOTE = (
     "This game has no exact return, so it is held against a simulated estimate and its uncertainty. The band "
     "reaches far up because one very large win is possible; a shortfall is found much sooner."
@@ -45,9 +51,8 @@ def exact_distributions(job: Job) -> list[Distribution | None]:
     return [None if job.at_tables else Row(*row).exact() for row in job.rows]
 
 
-def findings(
-    job: Job, exacts: Sequence[Distribution | None], outcome: RunOutcome, evidence: Path | None
-) -> Document:
+def findings(goal: Goal, outcome: RunOutcome, evidence: Path | None, about: Fields) -> Document:
+    job, exacts = goal.job, goal.exacts
     alpha = FALSE_ALARMS / len(job.rows)
     played = [Row(*row) for row in job.rows]
     rules = played[0].rules
@@ -58,6 +63,8 @@ def findings(
         | _with_faults(row, tally, dropped)
         for row, exact, tally, dropped in zip(played, exacts, outcome.tallies, outcome.dropped, strict=True)
     ]
+    for place, fields in enumerate(rows):
+        fields |= goal.floors(outcome, place)
     reasons = []
     for row in rows:
         for reason in _broken_limits(job, row):
@@ -68,6 +75,7 @@ def findings(
     defaults = Variant(type(rules.game), max_stake=None).settings
     unusual = {key: value for key, value in rules.variant.settings.items() if value != defaults.get(key)}
     data = {
+        **about,
         "rows": rows,
         "settings": rules.variant.settings,
         "unusual_settings": unusual,
@@ -78,6 +86,7 @@ def findings(
         "faults_by_status": dict(outcome.faults),
         "max_faults": job.max_faults,
         "unproved": outcome.unproved,
+        "throttled": outcome.throttled > 0,
         "interrupted": outcome.interrupted,
         "foul": outcome.foul and outcome.foul.reason,
         "evidence": evidence and str(evidence),
@@ -92,8 +101,10 @@ def findings(
         title=f"Bots: {rules.name}, at a stake of {format_coins(rules.stake)}",
         data=data,
         sections=[
-            _returns(rows),
-            Section("The run", [_facts(job, outcome, evidence), *_faults(job, rows), *reasons, payouts]),
+            _returns(goal, rows),
+            Section(
+                "The run", [_facts(job, outcome, evidence, about), *_faults(job, rows), *reasons, payouts]
+            ),
         ],
     )
 
@@ -152,8 +163,43 @@ def _faults(job: Job, rows: Sequence[Fields]) -> list[Block]:
     return [Table("faults", columns, rows), note] if any(row["dropped"] for row in rows) else []
 
 
-def _returns(rows: Sequence[Fields]) -> Section:
-    blocks = [rows_table(rows), *scores(rows)]
+def _tables(goal: Goal, rows: Sequence[Fields]) -> list[Block]:
+    """The floor takes the pass band's room in the terminal, and the band moves to a second table."""
+    table = rows_table(rows)
+    column = {each.key: each for each in table.columns}
+    names = [column["policy"], column["options"]]
+    first = [
+        *names,
+        Column("rounds", "boards" if goal.job.at_tables else "rounds", count),
+        column["expected_rtp"],
+    ]
+    exact, floor = replace(column["exact_rtp"], title="exact"), Column("rtp_floor", "floor", percent(2))
+    has_floors = any(row["rtp_floor"] is not None for row in rows)
+    band = replace(column["band"], terminal=not has_floors)
+    columns = [*first, exact, floor, column["measured_rtp"], column["interval"], band, column["verdict"]]
+    blocks: list[Block] = [replace(table, columns=columns)]
+    if not has_floors:
+        return blocks
+    blocks.append(_FLOOR_NOTE)
+    if goal.within and (short := [row for row in rows if _is_short(row, goal.within)]):
+        blocks.append(
+            f"The run ended with {counted(len(short), 'floor')} more than {100 * goal.within:g} points under "
+            "the exact return. --seconds gives it longer."
+        )
+    stepwise = (
+        Column("stepwise_rounds", "move by move", count),
+        Column("stepwise_floor", "their floor", percent(2)),
+    )
+    second = [*names, column["band"], *(() if goal.job.stepwise else stepwise)]
+    return [*blocks, Table("bands", second, rows)]
+
+
+def _is_short(row: Fields, within: float) -> bool:
+    return row["rtp_floor"] is not None and row["rtp_floor"] < row["exact_rtp"] - within
+
+
+def _returns(goal: Goal, rows: Sequence[Fields]) -> Section:
+    blocks = [*_tables(goal, rows), *scores(rows)]
     if any(row["band"] for row in rows):
         blocks += rows_notes(rows)
     if any("estimate" in row for row in rows):
@@ -163,17 +209,18 @@ def _returns(rows: Sequence[Fields]) -> Section:
     return Section("Returns", blocks)
 
 
-def _facts(job: Job, outcome: RunOutcome, evidence: Path | None) -> Facts:
-    least, most = (pick(tally.rounds for tally in outcome.tallies) for pick in (min, max))
-    per_row = f"{least:,}" if least == most else f"{least:,} to {most:,}"
+def _facts(job: Job, outcome: RunOutcome, evidence: Path | None, about: Fields) -> Facts:
     facts = {
-        "boards per row" if job.at_tables else "rounds per row": per_row,
+        "server": f"{about['server'] or 'a throwaway one'}, version {about['server_version'] or 'not given'}",
+        "bots": f"version {about['version']}, from {about['time']}",
         "verified": f"{outcome.verified:,} rounds in {outcome.seconds:.1f} s, "
         f"{outcome.verified / outcome.seconds:,.0f} a second",
     }
     if job.allow_faults or outcome.faults:
         kinds = ", ".join(f"{number:,} {status}" for status, number in outcome.faults.most_common())
         facts["cut off"] = f"{outcome.faults.total():,} rounds: {kinds}" if kinds else "no round"
+    if outcome.throttled:
+        facts["throttled"] = f"the server's limits held a bot back {counted(outcome.throttled, 'time')}"
     if outcome.unproved:
         facts["unproved"] = f"{counted(outcome.unproved, 'round')} at tables"
     if outcome.interrupted:

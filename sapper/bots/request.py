@@ -1,7 +1,7 @@
 """From the flags of `sapper bots` and what a server publishes, to a job."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -10,15 +10,15 @@ from sapper.options import TypedOptions
 from sapper.rows import Row, choose_rows
 from sapper.served import ServedGames
 from sapper_bots.client.core import socket_url
+from sapper_bots.client.session import ServerInfo
 from sapper_bots.runner.bot_client import check_stake
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.party import MAX_SEATS
 from sapper_engine.errors import SapperError
-from sapper_engine.protocol.shapes import GameInfo
 from sapper_engine.rules.variant import Variant
 
-DEFAULT_ROUNDS = 20_000
-DEFAULT_SECONDS = 18
+DEFAULT_WITHIN = 0.02
+DEFAULT_SECONDS = 45
 MAX_CONNECTIONS = 20_000
 MAX_PROCESSES = 256
 _SECONDS_FOR_PEOPLE = 0.8
@@ -35,6 +35,9 @@ class BotsRequest:
     config: Path | None
     url: str | None
     rounds: int | None
+    seconds: int | None
+    within: float | None
+    stepwise: bool
     connections: int | None
     processes: int | None
     allow_faults: bool
@@ -50,6 +53,8 @@ class BotsRequest:
         ):
             if value is not None and value > most:
                 raise SapperError(f"{flag} is {most:,} at most, not {value:,}")
+        if self.rounds and self.within:
+            raise SapperError("--rounds and --within each say when a row is done: give one of them")
         least = 2 if self.table is None else 1
         if self.seats is not None and not least <= self.seats <= MAX_SEATS:
             raise SapperError(f"--seats is {least} to {MAX_SEATS}, not {self.seats}")
@@ -57,6 +62,14 @@ class BotsRequest:
     @property
     def at_tables(self) -> bool:
         return self.seats is not None or self.table is not None
+
+    @property
+    def is_endless(self) -> bool:
+        return self.table is not None and self.rounds is None
+
+    def margin(self) -> float | None:
+        """How near each floor must come to its exact return, unless `--rounds` or Ctrl-C ends the run."""
+        return None if self.rounds or self.is_endless else self.within or DEFAULT_WITHIN
 
     def process_count(self) -> int:
         """The other half of the cores is left for a server on this machine."""
@@ -72,21 +85,22 @@ class BotsRequest:
         check_stake(rows[0].rules.stake)
         return rows
 
-    def job(self, url: str, published: Mapping[str, GameInfo]) -> Job:
+    def job(self, url: str, server: ServerInfo) -> Job:
         """The maths comes from the settings that the server publishes, and from no file of ours."""
-        games = ServedGames(published, None if self.url else self.config)
+        games = ServedGames(server.games, None if self.url else self.config)
         nearby = urlsplit(socket_url(url)).hostname in _LOOPBACK
-        endless = self.table is not None and self.rounds is None
         return Job(
             urls=[url],
             rows=self.rows(games.variant(games.load(self.game))),
-            rounds=self.rounds or (10**12 if endless else DEFAULT_ROUNDS),
-            seconds=None if self.rounds or endless else DEFAULT_SECONDS,
+            rounds=self.rounds or 10**12,
+            seconds=self.seconds or (DEFAULT_SECONDS if self.margin() else None),
+            whole_rounds=server.takes_whole_rounds,
+            stepwise=self.stepwise,
             connections=self.connections or (64 if nearby else 16),
             allow_faults=self.allow_faults,
             max_faults=self.max_faults,
             min_rtp=self.min_rtp,
             seats=self.seats,
             table=self.table,
-            pause=_SECONDS_FOR_PEOPLE if endless else 0,
+            pause=_SECONDS_FOR_PEOPLE if self.is_endless else 0,
         )

@@ -22,7 +22,11 @@ from sapper_engine.errors import SapperError
 EXAMPLES = {
     "serve": ("", "--game my_game.py", "--host 0.0.0.0 --workers 4 --config sapper.toml"),
     "play": ("", "--game classic --cells 36 --mines 4 --stake 2.50"),
-    "bots": ("", "--game classic --mines 5 --policy safest:2x", "--url 127.0.0.1:8765 --min-rtp 95%"),
+    "bots": (
+        "--within 1 --seconds 120",
+        "--game classic --mines 5 --policy safest:2x",
+        "--url 127.0.0.1:8765 --min-rtp 95%",
+    ),
     "odds": (
         "--mines 3,5 --policy safest:2x --bounds",
         "--mines all --sheet --out out/sheet",

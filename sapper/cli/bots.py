@@ -11,8 +11,16 @@ Url = Annotated[
     str | None, typer.Option("--url", metavar="URL", help="The server. Without it, a throwaway one starts.")
 ]
 Rounds = Annotated[
-    str | None, typer.Option(metavar="N", help="Rounds per row. Without it, 20,000 or what fits in 20 s.")
+    str | None, typer.Option(metavar="N", help="Rounds per row. Without it, as many as --within needs.")
 ]
+Seconds = Annotated[
+    str | None,
+    typer.Option(metavar="N", help="Begin no round after this long: 45, unless you give --rounds."),
+]
+Within = Annotated[
+    str | None, typer.Option(metavar="POINTS", help="Play until each floor is this near its exact RTP: 2.")
+]
+Stepwise = Annotated[bool, typer.Option("--stepwise", help="Play every round move by move, as people do.")]
 Connections = Annotated[
     str | None, typer.Option(metavar="N", help="How many bots: 64, or 16 for a server on another machine.")
 ]
@@ -43,6 +51,9 @@ def bots(
     config: flags.Config = None,
     url: Url = None,
     rounds: Rounds = None,
+    seconds: Seconds = None,
+    within: Within = None,
+    stepwise: Stepwise = False,
     connections: Connections = None,
     processes: Processes = None,
     allow_faults: AllowFaults = False,
@@ -68,6 +79,9 @@ def bots(
             config=config,
             url=url,
             rounds=flags.parse_count("--rounds", rounds),
+            seconds=flags.parse_count("--seconds", seconds, most=1_000_000),
+            within=flags.parse_points("--within", within),
+            stepwise=stepwise,
             connections=flags.parse_count("--connections", connections),
             processes=flags.parse_count("--processes", processes),
             allow_faults=allow_faults,

@@ -1,6 +1,7 @@
 """The flags that several commands share."""
 
 import re
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
@@ -79,3 +80,13 @@ def parse_share(flag: str, typed: str) -> float:
     if share is None or share > 1:
         raise SapperError(f"{flag} takes a share from 0 to 1, such as 0.95 or 95%, not {quoted(typed)}")
     return float(share)
+
+
+def parse_points(flag: str, typed: str | None) -> float | None:
+    """A share, from points of RTP: `1`, `0.5` or `0.5%`."""
+    if typed is None:
+        return None
+    with suppress(SapperError):
+        if share := parse_share(flag, typed.strip().removesuffix("%") + "%"):
+            return share
+    raise SapperError(f"{flag} takes points above 0 and up to 100, such as 1 or 0.5, not {quoted(typed)}")

@@ -10,7 +10,7 @@ from sapper.play.visit import Visit, Wager
 from sapper.served import ServedGames, serving
 from sapper_bots.client.blocking import block_on
 from sapper_bots.client.core import socket_url
-from sapper_bots.client.session import published_games
+from sapper_bots.client.session import server_info
 from sapper_bots.errors import Unreachable
 
 
@@ -18,7 +18,7 @@ def play_at(url: str | None, config: Path | None, name: str | None, wager: Wager
     """False if the server was caught in a foul."""
     with ExitStack() as stack:
         address = _local_server(config, wager.game, stack) if url is None else socket_url(url)
-        games = ServedGames(block_on(published_games(address)), None if url else config)
+        games = ServedGames(block_on(server_info(address)).games, None if url else config)
         visit = Visit(address, name, games, wager._replace(game=games.load(wager.game)))
         stack.callback(lambda: block_on(visit.leave()))
         return Prompt(visit).run()
@@ -27,7 +27,7 @@ def play_at(url: str | None, config: Path | None, name: str | None, wager: Wager
 def _local_server(config: Path | None, game: str, stack: ExitStack) -> str:
     url = local_url(config)
     try:
-        block_on(published_games(url))
+        block_on(server_info(url))
     except Unreachable:
         print("Starting the local server, which stops when you leave.", file=sys.stderr)
         server = stack.enter_context(LocalServer(*serving(game), config=config, lasting=True))

@@ -27,7 +27,7 @@ def show(document: Document) -> None:
             elif isinstance(block, Facts):
                 console.print("", _facts(block))
             elif isinstance(block, Table) and block.terminal and block.rows:
-                console.print("", _table(block, console))
+                console.print("", drawn(block, console))
     if verdict := document.data.get("verdict"):
         console.print(Text.assemble("\nVerdict: ", _text(verdict)))
 
@@ -49,7 +49,7 @@ def _least_width(table: Table, column: Column) -> int:
     return max(*(len(inert(column.cell(row))) for row in table.rows), *map(len, column.title.split()), 1)
 
 
-def _table(table: Table, console: Console) -> rich.table.Table:
+def drawn(table: Table, console: Console) -> rich.table.Table:
     columns = [column for column in table.filled_columns() if column.terminal]
     title = [table.caption] if table.caption else []
     if sum(_least_width(table, column) + 1 for column in columns) - 1 > console.width:
@@ -70,7 +70,7 @@ def _table(table: Table, console: Console) -> rich.table.Table:
     while sum(widths) > spare and any(widths[place] > 8 for place in foldable):
         widths[max(foldable, key=widths.__getitem__)] -= 1
     roomy = sum(widths) + len(columns) - 1 <= spare
-    drawn = rich.table.Table(
+    grid = rich.table.Table(
         title=_text(": ".join(title)) if title else None,
         title_justify="left",
         box=_RULED,
@@ -79,12 +79,12 @@ def _table(table: Table, console: Console) -> rich.table.Table:
         padding=(0, int(roomy), 0, 0),
     )
     for column, width in zip(columns, widths, strict=True):
-        drawn.add_column(
+        grid.add_column(
             _text(column.title),
             width=width,
             overflow="fold",
             justify="left" if table.is_text(column) else "right",
         )
     for row in zip(*cells, strict=True):
-        drawn.add_row(*row)
-    return drawn
+        grid.add_row(*row)
+    return grid

@@ -96,4 +96,4 @@ async def test_ctrl_c_reports_what_was_measured(meddler, processes):
     output, errors = await process.communicate()
     data = json.loads(output)
     assert (process.returncode, errors, data["interrupted"]) == (0, b"", True)
-    assert data["rows"][0]["rounds"] == sum(frame[0]["op"] == "start" for frame in frames)
+    assert data["rows"][0]["rounds"] == sum("client_seed" in request for frame in frames for request in frame)

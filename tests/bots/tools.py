@@ -7,6 +7,7 @@ import sys
 from typer.testing import CliRunner
 
 from sapper.bots.findings import exact_distributions, findings
+from sapper.bots.goal import Goal
 from sapper.cli import app
 from sapper.rows import choose_rows
 from sapper_bots.runner.job import Job
@@ -14,6 +15,8 @@ from sapper_bots.runner.run import Run
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.games.mines.pattern import Pattern, PatternRules
 from sapper_engine.rules.variant import Variant
+
+ABOUT = dict.fromkeys(("server", "server_version", "version", "time"))
 
 
 class HangUp(Exception):
@@ -45,7 +48,7 @@ def clean(outcome):
 
 
 def report(played, outcome):
-    return findings(played, exact_distributions(played), outcome, None).data
+    return findings(Goal(played, exact_distributions(played), None), outcome, None, ABOUT).data
 
 
 def ended(replies):

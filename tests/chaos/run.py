@@ -66,7 +66,7 @@ class Crowd:
         self.receipts, self._heard = {}, set()
         policies = ["first:1", "random:2", "safest:3x"]
         rows = [row for game in SHIPPED.values() for row in choose_rows(Variant(game), {}, "1", policies)]
-        self.solo = Run(Job(urls, rows, 10**9, connections=SOLO_BOTS, allow_faults=True), self._keep)
+        self.solo = Run(Job(urls, rows, 10**9, SOLO_BOTS, whole_rounds=True, allow_faults=True), self._keep)
         self.seated = Run(
             Job(urls, rows[:3], 10**9, connections=SEATED_BOTS, seats=3, allow_faults=True), self._keep
         )

@@ -6,7 +6,7 @@ from loadtest.swarm.results import Results
 from loadtest.swarm.scenarios import SCENARIOS, GameFlags, rows_of
 from loadtest.swarm.users import LoadUser
 from sapper.served import ServedGames
-from sapper_bots.client.session import published_games
+from sapper_bots.client.session import server_info
 from sapper_engine.errors import SapperError
 from sapper_engine.maths.tally import Tally
 from tests.games.loading import KINDS, flag, variant
@@ -14,7 +14,7 @@ from tests.games.loading import KINDS, flag, variant
 
 async def play(server, scenario, game, rounds, stake="1"):
     """The results, and the operations that were reported."""
-    games, reported = ServedGames(await published_games(server.url), None), []
+    games, reported = ServedGames((await server_info(server.url)).games, None), []
     rows = rows_of(SCENARIOS[scenario], games, GameFlags(games.load(game), {}, stake, ["first:2"]))
     results = Results({scenario: [Tally()]})
     user = LoadUser(scenario, server.url, rows, 0.001, lambda *report: reported.append(report), results)
@@ -48,7 +48,7 @@ async def test_users_who_run_out_of_coins_move_to_new_wallets(server, scenario):
 
 async def test_the_mix_leaves_out_a_game_whose_file_we_do_not_hold(make_server):
     server = await make_server(games={name: variant(name) for name in ("coin", "guess")})
-    games = ServedGames(await published_games(server.url), None)
+    games = ServedGames((await server_info(server.url)).games, None)
     with pytest.raises(SapperError, match="--game"):
         rows_of(SCENARIOS["mix"], games, GameFlags(None, {}, "1", ()))
     games.load(flag("guess"))

@@ -52,12 +52,14 @@ class Waiter(Protocol):
 
 
 def socket_url(typed: str) -> str:
-    """The WebSocket's address, from that or from the page's: `host:8765`, `http://…` or `wss://…/ws`."""
+    """The WebSocket's address, from that or from the page's: `host:8765`, `https://host/sapper/` or `wss://…/ws`."""
     text = typed.strip()
     try:
         parts = urlsplit(text if "://" in text else f"ws://{text}")
+        path = parts.path.removesuffix("/index.html").rstrip("/")
+        is_socket = path.endswith("/ws") or (path and text.startswith(("ws://", "wss://")))
         url = parts._replace(
-            scheme=_SCHEMES[parts.scheme], path=parts.path.rstrip("/") or "/ws", fragment=""
+            scheme=_SCHEMES[parts.scheme], path=path if is_socket else f"{path}/ws", fragment=""
         ).geturl()
         parse_uri(url).host.encode("idna")
     except (KeyError, ValueError, InvalidURI):

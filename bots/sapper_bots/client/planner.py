@@ -2,7 +2,8 @@
 
 import copy
 import random
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 
 from sapper_engine.errors import TooLarge
 from sapper_engine.maths.policy import Policy
@@ -31,6 +32,7 @@ class Planner:
         self.rules = rules
         self.policy = policy
         self._plans: dict[Hashable, list[Fields]] = {}
+        self._converted: tuple[list[Fields] | None, tuple[int | str, ...]] = None, ()
 
     def for_one_bot(self) -> "Planner":
         return self if self.policy.stateless else Planner(self.rules, for_one_player(self.policy))
@@ -46,30 +48,62 @@ class Planner:
         rules, policy = self.rules, self.policy
         plan: list[Fields] = []
         repeatable = policy.stateless
-        possible = self._following([state], None)
+        possible = self._following([state], [None])
         # One place is kept for `start`. A policy with a memory must not be shown states that never come.
-        while len(plan) < MAX_BATCH - 1 and (policy.stateless or (possible == {state} and not plan)):
-            made = (steps or 0) + len(plan)
-            views = {state: view for state in possible if (view := View(rules, state, made)).eligible}
-            offers = set(map(policy.choices, views.values()))
+        while (
+            possible
+            and len(plan) < MAX_BATCH - 1
+            and (policy.stateless or (possible == {state} and not plan))
+        ):
+            choosing, offers = self._ask(possible, (steps or 0) + len(plan))
             if len(offers) != 1:
                 break
-            offer = offers.pop()
-            if not offer:
+            if not (offer := offers.pop()):
                 plan.append(BANK)
                 break
             repeatable &= len(offer) == 1
             move = random.choice(offer)
             plan.append(reveal_request(rules, move))
-            possible = self._following(views, move)
+            possible = self._following(choosing, [move])
         if repeatable and len(self._plans) < _MAX_REMEMBERED:
             self._plans[key] = plan
         return plan
 
-    def _following(self, states: Iterable[State], move: int | None) -> set[State]:
-        """None at all, where there are too many to ask the policy about."""
+    @cached_property
+    def plans_whole_rounds(self) -> bool:
+        """Whether every plan from the start sees its round to the end, whatever chance does."""
+        rules = self.rules
+        if not rules.names or not self.policy.stateless or rules.order_free:
+            return not rules.names or self.policy.stateless
+        possible = self._following([rules.start], [None])
+        for made in range(MAX_BATCH - 1):
+            if possible is None:
+                break
+            choosing, offers = self._ask(possible, made)
+            if len(offers) != 1 or not (offer := offers.pop()):
+                return not offers
+            possible = self._following(choosing, offer)
+        return False
+
+    def whole_round(self) -> tuple[int | str, ...]:
+        """A plan from the start, as the `moves` of a `start`."""
+        if (plan := self.plan(self.rules.start, None)) is not self._converted[0]:
+            moves: list[int | str] = [
+                "bank" if each is BANK else self.rules.move_of(each.get("cell")) for each in plan
+            ]
+            self._converted = plan, tuple(moves)
+        return self._converted[1]
+
+    def _ask(self, states: Iterable[State], made: int) -> tuple[list[State], set[Sequence[int]]]:
+        """The states that have a choice, and the different answers that the policy gives in them."""
+        views = {state: view for state in states if (view := View(self.rules, state, made)).eligible}
+        return list(views), set(map(self.policy.choices, views.values()))
+
+    def _following(self, states: Iterable[State], moves: Sequence[int | None]) -> set[State] | None:
+        """None where there are too many to ask the policy about."""
+        chances = self.rules.chances
         try:
-            found = {after for state in states for _, after in self.rules.chances(state, move)[1]}
+            found = {after for state in states for move in moves for _, after in chances(state, move)[1]}
         except TooLarge:
-            return set()
-        return found if len(found) <= _MAX_POSSIBLE else set()
+            return None
+        return found if len(found) <= _MAX_POSSIBLE else None

@@ -6,11 +6,11 @@ import ssl
 import time
 from collections import deque
 from collections.abc import Awaitable, Sequence
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from sapper_bots.client.connection import ClientConnection
 from sapper_bots.client.core import ClientCore, socket_url
-from sapper_bots.errors import ConnectionLost, Replaced, Unreachable
+from sapper_bots.errors import ConnectionLost, Replaced, Unreachable, excerpt
 from sapper_bots.replies import accepted, typed
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.protocol import DEFAULT_PORT
@@ -146,10 +146,10 @@ class ClientSession:
         # Done on arrival, so that it also happens for a call that was cancelled.
         if "balance" in message and type(balance := message["balance"]) is int:
             self.balance = balance
-            if "commitment" in message and type(commitment := message["commitment"]) is str:
-                self.commitment = commitment
             if type(shown := message.get("round")) is dict:
                 self._in_round = shown.get("status") == "open"
+        if "commitment" in message and type(commitment := message["commitment"]) is str:
+            self.commitment = commitment
         if "event" in message:
             if message["event"] == "table_closed":
                 self._at_table = False
@@ -157,15 +157,26 @@ class ClientSession:
             self._news.set()
 
 
-async def published_games(url: str) -> dict[str, GameInfo]:
-    """What a server offers. Asking opens no wallet."""
+class ServerInfo(NamedTuple):
+    games: dict[str, GameInfo]
+    # The first release doesn't tell its version, and takes neither `moves` nor `chain`.
+    version: str | None
+    takes_whole_rounds: bool
+
+
+async def server_info(url: str) -> ServerInfo:
+    """Asking opens no wallet: a request that the server understands is refused only for want of one."""
+    probes = {"op": "chain", "rounds": 1}, {"op": "start", "game": "", "stake": 1, "moves": []}
     connection = ClientConnection(ClientCore(socket_url(url), timeout=10, heard=lambda _: None))
     await connection.open()
     try:
-        (reply,) = await connection.send([{"op": "games"}])
+        reply, *refusals = await connection.send([{"op": "games"}, *probes])
     finally:
         await connection.close()
-    return {game.name: game for game in typed(accepted(reply).get("games"), list[GameInfo])}
+    games = {game.name: game for game in typed(accepted(reply).get("games"), list[GameInfo])}
+    codes = {typed(each.get("error", {}), Fields).get("code") == "hello_first" for each in refusals}
+    version = reply.get("version")
+    return ServerInfo(games, None if version is None else excerpt(version), all(codes))
 
 
 async def read_history(session: ClientSession, limit: int = 1) -> list[Fields]:

@@ -17,7 +17,15 @@ from sapper_engine.rules.rules import MAX_MOVES, NOWHERE, Rules
 from sapper_engine.rules.view import after_success
 
 # Refusals of a new round that say nothing against the server.
-_DECLINED = {"bad_stake", "bad_option", "unknown_game", "game_error", "store_full", "rate_limited"}
+_DECLINED = {
+    "bad_stake",
+    "bad_option",
+    "unknown_game",
+    "game_error",
+    "store_full",
+    "rate_limited",
+    "too_large",
+}
 # What these pay doesn't depend on the draw.
 _NEED_NO_PROOF = (*REFUNDED, Status.FORFEITED)
 _OPEN, _BANKED = Status.OPEN, Status.BANKED
@@ -64,18 +72,17 @@ class Referee:
         """Not without a proof, nor at a table that kept its client seed back until after the first pick."""
         return "proof" in self.shown and not (self.seat and self.seat.board.client_seed is None)
 
-    def opening(self) -> Fields:
-        """The request that stakes on the round."""
+    def opening(self, moves: tuple[int | str, ...] = ()) -> Fields:
+        """The request that stakes on the round. Any `moves` must see it to its end."""
         rules = self.rules
-        request = (
-            {"op": "enter"} if self.seat else {"op": "start", "game": rules.name, "options": rules.options}
-        )
-        return {
-            **request,
-            "stake": rules.stake,
-            "client_seed": self.client_seed,
-            "commitment": self.commitment,
-        }
+        request: Fields = {"op": "enter", "stake": rules.stake, "client_seed": self.client_seed}
+        if not self.seat:
+            request.update(op="start", game=rules.name, options=rules.options)
+        if self.commitment:
+            request["commitment"] = self.commitment
+        if moves:
+            request["moves"] = moves
+        return request
 
     def foul(self, reason: str) -> Foul:
         evidence = {
@@ -114,7 +121,7 @@ class Referee:
             before = self.exchanges[self._followed - 1][1]["round"] if self._followed else {}
             moves, status = self._steps(request)
             move = moves[0] if moves else None
-            if status is _BANKED or move not in (None, *rules.eligible(self.state)):
+            if status is _BANKED or "moves" in request or move not in (None, *rules.eligible(self.state)):
                 raise self.foul("the round is still open, but the rules have ended it")
             if (state := rules.follow(self.state, move, reply["round"], before)) is NOWHERE:
                 raise self.foul("the round is in a state that the rules can't reach")
@@ -146,12 +153,14 @@ class Referee:
 
     # Once it has ended
 
-    def judge(self) -> Ruling:
-        """Check every reply of a solo round that was played to its end."""
+    def judge(self, *, is_chained: bool = False) -> Ruling:
+        """Check every reply of a solo round that was played to its end, and that a chain goes on."""
         played = self._check_replies()
         following = self.exchanges[-1][1].get("commitment")
         if type(following) is not str or following == self.commitment:
             raise self.foul("the round's end brought no new commitment")
+        if is_chained and following != self.shown["proof"]["server_seed"]:
+            raise self.foul("the server has left the chain that it committed to")
         return Ruling(played, "skipped" if self.skipped else None)
 
     def awaits_proof(self, history: list[Fields]) -> bool:
@@ -190,7 +199,9 @@ class Referee:
             self.shown.get("id"),
         )
         for request, reply in self.exchanges:
-            if (op := request["op"]) != "start":
+            if (op := request["op"]) == "start":
+                played.play_on(*self.rules.read_moves(request.get("moves", ())))
+            else:
                 if not played.is_open:
                     raise self.foul(f"the server accepted `{op}` after the round's end")
                 try:
@@ -260,7 +271,7 @@ class Referee:
             banked = seat.banks.get(made, False)
         else:
             sent = [*(request for request, _ in self.exchanges), *self.pending]
-            stayed, banked = True, sent[-1]["op"] == "bank" and len(self._moves_of(sent)) == made
+            stayed, banked = True, self._steps(sent[-1])[1] is _BANKED and len(self._moves_of(sent)) == made
         # A server that shuts down banks for the player, sooner than they would have.
         is_over = not self.rules.eligible(played.state) or (banked and played.status is Status.BANKED)
         if not (stayed and is_over):
@@ -289,7 +300,8 @@ class Referee:
         """The moves that a solo request makes, and the status that it asks for after them."""
         if request["op"] == "reveal":
             return [self.rules.move_of(request.get("cell"))], _OPEN
-        return [], _BANKED if request["op"] == "bank" else _OPEN
+        moves, then_bank = self.rules.read_moves(request.get("moves", ()))
+        return moves, _BANKED if then_bank or request["op"] == "bank" else _OPEN
 
     def _moves_of(self, requests: list[Fields]) -> list[int]:
         return [move for request in requests for move in self._steps(request)[0]]

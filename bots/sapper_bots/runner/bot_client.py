@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sapper_bots.client.asynchronous import Client
 from sapper_bots.client.connection import ClientConnection
@@ -11,6 +11,7 @@ from sapper_bots.client.session import read_history
 from sapper_bots.errors import ConnectionLost
 from sapper_bots.referee.foul import Foul, difference
 from sapper_engine.errors import Refused, SapperError
+from sapper_engine.protocol import MAX_CHAIN
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import OPENING_BALANCE, REFILL_BELOW, format_coins, refilled
 from sapper_engine.rules.round import Round
@@ -37,6 +38,9 @@ class BotClient(Client):
         self.cuts = 0
         # The balance between rounds by the bot's own count, whatever the server may have said since.
         self.counted = 0
+        # How many seeds of a chain are still to be played.
+        self.links = 0
+        self.on_throttle: Callable[[], None] = lambda: None
 
     @property
     def is_at_table(self) -> bool:
@@ -49,14 +53,26 @@ class BotClient(Client):
     async def open_wallet(self) -> None:
         if self.token:
             await self.check_kept()
+        await self.close()
         self.token = None
         self._last_rounds.clear()
         await self.connect(self._patience)
         self._expect("in a new wallet", OPENING_BALANCE)
 
+    def is_ready(self, stake: int) -> bool:
+        return self.is_connected and self.balance == self.counted >= stake
+
+    async def hold_links(self, rounds: int) -> None:
+        """Have a commitment that fixes the seeds of so many rounds."""
+        if self.links < rounds:
+            await self.request("chain", rounds=MAX_CHAIN)
+            self.links = MAX_CHAIN
+
     async def get_ready(self, stake: int) -> None:
         """Be connected and able to pay. Topping up between rounds lets every round that begins be counted."""
-        if not self.is_connected:
+        if self.token is None:
+            await self.open_wallet()
+        elif not self.is_connected:
             await self._reconnect(self._patience)
             self._expect("on a new connection", self.counted)
         self._expect("between rounds", self.counted)
@@ -67,6 +83,7 @@ class BotClient(Client):
     def settled(self, played: Round, shown: Fields) -> None:
         """The referee has passed a round."""
         self.counted += played.payout - played.rules.stake
+        self.links -= 1
         self._last_rounds.append(shown)
 
     async def check_kept(self) -> None:
@@ -109,6 +126,7 @@ class BotClient(Client):
             raise refusal
         if waited >= _REFUSED_SECONDS:
             raise self._foul(f"the server went on refusing a bot that had waited {waited:.0f} s: {refusal}")
+        self.on_throttle()
         # A server counts refusals that come in a row against a client, so leave it time to forget.
         await asyncio.sleep(pause := refusal.retry_after + 1)
         return pause
@@ -138,6 +156,10 @@ class BotClient(Client):
             if refusal.code == "unknown_token":
                 raise self._foul("the server has lost a wallet") from None
             raise
+
+    async def _greet(self) -> None:
+        self.links = 0
+        await super()._greet()
 
     async def _live_connection(self) -> ClientConnection:
         if self._connection is None:

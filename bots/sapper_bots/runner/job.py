@@ -1,7 +1,7 @@
 """What the bots are asked to do."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from sapper_engine.maths.policy import Policy
 from sapper_engine.rules.rules import Rules
@@ -17,6 +17,11 @@ class Job:
     connections: int = 64
     # No round begins after this long.
     seconds: float | None = None
+    # Whether the server takes `moves` and `chain`; and whether to play every round as people do all the same.
+    whole_rounds: bool = False
+    stepwise: bool = False
+    # By row, where it is more than one round. A fault would take a whole frame, so these allow none.
+    frame_sizes: Mapping[int, int] = field(default_factory=dict)
     allow_faults: bool = False
     # A row fails if faults took more than this share of its stakes, or if its exact return is below this.
     max_faults: float = 0.01
@@ -31,6 +36,9 @@ class Job:
     pause: float = 0
     # The rows whose return is known, which spares their rounds the cost of a score.
     solved: frozenset[int] = frozenset()
+
+    def frame_size(self, row: int) -> int:
+        return self.frame_sizes.get(row, 1)
 
     @property
     def at_tables(self) -> bool:

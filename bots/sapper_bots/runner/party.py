@@ -54,9 +54,9 @@ class Party:
 
     async def play(self) -> None:
         members = self._members
-        while any(self._scoreboard.has_left(member.row) for member in members):
+        while any(self._scoreboard.schedule.has_left(member.row) for member in members):
             await together(map(self._take_seat, members))
-            if await self._all_are_ready():
+            if not self._scoreboard.schedule.is_stopped and await self._all_are_ready():
                 self._moves, self._waited = 0, 0
                 await self._play_board()
 
@@ -65,7 +65,8 @@ class Party:
         client, player = member.bot.client, member.player
         while True:
             try:
-                await client.get_ready(member.rules.stake)
+                if not await member.bot.get_ready(member.rules.stake):
+                    return
                 if not client.is_at_table:
                     await player.sit(self._name, member.rules)
                 while await player.follow(0):
@@ -111,7 +112,8 @@ class Party:
         # Seats on one board share its luck, so a row counts only one of its seats.
         counting = {member.row: member for member in self._members}
         counts = [
-            counting[each.row] is each and self._scoreboard.take_from(each.row) for each in self._members
+            counting[each.row] is each and self._scoreboard.schedule.take_from(each.row)
+            for each in self._members
         ]
         await together(map(self._see_through, self._members, counts))
 

@@ -1,5 +1,6 @@
-"""What a run's bots share: the rounds that are still to be played, and the results."""
+"""What a run's bots share: the schedule and the results."""
 
+import asyncio
 import random
 from collections import Counter
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from sapper_bots.referee.foul import Foul
 from sapper_bots.referee.referee import Referee
 from sapper_bots.runner.faults import Dropped, Incident
 from sapper_bots.runner.job import Job
+from sapper_bots.runner.schedule import Schedule
 from sapper_engine.errors import SapperError
 from sapper_engine.maths.tally import Tally
 from sapper_engine.rules.contract import Fields
@@ -21,9 +23,24 @@ OnReceipt = Callable[[str, Fields], None]
 
 
 @dataclass
+class FrameCount:
+    """A frame that is short of its row's size says nothing of full ones, so it is never counted as clean."""
+
+    clean: int = 0
+    departed: int = 0
+
+    def add(self, other: "FrameCount") -> None:
+        self.clean += other.clean
+        self.departed += other.departed
+
+
+@dataclass
 class RunOutcome:
     tallies: list[Tally]
     dropped: list[Dropped]
+    # For each row: its frames, and its rounds that were played move by move.
+    frames: list[FrameCount]
+    stepwise: list[FrameCount]
     # Rounds that the referee checked, whether or not a tally counts them.
     verified: int = 0
     # Rounds that a fault touched, by how they ended.
@@ -33,18 +50,23 @@ class RunOutcome:
     # The first of each ends the run: a broken rule, and anything else that stopped a bot.
     foul: Foul | None = None
     error: SapperError | None = None
+    # How often a bot had to wait for one of the server's limits.
+    throttled: int = 0
     interrupted: bool = False
     seconds: float = 0
 
     @classmethod
     def empty(cls, rows: int) -> "RunOutcome":
-        return cls([Tally() for _ in range(rows)], [Dropped() for _ in range(rows)])
+        return cls(*([kind() for _ in range(rows)] for kind in (Tally, Dropped, FrameCount, FrameCount)))  # type: ignore[arg-type]
 
     def add(self, other: "RunOutcome") -> None:
         for ours, theirs in zip(self.tallies, other.tallies, strict=True):
             ours.add(theirs)
         for dropped, more in zip(self.dropped, other.dropped, strict=True):
             dropped.add(more)
+        for frames, others in zip(self.frames + self.stepwise, other.frames + other.stepwise, strict=True):
+            frames.add(others)
+        self.throttled += other.throttled
         self.verified += other.verified
         self.unproved += other.unproved
         self.faults += other.faults
@@ -58,29 +80,15 @@ class Scoreboard:
     def __init__(self, job: Job, on_receipt: OnReceipt | None = None) -> None:
         self.job = job
         self.outcome = RunOutcome.empty(len(job.rows))
-        self.stopping = False
+        self.schedule = Schedule(job)
         self._on_receipt = on_receipt
-        self._left = [job.rounds] * len(job.rows)
-        self._turn = 0
+        self.wallet_queue = asyncio.Lock()
         # How many are playing.
         self.bots = 0
         self._incident: Incident | None = None
 
-    def take(self) -> int | None:
-        """The row of the next round. Rows take turns, so a run that is cut short has measured them all."""
-        for _ in self._left:
-            self._turn = row = (self._turn + 1) % len(self._left)
-            if self.take_from(row):
-                return row
-        return None
-
-    def has_left(self, row: int) -> bool:
-        return self._left[row] > 0 and not self.stopping
-
-    def take_from(self, row: int) -> bool:
-        if taken := self.has_left(row):
-            self._left[row] -= 1
-        return taken
+    def throttle(self) -> None:
+        self.outcome.throttled += 1
 
     def cut_off(self, bot: object) -> Incident:
         """Note that a bot has just lost its connection."""
@@ -106,13 +114,13 @@ class Scoreboard:
         if row is not None and played and not fault:
             count(outcome.tallies[row], played, scored=row not in self.job.solved)
         elif row is not None:
-            self._left[row] += 1
+            self.schedule.give_back(row, 1)
             outcome.dropped[row].note(played)
             if incident:
                 incident.took([outcome.dropped[row]])
 
     def fail(self, error: SapperError) -> None:
-        self.stopping = True
+        self.schedule.stop()
         if isinstance(error, Foul):
             self.outcome.foul = self.outcome.foul or error
         else:

@@ -45,9 +45,10 @@ class HelloReply(Reply):
 
 
 class GamesReply(Reply):
-    """The games on offer."""
+    """The games on offer, and the server's `version`."""
 
     games: Sequence[shapes.GameInfo]
+    version: str
 
 
 class RoundReply(Reply):

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import version
 from typing import TypeVar, assert_never
 
 from sapper_engine import protocol
@@ -29,6 +30,7 @@ from sapper_server.tables.member import Member
 from sapper_server.tasks import within
 
 _T = TypeVar("_T")
+_VERSION = version("sapper")
 
 # The work of a request that must wait. It is begun once Redis has what the requests before it changed.
 Later = Callable[[], Awaitable[Reply]]
@@ -93,7 +95,7 @@ class Session:
                 store, offer = services.store, services.offer
                 return self.patiently(lambda: history(store, offer, cashier.wallet, request))
             case requests.Games():
-                return replies.GamesReply(services.offer.published)
+                return replies.GamesReply(services.offer.published, _VERSION)
             case requests.Guide():
                 return partial(services.guides.guide, request)
             case requests.Feed():
@@ -143,7 +145,7 @@ class Session:
             case requests.Hello():
                 return partial(self._hello, request)
             case requests.Games():
-                return replies.GamesReply(self.services.offer.published)
+                return replies.GamesReply(self.services.offer.published, _VERSION)
         raise Refused("hello_first", "say `hello` first: only `games` may come before it")
 
     def _run_seated(self, member: Member, request: requests.AnyRequest) -> Reply | Later | None:

@@ -241,9 +241,10 @@ declare namespace Protocol {
 		id: number | string | null;
 		ok: true;
 	}
-	/** The games on offer. */
+	/** The games on offer, and the server's `version`. */
 	interface GamesReply {
 		games: Array<GameInfo>;
+		version: string;
 		id: number | string | null;
 		ok: true;
 	}

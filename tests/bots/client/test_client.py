@@ -209,6 +209,9 @@ async def test_failing_to_connect_says_why(server):
         (" localhost:8765 ", "ws://localhost:8765/ws"),
         ("HTTP://127.0.0.1:80/#table", "ws://127.0.0.1:80/ws"),
         ("https://example.com", "wss://example.com/ws"),
+        ("https://example.com/sapper/", "wss://example.com/sapper/ws"),
+        ("example.com/a/b/index.html", "ws://example.com/a/b/ws"),
+        ("wss://example.com/socket", "wss://example.com/socket"),
         ("wss://example.com/sapper/ws/", "wss://example.com/sapper/ws"),
     ],
 )

@@ -34,7 +34,7 @@ def would_win(seeds):
 
     def look(requests):
         start = requests[0]
-        if start["op"] != "start":
+        if start["op"] != "start" or len(requests) == 1:
             return False
         mines = mines_of(seeds.committed[start["commitment"]], start["client_seed"])
         return not any(request.get("cell") in mines for request in requests)
