@@ -139,7 +139,7 @@ class LoadUser:
         """Wait until the next move is due, and say when that was. The schedule never slips."""
         self._due += thoughts * self._think
         await self._sleep(self._due - time.perf_counter())
-        return self._due
+        return min(self._due, time.perf_counter())
 
     async def _sleep(self, seconds: float) -> None:
         with suppress(TimeoutError):

@@ -1,5 +1,7 @@
 """Locust's users, which need no Locust."""
 
+import asyncio
+
 import pytest
 
 from loadtest.swarm.results import Results
@@ -10,6 +12,8 @@ from sapper_bots.client.session import server_info
 from sapper_engine.errors import SapperError
 from sapper_engine.maths.tally import Tally
 from tests.games.loading import KINDS, flag, variant
+
+USUAL = GameFlags(None, {}, "1", ())
 
 
 async def play(server, scenario, game, rounds, stake="1"):
@@ -46,12 +50,18 @@ async def test_users_who_run_out_of_coins_move_to_new_wallets(server, scenario):
     assert results.wallets > (4 if scenario == "tables" else 1)
 
 
+async def test_a_user_who_is_hurried_reports_no_time_below_zero(server):
+    rows = rows_of(SCENARIOS["tables"], ServedGames((await server_info(server.url)).games, None), USUAL)
+    times, results = {}, Results({"tables": [Tally()]})
+    user = LoadUser("tables", server.url, rows, 5, lambda name, ms, *_: times.update({name: ms}), results)
+    await asyncio.gather(user.play(), user.leave())
+    assert (times["reveal to all seats"] > 0, results.wallets) == (True, 4)
+
+
 async def test_the_mix_leaves_out_a_game_whose_file_we_do_not_hold(make_server):
     server = await make_server(games={name: variant(name) for name in ("coin", "guess")})
     games = ServedGames((await server_info(server.url)).games, None)
     with pytest.raises(SapperError, match="--game"):
-        rows_of(SCENARIOS["mix"], games, GameFlags(None, {}, "1", ()))
+        rows_of(SCENARIOS["mix"], games, USUAL)
     games.load(flag("guess"))
-    assert {row.rules.name for row in rows_of(SCENARIOS["mix"], games, GameFlags(None, {}, "1", ()))} == {
-        "guess"
-    }
+    assert {row.rules.name for row in rows_of(SCENARIOS["mix"], games, USUAL)} == {"guess"}

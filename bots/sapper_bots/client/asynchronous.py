@@ -120,10 +120,12 @@ class Client(ClientSession):
     async def next_event(self, timeout: float | None = None) -> Event | None:
         """The oldest unread event, or None if none comes in `timeout` seconds."""
         try:
-            async with asyncio.timeout(timeout):
-                message = await self._next_event()
+            if not self._events:
+                async with asyncio.timeout(timeout):
+                    await self._await_event()
         except TimeoutError:
             return None
+        message = self._events.popleft()
         return typed({**message, "fields": message}, Event)
 
     async def events(self) -> AsyncIterator[Event]:

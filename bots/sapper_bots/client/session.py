@@ -99,13 +99,12 @@ class ClientSession:
                 self._connection.abort(str(loss))
             raise
 
-    async def _next_event(self) -> Fields:
+    async def _await_event(self) -> None:
         while not self._events:
             await self._live_connection()
             if not self._events:
                 self._news.clear()
                 await self._news.wait()
-        return self._events.popleft()
 
     async def _live_connection(self) -> ClientConnection:
         async with self._connecting:

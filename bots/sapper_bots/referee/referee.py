@@ -133,7 +133,8 @@ class Referee:
     def watch(self, table: Table) -> bool:
         """Check a table as it is shown during this round, and say whether the seat is playing its board."""
         assert self.seat
-        self._object(self.seat.witness(table, commit(self.client_seed)))
+        if self.seat.board.client_seed is None:
+            self._object(self.seat.witness(table, commit(self.client_seed)))
         ours = next((seat for seat in table.seats if seat.id == self.seat.player), None)
         if ours is None or ours.status != "open" or table.phase == "staking":
             return False

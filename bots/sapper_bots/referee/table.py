@@ -34,11 +34,11 @@ class SeatNotes:
     banks: dict[int, bool] = field(default_factory=dict)
 
     def witness(self, table: Table, digest: str) -> Iterator[str]:
-        """Note the board's client seed, which must be fixed and shown before anyone picks."""
+        """Until the board's client seed is known. That must be fixed and shown before anyone picks."""
         if table.phase == "staking":
             present = {seat.id for seat in table.seats}
             self.seated = [player for player in self.seated if player in present]
-        elif self.board.client_seed is None and table.client_seed and not table.revealed:
+        elif table.client_seed and not table.revealed:
             self.board.client_seed = table.client_seed
             # Where all the digests are known, the proof is held to those.
             if self.board.digests is None:
