@@ -92,9 +92,13 @@ def news(table: shapes.Table, me: str) -> str:
     for seat in table.seats:
         who = "you" if seat.id == me else quoted(seat.name) if seat.name else f"guest {seat.id[:4]}"
         doing = f"in for {format_coins(seat.stake or 0)}" if seat.status == "open" else seat.status
+        # A seat goes on showing how its last round ended, until the next begins.
+        doing = "waiting" if table.phase == "staking" and seat.status != "open" else doing
         seats.append(f"{who} {'picking' if seat.id == table.picker else doing}")
-    stage = f"Safe: {', '.join(map(str, table.revealed))}" if table.revealed else table.phase.capitalize()
-    return f"{stage}. {'; '.join(seats)}."
+    stage = (
+        f"Safe cells {', '.join(map(str, table.revealed))}" if table.revealed else table.phase.capitalize()
+    )
+    return f"{stage}: {'; '.join(seats)}."
 
 
 def _facts(shown: Fields) -> list[Line]:

@@ -80,7 +80,7 @@ def last_move_on_offer(prompt, shown):
     return re.findall(r"^(?:\d+ )?(\w+)  +(?:about )?[\d.]+%", shown, re.MULTILINE)[-1].upper()
 
 
-@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("name", [*KINDS, "cups"])
 async def test_every_kind_of_game_plays(make_server, play, name):
     server = await make_server(games={name: variant(name)})
     shown = await play(server.url, "", last_move_on_offer, "token", game=flag(name))

@@ -30,7 +30,7 @@ async def play(server, scenario, game, rounds, stake="1"):
     return results, [report[0] for report in reported]
 
 
-@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("name", [*KINDS, "cups"])
 async def test_every_kind_of_game_in_every_solo_scenario(make_server, name):
     server = await make_server(games={name: variant(name)})
     for scenario in ("hot", "mix", "churn"):
