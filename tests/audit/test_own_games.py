@@ -78,6 +78,18 @@ def test_rows_whose_tables_would_take_too_much_memory_get_the_same_rounds_from_t
     assert 0 < mixed["checks"]["cross_check"]["edges"] < compiled["checks"]["cross_check"]["edges"]
 
 
+def test_a_ladder_with_too_many_amounts_of_rain_is_played_by_the_engine(tmp_path):
+    config = tmp_path / "wet.toml"
+    config.write_text(
+        f"[games.ladder]\ntargets = {list(range(2, 32))}\nrain_chance = 0.5\n"
+        "rain_tiers = [[0.01, 0.5], [0.37, 0.25], [1.13, 0.25]]\n"
+    )
+    report = audit("ladder", "--config", config, "--policy", "1")
+    assert (report["verdict"], report["rows"][0]["exact_rtp"]) == ("pass", pytest.approx(0.97))
+    assert report["checks"]["cross_check"]["verdict"] is None
+    assert report["checks"]["live_draw"]["tests"][0]["name"] == "uniformity"
+
+
 def test_check_needs_the_very_file_from_the_user(tmp_path):
     path, saved = write_game(tmp_path, TOSS.format(2)), tmp_path / "report.json"
     saved.write_text(json.dumps(report := audit(path, "--policy", "best")))

@@ -9,8 +9,9 @@ from sapper_engine.document import Chart, Column, Facts, Section, Table
 from sapper_engine.formats import count, multiplier, percent, span
 from sapper_engine.games.cascade import shipped
 from sapper_engine.games.cascade.kernel import TOTAL, Counts
-from sapper_engine.games.cascade.paytable import CEILING, LINES, MAX_STAGES, Paytable
+from sapper_engine.games.cascade.paytable import CEILING, LINES, MAX_STAGES
 from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.rules import Rules
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,17 +29,18 @@ _EDGES = (0, 1 / LINES, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500)
 _FEW_ROUNDS = 100_000
 
 
-def sections(paytable: Paytable, stake: int, row: Fields, checks: Fields, counts: Counts) -> list[Section]:
+def sections(rules: Rules, row: Fields, checks: Fields, counts: Counts) -> list[Section]:
+    paytable = rules.game.reels
     stages, chains = _stages(counts, row["rounds"]), _chains(counts)
     audited = {"paytable": paytable.name, "sha256": paytable.sha256, "sample": "this run", **row}
     audited["largest_win"] = row["measured_largest_win"]
     return [
-        Section("Return", [_parts(row), _note(paytable, row), _by_depth(stages)]),
+        Section("Return", [_parts(row), _note(rules, row), _by_depth(stages)]),
         Section("Outcomes", [_outcomes(row), _payout_chart(counts), _by_length(chains)]),
         Section("Checks", [_checks(row, checks)]),
         Section(
             "Candidates",
-            [candidates([*shipped.trials(), audited]), _payouts(counts, stake, row), stages, chains],
+            [candidates([*shipped.trials(), audited]), _payouts(counts, rules.stake, row), stages, chains],
             terminal=False,
         ),
     ]
@@ -74,14 +76,14 @@ def _parts(row: Fields) -> Table:
     return Table("parts", columns, lines)
 
 
-def _note(paytable: Paytable, row: Fields) -> str:
-    note = f"The RTP of paytable {paytable.name} has no closed form, so it is an estimate."
+def _note(rules: Rules, row: Fields) -> str:
+    note = f"The RTP of paytable {rules.game.reels.name} has no closed form, so it is an estimate."
     if row["rounds"] < _FEW_ROUNDS:
         note += " So few rounds miss the rare prizes, and their intervals are likely to be too narrow."
-    if estimate := shipped.estimate(paytable):
+    if estimate := rules.estimate:
         return (
             f"{note} The frozen one is {estimate.rtp:.2%} ± {100 * estimate.uncertainty:.2f} points, "
-            f"from a holdout of {count(estimate.rounds)} rounds."
+            f"from an earlier run of {count(estimate.rounds)} rounds."
         )
     return f"{note} This paytable has no frozen estimate, so its RTP is reported and not judged."
 

@@ -72,7 +72,7 @@ class CascadeSimulation(MeasuredSimulation):
             "first_board": _first_board(paytable, counts.payouts[FIRST_BOARD], row["parts"]["first_board"]),
             "transcripts": compare_engines(paytable, seed, TRANSCRIPTS),
         }
-        sections = report.sections(paytable, self.rules.stake, row, checks, counts)
+        sections = report.sections(self.rules, row, checks, counts)
         return Findings({"row": row, "checks": checks}, sections)
 
 

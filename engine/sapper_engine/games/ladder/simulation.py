@@ -23,6 +23,8 @@ from sapper_engine.simulation.simulator import Batch, Simulation
 from sapper_engine.simulation.walker import Walker
 
 _TO_THE_TOP = parse_policy("end")
+# An operator's ladder can have far more, and then gets the live draw of any game.
+_HEIGHT_STATES = 20_000
 
 
 class Climbs(Walker):
@@ -62,7 +64,8 @@ class Heights(LiveDraw):
     name = "heights"
 
     def __init__(self, rules: Rules) -> None:
-        reaching = [sum(reached.values()) for reached, _ in layers(rules, _TO_THE_TOP, truediv)]
+        steps = layers(rules, _TO_THE_TOP, truediv, Budget(_HEIGHT_STATES))
+        reaching = [sum(reached.values()) for reached, _ in steps]
         super().__init__(rules, np.maximum(0, -np.diff([*reaching, 0])))
 
     def deal(self, source: Words) -> int:
