@@ -14,6 +14,13 @@ from tests.browser.tab import Tab
 # Only so that a broken run ends: a busy machine must not fail a test.
 PATIENCE_MS = 45_000
 expect.set_options(timeout=PATIENCE_MS)
+# Nobody watches or listens, so no pixel is filled and no sample mixed. Layout and hit tests are as ever.
+UNWATCHED = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(":root:not([data-watched]) { opacity: 0 }");
+    document.adoptedStyleSheets = [sheet];
+    AudioContext = class extends AudioContext { resume() { return this.suspend() } };
+}"""
 fixture = pytest_asyncio.fixture(loop_scope="session")
 
 
@@ -78,6 +85,7 @@ async def visit(browser, server, seeds):
             contexts.append(context)
             context.set_default_timeout(PATIENCE_MS)
             context.on("page", watch)
+            await context.add_init_script(UNWATCHED)
             if frozen:
                 # The page's clock then moves only when the test moves it.
                 await context.clock.install(time=0)

@@ -42,6 +42,11 @@ def classic(words, cells=25, mines=3):
     return sorted(left.pop(below(words, len(left))) for _ in range(mines))
 
 
+def drawing(total, *wanted):
+    """Whether words give these draws below `total`. Each is a number, or a range of them."""
+    return lambda words: all(below(words, total) in ([one] if type(one) is int else one) for one in wanted)
+
+
 def climbs(*steps):
     """Whether words make a ladder's steps go so: each is "dry", "rain" (of 0.10×) or "slip"."""
 

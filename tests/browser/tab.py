@@ -13,6 +13,8 @@ COIN = 1_000_000
 ROOT = Path(__file__).parents[2]
 WEB = ROOT / "server/sapper_server/web"
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True}
+A_ROUND = ("#balance .fitted", "#readouts dd", "#field", "#say", ".actions button")
+HOLDS = ("The proof holds", [])
 SAMPLES = {one["title"]: one["round"] for one in json.loads((WEB / "cascade-samples.json").read_bytes())}
 
 # One browser serves every test, so they all run in its loop.
@@ -29,15 +31,21 @@ class Tab:
         self.notice = page.locator("#notice")
         self.balance = page.locator("#balance")
 
-    def button(self, name):
-        return self.page.get_by_role("button", name=re.compile(f"^{name}")).first
+    def button(self, name, **state):
+        return self.page.get_by_role("button", name=re.compile(f"^{name}"), **state).first
 
     def figure(self, name):
         return self.page.locator(f".readouts dt:text-is('{name}') + dd")
 
     async def press(self, name):
-        await self.button(name).click()
+        """Once it is shown and enabled. Where the pointer matters, use `click`, which takes twice as long."""
+        await self.button(name, disabled=False).dispatch_event("click")
         await self.settled()
+
+    async def key(self, *keys):
+        for key in keys:
+            await self.page.keyboard.press(key)
+            await self.settled()
 
     async def pick(self, cell):
         await self.cells.nth(cell).click()
@@ -51,14 +59,14 @@ class Tab:
 
     async def go(self, place):
         link = self.page.locator(f"#nav a[href='#{place}']")
-        await link.click()
+        await link.dispatch_event("click")
         await expect(link).to_have_attribute("aria-current", "page")
 
     async def follow(self, address):
         await self.page.evaluate("(address) => { location.hash = address }", address)
 
     async def panel(self, name):
-        await self.page.get_by_role("tab", name=name).click()
+        await self.page.get_by_role("tab", name=name).dispatch_event("click")
 
     async def rename(self, name):
         await self.press("Name and wallet")
@@ -73,19 +81,18 @@ class Tab:
     async def server_seed(self):
         return self.seeds.committed[await self.page.text_content("#commitment")]
 
-    async def type_seed(self, seed):
-        await self.panel("Fairness")
-        await self.page.fill("#seed", seed)
+    async def use_seed(self, seed):
+        await self.page.locator("#seed:enabled").evaluate("(field, seed) => { field.value = seed }", seed)
 
     async def rig(self, wanted, others=None):
-        """Type a client seed whose words are as `wanted`, and return them. `others` are a table's."""
+        """Use a client seed whose words are as `wanted`, and return them. `others` are a table's."""
         server_seed = await self.server_seed()
 
         def words(seed):
             return draws.words(server_seed, seed if others is None else draws.table_seed([seed, *others]))
 
         seed = next(seed for seed in map(str, range(1_000_000)) if wanted(words(seed)))
-        await self.type_seed(seed)
+        await self.use_seed(seed)
         return words(seed)
 
     async def start_safely(self, draw=draws.pattern, safe=(0,), others=None, **options):
@@ -94,14 +101,24 @@ class Tab:
         await self.press("Start" if others is None else "Enter")
         return draw(words, **options)
 
-    async def verdict(self):
-        """Verify the last round: the heading, and the checks that failed."""
-        await self.button("Verify last round").click()
+    async def verdict(self, row=None):
+        """Verify the last round, or that row of History: the heading, and the checks that failed."""
+        await (self.press("Verify last round") if row is None else self._press_in_history(row, "Verify"))
         await expect(self.page.locator("#proof")).to_be_visible()
         failed = await self.page.locator("#checks .fail").all_text_contents()
         heading = await self.page.text_content("#verdict")
         await self.page.keyboard.press("Escape")
         return heading, failed
+
+    async def review(self, row):
+        """Open that row of History on the review page."""
+        async with self.page.context.expect_page() as opened:
+            await self._press_in_history(row, "Review")
+        return Tab(await opened.value, self.seeds)
+
+    async def _press_in_history(self, row, name):
+        await self.panel("History")
+        await self.page.locator("#rounds li").nth(row).get_by_text(name, exact=True).dispatch_event("click")
 
     async def out_of_view(self, *selectors):
         """With the page at its top: what is off the screen, covered, or spills out of its box."""
@@ -120,17 +137,33 @@ class Tab:
             selectors,
         )
 
-    async def accessibility_faults(self):
+    async def accessibility_faults(self, within="html", *, and_dark=False):
+        """`and_dark` also checks the colours of the dark theme on a wide screen."""
         if not await self.page.evaluate("'axe' in window"):
             await self.page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text("utf-8"))
-        found = await self.page.evaluate(
-            """async () => (await axe.run({resultTypes: ["violations"], preload: false})).violations
-                .filter((v) => ["serious", "critical"].includes(v.impact))
-                .flatMap((v) => v.nodes.map((node) => `${node.target}: ${node.failureSummary}`))"""
-        )
-        if await self.page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-            found.append("the page scrolls sideways")
+        found = await self._axe(within)
+        if and_dark:
+            size = self.page.viewport_size
+            await self.page.set_viewport_size({"width": 1280, "height": 800})
+            found += await self._axe(within, "dark", runOnly=["color-contrast"])
+            await self.page.set_viewport_size(size)
         return found
+
+    async def _axe(self, within, theme="", **options):
+        return await self.page.evaluate(
+            """async ([within, theme, options]) => {
+                const root = document.documentElement;
+                Object.assign(root.dataset, {watched: "", theme});
+                const {violations} = await axe.run(within, options);
+                delete root.dataset.watched;
+                root.dataset.theme = "";
+                return violations
+                    .filter((v) => ["serious", "critical"].includes(v.impact))
+                    .flatMap((v) => v.nodes.map((node) => `${node.target}: ${node.failureSummary}`))
+                    .concat(root.scrollWidth > innerWidth ? ["the page scrolls sideways"] : []);
+            }""",
+            [within, theme, {"resultTypes": ["violations"], "preload": False, **options}],
+        )
 
 
 def holding(token):

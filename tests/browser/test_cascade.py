@@ -17,7 +17,7 @@ async def ready_to_spin(visit, seeds, sample, **options):
     proof = SAMPLES[sample]["proof"]
     seeds.upcoming = proof["server_seed"]
     tab = await visit("/#cascade", frozen=True, **options)
-    await tab.type_seed(proof["client_seed"])
+    await tab.use_seed(proof["client_seed"])
     return tab, SAMPLES[sample]
 
 
@@ -60,9 +60,7 @@ async def test_a_small_win_is_not_celebrated_and_is_reviewed_without_the_wallet(
     await tab.panel("History")
     await expect(tab.figure("Estimated RTP")).to_have_text("96.91%")
     await expect(tab.page.locator("#rounds li")).to_contain_text("stake 1.00 · 0.10 returned−0.90")
-    async with tab.page.context.expect_page() as opened:
-        await tab.press("Review")
-    review = await opened.value
+    review = (await tab.review(0)).page
     await expect(review.locator("#own [aria-pressed=true]")).to_be_visible()
     await review.get_by_role("button", name="Replay").click()
     await review.clock.run_for(10_000)
@@ -103,7 +101,7 @@ async def test_saved_outcomes_show_each_win_and_the_whole_paytable(visit):
     await tab.page.clock.run_for(20_000)
     await expect(tab.say).to_have_text("You won 8.15 (8.15×).")
 
-    paytable = tab.page.locator("#paytable")
+    paytable = tab.page.locator("#details")
     await expect(paytable.locator("tr", has_text="Diamond")).to_have_text("Diamond5.5022.5050.00")
     await expect(paytable.locator("dt")).to_have_text(["Wild", "Bag", "Multiplier", "Ceiling"])
     await expect(paytable).to_contain_text(f"at most {shown('5 000')}× the stake")

@@ -3,11 +3,10 @@
 from playwright.async_api import expect
 
 from tests.browser import draws
-from tests.browser.tab import COIN, PHONE, in_browser_loop
+from tests.browser.tab import A_ROUND, COIN, PHONE, in_browser_loop
 from tests.server.wire import player
 
 pytestmark = in_browser_loop
-A_ROUND = ("#balance .fitted", "#readouts dd", "#field", "#say", ".actions button")
 
 
 async def test_each_game_fits_and_a_notice_covers_none_of_it_and_leaves(visit):

@@ -2,48 +2,59 @@
 
 import re
 
-import pytest
 from playwright.async_api import expect
 
 from tests.browser import draws
-from tests.browser.tab import COIN, WEB, in_browser_loop
+from tests.browser.tab import COIN, PHONE, WEB, in_browser_loop
+from tests.engine.play import DEFAULT_GAMES
+from tests.games.loading import variant
 from tests.server.wire import player
 
 pytestmark = in_browser_loop
 FILES = {path.relative_to(WEB).as_posix(): path for path in WEB.rglob("*") if path.is_file()}
 
 
-async def test_a_game_loads_when_it_is_opened_and_only_from_its_own_server(visit, server):
+async def test_a_game_loads_when_it_is_opened_and_only_from_its_own_server(visit, make_server):
+    server = await make_server(games={**DEFAULT_GAMES, "coin": variant("coin")})
     requests = []
 
     def loaded():
         return {url.removeprefix(f"{server.http_url}/") or "index.html" for url in requests}
 
-    tab = await visit()
-    tab.page.context.on("request", lambda request: requests.append(request.url))
-    await tab.page.reload()
-    await expect(tab.button("Start")).to_be_enabled()
-    assert sum(FILES[name].stat().st_size for name in loaded()) < 150 * 1024
-    folders = {name.split("/")[1] for name in loaded() if name.startswith("games/")}
-    assert folders == {"pattern", "mines"}
+    def of_games():
+        return {name for name in loaded() if name.startswith("games/")}
 
-    for place in ("classic", "ladder", "cascade", "tables"):
-        await tab.go(place)
+    tab = await visit("/operator", at=server)
+    tab.page.context.on("request", lambda request: requests.append(request.url))
+    headers = (await tab.page.goto(server.http_url)).headers
+    await expect(tab.button("Start")).to_be_enabled()
+    # Whichever game a link opens: its own files, and all the shared ones that any game has needed.
+    folders = {name: {name} for name in DEFAULT_GAMES} | {"coin": {"general"}}
+    folders |= {"pattern": {"pattern", "mines"}, "classic": {"classic", "mines"}}
+    opened = set()
+    for game, own in folders.items():
+        await tab.go(game)
+        opened |= own
+        assert {name.split("/")[1] for name in of_games()} == opened
+        view = loaded() - {name for name in of_games() if name.split("/")[1] not in own}
+        assert sum(FILES[name].stat().st_size for name in view) < 150 * 1024
+
+    await tab.go("tables")
     for path in ("/review", "/operator"):
-        await visit(path, beside=tab)
+        await tab.page.goto(server.http_url + path)
+        await tab.page.wait_for_selector("#readouts dd")
     pages = {"index.html", "review", "operator", "status"}
     assert loaded() - pages == {name for name in FILES if not name.endswith((".html", ".ts"))}
 
-    headers = (await tab.page.reload()).headers
     policy = dict(rule.split(maxsplit=1) for rule in headers["content-security-policy"].split(";"))
     assert policy["default-src"] == "'none'"
     assert set(policy.values()) == {"'none'", "'self'"}
 
 
 async def test_shared_code_names_no_game():
-    games = "|".join(path.parent.name for path in WEB.glob("games/*/screen.js"))
+    games = "|".join(DEFAULT_GAMES)
     shared = [path for name, path in FILES.items() if name.endswith((".js", ".css")) and "games/" not in name]
-    assert "ladder" in games
+    assert {path.parent.name for path in WEB.glob("games/*/screen.js")} == {*DEFAULT_GAMES, "general"}
     assert [path.name for path in shared if re.search(games, path.read_text("utf-8"), re.IGNORECASE)] == []
 
 
@@ -58,20 +69,19 @@ async def test_a_game_that_fails_to_load_says_so_and_leaves_the_others(visit):
     await expect(tab.cells).to_have_count(25)
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(360, "light"), (1280, "dark")])
-async def test_no_state_has_a_serious_accessibility_fault(visit, width, scheme):
-    tab = await visit(viewport={"width": width, "height": 800}, color_scheme=scheme)
-    faults = await tab.accessibility_faults()
+async def test_no_state_has_a_serious_accessibility_fault(visit):
+    tab = await visit(**PHONE)
+    faults = await tab.accessibility_faults(and_dark=True)
     await tab.start_safely()
     await tab.pick(0)
     await tab.panel("Odds")
     await expect(tab.page.locator("#way .mini")).to_be_visible()
-    faults += await tab.accessibility_faults()
+    faults += await tab.accessibility_faults("main", and_dark=True)
     await tab.press("Bank")
     for opener in ("Verify last", "Name and wallet"):
         await tab.press(opener)
         await expect(tab.page.locator("dialog[open]")).to_be_visible()
-        faults += await tab.accessibility_faults()
+        faults += await tab.accessibility_faults("dialog[open]", and_dark=True)
         await tab.press("Close")
     await tab.go("ladder")
     await tab.rig(draws.climbs("dry"))
@@ -79,10 +89,10 @@ async def test_no_state_has_a_serious_accessibility_fault(visit, width, scheme):
     await tab.press("Climb")
     await tab.panel("History")
     await expect(tab.page.locator("#rounds li")).to_have_count(1)
-    faults += await tab.accessibility_faults()
+    faults += await tab.accessibility_faults("main", and_dark=True)
     await tab.press("Bank")
     await tab.go("tables")
-    faults += await tab.accessibility_faults()
+    faults += await tab.accessibility_faults("main", and_dark=True)
     assert faults == [], "\n".join(faults)
 
 

@@ -33,7 +33,7 @@ async def test_two_browsers_and_a_bot_share_a_board(visit, server):
     bot = await seated(server, TABLE, "بوت")
 
     mines = await host.start_safely(safe=(0, 1), others=["b", ""])
-    await guest.type_seed("b")
+    await guest.use_seed("b")
     await guest.press("Enter")
     await expect(guest.page.get_by_role("timer")).to_contain_text(" s")
     await bot.ask("enter", stake=2 * COIN)
@@ -101,7 +101,7 @@ async def test_a_round_that_was_paid_as_the_wallet_left_is_not_called_forfeited(
     await tab.press("Bank")
     await player(server, await tab.token())
     await tab.reaches("replaced")
-    assert "forfeit" not in await tab.page.inner_text("body")
+    assert "forfeited" not in await tab.page.inner_text("body")
     await tab.press("Play here")
     await expect(tab.notice).to_contain_text("cut off. You won 1.192037")
 

@@ -3,17 +3,21 @@
 import hashlib
 import hmac
 import json
+import random
 import subprocess
 import sys
 
 from playwright.async_api import expect
 
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.rules.draw import commit, words
+from sapper_engine.rules.round import Round, Status, proof
+from sapper_engine.rules.variant import Variant
 from tests.browser import draws
 from tests.browser.line import Relay
-from tests.browser.tab import ROOT, in_browser_loop
+from tests.browser.tab import HOLDS, ROOT, in_browser_loop
 
 pytestmark = in_browser_loop
-HOLDS = ("The proof holds", [])
 # As on a plain-HTTP address that is not local.
 NO_SUBTLE = "delete Crypto.prototype.subtle"
 
@@ -41,16 +45,14 @@ async def test_honest_rounds_hold_here_and_in_the_downloaded_file(visit, tmp_pat
         await play(tab, game)
         assert await tab.verdict() == HOLDS
         await expect(tab.page.locator("#checks")).to_contain_text("Your own seed went into the draw")
-        await expect(tab.page.locator("#checks")).to_contain_text("Not checked: the size of the prize")
+        unchecked = "Not checked: the size of the prize" in await tab.page.text_content("#checks")
+        assert unchecked == (game != "ladder")
     assert [len(seed) for seed in random_seeds] == [32] * 4
 
     # A browser that never saw the round can still draw it, and says what it can't know.
     await tab.page.evaluate("localStorage.removeItem('sapper.witnessed')")
-    await tab.panel("History")
-    await tab.page.locator("#rounds li", has_text="Ladder").get_by_text("Verify").click()
+    assert await tab.verdict(row=1) == HOLDS
     await expect(tab.page.locator("#checks")).to_contain_text("Not checked: that the commitment came first")
-    await expect(tab.page.locator("#verdict")).to_have_text(HOLDS[0])
-    await tab.press("Close")
 
     async with tab.page.expect_download() as download:
         await tab.press("Download history")
@@ -62,7 +64,8 @@ async def test_honest_rounds_hold_here_and_in_the_downloaded_file(visit, tmp_pat
 async def test_a_typed_seed_stays_until_the_server_has_seen_it(visit, line):
     tab = await visit(at=line)
     seed, commitment = tab.page.locator("#seed"), tab.page.locator("#commitment")
-    await tab.type_seed("mine")
+    await tab.panel("Fairness")
+    await seed.fill("mine")
     first = await commitment.text_content()
     await tab.go("tables")
     await tab.go("classic")
@@ -94,11 +97,10 @@ TAMPERINGS = [
     ("pattern", lambda round: round["proof"].update(server_seed="0" * 64), "has another hash"),
     ("pattern", another_honest_seed, "shown another commitment"),
     ("pattern", lambda round: round["proof"].update(client_seed="theirs"), "Your seed was left out"),
+    ("pattern", lambda round: round["revealed"].append(0), "not the round that you played"),
     ("pattern", move_a_mine, "other mines"),
-    ("classic", move_a_mine, "other mines"),
+    ("pattern", lambda round: round.update(stake=2_000_000), "not the round that you played"),
     ("classic", lambda round: round.update(status="lost", revealed=[], hit=0), "does not fit this board"),
-    ("ladder", lambda round: round.update(status="lost", step=0), "another climb"),
-    ("ladder", lambda round: round.update(rain=5), "another climb"),
     ("cascade", swap_a_symbol, "other symbols"),
     ("cascade", lambda round: round.update(payout=round["payout"] + 1), "do not add up"),
 ]
@@ -117,7 +119,7 @@ async def test_tampered_rounds_fail_and_name_what_differs(visit):
         assert fault in failed[0]
 
 
-async def test_the_hash_and_the_draws_match_outside_references(visit):
+async def test_the_hash_the_draws_and_the_rules_match_outside_references(visit):
     tab = await visit("/operator")
 
     async def call(module, body, cases):
@@ -133,6 +135,9 @@ async def test_the_hash_and_the_draws_match_outside_references(visit):
     ]
     # 2³² mod 3 is 1, so the word 0 is discarded.
     assert await call("proof/draw", "(words) => m.below(() => words.shift(), 3)", [[0, 2**31]]) == [1]
+    # As floats, this product would be rounded up to a multiple of 2³², and discarded.
+    word = 2**32 - 1
+    assert await call("proof/draw", "([word, n]) => m.below(() => word, n)", [[word, word]]) == [word - 1]
     await tab.page.evaluate("import('./proof/draw.js').then((m) => { window.words = m.words })")
     vectors = json.loads((ROOT / "tests/engine/vectors.json").read_text("utf-8"))
     for game in ("pattern", "classic"):
@@ -140,3 +145,54 @@ async def test_the_hash_and_the_draws_match_outside_references(visit):
             f"games/{game}/draw", "(v) => m.minesOf(words({nonce: 0, ...v}), v)", vectors[game]
         )
         assert drawn == [vector["board"] for vector in vectors[game]]
+
+    cases = [case for name, settings in VARIANTS for case in honest_and_not(Variant(SHIPPED[name], settings))]
+    verdicts = await tab.page.evaluate(
+        """async (cases) => {
+            const {verify} = await import("./proof/verify.js");
+            const check = async ([round, game]) => {
+                const screen = (await import(`./games/${game.name}/screen.js`)).default;
+                return verify(round, screen, game).every(([passed]) => passed !== false);
+            };
+            return Promise.all(JSON.parse(cases).map(check));
+        }""",
+        json.dumps(cases),
+    )
+    assert [case for case, holds in zip(cases, verdicts, strict=True) if holds != case[2]] == []
+
+
+VARIANTS = [
+    ("towers", {"floors": 3, "rtp": "29/30"}),
+    ("hilo", {"cap": 4, "guesses": 3}),
+    ("dice", {"rtp": "0.975"}),
+    ("ladder", {}),
+    (
+        "ladder",
+        {"targets": ["1.5", 2, "4.55"], "rain_chance": "1/3", "rain_tiers": [["0.5", "0.75"], [3, "0.25"]]},
+    ),
+    ("ladder", {"targets": [1, 2], "rain_chance": 0, "rtp": "0.9999"}),
+]
+
+
+def honest_and_not(variant):
+    """Rounds of the engine's, true or with one lie; each with its game, and whether it holds."""
+    pick, game = random.Random(variant.name), variant.describe()
+    for number in range(25):
+        options = {name: pick.choice(option.values) for name, option in variant.options.items()}
+        seed, stake = str(number), pick.randrange(1, 10**6) * 10_000
+        played = Round(variant.rules(options, stake), words(seed, "mine"))
+        while played.is_open and pick.random() < 0.85:
+            played.play(pick.choice(played.eligible))
+        if played.is_open:
+            played.bank_or(Status.FORFEITED)
+        round = {**played.describe(), "proof": proof(seed, "mine", commit(seed))}
+        lies = [
+            {"payout": played.payout + 1},
+            {"status": "lost" if played.payout else "banked"},
+        ]
+        if round.get("draws"):
+            lies.append({"draws": [*round["draws"][:-1], round["draws"][-1] ^ 1]})
+        if "rain" in round:
+            lies.append({"rain": round["rain"] + 5})
+        yield round, game, True
+        yield from ((round | lie, game, False) for lie in lies)

@@ -8,6 +8,11 @@ from sapper_engine.rules.variant import Variant
 
 FILE = Path(__file__).with_name("kinds.py")
 KINDS = ["tower", "guess", "coin", "gauntlet", "wheel", "flips", "lottery", "maze", "craps", "retry"]
+# A node for `write_game`. Its first move has too many outcomes for exact odds, and its second is a mistake.
+WIDE_THEN_BROKEN = (
+    "Chance((1, n) for n in range(2, 3000)) if state == 1 else Paid(0.5) if state < 0 "
+    "else Choice({'go': -1 if state else 1}, bank=1)"
+)
 
 
 def flag(name):

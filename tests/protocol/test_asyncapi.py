@@ -15,7 +15,7 @@ from sapper_engine.protocol.asyncapi import document
 from sapper_engine.protocol.errors import CLOSE_CODES, ERROR_CODES, CloseCode
 from sapper_engine.protocol.requests import OPERATIONS
 from sapper_engine.rules.variant import Variant
-from tests.games.loading import variant, write_game
+from tests.games.loading import WIDE_THEN_BROKEN, variant, write_game
 from tests.server.oracle import MINE, rigged
 from tests.server.seating import TWO_SEEDS
 from tests.server.wire import BANK, COIN, START, Wire, dial, get, player, reveal
@@ -25,11 +25,6 @@ ROOT = Path(__file__).parents[2]
 OFFICIAL = ROOT / "node_modules/@asyncapi/specs/schemas/3.0.0-without-$id.json"
 DOCUMENT = document()
 SCHEMAS = DOCUMENT["components"]["schemas"]
-# Its first move has too many outcomes for exact odds, and its second is a mistake.
-WIDE_THEN_BROKEN = (
-    "Chance((1, n) for n in range(2, 3000)) if state == 1 else Paid(0.5) if state < 0 "
-    "else Choice({'go': -1 if state else 1}, bank=1)"
-)
 
 
 @cache

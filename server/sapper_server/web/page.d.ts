@@ -40,7 +40,9 @@ interface Game extends Omit<Protocol.GameInfo, "ladder" | "paytable" | "estimate
 /** Open or ended. `quote` is there while it is open, and `payout` once it has ended. */
 type Round = Omit<Protocol.OpenRound, "status" | "can_bank" | "payout" | "stages"> &
 	Pick<Protocol.EndedRound, "can_bank" | "payout"> &
-	Partial<Pick<Protocol.PastRound, "ended_at" | "outlook">> & { status: Status; stages?: Stage[] };
+	Partial<Pick<Protocol.PastRound, "ended_at" | "outlook" | "published">> & { status: Status; stages?: Stage[] };
+/** A round for the review page, with its game as it was. That is null for a bare record. */
+type Kept = Round & { offer?: Game | null };
 type Cells = Pick<Round, "revealed" | "eligible" | "mines" | "hit">;
 
 /** Any reply or event. Each has only some of these. */
@@ -61,21 +63,27 @@ interface GameScreen {
 	/** What to do, in a sentence that fits two lines of a phone. */
 	goal: string;
 	/** The words and figures on its screen, each with its meaning. */
-	terms: Record<string, string>;
+	terms(game: Game): Record<string, string>;
+	/** On the button that stakes, in place of "Start". */
+	verb?: string;
 	/** What loses a round: "A mine". */
 	loss?: string;
 	rules(game: Game): Child[];
 	/** Its return, under a label that says how sure that is. */
-	rtp(game: Game): [label: string, share: number];
+	rtp?(game: Game): [label: string, share: number];
 	/** Called on every change, so it should keep its elements. */
 	draw(view: View): Scene;
-	/** Draw an ended round again from its words. `game` is missing if the server no longer offers it. */
-	verify(round: Round, next: Words, game?: Game, witness?: Witness): Check[];
+	/** Draw an ended round again from its words, and say what that leaves unchecked. `game` is as it was then. */
+	verify(round: Round, next: Words, game: Game): Check[];
+	/** For the review page: an ended round as it stood before each of its moves. */
+	retrace?(round: Round, game: Game): Partial<Round>[];
 	/** For a game without choices, which is paid as it starts: the frames in which to play a round out. */
 	frames?(round: Round): Frame[];
+	/** Its frames pass too quickly to need a Skip button, and pay only at their end. */
+	brief?: boolean;
 	/** What it adds to the Odds tab. */
-	odds?(game: Game, stake: number): Child[];
-	/** How to play the likeliest way to a target. */
+	odds?(game: Game, stake: number, options: Options): Child[];
+	/** How to play the likeliest way to a target. Only with this does the Odds tab ask the server for its `guide`. */
 	way?(way: Way): { steps: string; picture?: Element };
 	/** The label of an option's value, or false if that doesn't go with the options before it. */
 	label?(option: string, value: number, earlier: Options): string | false;
@@ -98,6 +106,8 @@ interface View {
 	steps: Step[];
 	/** Makes a move. It is missing while none can be made. */
 	move?: (move?: number) => void;
+	/** Sets the options of the next round. It is missing while they are locked. */
+	choose?: (options: Options) => void;
 	/** The moves that were tapped and have no answer yet. */
 	waiting: unknown[];
 	/** The place in `frames`. Past the last one comes the result. */
@@ -112,6 +122,8 @@ interface Scene {
 	figures?: Record<string, Child>;
 	/** The same buttons in every state, so that none moves under a finger. */
 	buttons?: Action[];
+	/** What keys do while the focus is on the field or the buttons under it. */
+	keys?: Record<string, (() => unknown) | false | undefined>;
 	/** What has just happened, and what to do next. */
 	news?: string;
 	prompt?: string;
@@ -143,8 +155,10 @@ interface Witness {
 	commitment: string;
 	seed: string;
 	shared: boolean;
-	/** The chance shown before each move. */
-	chances: number[];
+	/** Of a solo round: the digest of its terms, the moves sent, and whether a draw changed after it was shown. */
+	terms?: string;
+	moves?: (number | undefined)[];
+	redrawn?: boolean;
 	seated?: string[];
 	/** A table, as it stood before the first pick. */
 	board?: { seed: string; entrants: string[]; player: string };

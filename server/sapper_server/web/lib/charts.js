@@ -6,9 +6,9 @@ import { el, fitted, range, svg, tag } from "./dom.js";
  * @type {(caption: string, kind: string, values: number[], format: (value: number) => string) => HTMLElement}
  */
 export const bars = (caption, kind, values, format) => {
-	const [low, high] = [Math.min(...values), Math.max(...values)];
-	const log = kind === "prize" && high / low > 30;
-	const top = kind === "chance" ? 1 : log ? 10 ** Math.ceil(Math.log10(high)) : Math.ceil(high);
+	const [low, high] = [Math.min(...values.filter(Boolean)), Math.max(...values)];
+	const log = kind === "prize" && high > 1 && high / low > 30;
+	const top = kind === "chance" ? 1 : log ? 10 ** Math.ceil(Math.log10(high)) : Math.ceil(high) || 1;
 	const y = (/** @type {number} */ value) => 140 - 128 * (log ? Math.log(value * 2) / Math.log(top * 2) : value / top);
 	const ticks = log ? range(Math.round(Math.log10(top)) + 1).map((power) => 10 ** power) : [0, top / 2, top];
 	const labels = ticks.map((tick) => format(tick).replace(/\.0+(?=\D)/, ""));

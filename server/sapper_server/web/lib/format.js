@@ -1,4 +1,5 @@
 // Numbers as people read and type them. Amounts are whole micros.
+import { session } from "../session/state.js";
 import { tag } from "./dom.js";
 
 export const COIN = 1_000_000;
@@ -38,12 +39,29 @@ export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
 export const title = (/** @type {string} */ name) => name.charAt(0).toUpperCase() + name.slice(1);
 
-/** An option with its value: “3 mines”, or “chance 50”. */
-export const setting = (/** @type {[string, number]} */ [name, value]) =>
-	name.endsWith("s") ? plural(value, name.slice(0, -1)) : `${name} ${value}`;
+/** A name from a game's code, as words. */
+export const spaced = (/** @type {string} */ name) => name.replaceAll("_", " ");
 
-/** @type {(of: {game: string, options: Options}) => string} */
-export const variant = ({ game, options }) => [title(game), ...Object.entries(options).map(setting)].join(" · ");
+/** @type {(option: Protocol.OptionInfo | undefined, value: number) => string | undefined} */
+export const labelOf = (option, value) => option?.labels?.[option.values.indexOf(value)];
+
+/** An option with its value: “3 mines”, “chance 50” or “side over”. @type {(option: [string, number], game?: Partial<Game>) => string} */
+export const setting = ([name, value], game) => {
+	const label = labelOf(game?.options?.[name], value);
+	// In somebody's own game, a last “s” need not make a plural.
+	return !label && !game?.source && name.endsWith("s")
+		? plural(value, name.slice(0, -1))
+		: `${spaced(name)} ${label ?? value}`;
+};
+
+/**
+ * A game with its options. Where `settings` are given, so is any `source`, and another version's labels are not used.
+ * @type {(of: Pick<Round, "game" | "options" | "source" | "settings">, offered?: Game | null) => string}
+ */
+export const variant = ({ game, options, source, settings }, offered = session.games.get(game)) => {
+	const labelled = offered && (!settings || offered.source === source) ? offered : { source };
+	return [title(game), ...Object.entries(options).map((option) => setting(option, labelled))].join(" · ");
+};
 
 /** What a round did to the wallet. Only a gain is coloured. */
 export const net = (/** @type {number} */ micros) =>

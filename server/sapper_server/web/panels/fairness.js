@@ -6,7 +6,7 @@ import { screenOf } from "../play/screens.js";
 import { hex } from "../proof/sha256.js";
 import { entrantsOf, isUnproved, verify } from "../proof/verify.js";
 import { on, session } from "../session/state.js";
-import { recorded } from "./records.js";
+import { gameOf, recorded } from "./records.js";
 
 let commitment = "";
 /** @type {Omit<Witness, "id"> | undefined} */
@@ -32,7 +32,7 @@ export const ticket = (now, locked) => {
 /** The fields of a `start` or an `enter`. */
 export function offerSeed(/** @type {Table | undefined} */ table) {
 	spent = field("seed").value;
-	offered = { commitment, seed: spent, shared: !!table, chances: [], seated: table?.seats.map(({ id }) => id) };
+	offered = { commitment, seed: spent, shared: !!table, seated: table?.seats.map(({ id }) => id) };
 	return { commitment, client_seed: spent };
 }
 
@@ -46,23 +46,25 @@ export function witnessBoard(/** @type {Table} */ table) {
 		offered.board ??= { seed, entrants: entrantsOf(table), player: session.player.id };
 }
 
-/** Note what was seen before a round, and the chance shown before a move. @type {(id: string, step?: number, chance?: number) => void} */
-export const witness = (id, step = 0, chance = 0) => {
-	if (offered && chance) offered.chances[step] = chance;
-	if (offered) saveLatest("witnessed", { id, ...offered }, 200);
+/** Note what was seen before a round, and `more` as it is played. @type {(id: string, more?: Partial<Witness>) => void} */
+export const witness = (id, more) => {
+	if (offered) saveLatest("witnessed", { ...Object.assign(offered, more), id }, 200);
 };
 
 export async function showProof(/** @type {Round} */ seen) {
-	// What the player was shown is what is checked. The record adds a table's proof, which comes late.
-	const round = seen.proof ? seen : { ...(await recorded(seen.id)), ...seen };
-	const screen = await screenOf(round.game).catch(() => notify(`The checks for ${round.game} could not be loaded.`));
+	// What the player was shown is what is checked. The record adds a table's proof, which comes late, or an old game.
+	const round = seen.proof && gameOf(seen) ? seen : { ...(await recorded(seen.id)), ...seen };
+	const game = gameOf(round);
+	const screen = await screenOf(game?.name, round.source).catch(() =>
+		notify(`The checks for ${round.game} could not be loaded.`),
+	);
 	if (!screen) return;
 	const { proof } = round;
 	const witnessed = witnessOf(round.id);
-	const checks = verify(round, screen, session.games.get(round.game), witnessed);
+	const checks = verify(round, screen, game, witnessed);
 	const failed = checks.some(([passed]) => passed === false);
-	const proved = proof && !(witnessed && isUnproved(round, witnessed));
-	const open = proof ? "This board is unproved" : "No proof yet";
+	const proved = proof && game && !(witnessed && isUnproved(round, witnessed));
+	const open = !proof ? "No proof yet" : game ? "This board is unproved" : "Only the seeds could be checked";
 	const verdict = failed ? "This round does not check out" : proved ? "The proof holds" : open;
 	fill(set($("verdict"), { class: failed ? "bad" : proved ? "good" : null }), verdict);
 	fill(

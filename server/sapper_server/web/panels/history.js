@@ -3,18 +3,17 @@ import { figures, gauge } from "../lib/charts.js";
 import { $, button, el, fill, tag, update } from "../lib/dom.js";
 import { coins, count, net, percent, plural, variant } from "../lib/format.js";
 import { notify } from "../lib/notices.js";
-import { saveLatest } from "../lib/storage.js";
 import { setup } from "../play/setup.js";
 import { reason } from "../session/refusals.js";
 import { on, session } from "../session/state.js";
 import { showProof } from "./fairness.js";
-import { records } from "./records.js";
+import { isBare, keepForReview, records } from "./records.js";
 
 const PAGE = 10;
 let shown = PAGE;
 
 function review(/** @type {Round} */ round) {
-	saveLatest("review", round, 12);
+	keepForReview(round);
 	open(`review#${round.id}`, "_blank", "noopener");
 }
 
@@ -25,20 +24,23 @@ function outcome(/** @type {Round} */ { status, stake, payout }) {
 }
 
 function row(/** @type {Round} */ round) {
-	const { stake, payout, ended_at = 0, stages } = round;
+	const { stake, payout, ended_at = 0 } = round;
 	const when = new Date(ended_at).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
+	const end = isBare(round) ? `paid ${coins(payout)} · no details kept` : outcome(round);
 	return tag(
 		"li",
-		tag("span", variant(round), tag("small", `${when} · stake ${coins(stake)} · ${outcome(round)}`)),
+		tag("span", variant(round), tag("small", `${when} · stake ${coins(stake)} · ${end}`)),
 		net(payout - stake),
-		stages && button("Review", () => review(round)),
+		button("Review", () => review(round)),
 		button("Verify", () => showProof(round)),
 	);
 }
 
 function luck(/** @type {Round[]} */ all) {
 	const { game, screen } = setup;
-	const rounds = all.filter((round) => round.game === game.name && !["voided", "withdrawn"].includes(round.status));
+	const rounds = all
+		.filter((round) => round.game === game.name && round.source === game.source && !isBare(round))
+		.filter(({ status }) => !["voided", "withdrawn"].includes(status));
 	if (!rounds.length) return [];
 	const sum = (/** @type {(round: Round) => number} */ of) => rounds.reduce((total, round) => total + of(round), 0);
 	const staked = sum(({ stake }) => stake);
@@ -48,12 +50,16 @@ function luck(/** @type {Round[]} */ all) {
 	const margin = (1.96 * Math.sqrt(sum(({ stake, outlook }) => stake ** 2 * (outlook?.variance ?? 0)))) / staked;
 	const band = [Math.max(0, centre - margin), centre + margin];
 	const forfeits = sum(({ status }) => +(status === "forfeited"));
-	const [label, rtp] = screen.rtp(game);
+	const [label, rtp] = screen.rtp?.(game) ?? [];
 	const range = `${Math.round(band[0] * 100)}–${count(Math.round(band[1] * 100))}%`;
 	return [
 		tag(
 			"dl.readouts",
-			...figures({ "Your RTP": percent(own), "Luck explains": margin ? range : "–", [label]: percent(rtp, 2) }),
+			...figures({
+				"Your RTP": percent(own),
+				"Luck explains": margin ? range : "–",
+				...(label && { [label]: percent(rtp ?? 0, 2) }),
+			}),
 		),
 		margin > 0 && gauge(own, centre, band),
 		tag(

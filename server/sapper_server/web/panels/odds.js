@@ -2,10 +2,14 @@
 import { bars, table } from "../lib/charts.js";
 import { $, button, field, fill, tag } from "../lib/dom.js";
 import { COIN, cents, parseAmount, percent, setting, times } from "../lib/format.js";
+import { explain } from "../play/mistakes.js";
 import { setup, useOptions } from "../play/setup.js";
 import { ask } from "../session/connection.js";
 import { reason } from "../session/refusals.js";
 import { change, isConnected, on } from "../session/state.js";
+
+/** A game whose states repeat has a thousand. */
+const MOST_STEPS = 64;
 
 /** @type {Step[]} */
 let steps = [];
@@ -16,12 +20,13 @@ let asked = 0;
 export const progression = () => steps;
 
 function charts() {
+	if (!steps.length) return [];
 	const rows = steps.map((s) => [
 		`${s.step}`,
-		cents(s.quote),
+		s.quote ? cents(s.quote) : "–",
 		percent(s.chance),
 		percent(s.compound),
-		percent(s.rtp, 2),
+		s.quote ? percent(s.rtp, 2) : "–",
 	]);
 	const [prizes, chances] = [steps.map((s) => s.multiplier), steps.map((s) => s.compound)];
 	return [
@@ -35,10 +40,12 @@ function charts() {
 }
 
 function describe(/** @type {Way | null} */ way) {
-	if (!way) return [tag("p", "No round of this game pays that much.")];
-	const { steps = "Play until you are there, and bank", picture } = setup.screen.way?.(way) ?? {};
+	const { game, screen } = setup;
+	// The server gives up on a large game, and doesn't say so.
+	if (!way) return [tag("p", "No way was found: no round pays that much, or there are too many ways to search.")];
+	const { steps, picture } = screen.way?.(way) ?? {};
 	const other = Object.entries(way.options).filter(([name, value]) => setup.options[name] !== value);
-	const options = other.map(setting).join(" and ");
+	const options = other.map((option) => setting(option, game)).join(" and ");
 	return [
 		tag(
 			"p",
@@ -73,21 +80,21 @@ async function refresh() {
 		$("aim").hidden = true;
 	};
 	if (!stake) return only(tag("p.soft", "The odds depend on the stake. Check it first."));
-	const own = screen.odds?.(game, stake) ?? [];
-	if (screen.frames) return only(...own);
+	const own = screen.odds?.(game, stake, options) ?? [];
+	if (!screen.way) return only(...own);
 	if (!isConnected()) return only(tag("p.soft", "The odds will be here once you are connected."));
 	fill($("way"), tag("p.soft", "Working it out…"));
 	try {
 		const wanted = typeof aim === "number" && !$("odds").hidden ? aim : undefined;
 		const reply = await ask("guide", { game: game.name, stake, options, target: wanted });
 		if (turn !== asked) return;
-		steps = reply.progression;
+		steps = reply.progression.slice(0, MOST_STEPS);
 		fill($("charts"), ...charts(), ...own);
 		fill($("way"), ...(typeof aim === "string" ? [tag("p.bad", aim)] : wanted ? describe(reply.target) : []));
 		$("aim").hidden = false;
 		change();
 	} catch (error) {
-		if (turn === asked) only(tag("p", reason(error), " ", button("Try again", refresh, { class: "link" })));
+		if (turn === asked) only(tag("p", explain(error), " ", button("Try again", refresh, { class: "link" })));
 	}
 }
 

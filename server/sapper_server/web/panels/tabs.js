@@ -22,7 +22,7 @@ function select(/** @type {number} */ chosen) {
 /** The rules of the game that is set up, after those of the place where it is played. */
 export function showRules(/** @type {Child[]} */ ...first) {
 	fill($("game-rules"), ...first, ...setup.screen.rules(setup.game));
-	$("leaving").hidden = !!setup.screen.frames;
+	$("leaving").hidden = !setup.game.moves.length;
 	drawHistory();
 }
 

@@ -1,12 +1,23 @@
 // A game's script, style and artwork load only when it is opened. page.d.ts has the interface.
 import { loadArt, loadStyle } from "../lib/page.js";
 
-/** @returns {Promise<GameScreen>} */
-export async function screenOf(/** @type {string} */ game) {
-	return dressed((await import(`../games/${encodeURIComponent(game)}/screen.js`)).default);
+const scriptOf = (/** @type {string} */ name) =>
+	new URL(`../games/${encodeURIComponent(name)}/screen.js`, import.meta.url).href;
+
+/** A screen that exists but fails to load is an error: the general one can't stand in for every game. */
+async function ownScreen(/** @type {string} */ name) {
+	return import(scriptOf(name)).catch(async (error) => {
+		if ((await fetch(scriptOf(name))).status !== 404) throw error;
+	});
 }
 
-export async function dressed(/** @type {GameScreen} */ screen) {
+/**
+ * The screen of a game. One with a `source` is somebody's own, whatever its name, and gets the general screen.
+ * So does a round whose game is not known.
+ * @type {(name?: string, source?: string) => Promise<GameScreen>}
+ */
+export const screenOf = async (name, source) => {
+	const { default: screen } = (name && !source && (await ownScreen(name))) || (await import(scriptOf("general")));
 	await Promise.all([loadStyle(new URL("style.css", screen.assets)), loadArt(new URL("art.svg", screen.assets))]);
 	return screen;
-}
+};

@@ -1,6 +1,6 @@
 // The stake and the options, and the one button that stakes.
 import { $, choice, field, fill, set, tag } from "../lib/dom.js";
-import { COIN, coins, count, parseAmount, plain, title } from "../lib/format.js";
+import { COIN, coins, count, labelOf, parseAmount, plain, spaced, title } from "../lib/format.js";
 import { load, save } from "../lib/storage.js";
 import { reason } from "../session/refusals.js";
 import { change, emit, isFree, on, session } from "../session/state.js";
@@ -25,14 +25,16 @@ export const optionFields = (parent, { game, screen }, asked, changed) => {
 	const options = {};
 	const focused = [...parent.children].findIndex((label) => label.contains(document.activeElement));
 	const fields = Object.entries(game.options).map(([name, option]) => {
-		const label = (/** @type {number} */ value) => screen.label?.(name, value, options) ?? `${value}`;
+		const label = (/** @type {number} */ value) =>
+			screen.label?.(name, value, options) ?? labelOf(option, value) ?? `${value}`;
 		const values = option.values.filter(label);
-		options[name] = values.findLast((value) => value <= (asked[name] ?? option.default)) ?? option.default;
+		const aim = asked[name] ?? option.default;
+		options[name] = values.includes(aim) ? aim : (values.findLast((value) => value < aim) ?? option.default);
 		const list = /** @type {HTMLSelectElement} */ (
 			tag("select", ...values.map((value) => choice(value, `${label(value)}`, value === options[name])))
 		);
 		list.onchange = () => changed({ ...options, [name]: +list.value });
-		return tag("label", title(name), list);
+		return tag("label", title(spaced(name)), list);
 	});
 	fill(parent, ...fields);
 	fields[focused]?.querySelector("select")?.focus();
@@ -46,7 +48,9 @@ export function useOptions(/** @type {Options} */ asked) {
 
 /** @type {(game: Game, screen: GameScreen, fixed?: Options) => void} */
 export const setUp = (game, screen, fixed) => {
-	const saved = load(`setup.${game.name}`, { options: {}, typed: plain(Math.max(COIN, game.stake.min)), coin: COIN });
+	const { min, max, step } = game.stake;
+	const usual = Math.min(max, Math.max(min, Math.ceil(COIN / step) * step));
+	const saved = load(`setup.${game.name}`, { options: {}, typed: plain(usual), coin: COIN });
 	const values = (!fixed && screen.coinValues) || [COIN];
 	const inCoins = values.length > 1;
 	Object.assign(setup, { game, screen, options: fixed, shared: !!fixed });
@@ -55,7 +59,10 @@ export const setUp = (game, screen, fixed) => {
 	$("coin-field").hidden = !inCoins;
 	$("halve").hidden = $("double").hidden = inCoins;
 	field("stake").value = fixed ? load("table-stake", "1") : saved.typed;
-	fill($("terms"), ...Object.entries(screen.terms).flatMap(([term, meaning]) => [tag("dt", term), tag("dd", meaning)]));
+	fill(
+		$("terms"),
+		...Object.entries(screen.terms(game)).flatMap(([term, meaning]) => [tag("dt", term), tag("dd", meaning)]),
+	);
 	if (!fixed) return useOptions(saved.options);
 	fill($("options"));
 	read();
@@ -99,13 +106,14 @@ export const drawStakeButton = (label, stake) => {
 };
 
 // A run of quick clicks stakes only if it began on this button, and not on what was there before it.
+// A double click stakes once, even on a round that is over at once.
 let beganHere = false;
 addEventListener(
 	"click",
 	(event) => {
 		const here = $("go").contains(/** @type {Node} */ (event.target));
 		if (event.detail <= 1) beganHere = here;
-		if (here && !beganHere) event.stopPropagation();
+		if (here && (!beganHere || event.detail === 2)) event.stopPropagation();
 	},
 	true,
 );

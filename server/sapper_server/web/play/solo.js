@@ -1,18 +1,20 @@
 // Rounds against the house.
-import { $, fill, tag } from "../lib/dom.js";
+import { $, field, fill, tag } from "../lib/dom.js";
 import { amount, coins, title } from "../lib/format.js";
 import { play, TUNES } from "../lib/sound.js";
-import { saveLatest } from "../lib/storage.js";
 import { ticket, witness } from "../panels/fairness.js";
 import { progression } from "../panels/odds.js";
+import { gameOf, isBare, keepForReview } from "../panels/records.js";
 import { showRules } from "../panels/tabs.js";
-import { same } from "../proof/verify.js";
+import { startsWith, termsOf } from "../proof/verify.js";
 import { act, ask, peek } from "../session/connection.js";
+import { isCut } from "../session/refusals.js";
 import { change, emit, isConnected, on, session } from "../session/state.js";
+import { explain } from "./mistakes.js";
 import { Playback } from "./playback.js";
 import { remember, sendStake } from "./resume.js";
 import { screenOf } from "./screens.js";
-import { drawStakeButton, setUp, setup } from "./setup.js";
+import { drawStakeButton, setUp, setup, useOptions } from "./setup.js";
 import { drawButtons, drawScene, ending, nextPrize, playEnding, say } from "./stage.js";
 
 /** Past this wait for an answer, more taps are more likely impatience than a wish to risk more. */
@@ -25,16 +27,19 @@ let round;
 let before;
 /** @type {Odds[]} */
 let odds = [];
-let movesMade = 0;
+/** @type {(number | undefined)[]} */
+let made = [];
 let recalled = false;
 /** @type {Playback | undefined} */
 let playback;
 /** The first is on its way, and the rest wait their turn. A game with one move needs no number. @type {(number | undefined | "bank")[]} */
 let taps = [];
 
+const chosenTerms = () => termsOf({ ...setup.game, ...setup, game: setup.game.name });
+
 /** @returns {Promise<Place>} */
 export async function openSolo(/** @type {Game} */ game) {
-	const screen = await screenOf(game.name);
+	const screen = await screenOf(game.name, game.source);
 	setUp(game, screen);
 	fill($("title"), title(game.name));
 	fill($("goal"), screen.goal);
@@ -58,7 +63,7 @@ function stopPlayback() {
 
 /** @type {NonNullable<Place["recall"]>} */
 const recall = (ended, frame) => {
-	if (!active || ended.game !== setup.game.name) return false;
+	if (!active || ended.game !== setup.game.name || ended.source !== setup.game.source || !gameOf(ended)) return false;
 	[round, before, recalled] = [ended, undefined, true];
 	if (setup.screen.frames) playOut(ended, frame);
 	else emit("ended", { round });
@@ -67,13 +72,15 @@ const recall = (ended, frame) => {
 
 /** @type {(ended: Round, from: number) => void} */
 const playOut = (ended, from) => {
-	const current = new Playback(setup.screen, setup.game, ended, () => {
+	const current = new Playback(setup.screen, gameOf(ended) ?? setup.game, ended, () => {
 		Object.assign(session, { showing: !current.done, unshown: ended.payout - current.paid });
 		remember(current.done ? null : { commitment: ended.proof?.commitment ?? "", frame: current.at });
+		// Its result is drawn like that of any round, so that the screen can be used again.
+		if (current.done && setup.screen.brief) playback = undefined;
 		if (current.done) emit("ended", { round: ended });
 		change();
 	});
-	saveLatest("review", ended, 12);
+	keepForReview(ended);
 	playback = current;
 	current.go(from, true);
 };
@@ -86,14 +93,17 @@ const advance = async (asked, mayGoOn) => {
 	const open = now.status === "open";
 	odds = open ? ((await next)?.odds ?? []) : [];
 	[before, round, recalled] = [round?.id === now.id ? round : undefined, now, false];
-	movesMade = before ? movesMade + 1 : 0;
-	if (!before) witness(now.id);
+	if (!before) {
+		made = [];
+		witness(now.id, { terms: chosenTerms() });
+	} else if (now.draws && !startsWith(now.draws, before.draws ?? [])) witness(now.id, { redrawn: true });
 	session.atStake = open && isConnected();
 	if (setup.screen.frames) return playOut(now, 0);
 	const scene = setup.screen.draw(view());
 	scene.animate?.();
-	if (open) return play(scene.tune ?? (before ? TUNES.safe : TUNES.tick), movesMade);
-	playEnding(now);
+	if (open) return play(scene.tune ?? (before ? TUNES.safe : TUNES.tick), made.length);
+	if (scene.tune) play(scene.tune);
+	else playEnding(now);
 	remember(null);
 	emit("ended", { round: now });
 };
@@ -105,10 +115,10 @@ async function start() {
 		session.atStake = !screen.frames;
 		await advance(sendStake("start", { game: game.name, stake, options }), !screen.frames).catch((error) => {
 			session.atStake = false;
-			throw error;
+			throw isCut(error) ? error : new Error(explain(error));
 		});
 	});
-	const first = document.querySelector("#field [tabindex='0'], #moves [aria-disabled=false]");
+	const first = document.querySelector("#field button[tabindex='0'], #moves [aria-disabled=false]");
 	if (session.atStake && first instanceof HTMLElement) first.focus({ preventScroll: true });
 }
 
@@ -122,8 +132,9 @@ function tap(/** @type {(typeof taps)[0]} */ move) {
 			const [next, sent] = [taps[0], performance.now()];
 			if (next === "bank") await advance(ask("bank"), false);
 			else if (next === undefined || round.eligible?.includes(next)) {
-				witness(round.id, movesMade, odds.find(({ cell }) => cell === (next ?? null))?.chance);
+				witness(round.id, { moves: [...made, next] });
 				await advance(ask("reveal", { cell: next }), true);
+				made.push(next);
 			}
 			if (performance.now() - sent > PATIENCE_MS) taps = taps.filter((later, index) => !index || later === "bank");
 			change();
@@ -136,7 +147,7 @@ function tap(/** @type {(typeof taps)[0]} */ move) {
 
 /** @returns {View} */
 function view() {
-	const { game } = setup;
+	const game = (round && gameOf(round)) ?? setup.game;
 	const { options, stake } = round ?? setup;
 	const open = session.atStake && round?.status === "open";
 	return {
@@ -149,6 +160,7 @@ function view() {
 		steps: progression(),
 		waiting: taps,
 		move: open ? tap : undefined,
+		choose: field("setup").disabled ? undefined : useOptions,
 	};
 }
 
@@ -163,20 +175,18 @@ function news(/** @type {Scene} */ { news, prompt }) {
 	if (!round) return [invitation()];
 	if (round.status === "open") return [session.atStake ? [news, news && " ", prompt] : "The round was cut off."];
 	const [text, tone] = ending(round, setup.screen);
-	return [[recalled ? "You were cut off. " : news && `${news} `, text], tone];
+	const cause = recalled ? "You were cut off." : isBare(round) ? "This game has a mistake." : news;
+	return [[cause, cause && " ", text], tone];
 }
 
 function draw() {
 	if (!active) return;
 	const { screen, stake } = setup;
 	ticket(session.commitment, session.atStake);
-	drawStakeButton(screen.frames ? "Spin" : "Start", start);
-	if (screen.frames) {
-		drawButtons({
-			label: "Skip",
-			note: "to the result",
-			run: playback?.playing && (() => playback?.go(Infinity, false)),
-		});
+	drawStakeButton(screen.verb ?? "Start", start);
+	if (playback || (screen.frames && !screen.brief)) {
+		const run = playback?.playing && (() => playback?.go(Infinity, false));
+		drawButtons(...(screen.brief ? [] : [{ label: "Skip", note: "to the result", run }]));
 		if (playback) return;
 		drawScene(screen.draw(view()), { Stake: stake ? coins(stake) : "–", Paid: "–" });
 		return say(invitation());
@@ -185,11 +195,15 @@ function draw() {
 	const scene = screen.draw(now);
 	const open = now.move && round;
 	const ended = round?.status !== "open" && round;
+	say(...news(scene));
+	if (!(round?.names ?? now.game.moves).length) {
+		drawButtons();
+		return drawScene(scene, { Stake: now.stake ? coins(now.stake) : "–", Paid: ended ? amount(ended.payout) : "–" });
+	}
 	const worth = ended ? { Paid: amount(ended.payout) } : { Quote: open?.can_bank ? amount(open.quote) : "–" };
 	drawScene(scene, { ...worth, "Next prize": nextPrize(round ? now.odds : now.steps.slice(0, 1)) });
 	const bank = open?.can_bank ? { note: coins(open.quote), run: () => tap("bank") } : {};
 	drawButtons(...(scene.buttons ?? []), { label: "Bank", kind: "bank", ...bank });
-	say(...news(scene));
 }
 
 function forget() {
@@ -200,6 +214,5 @@ function forget() {
 on("change", draw);
 on("wallet", forget);
 on("setup", () => {
-	const { game, stake, options, shared } = setup;
-	if (round && (shared || !same([game.name, stake, options], [round.game, round.stake, round.options]))) forget();
+	if (round && (setup.shared || termsOf(round) !== chosenTerms())) forget();
 });

@@ -6,10 +6,21 @@ import { play, TUNES } from "../lib/sound.js";
 
 /** @type {(scene: Scene, more?: Record<string, Child>) => void} */
 export const drawScene = (scene, more) => {
+	$("stage").onkeydown = (event) => {
+		const run = scene.keys?.[event.key];
+		if (!run || event.altKey || event.ctrlKey || event.metaKey) return;
+		event.preventDefault();
+		if (!event.repeat) run();
+	};
 	mount($("field"), scene.field);
 	mount($("aside"), scene.aside);
 	// The screen's figures come first, and win over the page's.
-	fill($("readouts"), ...figures({ ...scene.figures, ...more, ...scene.figures }));
+	const readouts = figures({ ...scene.figures, ...more, ...scene.figures });
+	update(
+		$("readouts"),
+		readouts.map(({ textContent }) => textContent),
+		...readouts,
+	);
 };
 
 /** @type {(words: Child | Child[], tone?: Tone) => void} */
@@ -32,11 +43,11 @@ export function drawButtons(/** @type {Action[]} */ ...actions) {
 	for (const [index, action] of actions.entries()) drawButton(/** @type {HTMLElement} */ (row.children[index]), action);
 }
 
-/** The lowest and the highest of the next prizes. */
+/** The lowest and the highest of the next prizes. A move after which there is no banking has none. */
 export function nextPrize(/** @type {{quote: number}[]} */ odds) {
-	const quotes = odds.map(({ quote }) => quote);
+	const quotes = odds.map(({ quote }) => quote).filter(Boolean);
 	const ends = [...new Set([Math.min(...quotes), Math.max(...quotes)].map(cents))];
-	return !odds.length ? "–" : ends.join("–").length > 13 && ends[1] ? `${ends[0]}+` : ends.join("–");
+	return !quotes.length ? "–" : ends.join("–").length > 13 && ends[1] ? `${ends[0]}+` : ends.join("–");
 }
 
 /**

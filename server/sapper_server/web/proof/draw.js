@@ -16,6 +16,7 @@ export function words(/** @type {Proof} */ { server_seed, client_seed, nonce }) 
 
 /** @type {(next: Words, n: number) => number} */
 export const below = (next, n) => {
-	const product = next() * n;
-	return product % WORD < WORD % n ? below(next, n) : Math.floor(product / WORD);
+	// The product can pass 2⁵³.
+	const product = BigInt(next()) * BigInt(n);
+	return BigInt.asUintN(32, product) < WORD % n ? below(next, n) : Number(product >> 32n);
 };

@@ -1,7 +1,8 @@
 // What each symbol pays, and where the lines run.
 import { table } from "../../lib/charts.js";
-import { art, el, range, svg, tag } from "../../lib/dom.js";
+import { el, range, svg, tag } from "../../lib/dom.js";
 import { coins, count, title } from "../../lib/format.js";
+import { pictureOf } from "./symbols.js";
 
 /** @type {(rows: number[], index: number) => HTMLElement} */
 const picture = (rows, index) => {
@@ -18,8 +19,17 @@ const picture = (rows, index) => {
 };
 
 /** @type {(paytable: Paytable, stake: number) => HTMLElement} */
-export const drawPaytable = ({ symbols, lines, ladders, bags_needed, free_sequences, ceiling }, stake) => {
-	const symbol = (/** @type {string} */ name) => tag("span.symbol", art(name), title(name));
+export const drawPaytable = (paytable, stake) => {
+	const { symbols, lines, ladders, bags_needed, free_sequences, ceiling } = paytable;
+	const symbol = (/** @type {string} */ name) =>
+		tag(
+			"span.symbol",
+			pictureOf(
+				paytable,
+				symbols.findIndex((one) => one.name === name),
+			),
+			tag("bdi", title(name)),
+		);
 	const paying = symbols.filter(({ pays }) => pays.length).reverse();
 	const rows = paying.map(({ name, pays }) => [
 		symbol(name),

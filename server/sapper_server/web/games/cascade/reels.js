@@ -1,7 +1,10 @@
 // The reels, the line that wins on them, and the list of wins.
-import { art, el, fill, range, set, svg, tag, update } from "../../lib/dom.js";
+import { el, fill, range, set, svg, tag, update } from "../../lib/dom.js";
 import { coins } from "../../lib/format.js";
+import { hue, pictureOf } from "./symbols.js";
 
+/** Of a longer ladder of multipliers, those from the one in force. */
+const IN_VIEW = 5;
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 const cells = range(15).map(() => el("div"));
 const overlay = svg("svg", { viewBox: "0 0 5 3" });
@@ -10,18 +13,26 @@ const reels = el("div.reels", { role: "img" }, ...cells, overlay);
 const list = el("ol.wins", { "aria-label": "Wins" });
 export const machine = tag("div.machine", multipliers, reels, list);
 
-/** By the golden angle, so that each colour is far from those before it. */
-const hue = (/** @type {number} */ index) => ({ "--hue": 85 + index * 137.5 });
-
-/** @type {(paytable: Paytable, stage?: Stage, lit?: number[]) => void} */
-export const drawReels = ({ symbols, ladders }, stage, lit = []) => {
-	const names = range(15).map((cell) => symbols[stage?.board[cell] ?? (cell * 7) % symbols.length].name);
+/** `falls` counts the boards before this one in its sequence. @type {(paytable: Paytable, stage: Stage | undefined, falls: number, lit: number[]) => void} */
+export const drawReels = (paytable, stage, falls, lit) => {
+	const { symbols, ladders } = paytable;
+	const board = stage?.board ?? range(15).map((cell) => (cell * (symbols.length % 7 ? 7 : 3)) % symbols.length);
+	const names = board.map((symbol) => symbols[symbol].name);
 	cells.forEach((cell, index) => {
-		update(set(cell, { class: lit.includes(index) ? "lit" : null }), names[index], art(names[index]));
+		update(
+			set(cell, { class: lit.includes(index) ? "lit" : null }),
+			[names[index], board[index]],
+			pictureOf(paytable, board[index]),
+		);
 	});
 	const ladder = stage?.sequence ? ladders.free : ladders.base;
-	const now = stage?.multiplier ?? ladder[0];
-	update(multipliers, [ladder, now], ...ladder.map((n) => el("li", { "aria-current": n === now || null }, `×${n}`)));
+	const now = Math.min(falls, ladder.length - 1);
+	const rungs = ladder.map((n, rung) => el("li", { "aria-current": rung === now || null }, `×${n}`));
+	update(
+		multipliers,
+		[ladder, now],
+		...rungs.slice(Math.max(0, Math.min(now, ladder.length - IN_VIEW))).slice(0, IN_VIEW),
+	);
 	set(reels, { "aria-label": [0, 5, 10].map((start) => names.slice(start, start + 5).join(", ")).join("; ") });
 	machine.classList.toggle("free", !!stage?.sequence);
 	fill(overlay);
@@ -42,15 +53,21 @@ export const drawLine = (rows, line, index) => {
 };
 
 /** With no `current` one, all are alike. @type {(paytable: Paytable, stages: Stage[], current?: number) => void} */
-export const listWins = ({ symbols }, stages, current) => {
+export const listWins = (paytable, stages, current) => {
 	const rows = stages.flatMap(({ wins, multiplier }) =>
 		wins.slice(0, (current ?? Infinity) + 1).map(({ line, symbol, length, pay }, index) => {
-			const { name } = symbols[symbol];
+			const { name } = paytable.symbols[symbol];
 			return el(
 				"li",
 				{ ...hue(index), "aria-current": index === current || null },
 				tag("i", tag("span.unseen", "Line "), `${line + 1}`),
-				tag("span", tag("span.unseen", ": "), `${length}`, art(name), tag("span.unseen", ` of ${name} pay `)),
+				tag(
+					"span",
+					tag("span.unseen", ": "),
+					`${length}`,
+					pictureOf(paytable, symbol),
+					tag("span.unseen", ` of ${name} pay `),
+				),
 				tag("b", coins(pay * multiplier)),
 			);
 		}),

@@ -3,9 +3,10 @@ import { el, range, tag } from "../../lib/dom.js";
 import { coins, count, percent } from "../../lib/format.js";
 import { TUNES } from "../../lib/sound.js";
 import { below } from "../../proof/draw.js";
-import { check, same } from "../../proof/verify.js";
+import { check, PRIZE_UNCHECKED, same } from "../../proof/verify.js";
 import { drawPaytable } from "./paytable.js";
 import { drawLine, drawReels, drop, listWins, machine } from "./reels.js";
+import { several } from "./symbols.js";
 
 const aside = el("a", { href: "review", target: "_blank" }, "Review rounds step by step");
 const paytableOf = (/** @type {Game} */ game) => /** @type {Paytable} */ (game.paytable);
@@ -29,7 +30,7 @@ function frames(/** @type {Partial<Round>} */ { stages = [] }) {
 /** @type {(paytable: Paytable, stage: Stage, win: number) => string} */
 const winNews = ({ symbols }, { wins, multiplier }, win) => {
 	const { line, symbol, length, pay } = wins[win];
-	const what = `${length} ${symbols[symbol].name.replace(/y$/, "ie")}s on line ${line + 1}`;
+	const what = `${length} ${several(symbols[symbol].name)} on line ${line + 1}`;
 	return `${what} pay ${multiplier > 1 ? `${coins(pay)} × ${multiplier} = ` : ""}${coins(pay * multiplier)}.`;
 };
 
@@ -50,10 +51,10 @@ const refill = (next, { symbols }, before) => {
 export default {
 	assets: new URL(".", import.meta.url),
 	goal: "Three alike from the left pay and vanish, and new symbols fall in.",
-	terms: {
+	terms: () => ({
 		Sequence: "A spin, with all the falls that follow it. Bags award free ones.",
 		"×1, ×2…": "Each win in a row pays at the next multiplier.",
-	},
+	}),
 	rtp: ({ estimate }) => ["Estimated RTP", estimate?.rtp ?? 0],
 	rules: () => [
 		tag(
@@ -71,6 +72,7 @@ export default {
 			),
 	],
 	frames,
+	verb: "Spin",
 
 	draw({ game, round = {}, stake, frame = 0 }) {
 		const [paytable, all] = [paytableOf(game), frames(round)];
@@ -78,7 +80,8 @@ export default {
 		const bags = range(15).filter((cell) => kind === "award" && paytable.symbols[stage.board[cell]].name === "bag");
 		const won = kind === "win" && stage.wins[win];
 		const rows = won ? paytable.lines[won.line].slice(0, won.length) : [];
-		drawReels(paytable, stage, won ? rows.map((row, reel) => 5 * row + reel) : bags);
+		const falls = round.stages?.filter(({ sequence }) => sequence === stage.sequence).indexOf(stage) ?? 0;
+		drawReels(paytable, stage, falls, won ? rows.map((row, reel) => 5 * row + reel) : bags);
 		if (won) drawLine(rows, won.line, win);
 		listWins(paytable, won ? [stage] : kind === "done" ? (round.stages ?? []) : [], win);
 		const sequence = !stage ? "–" : stage.sequence ? `Free ${stage.sequence} of ${paytable.free_sequences}` : "Main";
@@ -96,9 +99,7 @@ export default {
 		};
 	},
 
-	verify({ stages = [], settings, payout }, next, game) {
-		if (!game || !same(settings, game.settings))
-			return [[null, "the draw. The server has moved on to another paytable."]];
+	verify({ stages = [], payout }, next, game) {
 		const drawn = stages.every(({ board, sequence }, index) => {
 			const before = stages[index - 1];
 			return same(board, refill(next, paytableOf(game), before?.sequence === sequence ? before : undefined));
@@ -108,6 +109,7 @@ export default {
 			check(drawn && stages.length > 0, "The seeds give every symbol that fell.", "The seeds give other symbols."),
 			check(sum === payout, "The stages add up to the payout.", "The stages do not add up to the payout."),
 			[null, "which lines win, and when free sequences are due."],
+			PRIZE_UNCHECKED,
 		];
 	},
 };

@@ -1,23 +1,24 @@
 // Classic: plain mines, on a board of the player's size.
 import { tag } from "../../lib/dom.js";
+import { share } from "../../lib/exact.js";
 import { percent, plural } from "../../lib/format.js";
 import { drawBoard } from "../mines/board.js";
-import { assets, checkBoard, routeOf } from "../mines/common.js";
+import { assets, checkBoard, retrace, routeOf } from "../mines/common.js";
 import { minesOf } from "./draw.js";
 
 /** @type {GameScreen} */
 export default {
 	assets,
 	goal: "Find gems to raise your prize, and bank it before you hit a mine.",
-	terms: {
+	terms: () => ({
 		"Next chance": "That the next cell is safe. It is the same for all of them.",
 		Quote: "What you get if you bank now.",
-	},
+	}),
 	loss: "A mine",
 	coinValues: [1, 5, 10, 25, 50, 100, 500, 1000, 10_000].map((cents) => cents * 10_000),
 	rtp: ({ settings }) => [
 		settings.rake_per === "reveal" ? "RTP of each reveal" : "Exact RTP",
-		1 - Number(settings.rake),
+		1 - share(settings.rake),
 	],
 	rules: ({ settings }) => [
 		tag(
@@ -26,7 +27,7 @@ export default {
 		),
 		tag(
 			"p",
-			`The house keeps ${percent(Number(settings.rake))} of the prize `,
+			`The house keeps ${percent(share(settings.rake))} of the prize `,
 			settings.rake_per === "reveal" ? "at every reveal, so long rounds return less." : "once a round.",
 		),
 	],
@@ -40,5 +41,6 @@ export default {
 	},
 
 	way: (way) => ({ steps: `Reveal any ${plural(routeOf(way).length, "cell").replace(/^1 /, "")}, and bank` }),
+	retrace,
 	verify: (round, next) => checkBoard(round, minesOf(next, round.options)),
 };

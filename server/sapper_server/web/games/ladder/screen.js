@@ -1,27 +1,40 @@
 // Ladder: steps up, and sometimes Rain.
-import { art, el, fill, range, set, tag, update } from "../../lib/dom.js";
-import { cents, percent, times } from "../../lib/format.js";
+import { table } from "../../lib/charts.js";
+import { art, el, fill, set, tag, update } from "../../lib/dom.js";
+import { share } from "../../lib/exact.js";
+import { cents, percent, plural, times } from "../../lib/format.js";
 import { TUNES } from "../../lib/sound.js";
-import { WORD } from "../../proof/draw.js";
-import { check, same } from "../../proof/verify.js";
+import { WORD, words } from "../../proof/draw.js";
+import { check, checkEnd } from "../../proof/verify.js";
+import { climb, isTop, ladderOf, multiplier, quoteAt, tiersOf } from "./climb.js";
 
+/** A longer ladder shows the steps around the player. */
+const IN_VIEW = 12;
 const list = el("ol.ladder", { "aria-label": "Steps" });
 
-function drawSteps(/** @type {View} */ { game, round, odds: [next], steps }) {
-	const targets = game.ladder?.targets ?? [];
-	const { step = 0, rain = 0, status, quote, payout } = round ?? {};
-	if (list.children.length !== targets.length)
-		fill(list, ...targets.map((_, index) => el("li", { "--height": index / (targets.length - 1) })));
+function drawSteps(/** @type {View} */ { game, stake, round, odds: [next] }) {
+	const ladder = ladderOf(game);
+	const { targets } = ladder;
+	const { step = 0, rain = 0, status } = round ?? {};
+	const lowest = Math.max(0, Math.min(step - 4, targets.length - IN_VIEW));
+	if (list.children.length !== targets.length) fill(list, ...targets.map(() => el("li")));
 	targets.forEach((target, index) => {
 		const ahead = index === step && (status === "lost" ? "slipped" : status === "open" && "next");
 		const here = index === step - 1 && status !== "lost";
 		const kind = here ? "here" : index < step ? "climbed" : ahead || "";
-		// Past Rain, only the server's figures for this step and the next are known.
-		const prize = here ? (quote ?? payout) : ahead === "next" ? next?.quote : !rain && steps[index]?.quote;
-		const wet = index >= step - 1 && Math.min(rain, Math.max(...targets) - target);
+		// A round doesn't say which of the steps below had Rain.
+		const rung = (!rain || index >= step - 1) && { step: index + 1, rain };
+		const prize = rung && quoteAt(ladder, stake, rung);
+		const wet = rung && multiplier(ladder, rung) - target;
 		const note = kind === "slipped" ? "slipped" : kind === "next" && next && percent(next.chance);
+		const row = set(/** @type {HTMLElement} */ (list.children[index]), {
+			class: kind,
+			"aria-current": here ? "step" : null,
+			hidden: index < lowest || index >= lowest + IN_VIEW || null,
+			"--height": targets.length > 1 ? (index - lowest) / (Math.min(targets.length, IN_VIEW) - 1) : 0.5,
+		});
 		update(
-			set(/** @type {HTMLElement} */ (list.children[index]), { class: kind, "aria-current": here ? "step" : null }),
+			row,
 			[target, kind, prize, wet, note],
 			!!wet && art("rain"),
 			tag("b", times(target / 100), !!wet && tag("small", ` +${(wet / 100).toFixed(2)}`)),
@@ -31,71 +44,82 @@ function drawSteps(/** @type {View} */ { game, round, odds: [next], steps }) {
 	});
 }
 
-/**
- * Attempt a step at each of these chances, until one slips.
- * @type {(next: Words, ladder: Ladder, chances: number[]) => {step: number, rain: number, slipped: boolean}}
- */
-const climb = (next, { targets, rain: { bound, tiers, tier_bounds } }, chances) => {
-	let rain = 0;
-	for (const [step, chance] of chances.entries()) {
-		if (next() >= chance * WORD) return { step, rain, slipped: true };
-		if (targets[step] + rain < Math.max(...targets) && next() < bound) {
-			const word = next();
-			rain += tiers[tier_bounds.findIndex((limit) => word < limit)];
-		}
-	}
-	return { step: chances.length, rain, slipped: false };
-};
+/** It never rains on the top step. */
+const canRain = (/** @type {Ladder} */ { rain, targets }) => rain.bound > 0 && targets.length > 1;
+const shareOfWords = (/** @type {number} */ words) => `${+((100 * words) / WORD).toPrecision(3)}%`;
+
+const rainRules = (/** @type {Ladder} */ ladder) => [
+	tag(
+		"p",
+		`After ${shareOfWords(ladder.rain.bound)} of steps, `,
+		tag("b", "Rain"),
+		" falls. It adds to that step and to every one above, up to the top prize.",
+	),
+	table(
+		["Rain adds", "Share of Rains"],
+		tiersOf(ladder).map(({ adds, width }) => [times(adds / 100), shareOfWords(width)]),
+	),
+];
 
 /** @type {GameScreen} */
 export default {
 	assets: new URL(".", import.meta.url),
 	goal: "Climb to raise your prize, and bank it before you slip.",
-	terms: {
+	terms: (game) => ({
 		"Next chance": "That the next step holds.",
 		Quote: "What you get if you bank now.",
-		Rain: "A rare bonus on every step from there on.",
-	},
+		...(canRain(ladderOf(game)) && { Rain: "A bonus on every step from there on." }),
+	}),
 	loss: "You slipped",
-	rtp: ({ settings }) => ["Exact RTP", Number(settings.rtp)],
-	rules: ({ settings }) => [
-		tag(
-			"p",
-			"Each step up raises your prize, and a slip loses it. Bank after any step. Now and then ",
-			tag("b", "Rain"),
-			" falls and adds to every step from there on, up to the top prize.",
-		),
-		tag("p", `Wherever you stop, the game returns ${percent(Number(settings.rtp))} in the long run, Rain included.`),
-	],
+	rtp: ({ settings }) => ["Exact RTP", share(settings.rtp)],
+	rules(game) {
+		const ladder = ladderOf(game);
+		const { targets } = ladder;
+		return [
+			tag(
+				"p",
+				`The ladder has ${plural(targets.length, "step")}. Each raises your prize, and a slip loses it. Bank after any step. At the top prize of ${times(Math.max(...targets) / 100)}, the round banks itself.`,
+			),
+			...(canRain(ladder) ? rainRules(ladder) : []),
+			tag(
+				"p",
+				`Wherever you stop, the game returns ${percent(share(game.settings.rtp))} in the long run${canRain(ladder) ? ", Rain included" : ""}.`,
+			),
+		];
+	},
 
 	draw(view) {
 		const { round, before, move } = view;
 		const [next] = round ? view.odds : view.steps;
 		const rain = before ? (round?.rain ?? 0) - (before.rain ?? 0) : 0;
+		const open = round?.status === "open";
 		drawSteps(view);
 		return {
 			field: list,
 			figures: { "Next chance": next ? percent(next.chance) : "–" },
 			buttons: [{ label: "Climb", kind: "move", run: move && (() => move()) }],
-			news: rain ? `Rain adds ${times(rain / 100)}!` : round?.step && round.status === "open" ? "It holds." : undefined,
+			news: rain > 0 ? `Rain adds ${times(rain / 100)}!` : round?.step && open ? "It holds." : undefined,
 			prompt: round?.step ? "Climb on, or bank." : "Climb the first step.",
-			tune: rain ? TUNES.bonus : undefined,
+			tune: rain > 0 && open ? TUNES.bonus : undefined,
 		};
 	},
 
 	way: () => ({ steps: "Climb until you are there, and bank" }),
+	retrace(round, game) {
+		const path = round.proof ? climb(round, game, words(round.proof)) : [];
+		return path.slice(0, -1);
+	},
 
-	verify({ step = 0, rain, status, outlook }, next, game, witness) {
-		if (!game?.ladder) return [[null, "the climb. The server no longer offers this game."]];
-		const claimed = { step, rain, slipped: status === "lost" };
-		const chances = range(step + +claimed.slipped).map((i) => witness?.chances[i] ?? outlook?.chances[i] ?? 0);
+	verify(round, next, game) {
+		const [ladder, [end]] = [ladderOf(game), climb(round, game, next).slice(-1)];
+		const lost = end.status === "lost";
 		return [
 			check(
-				same(climb(next, game.ladder, chances), claimed),
-				"The seeds give this climb and this Rain.",
+				end.step === round.step && end.rain === round.rain && lost === (round.status === "lost"),
+				"The seeds give this climb and this Rain, at the chances that its settings give.",
 				"The seeds give another climb.",
 			),
-			[null, `each step’s chance. It is the server’s figure, as given ${witness ? "before the step" : "now"}.`],
+			checkEnd(round, { lost, over: isTop(ladder, end), quote: quoteAt(ladder, round.stake, end) }),
 		];
 	},
 };

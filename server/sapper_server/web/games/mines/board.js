@@ -1,12 +1,13 @@
 // The board of the mines games, alone or at a table.
-import { art, el, fill, range, set, tag, update } from "../../lib/dom.js";
+import { art, el, fill, set, tag, update } from "../../lib/dom.js";
 import { cents, percent } from "../../lib/format.js";
+import { buttonGrid, gridButtons } from "../../lib/grid.js";
 import { notify } from "../../lib/notices.js";
 import { load, save } from "../../lib/storage.js";
 
 /** @typedef {{size: number, hints: boolean, isCertain?: (cell: number) => boolean}} Kind `hints` is until the player says otherwise. */
 
-const board = el("div.board", { role: "group", "aria-label": "Board", keydown: steer });
+const board = buttonGrid("div.board", "Board");
 const hints = /** @type {HTMLInputElement} */ (el("input", { type: "checkbox" }));
 const aside = tag("label.check", hints, "Show chance and prize on cells");
 const buttons = () => /** @type {HTMLElement[]} */ ([...board.children]);
@@ -14,29 +15,6 @@ const WHY = {
 	mine: ["Certain mine", "That cell is a mine on every board that is still possible."],
 	cap: ["Over the cap", "That cell would take the prize past the game’s cap."],
 };
-
-function steer(/** @type {Event} */ event) {
-	const all = buttons();
-	const side = all.length ** 0.5;
-	const from = all.indexOf(/** @type {HTMLElement} */ (event.target));
-	const column = from % side;
-	const step = {
-		ArrowLeft: column && -1,
-		ArrowRight: +(column < side - 1),
-		ArrowUp: -side,
-		ArrowDown: side,
-		Home: -column,
-		End: side - 1 - column,
-	}[/** @type {KeyboardEvent} */ (event).key];
-	if (step === undefined) return;
-	event.preventDefault();
-	all[from + step]?.focus();
-}
-
-/** The board is one tab stop: the cell that was last in focus. */
-function rove(/** @type {Event} */ event) {
-	for (const button of buttons()) button.tabIndex = button === event.target ? 0 : -1;
-}
 
 /** @type {(cell: number, view: View, kind: Kind) => {kind: string, label: string, face: (Node | string)[], why?: string}} */
 const look = (cell, { round: { revealed = [], eligible, mines, hit } = {}, odds }, { isCertain }) => {
@@ -64,9 +42,8 @@ export const drawBoard = (view, of) => {
 		save(`hints.${game.name}`, hints.checked);
 		drawBoard(view, of);
 	};
-	if (board.children.length !== of.size)
-		fill(board, ...range(of.size).map((cell) => el("button", { tabindex: cell ? -1 : 0, focus: rove })));
-	set(board, { "--side": side, class: `board${move ? "" : " idle"}${side > 6 ? " dense" : ""}` });
+	if (board.children.length !== of.size) fill(board, ...gridButtons(of.size));
+	set(board, { "--columns": side, class: `board${move ? "" : " idle"}${side > 6 ? " dense" : ""}` });
 	buttons().forEach((button, cell) => {
 		const { kind, label, face, why } = look(cell, view, of);
 		const pick = kind === "covered" && move;
@@ -92,6 +69,6 @@ export const drawBoard = (view, of) => {
 export const miniature = (label, faces) =>
 	el(
 		"div.board.mini",
-		{ "--side": faces.length ** 0.5, role: "img", "aria-label": label },
+		{ "--columns": faces.length ** 0.5, role: "img", "aria-label": label },
 		...faces.map((f) => tag("i", f)),
 	);

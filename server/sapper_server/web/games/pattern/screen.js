@@ -1,8 +1,9 @@
 // Pattern: mines that follow a rule.
 import { art, range, tag } from "../../lib/dom.js";
+import { share } from "../../lib/exact.js";
 import { count, percent, plural } from "../../lib/format.js";
 import { drawBoard, miniature } from "../mines/board.js";
-import { assets, checkBoard, routeOf } from "../mines/common.js";
+import { assets, checkBoard, retrace, routeOf } from "../mines/common.js";
 import { minesOf, support } from "./draw.js";
 
 function squares() {
@@ -31,13 +32,13 @@ const field = tag("div.primed", primer);
 export default {
 	assets,
 	goal: "Find gems to raise your prize, and bank it before you hit a mine.",
-	terms: {
+	terms: () => ({
 		"% on a cell": "Its chance of being safe. Under it is the prize if it is.",
 		"Boards possible": "The layouts of mines that fit what you have seen. The fewer, the higher the prize.",
 		Quote: "What you get if you bank now.",
-	},
+	}),
 	loss: "A mine",
-	rtp: ({ settings }) => ["Exact RTP", Number(settings.rtp)],
+	rtp: ({ settings }) => ["Exact RTP", share(settings.rtp)],
 	rules: ({ settings }) => [
 		tag(
 			"p",
@@ -47,7 +48,7 @@ export default {
 		squares(),
 		tag(
 			"p",
-			`So cells differ in risk, and each reveal rules boards out. The fewer boards still possible, the higher the prize, up to ${count(Number(settings.cap))}× the stake. Every way of playing returns ${percent(Number(settings.rtp))} in the long run: you choose only the risk.`,
+			`So cells differ in risk, and each reveal rules boards out. The fewer boards still possible, the higher the prize, up to ${count(share(settings.cap))}× the stake. Every way of playing returns ${percent(share(settings.rtp))} in the long run: you choose only the risk.`,
 		),
 	],
 	odds: () => [tag("p.soft", "These are for cells taken in reading order. Other orders give other prizes.")],
@@ -79,5 +80,6 @@ export default {
 		return { steps: `Reveal ${plural(route.length, "cell")} as shown, and bank`, picture };
 	},
 
+	retrace,
 	verify: (round, next) => checkBoard(round, minesOf(next, round.options)),
 };

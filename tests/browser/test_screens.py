@@ -1,0 +1,65 @@
+"""Towers, hilo and dice, on a phone and by keyboard. Amounts follow from their pages in the manual."""
+
+from playwright.async_api import expect
+
+from tests.browser.draws import drawing
+from tests.browser.line import Relay
+from tests.browser.tab import A_ROUND, HOLDS, PHONE, in_browser_loop, shown
+
+pytestmark = in_browser_loop
+
+
+async def fits(tab, *more):
+    assert await tab.out_of_view(*A_ROUND, "#stake", *more) == []
+    assert await tab.accessibility_faults("#stage", and_dark=True) == []
+
+
+async def test_each_is_played_verified_and_reviewed(visit):
+    relay = Relay()
+    tab = await visit("/#dice", relay=relay, frozen=True, **PHONE)
+    await tab.press("Over 50.00")
+    await tab.page.get_by_role("slider").press("End")
+    await tab.key("ArrowLeft")
+    await expect(tab.figure("Prize")).to_have_text("49.50")
+    await tab.rig(drawing(10_001, range(9801, 10_001)))
+    await tab.press("Roll")
+    await expect(tab.say).to_have_text("Rolling…")
+    await expect(tab.balance).to_have_text("999.00")
+    await tab.page.clock.resume()
+    await expect(tab.balance).to_have_text(shown("1 048.50495"))
+    await expect(tab.button("Under 2.00")).to_be_enabled()
+    await fits(tab, ".track input", ".sides button")
+
+    await tab.go("towers")
+    await tab.rig(drawing(3, 1, 2, 0, 1))
+    await tab.press("Start")
+    await tab.key("1", "ArrowRight", "Enter")
+    await expect(tab.button("Floor 3, door 2")).to_be_focused()
+    await expect(tab.button("Floor 2, door 3")).to_have_accessible_name("Floor 2, door 3: the trap")
+    await expect(tab.button("Bank")).to_have_text("Bank 2.205")
+    await fits(tab, ".faced button")
+    # A second press that comes before the answer opens nothing on the floor above.
+    relay.hold_at = "reveal"
+    for key in "31":
+        await tab.page.keyboard.press(key)
+    relay.release()
+    await expect(tab.button("Bank")).to_have_text("Bank 3.3075")
+    await tab.button("Floor 4, door 2").tap()
+    await expect(tab.say).to_have_text("A trap. You lost 1.00.")
+
+    # The seven of diamonds, then the jack of clubs.
+    await tab.go("hilo")
+    await tab.rig(drawing(52, 20, 39))
+    await tab.press("Start")
+    await expect(tab.page.locator(".guesses button")).to_have_text(["Higher 54% · 1.83", "Lower 38% · 2.57"])
+    await tab.key("h")
+    await expect(tab.say).to_have_text("The jack of clubs is higher. Guess again, or bank.")
+    await fits(tab, ".guesses button", ".face")
+    await tab.press("Bank 1.838571")
+
+    assert [await tab.verdict(row) for row in range(3)] == [HOLDS] * 3
+    await expect(tab.page.locator("#rounds li").last).to_contain_text("Dice · chance 2 · side over")
+    review = await tab.review(row=0)
+    await expect(review.say).to_have_text("The 7 of diamonds.")
+    await review.press("Step")
+    await expect(review.say).to_have_text("The jack of clubs is higher. You won 1.838571 (1.83×).")
