@@ -7,14 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sapper.clients import BlockingClient, Client
     from sapper.custom import BANK
     from sapper.custom.plan import Account
     from sapper.staking.figures import Bankroll
-    from sapper.toolkit import Returns, bankroll, odds, verify
+    from sapper.toolkit import Returns, Simulated, bankroll, odds, simulate, verify
     from sapper.verifier.saved import Verification
-    from sapper_bots.client.asynchronous import Client
-    from sapper_bots.client.blocking import BlockingClient
     from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable
+    from sapper_bots.referee.foul import Foul
     from sapper_bots.replies import Event
     from sapper_engine.errors import Refused, SapperError
     from sapper_engine.protocol.shapes import (
@@ -44,6 +44,7 @@ __all__ = [
     "Client",
     "ConnectionLost",
     "Event",
+    "Foul",
     "Game",
     "GameInfo",
     "Leader",
@@ -58,6 +59,7 @@ __all__ = [
     "Round",
     "SapperError",
     "Seat",
+    "Simulated",
     "Table",
     "TableInfo",
     "TimedOut",
@@ -66,6 +68,7 @@ __all__ = [
     "View",
     "bankroll",
     "odds",
+    "simulate",
     "verify",
 ]
 
@@ -73,9 +76,12 @@ __all__ = [
 _HOMES = {
     "BANK": "sapper.custom",
     "Account": "sapper.custom.plan",
-    **dict.fromkeys(("Bankroll", "Returns", "Verification", "bankroll", "odds", "verify"), "sapper.toolkit"),
-    "BlockingClient": "sapper_bots.client.blocking",
-    "Client": "sapper_bots.client.asynchronous",
+    **dict.fromkeys(
+        ("Bankroll", "Returns", "Simulated", "Verification", "bankroll", "odds", "simulate", "verify"),
+        "sapper.toolkit",
+    ),
+    **dict.fromkeys(("BlockingClient", "Client"), "sapper.clients"),
+    "Foul": "sapper_bots.referee.foul",
     "BadReply": "sapper_bots.errors",
     "ConnectionLost": "sapper_bots.errors",
     "Replaced": "sapper_bots.errors",

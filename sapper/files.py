@@ -1,8 +1,10 @@
-"""Reading text that people have typed, whichever editor saved it."""
+"""Reading text that people have typed, whichever editor saved it; and writing secrets."""
 
 import io
 import json
+import os
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,3 +32,15 @@ def read_text(path: Path, limit: int = 1 << 20) -> str:
             if text.tell() > limit:
                 raise SapperError(f"{path} is larger than {limit >> 20} MiB")
     return text.getvalue()
+
+
+def write_privately(path: Path, text: str) -> None:
+    """Whole or not at all, and readable by its owner alone."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        handle, draft = tempfile.mkstemp(dir=path.parent)
+        with os.fdopen(handle, "w", encoding="utf-8") as file:
+            file.write(text)
+        Path(draft).replace(path.resolve())
+    except OSError as error:
+        raise SapperError(f"can't keep the wallet's token in {path}: {error.strerror}") from None

@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from sapper_engine.errors import Refused, SapperError, quoted
 from sapper_engine.rules.contract import Options
@@ -84,3 +85,16 @@ def _values(variant: Variant, name: str, typed: int | str) -> list[int]:
         else:
             found.append(variant.read_option(name, part))
     return list(dict.fromkeys(found))
+
+
+def read_keywords(variant: Variant, given: dict[str, Any]) -> Options:
+    """A function's own keywords. A map in `options` is for an option that is named like another argument."""
+    return read_options(variant, {**given.pop("options", {}), **given})
+
+
+def check_micros(stake: int) -> int:
+    if type(stake) is not int:
+        raise SapperError(
+            f"a stake is a whole number of micros, such as 2 * sapper.COIN, not {quoted(stake)}"
+        )
+    return stake

@@ -55,11 +55,11 @@ class Row(NamedTuple):
         return None
 
 
-def load_policy(given: PolicyLike, rules: Rules) -> Policy:
+def load_policy(given: PolicyLike, rules: Rules, *, tabulated: bool = True) -> Policy:
     """What `--policy` names: `PICKER:STOP`, `best` or a file; or a program's own object."""
     given = os.fspath(given) if isinstance(given, os.PathLike) else given
     if not isinstance(given, str) or names_file(given):
-        return CustomPolicy(given, rules)
+        return CustomPolicy(given, rules, tabulated=tabulated)
     if given.strip().lower() != "best":
         return parse_policy(given, rules)
     try:

@@ -9,7 +9,7 @@ from sapper.custom.files import names_file
 from sapper.games import Games
 from sapper_bots.client.asynchronous import Client
 from sapper_engine.errors import SapperError
-from sapper_engine.games.catalogue import find
+from sapper_engine.games.catalogue import Catalogue, find
 from sapper_engine.protocol.shapes import GameInfo, TableInfo
 from sapper_engine.rules.variant import Variant
 
@@ -30,10 +30,13 @@ class ServedGames:
         return self._ours.names[-1]
 
     def variant(self, name: str) -> Variant:
-        offered, catalogue = find(self.offered, name), self._ours.catalogue
-        if not offered.source and (ours := find(catalogue.games, name)._source):
-            raise SapperError(f"the server plays Sapper's own {name}, not your file, {ours[:12]}…")
-        return catalogue.recorded(name, offered.settings, offered.source)
+        return served_variant(find(self.offered, name), self._ours.catalogue)
+
+
+def served_variant(offered: GameInfo, ours: Catalogue) -> Variant:
+    if not offered.source and (source := find(ours.games, offered.name)._source):
+        raise SapperError(f"the server plays Sapper's own {offered.name}, not your file, {source[:12]}…")
+    return ours.recorded(offered.name, offered.settings, offered.source)
 
 
 def serving(game: str | None) -> tuple[str, ...]:

@@ -9,8 +9,9 @@ import msgspec
 
 from sapper.custom.plan import load_plan
 from sapper.games import GameLike, find_game
-from sapper.options import read_options
+from sapper.options import check_micros, read_keywords
 from sapper.report.formats import plain
+from sapper.report.returns import judged
 from sapper.rows import PolicyLike, Row, load_policy
 from sapper.staking.figures import Bankroll, follow
 from sapper.verifier.saved import Verification, verify_round
@@ -48,6 +49,31 @@ class Returns:
         )
 
 
+@dataclass(frozen=True)
+class Simulated:
+    """What a policy returned. `interval` is the 95% one, and `payouts` has how often each came, in micros."""
+
+    game: str
+    options: Options
+    stake: int
+    policy: str
+    rounds: int
+    rtp: float
+    interval: tuple[float, float]
+    win_chance: float
+    # In stakes.
+    largest_win: float
+    payouts: Mapping[int, int]
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.policy} on {self.game} {plain(self.options)}".strip() + f", {self.rounds:,} rounds\n"
+            f"  rtp          {self.rtp:.2%} ({self.interval[0]:.2%} to {self.interval[1]:.2%})\n"
+            f"  win_chance   {self.win_chance:.3%}\n"
+            f"  largest_win  {self.largest_win:g}×"
+        )
+
+
 def odds(
     policy: PolicyLike,
     game: GameLike = "pattern",
@@ -69,6 +95,40 @@ def odds(
         raise TooLarge(f"{error}: {advice}") from None
     figures = {name: getattr(exact, name) for name in ("rtp", "win_chance", "largest_win", "deviation")}
     return Returns(**row.label(), **figures, distribution=exact.chances)
+
+
+def simulate(
+    policy: PolicyLike,
+    game: GameLike = "pattern",
+    stake: int = COIN,
+    *,
+    rounds: int = 100_000,
+    seed: str | int = "sapper",
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Simulated:
+    """What a policy returns over so many rounds. A seed gives the same rounds here as in an audit."""
+    # These need an extra, and take seconds to import.
+    from sapper.audit import lineup, run
+
+    if type(rounds) is not int or rounds < 1:
+        raise SapperError(f"rounds is a whole number above 0, not {quoted(rounds)}")
+    row = choose_row(policy, game, stake, settings, options)
+    players = lineup.Lineup([row])
+    (results,) = run.Run(players, str(seed), [rounds]).pooled.results
+    found, payouts = (
+        judged(row, players.exacts[0], results, alpha=0.001),
+        dict(sorted(results.payouts.items())),
+    )
+    return Simulated(
+        **row.label(),
+        rounds=results.rounds,
+        rtp=found["measured_rtp"],
+        interval=tuple(found["interval"]),
+        win_chance=1 - payouts.get(0, 0) / results.rounds,
+        largest_win=max(payouts) / stake,
+        payouts=payouts,
+    )
 
 
 def bankroll(
@@ -111,12 +171,6 @@ def choose_row(
     settings: Mapping[str, Any] | None,
     options: dict[str, Any],
 ) -> Row:
-    if type(stake) is not int:
-        raise SapperError(
-            f"a stake is a whole number of micros, such as 2 * sapper.COIN, not {quoted(stake)}"
-        )
     variant = Variant(find_game(game), settings)
-    # For a game whose option is named like one of our own arguments.
-    options = {**options.pop("options", {}), **options}
-    rules = variant.rules(read_options(variant, options), stake)
+    rules = variant.rules(read_keywords(variant, options), check_micros(stake))
     return Row(rules, load_policy(policy, rules))

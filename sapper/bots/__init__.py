@@ -8,19 +8,23 @@ from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import urlsplit
 
+from sapper.bots.log import round_log
 from sapper.bots.request import BotsRequest
+from sapper.bots.staked import StakedRun
+from sapper.bots.wallet_file import WalletFile
 from sapper.games import load_variant
 from sapper.interrupts import interrupts
 from sapper.local import LocalServer, local_url
 from sapper.report import Document
+from sapper.rows import Row
 from sapper.served import find_table, serving
 from sapper_bots.client.asynchronous import Client
-from sapper_bots.client.core import socket_url
+from sapper_bots.client.core import server_name
 from sapper_bots.client.session import server_info
+from sapper_bots.runner.job import Job
 from sapper_bots.runner.processes import Orders, run_job
-from sapper_bots.runner.scoreboard import RunOutcome
+from sapper_bots.runner.scoreboard import OnReceipt, Receipt, RunOutcome
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.games.catalogue import SHIPPED, find
 
@@ -40,34 +44,48 @@ def measure(request: BotsRequest, evidence_folder: Path | None) -> Document:
         server = asyncio.run(server_info(url))
         make_job = partial(request.job, url, server)
         job = make_job()
+        if request.wallet:
+            job = _with_wallets(job, WalletFile(request.wallet, url))
+        listeners: list[OnReceipt] = []
+        first = Row(*job.rows[0])
+        if staked := StakedRun(first, request.staked_run(first)) if request.is_staked else None:
+            job = replace(job, next_round=staked.next_round, rounds=1)
+            listeners.append(staked.note)
+        if request.log:
+            listeners.append(
+                stack.enter_context(round_log(request.log, [policy.name for _, policy in job.rows]))
+            )
         # SciPy takes a second to import, which neither a mistake nor the other processes should pay.
         from sapper.bots.findings import exact_distributions, findings
         from sapper.bots.goal import Goal
         from sapper.bots.live import live_table
 
         goal = Goal(job, exact_distributions(job), request.margin())
-        stop, show = stack.enter_context(interrupts()), stack.enter_context(live_table(goal))
+        stop, show = stack.enter_context(interrupts()), stack.enter_context(live_table(goal, staked))
 
         def oversee(outcome: RunOutcome) -> Orders:
             show(outcome)
             return Orders(stop.is_set(), [row for row in range(len(job.rows)) if goal.is_met(outcome, row)])
 
-        outcome = run_job(goal.job, make_job, request.process_count(), oversee)
+        def tell(receipt: Receipt) -> None:
+            for listener in listeners:
+                listener(receipt)
+
+        outcome = run_job(goal.job, make_job, request.process_count(), oversee, tell if listeners else None)
     if not (outcome.foul or outcome.verified or outcome.faults):
         raise outcome.error or SapperError("the run ended before any round did")
     evidence = outcome.foul.save(evidence_folder or Path()) if outcome.foul else None
     about = {
-        "server": _without_login(url) if request.url is not None or request.table else None,
+        "server": server_name(url) if request.url is not None or request.is_social else None,
         "server_version": server.version,
         "version": version("sapper"),
         "time": began,
     }
-    return findings(goal, outcome, evidence, about)
+    return findings(goal, outcome, evidence, about, staked)
 
 
-def _without_login(url: str) -> str:
-    parts = urlsplit(socket_url(url))
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+def _with_wallets(job: Job, file: WalletFile) -> Job:
+    return replace(job, tokens=file.tokens, keep_tokens=file.keep)
 
 
 async def _fitted_to_table(request: BotsRequest, url: str, name: str) -> BotsRequest:
@@ -82,8 +100,7 @@ async def _fitted_to_table(request: BotsRequest, url: str, name: str) -> BotsReq
 
 
 def _own_server(request: BotsRequest, stack: ExitStack) -> str:
-    if request.table is not None:
-        # Nobody else would be at a throwaway server's table.
+    if request.is_social:
         return local_url(request.config)
     # A mistake in the flags shouldn't have to wait for a server.
     request.rows(load_variant(request.game, request.config))

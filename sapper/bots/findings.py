@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sapper.bots.goal import Goal
+from sapper.bots.staked import StakedRun
 from sapper.report import (
     NAME_COLUMNS,
     Block,
@@ -51,7 +52,9 @@ def exact_distributions(job: Job) -> list[Distribution | None]:
     return [None if job.at_tables else Row(*row).exact() for row in job.rows]
 
 
-def findings(goal: Goal, outcome: RunOutcome, evidence: Path | None, about: Fields) -> Document:
+def findings(
+    goal: Goal, outcome: RunOutcome, evidence: Path | None, about: Fields, staked: StakedRun | None = None
+) -> Document:
     job, exacts = goal.job, goal.exacts
     alpha = FALSE_ALARMS / len(job.rows)
     played = [Row(*row) for row in job.rows]
@@ -59,12 +62,12 @@ def findings(goal: Goal, outcome: RunOutcome, evidence: Path | None, about: Fiel
     rows = [
         row.label()
         | exact_fields(exact)
-        | judged(row, exact, tally, alpha)
+        | ({} if staked else judged(row, exact, tally, alpha))
         | _with_faults(row, tally, dropped)
         for row, exact, tally, dropped in zip(played, exacts, outcome.tallies, outcome.dropped, strict=True)
     ]
     for place, fields in enumerate(rows):
-        fields |= goal.floors(outcome, place)
+        fields |= goal.floors(outcome, place) | (staked.fields() if staked else {})
     reasons = []
     for row in rows:
         for reason in _broken_limits(job, row):
@@ -96,14 +99,14 @@ def findings(goal: Goal, outcome: RunOutcome, evidence: Path | None, about: Fiel
     if unusual:
         usual = plain({key: defaults.get(key) for key in unusual})
         reasons.insert(0, f"This server has changed the game: it plays {plain(unusual)}, not {usual}.")
-    payouts = payouts_table(played, exacts, outcome.tallies)
+    payouts = [] if staked else [payouts_table(played, exacts, outcome.tallies)]
     return Document(
         title=f"Bots: {rules.name}, at a stake of {format_coins(rules.stake)}",
         data=data,
         sections=[
-            _returns(goal, rows),
+            staked.section(rows[0]) if staked else _returns(goal, rows),
             Section(
-                "The run", [_facts(job, outcome, evidence, about), *_faults(job, rows), *reasons, payouts]
+                "The run", [_facts(job, outcome, evidence, about), *_faults(job, rows), *reasons, *payouts]
             ),
         ],
     )

@@ -7,11 +7,13 @@ from rich.console import Console, Group
 from rich.live import Live
 
 from sapper.bots.goal import Goal
+from sapper.bots.staked import StakedRun
 from sapper.report import NAME_COLUMNS, Column, Table, count, percent
 from sapper.report.terminal import drawn
 from sapper.rows import Row
 from sapper_bots.runner.scoreboard import RunOutcome
 from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.money import format_coins
 
 _COLUMNS = (
     *NAME_COLUMNS,
@@ -19,11 +21,12 @@ _COLUMNS = (
     Column("exact_rtp", "exact", percent(2)),
     Column("rtp_floor", "floor", percent(2)),
     Column("measured_rtp", "measured", percent(2)),
+    Column("balance", "balance", format_coins),
 )
 
 
 @contextmanager
-def live_table(goal: Goal) -> Iterator[Callable[[RunOutcome], None]]:
+def live_table(goal: Goal, staked: StakedRun | None) -> Iterator[Callable[[RunOutcome], None]]:
     """On stderr, if that is a terminal. The report takes its place."""
     console = Console(stderr=True, highlight=False)
     known: list[Fields] = [
@@ -38,6 +41,8 @@ def live_table(goal: Goal) -> Iterator[Callable[[RunOutcome], None]]:
             | {"rounds": tally.rounds, "measured_rtp": tally.paid / (tally.rounds * row["stake"] or 1)}
             for place, (row, tally) in enumerate(zip(known, outcome.tallies, strict=True))
         ]
+        if staked:
+            rows[0] |= staked.fields()
         slowed = ", held back by the server's limits" if outcome.throttled else ""
         status = f"\n{outcome.verified:,} rounds verified{slowed}. Ctrl-C stops and reports."
         live.update(Group(drawn(Table("rows", _COLUMNS, rows), console), status), refresh=True)

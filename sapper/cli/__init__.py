@@ -24,7 +24,7 @@ EXAMPLES = {
     "play": ("", "--game classic --cells 36 --mines 4 --stake 2.50"),
     "bots": (
         "--within 1 --seconds 120",
-        "--game classic --mines 5 --policy safest:2x",
+        "--policy safest:2x --plan martingale --stop-win 20 --log rounds.jsonl",
         "--url 127.0.0.1:8765 --min-rtp 95%",
     ),
     "odds": (

@@ -1,5 +1,6 @@
 """`sapper bots`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -39,6 +40,16 @@ MinRtp = Annotated[
 ]
 Seats = Annotated[int | None, typer.Option(metavar="N", help="Play at tables, with this many bots at each.")]
 Table = Annotated[str | None, typer.Option(metavar="NAME", help="Join this table, until Ctrl-C or --rounds.")]
+Plan = Annotated[
+    str | None, typer.Option("--plan", metavar="PLAN", help=f"Play one run under a plan: {flags.PLANS}")
+]
+Wallet = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Keep the bots' wallets here, from run to run.")
+]
+Name = Annotated[str | None, typer.Option(metavar="TEXT", help="Put the bot on the leaderboard.")]
+Log = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Add every round to this .jsonl or .csv file.")
+]
 
 
 def bots(
@@ -61,6 +72,12 @@ def bots(
     min_rtp: MinRtp = None,
     seats: Seats = None,
     table: Table = None,
+    plan: Plan = None,
+    stop_win: flags.StopWin = None,
+    stop_loss: flags.StopLoss = None,
+    wallet: Wallet = None,
+    name: Name = None,
+    log: Log = None,
     out: flags.Out = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -89,6 +106,12 @@ def bots(
             min_rtp=0 if min_rtp is None else flags.parse_share("--min-rtp", min_rtp),
             seats=seats,
             table=table,
+            plan=plan,
+            stop_win=flags.parse_amount("--stop-win", stop_win),
+            stop_loss=flags.parse_amount("--stop-loss", stop_loss),
+            wallet=wallet,
+            name=name,
+            log=log,
         )
         prepare(out)
         with quiet():

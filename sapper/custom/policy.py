@@ -24,7 +24,7 @@ class CustomPolicy:
     what is played is what was solved. A copy or a pickle of any other class starts with a fresh memory.
     """
 
-    def __init__(self, given: object, rules: Rules) -> None:
+    def __init__(self, given: object, rules: Rules, *, tabulated: bool = True) -> None:
         self.given = given
         self._code = code = UserCode(given, "policy", "move", "view")
         self.name = code.name
@@ -32,7 +32,7 @@ class CustomPolicy:
         self._answers: dict[Hashable, tuple[int, ...]] = {}
         self._instance: Any = code.instance(code.load())
         # Why the policy is not taken to be stateless.
-        self.doubt = self._tabulate(rules)
+        self.doubt = self._tabulate(rules) if tabulated else "is asked move by move"
 
     @property
     def stateless(self) -> bool:

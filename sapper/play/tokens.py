@@ -1,14 +1,11 @@
 """The wallets' tokens, remembered for each server in a file that only its owner can read."""
 
 import hashlib
-import os
-import tempfile
 from pathlib import Path
 
 from platformdirs import user_config_path
 
-from sapper.files import read_text
-from sapper_engine.errors import SapperError
+from sapper.files import read_text, write_privately
 
 # One address may lead to different stores on different days, so a new wallet doesn't erase the last.
 _KEPT = 8
@@ -21,16 +18,8 @@ def remembered(url: str) -> list[str]:
 
 
 def remember(url: str, token: str) -> None:
-    path = _path(url)
     tokens = list(dict.fromkeys([token, *remembered(url)]))[:_KEPT]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, draft = tempfile.mkstemp(dir=path.parent)
-        with os.fdopen(handle, "w", encoding="utf-8") as file:
-            file.write("\n".join(tokens) + "\n")
-        Path(draft).replace(path)
-    except OSError as error:
-        raise SapperError(f"can't remember the wallet in {path.parent}: {error.strerror}") from None
+    write_privately(_path(url), "\n".join(tokens) + "\n")
 
 
 def _path(url: str) -> Path:

@@ -55,13 +55,13 @@ def csv_text(table: Table) -> str:
             fields[f"{column.key}_low"] = [value and value[0] for value in values]
             fields[f"{column.key}_high"] = [value and value[1] for value in values]
         else:
-            fields[column.key] = [_csv_cell(value) for value in values]
+            fields[column.key] = [csv_cell(value) for value in values]
     text = io.StringIO()
     csv.writer(text).writerows([list(fields), *zip(*fields.values(), strict=True)])
     return text.getvalue()
 
 
-def _csv_cell(value: object) -> object:
+def csv_cell(value: object) -> object:
     if not isinstance(value, str | dict):
         return value
     # A spreadsheet would run text that begins like a formula.

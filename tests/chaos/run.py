@@ -95,7 +95,8 @@ class Crowd:
         outcomes = await asyncio.gather(*self._playing)
         return [f"bots: {problem}" for each in outcomes for problem in (each.foul, each.error) if problem]
 
-    def _keep(self, wallet, ended):
+    def _keep(self, receipt):
+        wallet, ended, *_ = receipt
         self._heard.add(wallet)
         self.receipts[ended["id"]] = (ended["stake"], ended["status"], ended["payout"])
 

@@ -23,7 +23,7 @@ def blocks(page, language):
 )
 async def test_a_page_runs_as_written(page, server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     programs = blocks(page, "python")
     transcripts = [block for block in blocks(page, "console") if block.startswith("$ sapper ")]
     assert programs or transcripts

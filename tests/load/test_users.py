@@ -16,10 +16,10 @@ from tests.games.loading import KINDS, flag, variant
 USUAL = GameFlags(None, {}, "1", ())
 
 
-async def play(server, scenario, game, rounds, stake="1"):
+async def play(server, scenario, game, rounds, stake="1", policy="first:2"):
     """The results, and the operations that were reported."""
     games, reported = ServedGames((await server_info(server.url)).games, None), []
-    rows = rows_of(SCENARIOS[scenario], games, GameFlags(games.load(game), {}, stake, ["first:2"]))
+    rows = rows_of(SCENARIOS[scenario], games, GameFlags(games.load(game), {}, stake, [policy]))
     results = Results({scenario: [Tally()]})
     user = LoadUser(scenario, server.url, rows, 0.001, lambda *report: reported.append(report), results)
     for _ in range(rounds):
@@ -46,8 +46,12 @@ async def test_a_visit_that_vanishes_forfeits_a_round_that_is_not_counted(server
 
 @pytest.mark.parametrize("scenario", ["mix", "tables"])
 async def test_users_who_run_out_of_coins_move_to_new_wallets(server, scenario):
-    results, _ = await play(server, scenario, "pattern", rounds=40, stake="1000")
-    assert results.wallets > (4 if scenario == "tables" else 1)
+    # A first round that is lost empties the wallet. Those who win it may never run out, so others follow.
+    for _ in range(40):
+        results, _ = await play(server, scenario, "pattern", rounds=2, stake="1000", policy="first:6")
+        if results.wallets > (4 if scenario == "tables" else 1):
+            return
+    pytest.fail("nobody moved to a new wallet")
 
 
 async def test_a_user_who_is_hurried_reports_no_time_below_zero(server):

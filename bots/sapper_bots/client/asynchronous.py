@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Self
 
 from sapper_bots.client.session import ClientSession
@@ -9,6 +10,8 @@ from sapper_bots.referee.referee import fresh_seed
 from sapper_bots.replies import Event, typed
 from sapper_engine.protocol.shapes import GameInfo, Leader, Odds, Round, Table, TableInfo
 from sapper_engine.rules.contract import Fields
+
+_PAGE = 100
 
 
 class Client(ClientSession):
@@ -72,6 +75,14 @@ class Client(ClientSession):
     async def history(self, limit: int | None = None, before: str | None = None) -> list[Round]:
         """Ended rounds, newest first. `before` is a round's id."""
         return typed((await self.request("history", limit=limit, before=before)).get("rounds"), list[Round])
+
+    async def whole_history(self) -> AsyncIterator[Round]:
+        """Every ended round that the server keeps, newest first."""
+        before = None
+        while page := await self._patiently(partial(self.history, _PAGE, before)):
+            for ended in page:
+                yield ended
+            before = page[-1].id
 
     async def leaderboard(self, period: str | None = None, limit: int | None = None) -> list[Leader]:
         """The named players with the most profit, for the `day` or for `all` time."""

@@ -6,15 +6,16 @@ import ssl
 import threading
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
 from sapper_bots.client.asynchronous import Client
-from sapper_bots.client.session import LOCAL_URL
+from sapper_bots.client.session import LOCAL_URL, ClientSession
 from sapper_bots.replies import Event
-from sapper_engine.protocol.shapes import Player
+from sapper_engine.protocol.shapes import Player, Round
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+_Client = TypeVar("_Client", bound=ClientSession)
 
 _starting = threading.Lock()
 
@@ -42,18 +43,20 @@ def block_on(work: Coroutine[Any, Any, _Result]) -> _Result:
         future.cancel()
 
 
-def _blocking(
-    method: Callable[Concatenate[Client, _Arguments], Coroutine[Any, Any, _Result]],
+def without_await(
+    method: Callable[Concatenate[_Client, _Arguments], Coroutine[Any, Any, _Result]],
 ) -> Callable[Concatenate["BlockingClient", _Arguments], _Result]:
     @functools.wraps(method)
     def call(self: "BlockingClient", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        return block_on(method(self._client, *args, **kwargs))
+        return block_on(method(cast(_Client, self._client), *args, **kwargs))
 
     return call
 
 
 class BlockingClient:
     """`Client` for scripts and notebooks: the same methods, without `await`."""
+
+    _client_class = Client
 
     def __init__(
         self,
@@ -65,7 +68,9 @@ class BlockingClient:
         patience: float = 30,
         tls: ssl.SSLContext | None = None,
     ) -> None:
-        self._client = Client(url, token=token, name=name, timeout=timeout, patience=patience, tls=tls)
+        self._client = self._client_class(
+            url, token=token, name=name, timeout=timeout, patience=patience, tls=tls
+        )
 
     def __enter__(self) -> Self:
         self.connect()
@@ -90,30 +95,39 @@ class BlockingClient:
     def commitment(self) -> str:
         return self._client.commitment
 
-    connect = _blocking(Client.connect)
-    close = _blocking(Client.close)
-    request = _blocking(Client.request)
-    batch = _blocking(Client.batch)
-    games = _blocking(Client.games)
-    start = _blocking(Client.start)
-    reveal = _blocking(Client.reveal)
-    move = _blocking(Client.move)
-    bank = _blocking(Client.bank)
-    odds = _blocking(Client.odds)
-    fetch_balance = _blocking(Client.fetch_balance)
-    refill = _blocking(Client.refill)
-    history = _blocking(Client.history)
-    leaderboard = _blocking(Client.leaderboard)
-    feed = _blocking(Client.feed)
-    guide = _blocking(Client.guide)
-    tables = _blocking(Client.tables)
-    sit = _blocking(Client.sit)
-    watch = _blocking(Client.watch)
-    enter = _blocking(Client.enter)
-    pick = _blocking(Client.pick)
-    decide = _blocking(Client.decide)
-    stand = _blocking(Client.stand)
-    next_event = _blocking(Client.next_event)
+    connect = without_await(Client.connect)
+    close = without_await(Client.close)
+    request = without_await(Client.request)
+    batch = without_await(Client.batch)
+    games = without_await(Client.games)
+    start = without_await(Client.start)
+    reveal = without_await(Client.reveal)
+    move = without_await(Client.move)
+    bank = without_await(Client.bank)
+    odds = without_await(Client.odds)
+    fetch_balance = without_await(Client.fetch_balance)
+    refill = without_await(Client.refill)
+    history = without_await(Client.history)
+    leaderboard = without_await(Client.leaderboard)
+    feed = without_await(Client.feed)
+    guide = without_await(Client.guide)
+    tables = without_await(Client.tables)
+    sit = without_await(Client.sit)
+    watch = without_await(Client.watch)
+    enter = without_await(Client.enter)
+    pick = without_await(Client.pick)
+    decide = without_await(Client.decide)
+    stand = without_await(Client.stand)
+    next_event = without_await(Client.next_event)
+
+    def whole_history(self) -> Iterator[Round]:
+        """Every ended round that the server keeps, newest first."""
+        rounds = self._client.whole_history()
+
+        async def following() -> Round | None:
+            return await anext(rounds, None)
+
+        return iter(lambda: block_on(following()), None)
 
     def events(self) -> Iterator[Event]:
         """Every event, as it comes."""

@@ -67,6 +67,17 @@ def socket_url(typed: str) -> str:
     return url
 
 
+def server_name(typed: str) -> str:
+    """One spelling for the ways in which a server's address is typed, without any login."""
+    parts = urlsplit(socket_url(typed))
+    host = (
+        parts.netloc.rpartition("@")[2]
+        .lower()
+        .replace("localhost:", "127.0.0.1:", parts.hostname == "localhost")
+    )
+    return f"{parts.scheme}://{host}{parts.path}"
+
+
 class ClientCore:
     """`heard` is given each reply and event as it arrives. Once there is a `failure`, the shell hangs up."""
 

@@ -5,8 +5,8 @@ import random
 import ssl
 import time
 from collections import deque
-from collections.abc import Awaitable, Sequence
-from typing import ClassVar, NamedTuple
+from collections.abc import Awaitable, Callable, Sequence
+from typing import ClassVar, NamedTuple, TypeVar
 
 from sapper_bots.client.connection import ClientConnection
 from sapper_bots.client.core import ClientCore, socket_url
@@ -17,6 +17,8 @@ from sapper_engine.protocol import DEFAULT_PORT
 from sapper_engine.protocol.replies import HelloReply
 from sapper_engine.protocol.shapes import GameInfo, Player
 from sapper_engine.rules.contract import Fields
+
+_Result = TypeVar("_Result")
 
 LOCAL_URL = f"ws://127.0.0.1:{DEFAULT_PORT}/ws"
 # Past this many unread events, the oldest are dropped.
@@ -105,6 +107,17 @@ class ClientSession:
             if not self._events:
                 self._news.clear()
                 await self._news.wait()
+
+    async def _patiently(self, ask: Callable[[], Awaitable[_Result]]) -> _Result:
+        """Ask again for as long as a rate limit says to wait, within the timeout."""
+        deadline = time.monotonic() + self._timeout
+        while True:
+            try:
+                return await ask()
+            except Refused as refusal:
+                if refusal.retry_after is None or not time.monotonic() + refusal.retry_after < deadline:
+                    raise
+                await asyncio.sleep(max(refusal.retry_after, _FIRST_DELAY))
 
     async def _live_connection(self) -> ClientConnection:
         async with self._connecting:

@@ -29,10 +29,11 @@ class Bot:
         self._scoreboard, self._job = scoreboard, scoreboard.job
         urls, first = self._job.urls, place % len(self._job.urls)
         patience = self._job.patience if self._job.allow_faults else 0
-        self.client = BotClient([*urls[first:], *urls[:first]], self._job.timeout, patience)
+        name = f"{self._job.name} {place + 1}" if place and self._job.name else self._job.name
+        self.client = BotClient([*urls[first:], *urls[:first]], self._job.timeout, patience, name)
+        self.client.is_lasting = self._job.keep_tokens is not None
         self.client.on_throttle = scoreboard.throttle
         self._frame_size = MAX_BATCH
-        self._planners: dict[int, Planner] = {}
 
     async def get_ready(self, stake: int) -> bool:
         """Be connected and able to pay, unless the run ends first."""
@@ -56,11 +57,10 @@ class Bot:
                     break
         return False
 
-    async def play(self, turn: Turn, shared: Planner) -> None:
-        client, scoreboard, row, rules = self.client, self._scoreboard, turn.row, shared.rules
+    async def play(self, turn: Turn, planner: Planner) -> None:
+        client, scoreboard, row, rules = self.client, self._scoreboard, turn.row, planner.rules
         if not (client.is_ready(rules.stake) or await self.get_ready(rules.stake)):
             return
-        planner = self._planners.get(row) or self._planners.setdefault(row, shared.for_one_bot())
         rounds = min(turn.rounds, client.counted // rules.stake)
         scoreboard.schedule.give_back(row, turn.rounds - rounds)
         if rounds > 1:
@@ -97,7 +97,7 @@ class Bot:
         scoreboard, client, (played, fault) = self._scoreboard, self.client, ruling
         if played:
             client.settled(played, referee.shown)
-            scoreboard.receipt(client.player.id, referee, fault)
+            scoreboard.receipt(client, row, referee, fault)
         if fault not in (None, "unstarted", "skipped") and not self._job.allow_faults:
             raise referee.foul(f"a round was {fault} against the bot's will")
         scoreboard.book(row, played, fault, incident)

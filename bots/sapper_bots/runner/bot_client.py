@@ -30,9 +30,11 @@ def check_stake(stake: int) -> None:
 
 
 class BotClient(Client):
-    def __init__(self, urls: Sequence[str], timeout: float, patience: float = 0) -> None:
+    def __init__(
+        self, urls: Sequence[str], timeout: float, patience: float = 0, name: str | None = None
+    ) -> None:
         """Without `patience`, it puts up with no fault."""
-        super().__init__(urls, timeout=timeout, patience=patience)
+        super().__init__(urls, name=name, timeout=timeout, patience=patience)
         self._last_rounds: deque[Fields] = deque(maxlen=_KEPT_ROUNDS)
         # How often the connection was lost since a round last went well.
         self.cuts = 0
@@ -40,6 +42,8 @@ class BotClient(Client):
         self.counted = 0
         # How many seeds of a chain are still to be played.
         self.links = 0
+        # Whether it must keep its wallet, and not change to a new one when that runs low.
+        self.is_lasting = False
         self.on_throttle: Callable[[], None] = lambda: None
 
     @property
@@ -58,6 +62,20 @@ class BotClient(Client):
         self._last_rounds.clear()
         await self.connect(self._patience)
         self._expect("in a new wallet", OPENING_BALANCE)
+
+    async def resume(self, token: str) -> None:
+        """Take up a wallet of an earlier run."""
+        self.token = token
+        try:
+            await self.connect(self._patience)
+        except Refused as refusal:
+            self.token = None
+            if refusal.code != "unknown_token":
+                raise
+            raise SapperError(
+                "the server has no wallet for a token in --wallet: remove its line to open a new one"
+            ) from None
+        self.counted = self.balance
 
     def is_ready(self, stake: int) -> bool:
         return self.is_connected and self.balance == self.counted >= stake
@@ -78,6 +96,11 @@ class BotClient(Client):
         self._expect("between rounds", self.counted)
         while self.counted < stake:
             check_stake(stake)
+            if self.is_lasting and self.counted >= REFILL_BELOW:
+                held, limit = format_coins(self.counted), format_coins(REFILL_BELOW)
+                raise SapperError(
+                    f"the wallet's {held} coins can't pay the stake, and a refill takes under {limit}"
+                )
             await (self._refill() if self.counted < REFILL_BELOW else self.open_wallet())
 
     def settled(self, played: Round, shown: Fields) -> None:

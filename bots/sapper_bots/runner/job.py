@@ -1,8 +1,9 @@
 """What the bots are asked to do."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from sapper_bots.client.planner import Planner
 from sapper_engine.maths.policy import Policy
 from sapper_engine.rules.rules import Rules
 
@@ -29,6 +30,12 @@ class Job:
     # How long a reply may take, and how long a bot tries to get its wallet back after a fault.
     timeout: float = 30
     patience: float = 90
+    # The bots' name, and the wallets that the first of them take up. All their tokens go to `keep_tokens`.
+    name: str | None = None
+    tokens: Sequence[str] = ()
+    keep_tokens: Callable[[list[str]], None] | None = None
+    # For one bot that chooses its stakes: from its balance to its next round, if there is one.
+    next_round: Callable[[int], Planner | None] | None = None
     # Play at tables of this many bots, or at the one table that is named.
     seats: int | None = None
     table: str | None = None

@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.run import Run
-from sapper_bots.runner.scoreboard import RunOutcome
+from sapper_bots.runner.scoreboard import OnReceipt, RunOutcome
 from sapper_engine.errors import SapperError
 
 _REPORT_SECONDS = 0.1
@@ -28,11 +28,20 @@ class Orders(NamedTuple):
 Overseer = Callable[[RunOutcome], Orders]
 
 
-def run_job(job: Job, make_job: Callable[[], Job], processes: int, oversee: Overseer) -> RunOutcome:
-    """A job's rows can't be pickled, so other processes get them from `make_job`, which can."""
-    processes = 1 if job.table else min(processes, job.connections // (job.seats or 1), job.rounds)
-    if processes <= 1:
-        return _run_here(job, oversee)
+def run_job(
+    job: Job,
+    make_job: Callable[[], Job],
+    processes: int,
+    oversee: Overseer,
+    on_receipt: OnReceipt | None = None,
+) -> RunOutcome:
+    """A job's rows can't be pickled, so other processes get them from `make_job`, which can.
+
+    What calls back, or seats its bots at one table, stays in this process.
+    """
+    processes = min(processes, job.connections // (job.seats or 1), job.rounds)
+    if processes <= 1 or job.table or job.name or job.keep_tokens or job.next_round or on_receipt:
+        return _run_here(job, oversee, on_receipt)
     latest = {
         _launch(job, make_job, place, processes): RunOutcome.empty(len(job.rows))
         for place in range(processes)
@@ -58,9 +67,9 @@ def run_job(job: Job, make_job: Callable[[], Job], processes: int, oversee: Over
     return total
 
 
-def _run_here(job: Job, oversee: Overseer) -> RunOutcome:
+def _run_here(job: Job, oversee: Overseer, on_receipt: OnReceipt | None = None) -> RunOutcome:
     async def watched() -> RunOutcome:
-        playing = asyncio.create_task((run := Run(job)).play())
+        playing = asyncio.create_task((run := Run(job, on_receipt)).play())
         while not playing.done():
             await asyncio.wait([playing], timeout=_REPORT_SECONDS)
             orders = oversee(run.outcome)

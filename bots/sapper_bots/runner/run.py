@@ -13,6 +13,7 @@ from sapper_bots.client.tasks import together
 from sapper_bots.runner.bot import Bot
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.party import Party, seating
+from sapper_bots.runner.schedule import Turn
 from sapper_bots.runner.scoreboard import OnReceipt, RunOutcome, Scoreboard
 from sapper_engine.errors import Refused, SapperError
 
@@ -58,9 +59,13 @@ class Run:
         self._wind_down()
 
     async def _play_all(self) -> None:
+        job = self._job
         try:
             async with asyncio.timeout(None) as self._grace:
-                await self._guarded(self._play_seated() if self._job.at_tables else self._play_alone())
+                if job.next_round:
+                    await self._guarded(self._play_staked(job.next_round))
+                else:
+                    await self._guarded(self._play_seated() if job.at_tables else self._play_alone())
         except TimeoutError:
             # They may be the very rounds that would have won.
             self._scoreboard.fail(SapperError("the run ended with rounds that the server had not finished"))
@@ -70,7 +75,8 @@ class Run:
     async def _play_alone(self) -> None:
         job, schedule = self._job, self._scoreboard.schedule
         bots = await self._let_in(min(job.connections, job.rounds * len(job.rows)), needed=1)
-        planners = [Planner(rules, policy) for rules, policy in job.rows]
+        shared = [Planner(rules, policy) for rules, policy in job.rows]
+        planners = {bot: [each.for_one_bot() for each in shared] for bot in bots}
         # Half play only move by move, so that nothing in their wallets or connections marks them as bots.
         quick: asyncio.Queue[Bot] = asyncio.Queue()
         stepwise: asyncio.Queue[Bot] = quick if job.stepwise or len(bots) == 1 else asyncio.Queue()
@@ -82,11 +88,18 @@ class Run:
                 bot = await (idle := stepwise if turn.is_stepwise else quick).get()
                 try:
                     if not schedule.is_stopped:
-                        await bot.play(turn, planners[turn.row])
+                        await bot.play(turn, planners[bot][turn.row])
                 finally:
                     idle.put_nowait(bot)
 
         await together(self._guarded(deal()) for _ in bots)
+
+    async def _play_staked(self, next_round: Callable[[int], Planner | None]) -> None:
+        for bot in await self._let_in(1, needed=1):
+            # A wallet that an earlier run has emptied is refilled now, and never again.
+            await bot.get_ready(self._job.rows[0][0].stake)
+            while (planner := next_round(bot.client.counted)) and not self._scoreboard.schedule.is_stopped:
+                await bot.play(Turn(0, 1, self._job.stepwise), planner)
 
     async def _play_seated(self) -> None:
         tables = seating(self._job)
@@ -100,17 +113,22 @@ class Run:
 
         async def enter(bot: Bot) -> None:
             try:
-                await (bot.get_ready(0) if bot in patient else bot.client.open_wallet())
+                if bot in tokens:
+                    await bot.client.resume(tokens[bot])
+                else:
+                    await (bot.get_ready(0) if bot in patient else bot.client.open_wallet())
             except Refused as refusal:
                 if bot in patient or refusal.code != "rate_limited":
                     raise
                 self._scoreboard.throttle()
 
         self._bots = [Bot(self._scoreboard, place) for place in range(count)]
-        patient = set(self._bots[:needed])
+        patient, tokens = set(self._bots[:needed]), dict(zip(self._bots, self._job.tokens, strict=False))
         await enter(self._bots[0])
         await self._few_at_a_time(enter, self._bots[1:])
         admitted = [bot for bot in self._bots if bot.client.token]
+        if self._job.keep_tokens:
+            self._job.keep_tokens([bot.client.token or "" for bot in admitted])
         self._scoreboard.bots = len(admitted)
         self._began = time.monotonic()
         if self._job.seconds is not None:

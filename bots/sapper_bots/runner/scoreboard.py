@@ -5,9 +5,11 @@ import random
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sapper_bots.referee.foul import Foul
 from sapper_bots.referee.referee import Referee
+from sapper_bots.runner.bot_client import BotClient
 from sapper_bots.runner.faults import Dropped, Incident
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.schedule import Schedule
@@ -18,8 +20,18 @@ from sapper_engine.rules.draw import luck
 from sapper_engine.rules.round import Round
 
 _LUCK = luck(random.Random())
-# Called with a wallet's id and an ended round, as the server told it.
-OnReceipt = Callable[[str, Fields], None]
+
+
+class Receipt(NamedTuple):
+    """An ended round as the server told it, which the referee has passed, and the balance after it."""
+
+    wallet: str
+    round: Fields
+    balance: int
+    row: int | None
+
+
+OnReceipt = Callable[[Receipt], None]
 
 
 @dataclass
@@ -97,12 +109,12 @@ class Scoreboard:
         self._incident.hit(bot)
         return self._incident
 
-    def receipt(self, wallet: str, referee: Referee, fault: str | None) -> None:
+    def receipt(self, client: BotClient, row: int | None, referee: Referee, fault: str | None) -> None:
         """The referee has passed a round."""
         self.outcome.verified += 1
         self.outcome.unproved += not (fault or referee.is_proved)
         if self._on_receipt:
-            self._on_receipt(wallet, referee.shown)
+            self._on_receipt(Receipt(client.player.id, referee.shown, client.counted, row))
 
     def book(
         self, row: int | None, played: Round | None, fault: str | None, incident: Incident | None

@@ -36,7 +36,7 @@ class Ending(IntEnum):
     ROUNDS = 3
 
 
-_GOING = -1
+GOING = -1
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,10 @@ class Run:
 
     def endings(self, balances: Integers, stakes: Integers, played: int) -> NDArray[np.int8]:
         """After a round, and given the next stakes. The last that is set wins."""
-        endings = np.full(len(balances), _GOING, np.int8)
+        endings = np.full(len(balances), GOING, np.int8)
         endings[balances < stakes] = Ending.RUIN
         if played == self.rounds:
-            endings[endings == _GOING] = Ending.ROUNDS
+            endings[endings == GOING] = Ending.ROUNDS
         if self.stop_loss is not None:
             endings[balances <= self.bankroll - self.stop_loss] = Ending.STOP_LOSS
         if self.stop_win is not None:
@@ -129,7 +129,7 @@ def solve(run: Run, payouts_at: PayoutsAt) -> Ends:
         levels, balances, chances = _merged(*map(np.concatenate, zip(*following, strict=True)))
         stakes = run.stakes(levels, balances)
         endings = run.endings(balances, stakes, played)
-        going = endings == _GOING
+        going = endings == GOING
         ended.append((balances[~going], endings[~going], chances[~going]))
         levels, balances, stakes, chances = (each[going] for each in (levels, balances, stakes, chances))
         if not going.any():
@@ -165,7 +165,7 @@ def simulate(run: Run, payouts_at: PayoutsAt, runs: int, luck: np.random.Generat
         levels = run.plan.after(levels, stakes, paid)
         stakes = run.stakes(levels, balances)
         own_endings = run.endings(balances, stakes, played)
-        if len(over := np.flatnonzero(own_endings != _GOING)):
+        if len(over := np.flatnonzero(own_endings != GOING)):
             for whole, own in (
                 (final, balances),
                 (endings, own_endings),
@@ -173,7 +173,7 @@ def simulate(run: Run, payouts_at: PayoutsAt, runs: int, luck: np.random.Generat
                 (drawdowns, own_drawdowns),
             ):
                 whole[numbers[over]] = own[over]
-            going = own_endings == _GOING
+            going = own_endings == GOING
             numbers, levels, balances, stakes, peaks, own_staked, own_drawdowns = (
                 each[going] for each in (numbers, levels, balances, stakes, peaks, own_staked, own_drawdowns)
             )

@@ -5,7 +5,7 @@ They read any release of the server: an unknown field is ignored, and an absent 
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, json
 
 from sapper_engine.rules.contract import Fields, Options
 
@@ -89,10 +89,26 @@ class Round(Struct, frozen=True, repr_omit_defaults=True):
     source: Annotated[str | None, Meta(description="The SHA-256 of the game's file.")] = None
     totals: Annotated[tuple[int, ...], Meta(description="What each draw was made below.")] = ()
     names: Annotated[tuple[str | int, ...], Meta(description="Its moves, where `games` has others.")] = ()
+    ended_at: Annotated[int | None, Meta(description="In `history`: Unix time, in milliseconds.")] = None
 
     @property
     def is_open(self) -> bool:
         return self.status == "open"
+
+    def to_dict(self) -> Fields:
+        """Every field as plain JSON values, in a form that `sapper verify` reads."""
+        return json.decode(json.encode(self), type=Fields)
+
+    def __eq__(self, other: object) -> bool:
+        """A round in `history` is the round that was played, though only there does it have `ended_at`."""
+        return isinstance(other, Round) and all(
+            getattr(self, name) == getattr(other, name)
+            for name in self.__struct_fields__
+            if name != "ended_at"
+        )
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
 
 class Odds(Struct, frozen=True):

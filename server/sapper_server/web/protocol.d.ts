@@ -137,6 +137,7 @@ declare namespace Protocol {
 		source?: string;
 		totals?: Array<number>;
 		names?: Array<string | number>;
+		ended_at?: number;
 		status: "open";
 		quote: number;
 		can_bank: boolean;
@@ -164,6 +165,7 @@ declare namespace Protocol {
 		source?: string;
 		totals?: Array<number>;
 		names?: Array<string | number>;
+		ended_at?: number;
 		status: "banked" | "forfeited" | "lost" | "voided" | "withdrawn";
 		payout: number;
 		settings: Record<string, unknown>;
@@ -197,10 +199,10 @@ declare namespace Protocol {
 		source?: string;
 		totals?: Array<number>;
 		names?: Array<string | number>;
+		ended_at: number;
 		status: "banked" | "forfeited" | "lost" | "voided" | "withdrawn";
 		payout: number;
 		settings: Record<string, unknown>;
-		ended_at: number;
 		outlook?: Outlook;
 		published?: Record<string, unknown>;
 	}

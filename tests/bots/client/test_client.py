@@ -29,6 +29,7 @@ async def test_a_round_from_start_to_history(server):
         assert hashlib.sha256(round.proof.server_seed.encode()).hexdigest() == commitment != client.commitment
         assert client.balance == await client.fetch_balance() == 998 * COIN + round.payout
         assert await client.history() == [round]
+        assert [kept != round for kept in await client.history() if kept.ended_at] == [False]
 
 
 @pytest.mark.parametrize("game", ["pattern", "classic", "ladder", "cascade"])

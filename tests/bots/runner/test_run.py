@@ -53,7 +53,7 @@ async def test_a_policy_with_a_memory_is_scored_and_keeps_one_for_each_bot(serve
     (tmp_path / "bot.py").write_text(FORGETFUL)
     wallets = {}
     played = job(server.url, str(tmp_path / "bot.py"), rounds=200, connections=3)
-    outcome = await Run(played, lambda wallet, round: wallets.setdefault(wallet, []).append(round)).play()
+    outcome = await Run(played, lambda each: wallets.setdefault(each.wallet, []).append(each.round)).play()
     (row,) = report(played, clean(outcome))["rows"]
     assert (row["exact_rtp"], row["expected_rtp"]) == (None, pytest.approx(0.96, abs=1e-5))
     assert outcome.tallies[0].score.rounds == 200
@@ -66,7 +66,7 @@ async def test_a_policy_with_a_memory_is_scored_and_keeps_one_for_each_bot(serve
 async def test_a_bot_without_coins_refills_or_opens_a_wallet(server, stake, renewed):
     wallets = Counter()
     outcome = await run(
-        server.url, "first:end", stake=stake, on_receipt=lambda wallet, _: wallets.update([wallet])
+        server.url, "first:end", stake=stake, on_receipt=lambda receipt: wallets.update([receipt.wallet])
     )
     assert clean(outcome).tallies[0].rounds == wallets.total() == 50
     assert (len(wallets) > 1) == renewed
@@ -80,7 +80,11 @@ async def test_cut_rounds_are_checked_from_history_and_each_gives_one_receipt(me
             raise HangUp
 
     url = await meddler(now_and_then, now_and_then)
-    more = {"game": "ladder", "allow_faults": True, "on_receipt": lambda _, round: receipts.append(round)}
+    more = {
+        "game": "ladder",
+        "allow_faults": True,
+        "on_receipt": lambda receipt: receipts.append(receipt.round),
+    }
     outcome = clean(await run(url, "first:2x", "first:2", rounds=40, **more))
     assert [tally.rounds for tally in outcome.tallies] == [40, 40]
     assert {"forfeited", "unstarted"} <= outcome.faults.keys()
