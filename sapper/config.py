@@ -113,7 +113,7 @@ def _apply_environment(config: Tables) -> None:
         section, _, rest = key.partition("_")
         if section == "limits":
             config["limits"][rest] = text
-        elif key in ("origins", "proxies"):
+        elif key in ("origins", "frame_ancestors", "proxies"):
             config["server"][key] = text.replace(",", " ").split()
         elif key in Settings.__struct_fields__:
             # An empty variable takes back what the file says.

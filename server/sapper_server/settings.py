@@ -34,6 +34,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = DEFAULT_PORT
     workers: Annotated[int, Meta(ge=1, le=256)] = 1
     origins: tuple[str, ...] = ()
+    frame_ancestors: tuple[str, ...] = ()
     proxies: tuple[str, ...] = ()
     tls_cert: str | None = None
     tls_key: str | None = None

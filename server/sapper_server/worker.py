@@ -30,6 +30,7 @@ from sapper_server.tables.lobby import Lobby
 from sapper_server.tasks import persistently, within
 from sapper_server.transport.admission import Admission
 from sapper_server.transport.connection import Connection, Gateway
+from sapper_server.transport.greeting import Greeting, Reception
 from sapper_server.transport.pages import Pages
 
 
@@ -59,10 +60,10 @@ class Worker:
             settings, store, self.ownership, self.offer, results, self._guides, self._lobby, new_seed
         )
         self.connections: set[Connection] = set()
-        pages = Pages(self.health, self.monitor, self.offer)
-        self.gateway = Gateway(
-            settings.limits, Admission(settings), pages, services, figures, store.tasks, self.connections
-        )
+        admission = Admission(settings)
+        self.gateway = Gateway(settings.limits, admission, services, figures, store.tasks, self.connections)
+        pages = Pages(self.health, self.monitor, self.offer, store.tasks, admission.frame_ancestors)
+        self.reception = Reception(self.gateway, pages)
         self._stopping = False
 
     def health(self) -> Health:
@@ -90,6 +91,8 @@ class Worker:
         """Bank or void the open rounds, and say goodbye, all within the deadline."""
         self._stopping = True
         self.host.wind_up()
+        for greeting in list(self.reception.greetings):
+            greeting.close()
         for connection in list(self.connections):
             connection.close(CloseCode.SHUTDOWN, "the server is shutting down")
         try:
@@ -105,7 +108,8 @@ class Worker:
             self.store.tasks.every(self.heartbeat.interval, work)
 
     async def _check_clocks(self) -> None:
-        for count, connection in enumerate(list(self.connections), 1):
+        everyone: list[Greeting | Connection] = [*self.reception.greetings, *self.connections]
+        for count, connection in enumerate(everyone, 1):
             connection.check_clocks()
             if count % 500 == 0:
                 await asyncio.sleep(0)
@@ -136,7 +140,7 @@ async def running(
         worker = Worker(settings, games, store, shared or [SharedValue()], new_seed)
         await worker.start()
         listener = await asyncio.get_running_loop().create_server(
-            lambda: Connection(worker.gateway),
+            lambda: Greeting(worker.reception),
             sock=listening,
             backlog=socket.SOMAXCONN,
             ssl=tls,

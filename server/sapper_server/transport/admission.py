@@ -8,12 +8,15 @@ from urllib.parse import urlsplit
 
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.protocol import MAX_BATCH
+from sapper_server.monitoring import log
 from sapper_server.sessions.rate import Bucket
 from sapper_server.settings import Settings
 
 _REMEMBERED_ADDRESSES = 50_000
 # As browsers send it for a site. Their other origin, `null`, is one that any site can take.
-_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/*?#\s]+")
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+")
+# Some load balancers forward `203.0.113.5:50001` or `[2001:db8::1]:50001`.
+_WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([^:]+):\d+")
 
 _Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -23,12 +26,9 @@ class Admission:
 
     def __init__(self, settings: Settings) -> None:
         self._limits = settings.limits
-        self._origins = {origin.lower().rstrip("/") for origin in settings.origins}
-        for origin in self._origins:
-            if not _ORIGIN.fullmatch(origin):
-                raise SapperError(
-                    f"origins takes a scheme and a host, such as https://games.example, not {quoted(origin)}"
-                )
+        self._origins = _read_origins("origins", settings.origins)
+        # The sites that may show our pages in a frame.
+        self.frame_ancestors = _read_origins("frame_ancestors", settings.frame_ancestors)
         self._local_only = settings.host == "localhost" or _is_loopback(_parse(settings.host))
         try:
             self._proxies = [ipaddress.ip_network(proxy, strict=False) for proxy in settings.proxies]
@@ -43,9 +43,9 @@ class Admission:
         if self._is_proxy(address) and forwarded is None:
             return None
         # Each proxy appends the address that it saw; anything before our own proxies' is the client's word.
-        hops = [hop.strip() for header in forwarded or () for hop in header.split(",")]
+        hops = [hop.strip() for header in forwarded or () for hop in header.split(",") if hop.strip()]
         while hops and self._is_proxy(address):
-            address = _parse(hops.pop())
+            address = _read_hop(hops.pop())
         if address is None:
             return "unknown"
         if address.is_loopback and self._limits.exempt_loopback:
@@ -65,6 +65,9 @@ class Admission:
             self._connections[address] -= 1
             if not self._connections[address]:
                 del self._connections[address]
+
+    def has_room_to_spare(self, address: str | None) -> bool:
+        return address is None or self._connections[address] <= self._limits.connections_per_address / 2
 
     def request_bucket(self, address: str | None) -> Bucket | None:
         rate = self._limits.requests_per_second
@@ -97,6 +100,24 @@ class Admission:
 
     def _is_proxy(self, address: _Address | None) -> bool:
         return address is not None and any(address in network for network in self._proxies)
+
+
+def _read_origins(setting: str, typed: Sequence[str]) -> list[str]:
+    origins = [origin.lower().rstrip("/") for origin in typed]
+    for origin in origins:
+        if not _ORIGIN.fullmatch(origin):
+            raise SapperError(
+                f"{setting} takes a scheme and a host, such as https://games.example, not {quoted(origin)}"
+            )
+    return origins
+
+
+def _read_hop(entry: str) -> _Address | None:
+    with_port = _WITH_PORT.fullmatch(entry)
+    address = _parse(with_port[1] or with_port[2] if with_port else entry)
+    if address is None:
+        log.seldom("X-Forwarded-For has no address: all such clients share one limit", entry=quoted(entry))
+    return address
 
 
 def _parse(text: str) -> _Address | None:

@@ -1,16 +1,13 @@
-"""The transport: it frames, bounds and closes. What the frames mean is the session's business."""
+"""A WebSocket: it frames, bounds and closes. What the frames mean is the session's business."""
 
 import asyncio
-import sys
 import time
 from collections import deque
 from dataclasses import dataclass
 from functools import partial
-from http import HTTPStatus
 from typing import cast
 
 from websockets.frames import Frame, Opcode
-from websockets.http11 import Request, Response
 from websockets.protocol import State
 from websockets.server import ServerProtocol
 
@@ -24,12 +21,10 @@ from sapper_server.settings import Limits
 from sapper_server.tasks import Tasks, run_eagerly
 from sapper_server.transport.admission import Admission
 from sapper_server.transport.frames import framed, least_bytes, read_lone
-from sapper_server.transport.pages import Pages, plain
 
 # A client's turn of the loop ends after this long, and it is parsed this much at a time.
 _TURN_SECONDS = 0.002
 _SLICE_BYTES = 4096
-_HEADER_BYTES = 32 * 1024
 _CLOSE_SECONDS = 2
 _OPEN, _TEXT, _BINARY, _CONTINUATION = State.OPEN, Opcode.TEXT, Opcode.BINARY, Opcode.CONT
 
@@ -40,7 +35,6 @@ class Gateway:
 
     limits: Limits
     admission: Admission
-    pages: Pages
     services: Services
     figures: Figures
     tasks: Tasks
@@ -54,34 +48,35 @@ class Connection(asyncio.Protocol):
         "_websocket", "closing", "encoding", "is_behind", "is_gone", "session",
     )  # fmt: skip
 
-    def __init__(self, gateway: Gateway) -> None:
+    def __init__(
+        self, gateway: Gateway, transport: asyncio.Transport, websocket: ServerProtocol, address: str | None
+    ) -> None:
+        """It takes over from a greeting, which has admitted the `address`."""
         self._gateway = gateway
-        self._websocket = ServerProtocol(max_size=gateway.limits.frame_bytes)
-        self.session: Session | None = None
-        self.is_behind = self._busy = self._paused = self._pinged = self._lost = False
+        self._transport = transport
+        self._websocket = websocket
+        self._address = address
+        self.is_behind = self._busy = self._paused = self._pinged = self._lost = self.is_gone = False
         self.closing: tuple[CloseCode, str] | None = None
-        self.is_gone = True
         self.encoding = MESSAGEPACK
-        self._address: str | None = None
         self._unparsed = bytearray()
         self._frames: deque[tuple[bytes, Encoding]] = deque()
         self._fragments: tuple[bytearray, Encoding] | None = None
-        self._allowance = _HEADER_BYTES
+        self._allowance = 2 * _SLICE_BYTES
         # Bytes that websockets was given and has not made into frames. At 0, it stands between two frames.
         self._in_parser = 0
         self._opened_at = self._heard_at = self._requested_at = time.monotonic()
+        admission = gateway.admission
+        self.session: Session | None = Session(
+            gateway.services,
+            self,
+            admission.request_bucket(address),
+            partial(admission.allow_new_wallet, address),
+        )
+        gateway.connections.add(self)
+        gateway.figures.connections += 1
 
     # What asyncio tells us
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
-        address = self._gateway.admission.address(self._peer())
-        self._gateway.connections.add(self)
-        if len(self._gateway.connections) > self._gateway.limits.connections + 100:
-            # Past even the spare room in which a full server says so, and answers /healthz.
-            self._transport.abort()
-        else:
-            self._admit(address)
 
     def data_received(self, data: bytes) -> None:
         self._heard_at = time.monotonic()
@@ -125,10 +120,7 @@ class Connection(asyncio.Protocol):
     def check_clocks(self) -> None:
         """Called now and then, in place of a timer for each limit."""
         limits, session, now = self._gateway.limits, self.session, time.monotonic()
-        if self._websocket.state is not _OPEN:
-            if now - self._opened_at > limits.hello_seconds and not self.closing:
-                self._transport.abort()
-        elif self._busy or session is None:
+        if self._busy or session is None:
             self._heard_at = now
         elif session.cashier is None and now - self._opened_at > limits.hello_seconds:
             self.close(CloseCode.LIMIT, "no hello in time")
@@ -198,8 +190,6 @@ class Connection(asyncio.Protocol):
                 self._flush()
             if not self._lost:
                 asyncio.get_running_loop().call_later(_CLOSE_SECONDS, self._transport.abort)
-        elif self._websocket.state is State.CONNECTING:
-            self._transport.close()
         if self._lost:
             # The parser holds itself in a cycle, which would keep its buffers until a full collection.
             self._websocket.parser.close()
@@ -209,11 +199,9 @@ class Connection(asyncio.Protocol):
     def _parse(self, data: bytes) -> None:
         websocket = self._websocket
         if self.session is None or self.closing:
-            # Only a greeting or a goodbye is wanted now. Neither is long, and more than that is dropped.
+            # Only a goodbye is wanted now. It is short, and more than that is dropped.
             self._allowance -= len(data)
             if self._allowance < 0:
-                if websocket.state is State.CONNECTING:
-                    self._transport.abort()
                 return
         elif (lone := read_lone(data, self._gateway.limits.frame_bytes)) and not (
             self._in_parser or self._fragments or self.is_gone
@@ -221,18 +209,13 @@ class Connection(asyncio.Protocol):
             self._frames.append((lone[0], JSON if lone[1] else MESSAGEPACK))
             return
         websocket.receive_data(data)
-        events = websocket.events_received()
+        events = cast(list[Frame], websocket.events_received())
         if websocket.state is _OPEN:
-            self._in_parser += len(data) - sum(least_bytes(len(cast(Frame, e).data)) for e in events)
+            self._in_parser += len(data) - sum(least_bytes(len(event.data)) for event in events)
         for event in events:
-            if type(event) is not Frame:
-                if self._allowance + len(data) != _HEADER_BYTES or data.find(b"\r\n\r\n") != len(data) - 4:
-                    # Part of a frame may have come with the request, so the count can't be trusted.
-                    self._in_parser = sys.maxsize
-                self._greet(cast(Request, event))
-            elif self.session is None or self.closing:
+            if self.session is None or self.closing:
                 continue
-            elif event.opcode is _BINARY or event.opcode is _TEXT:
+            if event.opcode is _BINARY or event.opcode is _TEXT:
                 encoding = JSON if event.opcode is _TEXT else MESSAGEPACK
                 if event.fin:
                     self._frames.append((bytes(event.data), encoding))
@@ -266,62 +249,3 @@ class Connection(asyncio.Protocol):
             transport.close()
         if self.is_behind and transport.get_write_buffer_size() > self._gateway.limits.unsent_bytes:
             transport.abort()
-
-    # The HTTP request with which it all begins
-
-    def _peer(self) -> str:
-        return str((self._transport.get_extra_info("peername") or ("",))[0])
-
-    def _admit(self, address: str | None) -> bool:
-        admission = self._gateway.admission
-        admission.leave(self._address)
-        admitted = admission.enter(address)
-        self._address = address if admitted else None
-        if not admitted:
-            self._respond(plain(HTTPStatus.TOO_MANY_REQUESTS, "Too many connections from your address."))
-        return admitted
-
-    def _greet(self, request: Request) -> None:
-        gateway, admission, path = self._gateway, self._gateway.admission, request.path.partition("?")[0]
-        address = admission.address(self._peer(), request.headers.get_all("X-Forwarded-For"))
-        if self._lost or self.closing or not self._admit(address):
-            return
-        if request.method in ("GET", "HEAD") and path != "/ws":
-            gateway.tasks.spawn(self._serve_page(path, request.method))
-        else:
-            self._respond(self._refuse_socket(request) or self._websocket.accept(request))
-        if self._websocket.state is _OPEN:
-            allow_new_wallet = partial(admission.allow_new_wallet, address)
-            self.session = Session(
-                gateway.services, self, admission.request_bucket(address), allow_new_wallet
-            )
-            self._allowance = 2 * _SLICE_BYTES
-            gateway.figures.connections += 1
-        # The parser would keep the headers for as long as the connection lasts.
-        request.headers.clear()
-
-    def _refuse_socket(self, request: Request) -> Response | None:
-        gateway = self._gateway
-        origin, host = (", ".join(request.headers.get_all(name)) or None for name in ("Origin", "Host"))
-        if request.method != "GET":
-            return plain(
-                HTTPStatus.METHOD_NOT_ALLOWED, "Pages take GET or HEAD, and the WebSocket takes GET."
-            )
-        if fault := gateway.admission.origin_fault(origin, host):
-            # A browser hides this answer from its page, so only the log can tell the operator.
-            log.seldom("origin refused", detail=fault)
-            return plain(HTTPStatus.FORBIDDEN, fault)
-        if len(gateway.services.ownership.owners) >= gateway.limits.connections:
-            return plain(HTTPStatus.SERVICE_UNAVAILABLE, "The server has all the connections that it takes.")
-        return None
-
-    async def _serve_page(self, path: str, method: str) -> None:
-        response = await self._gateway.pages.get(path)
-        if method == "HEAD":
-            response.body = b""
-        self._respond(response)
-
-    def _respond(self, response: Response) -> None:
-        if self._websocket.state is State.CONNECTING and not self._websocket.eof_sent:
-            self._websocket.send_response(response)
-            self._flush()

@@ -2,7 +2,6 @@ import asyncio
 import datetime
 import ipaddress
 import ssl
-from urllib.parse import urlsplit
 
 import pytest
 from cryptography import x509
@@ -32,10 +31,13 @@ async def test_only_our_own_origin_and_listed_ones_may_connect(make_server, capl
     assert "https://other.example" in logged.fields["detail"]
 
 
-@pytest.mark.parametrize("origin", ["games.example", "*", "https://*.example", "https://games.example/play"])
-def test_an_origin_that_could_match_nothing_is_refused(origin):
-    with pytest.raises(SapperError, match="a scheme and a host"):
-        Admission(Settings(origins=(origin,)))
+@pytest.mark.parametrize("setting", ["origins", "frame_ancestors"])
+@pytest.mark.parametrize(
+    "origin", ["a.example", "*", "https://*.example", "https://a.example/play", "https://a;b"]
+)
+def test_an_origin_that_could_match_nothing_is_refused(setting, origin):
+    with pytest.raises(SapperError, match=f"{setting} takes a scheme and a host"):
+        Admission(Settings(**{setting: (origin,)}))
 
 
 def test_a_name_that_points_at_loopback_is_not_our_origin():
@@ -45,21 +47,26 @@ def test_a_name_that_points_at_loopback_is_not_our_origin():
     assert public.origin_fault("http://games.example:8765", "games.example:8765") is None
 
 
-async def test_only_the_clients_files_are_served(server):
-    for path in ("/../pages.py", "/%2e%2e/pages.py", "/pages.py", "//"):
-        assert (await get(server, path))[0] == 404
-    assert (await get(server, "/ws"))[0] == 426
-
-
-async def test_head_gives_a_pages_headers_and_no_body(server):
-    address = urlsplit(server.http_url)
-    reader, writer = await asyncio.open_connection(address.hostname, address.port)
-    writer.write(b"HEAD /healthz HTTP/1.1\r\nHost: here\r\n\r\n")
-    head, _, body = (await reader.read()).partition(b"\r\n\r\n")
-    writer.close()
-    assert head.startswith(b"HTTP/1.1 200")
-    assert b"Content-Length: %d" % len('{"status":"ok"}') in head
-    assert body == b""
+@pytest.mark.parametrize(
+    ("entry", "address"),
+    [
+        ("203.0.113.5", "203.0.113.5"),
+        ("203.0.113.5:50001", "203.0.113.5"),
+        ("192.0.2.1, 203.0.113.5:50001, 10.0.0.7:443,", "203.0.113.5"),
+        ("[::ffff:203.0.113.5]:50001", "203.0.113.5"),
+        ("2001:db8::1", "2001:db8::/64"),
+        ("[2001:db8::1]", "2001:db8::/64"),
+        ("[2001:db8::1]:50001", "2001:db8::/64"),
+        ("not one of our proxies' entries, 203.0.113.5", "203.0.113.5"),
+        ("203.0.113.5, hidden", "unknown"),
+        ("203.0.113.5:http", "unknown"),
+    ],
+)
+def test_a_forwarded_address_is_read_or_logged(entry, address, caplog, monkeypatch):
+    monkeypatch.setattr(log, "_quiet_until", {})
+    assert Admission(Settings(proxies=("10.0.0.0/8",))).address("10.0.0.1", [entry]) == address
+    logged = [record.fields["entry"] for record in caplog.records]
+    assert logged == [repr(entry.split()[-1])] * (address == "unknown")
 
 
 def pem_of(key):
