@@ -117,6 +117,17 @@ async def play_at_a_table(host, other, text):
     await b.event("table_closed")
 
 
+async def lose_an_idle_seat(server):
+    me, *others, newcomer = [await player(server) for _ in range(9)]
+    for one in (*others, me):
+        await one.ask("sit", table="u")
+    for _ in range(2):
+        await me.ask("enter", stake=COIN)
+        await me.event("round")
+    await newcomer.ask("sit", table="u")
+    await others[0].event("table_closed")
+
+
 async def meet_faults(make_server, db, token):
     server = await make_server()
     me = await player(server, token)
@@ -139,6 +150,7 @@ async def test_real_traffic_is_what_the_document_says(make_server, db, tmp_path,
     server = await make_server(games=games)
     me = await play_alone(server, games, text)
     await play_at_a_table(await make_server(seeds=rigged(TWO_SEEDS)), server, text)
+    await lose_an_idle_seat(await make_server(turn_seconds=0.05))
     await meet_faults(make_server, db, me.token)
 
     operations, done = DOCUMENT["operations"], set()

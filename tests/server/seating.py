@@ -6,9 +6,9 @@ from tests.server.wire import COIN, player
 TWO_SEEDS = f"{sha256('')}|{sha256('')}"
 
 
-async def table_of(*servers):
+async def table_of(*servers, hello=None):
     """One player on each server, in a round that has begun. The first server hosts the table."""
-    players = [await player(server, name=f"P{number}") for number, server in enumerate(servers)]
+    players = [await player(server, name=f"P{number}", hello=hello) for number, server in enumerate(servers)]
     for one in players:
         await one.ask("sit", table="{t}")
     for one in players:

@@ -79,9 +79,10 @@ async def dial(server, text=False, **options):
     return Wire(await connect(server.url, proxy=None, ping_interval=None, close_timeout=1, **options), text)
 
 
-async def player(server, token=None, name=None, text=False, **options):
+async def player(server, token=None, name=None, text=False, hello=None, **options):
     wire = await dial(server, text, **options)
-    wire.hello = await wire.ask("hello", **{k: v for k, v in (("token", token), ("name", name)) if v})
+    fields = {k: v for k, v in (("token", token), ("name", name)) if v}
+    wire.hello = await wire.ask("hello", **fields, **hello or {})
     wire.token, wire.id = wire.hello["token"], wire.hello["player"]["id"]
     return wire
 

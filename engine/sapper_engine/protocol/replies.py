@@ -1,7 +1,7 @@
 """What the server says: one reply to each request, and events. A field that is `UNSET` is absent."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self
 
 from msgspec import UNSET, Struct, UnsetType
 
@@ -35,13 +35,17 @@ class Refusal(Reply, kw_only=True):
 
 
 class HelloReply(Reply):
-    """The wallet. `token` is its only key, and `commitment` is to the next round's server seed."""
+    """The wallet. `token` is its only key, and `commitment` is to the next round's server seed.
+
+    `connection` names this connection, for the `replace` of a later `hello`.
+    """
 
     protocol: int
     player: shapes.Player
     token: str
     balance: Micros
     commitment: Commitment
+    connection: str = ""
 
 
 class GamesReply(Reply):
@@ -78,9 +82,13 @@ class BalanceReply(Reply):
 
 
 class HistoryReply(Reply):
-    """Ended rounds, newest first. A page may be short, to fit its frame."""
+    """Ended rounds, newest first. A page may be short, to fit its frame.
+
+    `dropped` counts the oldest rounds, which are no longer kept, but for any that were refunded.
+    """
 
     rounds: Sequence[PastRound]
+    dropped: int
 
 
 class GuideReply(Reply):
@@ -91,9 +99,10 @@ class GuideReply(Reply):
 
 
 class LeaderboardReply(Reply):
-    """Named wallets, best first."""
+    """Named wallets, best first, and your own if it is ranked."""
 
     leaders: Sequence[shapes.Leader]
+    you: shapes.RankedLeader | UnsetType = UNSET
 
 
 class TablesReply(Reply):
@@ -124,9 +133,10 @@ class RoundEvent(Struct, tag_field="event", tag="round"):
 
 
 class TableClosedEvent(Struct, tag_field="event", tag="table_closed"):
-    """After a fault or a shutdown, you are no longer at the table: `sit` again."""
+    """You are no longer at the table: after a fault or a shutdown, or because your seat was `idle`."""
 
     name: str
+    reason: Literal["idle"] | UnsetType = UNSET
 
 
 class FeedEvent(Struct, tag_field="event", tag="feed"):

@@ -18,6 +18,7 @@ _NAME_LENGTH = 32
 _Name = Annotated[str, Meta(max_length=4 * _NAME_LENGTH)]
 _Options = Annotated[dict[_Text, int], Meta(max_length=8)]
 _Page = Annotated[int, Meta(ge=1, le=100)]
+OnDrop = Literal["forfeit", "bank"]
 
 # Joiners belong to many scripts and to emoji; these others would reorder or break the text around a name.
 _REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -37,10 +38,17 @@ class Request(Struct, tag_field="op", tag=str.lower, kw_only=True, forbid_unknow
 
 
 class Hello(Request):
-    """Open a wallet, or come back to one with its `token`. A `name` puts it on the leaderboard."""
+    """Open a wallet, or come back to one with its `token`. A `name` puts it on the leaderboard.
+
+    `forget_name` removes the name that it had. `on_drop` is for a round whose connection is replaced, or ends
+    without a close frame. `replace` says which live connection may be pushed out: any, none, or this one.
+    """
 
     token: Annotated[str, Meta(max_length=256)] | None = None
     name: _Name | None = None
+    forget_name: bool = False
+    on_drop: OnDrop = "forfeit"
+    replace: bool | _Text = True
 
     def __post_init__(self) -> None:
         self.name = _tidy(self.name or "", "`name`")
@@ -146,7 +154,9 @@ class Sit(Request):
 
 
 class Watch(Sit):
-    """Look on at a table. `game` and `options` count only if the table is new."""
+    """Look on at a table. One that isn't open is opened, with `game` and `options`, if `create` allows."""
+
+    create: bool = True
 
 
 class Enter(Request):
@@ -158,7 +168,7 @@ class Enter(Request):
 
 
 class Stay(Request):
-    """After a safe reveal at a table, stay in the round."""
+    """After a safe reveal at a table, stay in the round. From an `idle` seat, ask to be waited for again."""
 
 
 class Stand(Request):

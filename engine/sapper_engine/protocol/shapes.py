@@ -122,6 +122,9 @@ class Odds(Struct, frozen=True):
 class Seat(Struct, frozen=True, repr_omit_defaults=True):
     """A player at a table. `status` is `waiting`, or that of the seat's round. An open round adds its
     `quote`, and whether the player has `decided` to bank or stay. An ended one adds its `payout`.
+
+    A seat is `late` if a deadline ended its round, or began one without it. It is `idle` once it has let two
+    rounds pass: it isn't waited for, and gives way when the table is full.
     """
 
     id: str
@@ -131,6 +134,8 @@ class Seat(Struct, frozen=True, repr_omit_defaults=True):
     quote: Micros | None = None
     payout: Micros | None = None
     decided: bool = False
+    late: bool = False
+    idle: bool = False
 
 
 class Table(Struct, frozen=True, repr_omit_defaults=True):
@@ -173,8 +178,14 @@ class Leader(Struct, frozen=True):
     rounds: int
 
 
+class RankedLeader(Leader, frozen=True):
+    """A leader, whose `rank` counts from 1."""
+
+    rank: int
+
+
 class FeedRound(Struct, frozen=True):
-    """Somebody's ended round."""
+    """Somebody's ended round. `id` is the player's, if they have a name."""
 
     name: str | None
     game: str
@@ -182,6 +193,7 @@ class FeedRound(Struct, frozen=True):
     stake: Micros
     status: Ending
     payout: Micros
+    id: str | None = None
 
 
 class Step(Struct, frozen=True):

@@ -11,6 +11,7 @@ from sapper_engine.rules.rules import Rules
 from sapper_server.play.peer import Peer, tell_all
 from sapper_server.store.bus import Bus
 from sapper_server.store.ledger import Outcome
+from sapper_server.store.wallets import Wallet
 
 _SAMPLE = 5
 
@@ -27,11 +28,13 @@ class Feed:
         self._heard: list[FeedRound] = []
         bus.on(Sample, self._hear)
 
-    def sample(self, name: str, ended: list[tuple[Rules, Outcome]]) -> None:
+    def sample(self, wallet: Wallet, ended: list[tuple[Rules, Outcome]]) -> None:
+        # The id tells like names apart. A guest's would only let others follow them.
+        name, player = (wallet.name, wallet.id) if wallet.name else (None, None)
         # The first of each beat, whatever they paid: a feed of picked wins would mislead.
         for rules, outcome in ended[: _SAMPLE - len(self._ours)]:
             status, payout = cast(Ending, outcome.status), outcome.payout
-            self._ours.append(FeedRound(name or None, rules.name, rules.options, rules.stake, status, payout))
+            self._ours.append(FeedRound(name, rules.name, rules.options, rules.stake, status, payout, player))
 
     async def beat(self) -> None:
         if self._ours:

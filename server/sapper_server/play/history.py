@@ -45,7 +45,7 @@ async def history(store: Store, offer: Offer, wallet: Wallet, request: History) 
     through = wallet.last if request.before is None else min(wallet.last, _number(wallet, request.before) - 1)
     # A round is two entries, and a refill can come only between two rounds.
     after = max(0, through - 3 * request.limit - 2)
-    _, entries = await store.wallets.read(wallet.id, after, max(0, through - after))
+    stored, entries = await store.wallets.read(wallet.id, after, max(0, through - after))
     pairs = [
         (stake, end)
         for stake, end in pairwise(entries)
@@ -72,7 +72,7 @@ async def history(store: Store, offer: Offer, wallet: Wallet, request: History) 
         rounds.append(past)
         if len(rounds) % 20 == 0:
             await asyncio.sleep(0)
-    return HistoryReply(rounds)
+    return HistoryReply(rounds, stored.compacted_totals().rounds if stored else 0)
 
 
 def _number(wallet: Wallet, before: str) -> int:

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 
 import msgspec
 
+from sapper_engine.errors import Refused
 from sapper_engine.protocol.errors import CloseCode
+from sapper_engine.protocol.requests import Hello
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.monitoring import log
 from sapper_server.monitoring.figures import Figures
@@ -56,21 +58,18 @@ class Ownership:
         await within(settings.patience_seconds, self._store.wallets.create(token, settings.limits.wallets))
         return token
 
-    async def take_over(self, owner: str, token: str, name: str | None) -> Wallet:
+    async def take_over(self, owner: str, token: str, hello: Hello) -> Wallet:
         """Make a connection the wallet's owner, once the round of the one before has ended."""
         store, settings, peer, pause = self._store, self._settings, self.owners[owner], 0.002
         wallet = await within(settings.patience_seconds, store.wallets.find(token))
         await within(settings.patience_seconds, store.leases.hold(owner, wallet.id, settings.lease_seconds))
+        expiries: dict[str, float] = {}
         # One that has left meanwhile must not push out the connection that came after it.
         while not (peer.closing or peer.is_gone):
-            if wallet.owner:
-                store.bus.send(worker_of(wallet.owner), Evict(wallet.owner, wallet.id))
-            if not wallet.open_stake:
-                if claimed := await store.wallets.claim(wallet, owner, name or wallet.name):
+            if hello.replace in (True, wallet.connection_id) or await self._has_left(wallet.owner, expiries):
+                name = hello.name or ("" if hello.forget_name else wallet.name)
+                if claimed := await self._try_to_claim(wallet, owner, name):
                     return claimed
-            # In this order, because an outage can come and go during the question.
-            elif await store.leases.is_lapsed(worker_of(wallet.owner)) and self._heartbeat.is_steady:
-                await self._void(wallet.owner, wallet.id)
             await asyncio.sleep(pause)
             pause = min(2 * pause, 0.25)
             wallet = await store.wallets.find(token)
@@ -98,6 +97,33 @@ class Ownership:
             self._left_over.update({owner: held[owner] for owner in held.keys() - self.owners})
         for owner, wallet_id in list(self._left_over.items()):
             await self.let_go(owner, wallet_id)
+
+    async def _try_to_claim(self, wallet: Wallet, owner: str, name: str) -> Wallet | None:
+        if wallet.owner:
+            self._store.bus.send(worker_of(wallet.owner), Evict(wallet.owner, wallet.id))
+        if not wallet.open_stake:
+            return await self._store.wallets.claim(wallet, owner, name)
+        if await self._has_died(worker_of(wallet.owner)):
+            await self._void(wallet.owner, wallet.id)
+        return None
+
+    async def _has_left(self, owner: str, expiries: dict[str, float]) -> bool:
+        """False while it is too soon to tell, and refused if the owner is live.
+
+        A lease outlasts its worker, so only a renewal shows life. `expiries` keeps what was seen at first.
+        """
+        worker = worker_of(owner)
+        if not owner or worker == self._store.worker:
+            peer = self.owners.get(owner)
+            if peer is None or peer.closing or peer.is_gone:
+                return True
+        elif (expiry := await self._store.leases.expiry(worker)) <= expiries.setdefault(owner, expiry):
+            return await self._has_died(worker)
+        raise Refused("in_use", "another connection is using this wallet")
+
+    async def _has_died(self, worker: str) -> bool:
+        # In this order, because an outage can come and go during the question.
+        return await self._store.leases.is_lapsed(worker) and self._heartbeat.is_steady
 
     async def _release(self, owner: str, wallet_id: str) -> bool:
         """A wallet that can't be voided yet stays on its worker's list, to be tried again."""

@@ -95,13 +95,13 @@ class Solo:
     def is_overdue(self) -> bool:
         return self._round is not None and time.monotonic() > self._deadline
 
-    def abandon(self, why: CloseCode) -> None:
+    def abandon(self, why: CloseCode, *, banks: bool) -> None:
         """End the open round, if any, of a connection that has ended."""
         if (played := self._round) is None:
             return
         if why.is_servers_fault:
             played.bank_or(Status.VOIDED)
-        elif self.is_overdue():
+        elif banks or self.is_overdue():
             played.bank_or(Status.FORFEITED)
         else:
             played.cut_short(Status.FORFEITED)

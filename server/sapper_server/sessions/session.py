@@ -7,6 +7,8 @@ from functools import partial
 from importlib.metadata import version
 from typing import TypeVar, assert_never
 
+from msgspec import UNSET
+
 from sapper_engine import protocol
 from sapper_engine.errors import Refused
 from sapper_engine.protocol import replies, requests
@@ -25,6 +27,7 @@ from sapper_server.play.solo import Solo
 from sapper_server.sessions.rate import Bucket
 from sapper_server.settings import Settings
 from sapper_server.store import Store
+from sapper_server.store.wallets import Wallet
 from sapper_server.tables.lobby import Lobby
 from sapper_server.tables.member import Member
 from sapper_server.tasks import within
@@ -51,7 +54,10 @@ class Services:
 
 
 class Session:
-    __slots__ = ("_allow_new_wallet", "_owner", "bucket", "cashier", "member", "peer", "services", "solo")
+    __slots__ = (
+        "_allow_new_wallet", "_banks_on_drop", "_owner", "bucket", "cashier", "member", "peer", "services",
+        "solo",
+    )  # fmt: skip
 
     def __init__(
         self, services: Services, peer: Peer, bucket: Bucket | None, allow_new_wallet: Callable[[], None]
@@ -60,6 +66,7 @@ class Session:
         self.peer = peer
         self.bucket = bucket
         self._allow_new_wallet = allow_new_wallet
+        self._banks_on_drop = False
         self._owner = services.ownership.register(peer)
         # Until `hello` there is no cashier, and no `solo`.
         self.cashier: Cashier | None = None
@@ -103,7 +110,7 @@ class Session:
                 (listeners.add if request.on else listeners.discard)(self.peer)
                 return Reply()
             case requests.Leaderboard():
-                return self.patiently(partial(self._leaderboard, request))
+                return self.patiently(partial(self._leaderboard, cashier.wallet, request))
             case requests.Tables():
                 return self.patiently(services.lobby.tables)
             case requests.Sit() if member:
@@ -122,17 +129,18 @@ class Session:
     def patiently(self, work: Callable[[], Awaitable[_T]]) -> Callable[[], Awaitable[_T]]:
         return lambda: within(self.services.settings.patience_seconds, work())
 
-    async def end(self, why: CloseCode) -> None:
+    async def end(self, why: CloseCode, *, said_goodbye: bool) -> None:
         """The connection is over, and no frame is running: end its round, and give its wallet up."""
         services, cashier = self.services, self.cashier
         services.results.feed.listeners.discard(self.peer)
+        banks = self._banks_on_drop and not said_goodbye
         try:
             if member := self.member:
-                await member.depart(why)
+                await member.depart(why, banks=banks)
             if cashier is None:
                 await services.store.leases.release(self._owner)
                 return
-            self.solo.abandon(why)
+            self.solo.abandon(why, banks=banks)
             # Writes keep their order, so even an empty one waits for any that the player gave up on.
             with suppress(Replaced, Unavailable):
                 await cashier.commit("evict")
@@ -170,20 +178,24 @@ class Session:
     def _seat(self, member: Member | None) -> None:
         self.member = member
 
-    async def _leaderboard(self, request: requests.Leaderboard) -> Reply:
-        leaders = await self.services.store.leaderboard.top(request.limit, today=request.period == "day")
-        return replies.LeaderboardReply(leaders)
+    async def _leaderboard(self, wallet: Wallet, request: requests.Leaderboard) -> Reply:
+        leaderboard = self.services.store.leaderboard
+        leaders, own = await leaderboard.top(request.limit, wallet, today=request.period == "day")
+        return replies.LeaderboardReply(leaders, own or UNSET)
 
     async def _hello(self, request: requests.Hello) -> Reply:
         services, settings, token = self.services, self.services.settings, request.token
         if token is None:
             self._allow_new_wallet()
             token = await services.ownership.open_wallet()
-        taking = services.ownership.take_over(self._owner, token, request.name)
+        taking = services.ownership.take_over(self._owner, token, request)
         wallet = await within(settings.takeover_seconds, taking)
         self.cashier = Cashier(wallet, services.store.wallets, services.results)
         self.solo = Solo(self.cashier, services.offer, services.new_seed, settings.limits.round_seconds)
-        if wallet.name:
+        self._banks_on_drop = request.on_drop == "bank"
+        if wallet.name or request.forget_name:
             services.store.leaderboard.touch(wallet.id)
         player = Player(wallet.id, wallet.name or None)
-        return replies.HelloReply(protocol.VERSION, player, token, wallet.balance, self.solo.commitment)
+        return replies.HelloReply(
+            protocol.VERSION, player, token, wallet.balance, self.solo.commitment, wallet.connection_id
+        )

@@ -6,28 +6,32 @@ from itertools import islice
 
 import msgspec
 
-from sapper_engine.protocol.shapes import Leader
+from sapper_engine.protocol.shapes import Leader, RankedLeader
 from sapper_server.errors import Unavailable
 from sapper_server.store import keys
 from sapper_server.store.client import RedisClient, Script
 from sapper_server.store.ledger import DAY_MS, Damaged, Totals, now
-from sapper_server.store.wallets import Wallets
+from sapper_server.store.wallets import Wallet, Wallets
 
 _RANKED_AT_ONCE = 100
 
 _GET = Script("return redis.call('HGET', KEYS[1], ARGV[1])")
-# Absolute figures, and never older ones over newer, so a repeat does no harm.
+# Absolute figures, and never older ones over newer, so a repeat does no harm. A wallet that has given up
+# its name keeps a standing but no rank, or a late write from before would bring the name back.
 _PUT = Script("""
 local held = redis.call('HGET', KEYS[1], ARGV[1])
-if held and cjson.decode(held).totals.number > tonumber(ARGV[2]) then return end
-redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
-redis.call('ZADD', KEYS[2], ARGV[4], ARGV[1])
-redis.call('ZADD', KEYS[3], ARGV[5], ARGV[1])
-redis.call('PEXPIREAT', KEYS[3], ARGV[6])
+local old, new = held and cjson.decode(held), cjson.decode(ARGV[2])
+if old and (old.totals.number > new.totals.number or (old.epoch or 0) > new.epoch) then return end
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
+for key = 2, 3 do
+  if new.name == '' then redis.call('ZREM', KEYS[key], ARGV[1])
+  else redis.call('ZADD', KEYS[key], ARGV[key + 1], ARGV[1]) end
+end
+redis.call('PEXPIREAT', KEYS[3], ARGV[5])
 """)
 _TOP = Script("""
 local ids = redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)
-return #ids > 0 and redis.call('HMGET', KEYS[1], unpack(ids)) or {}
+return {redis.call('ZREVRANK', KEYS[2], ARGV[2]), redis.call('HMGET', KEYS[1], ARGV[2], unpack(ids))}
 """)
 _CLEAR = Script("redis.call('UNLINK', unpack(KEYS))")
 
@@ -36,6 +40,8 @@ class _Standing(msgspec.Struct):
     id: str
     name: str
     totals: Totals
+    # The wallet's, which rises with each change of name.
+    epoch: int = 0
 
     def leader(self, today: bool) -> Leader:
         totals = self.totals
@@ -70,19 +76,29 @@ class Leaderboard:
         """Bring a wallet's standing up to the end of its ledger."""
         held = await self._client.run(_GET, [keys.STANDINGS], wallet_id)
         found = await self._wallets.total(wallet_id, _decode(held).totals if held else None)
-        if found is None or not found[0].name or not found[1].rounds:
+        if found is None or not (found[0].name or held) or not found[1].rounds:
             return
         wallet, totals = found
         touched = [keys.STANDINGS, keys.leaders(None), keys.leaders(totals.day)]
-        standing = msgspec.json.encode(_Standing(wallet_id, wallet.name, totals))
+        standing = msgspec.json.encode(_Standing(wallet_id, wallet.name, totals, wallet.epoch))
         scores, expiry = (totals.profit, totals.day_profit), (totals.day + 2) * DAY_MS
-        await self._client.run(_PUT, touched, wallet_id, totals.number, standing, *scores, expiry)
+        await self._client.run(_PUT, touched, wallet_id, standing, *scores, expiry)
 
-    async def top(self, limit: int, *, today: bool) -> list[Leader]:
+    async def top(
+        self, limit: int, asker: Wallet, *, today: bool
+    ) -> tuple[list[Leader], RankedLeader | None]:
+        """The best, and the asker's own row."""
         await self.catch_up()
         ranking = keys.leaders(now() // DAY_MS if today else None)
-        found = await self._client.run(_TOP, [keys.STANDINGS, ranking], limit)
-        return [_decode(text).leader(today) for text in found if text]
+        place, (own, *best) = await self._client.run(_TOP, [keys.STANDINGS, ranking], limit, asker.id)
+        leaders = [_decode(text).leader(today) for text in best if text]
+        if place is None or own is None:
+            return leaders, None
+        leader = _decode(own).leader(today)
+        if leader.name != asker.name:
+            # A worker that died took the change with it, and a wallet without a name is not touched by play.
+            self.touch(asker.id)
+        return leaders, RankedLeader(leader.id, leader.name, leader.profit, leader.rounds, place + 1)
 
     async def clear(self) -> None:
         await self._client.run(_CLEAR, [keys.STANDINGS, keys.leaders(None), keys.leaders(now() // DAY_MS)])

@@ -23,6 +23,7 @@ _RENEW = Script(f"""{_RENEWED}
 return redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, 100)
 """)
 _IS_LAPSED = Script(f"{_LAPSED} return lapsed")
+_EXPIRY = Script("return redis.call('ZSCORE', KEYS[1], ARGV[1])")
 _RESIGN = Script("redis.call('ZADD', KEYS[1], 0, ARGV[1])")
 # It renews too: after an outage, a player who comes before the next heartbeat must not pass for an orphan.
 _HOLD = Script(f"{_RENEWED} redis.call('HSET', KEYS[2], ARGV[3], ARGV[4])")
@@ -55,6 +56,9 @@ class Leases:
 
     async def is_lapsed(self, worker: str) -> bool:
         return bool(await self._client.run(_IS_LAPSED, [keys.LEASES], worker))
+
+    async def expiry(self, worker: str) -> float:
+        return float(await self._client.run(_EXPIRY, [keys.LEASES], worker) or 0)
 
     async def resign(self, worker: str) -> None:
         await self._client.run(_RESIGN, [keys.LEASES], worker)

@@ -66,6 +66,22 @@ class Wallet(msgspec.Struct, gc=False):
     compacted: int
     checkpoint: bytes
 
+    @property
+    def connection_id(self) -> str:
+        """What a client calls its owner, whose own name would tell of the server's workers and traffic."""
+        return f"{self.id}.{self.epoch}"
+
+    def compacted_totals(self) -> Totals:
+        try:
+            totals = msgspec.json.decode(self.checkpoint, type=Totals)
+        except msgspec.DecodeError as error:
+            raise Damaged(f"its checkpoint can't be read: {error}") from None
+        if totals.number != self.compacted:
+            raise Damaged(
+                f"its checkpoint covers {totals.number} entries, but {self.compacted} were compacted"
+            )
+        return totals
+
     def add(self, entry: Entry) -> None:
         self.last = entry.number
         self.open_stake = entry.amount if type(entry) is Stake else 0
@@ -144,7 +160,7 @@ class Wallets:
                     raise Damaged("it has a ledger but no balance")
                 return None
             if wallet.compacted > totals.number:
-                totals = _checkpoint(wallet)
+                totals = wallet.compacted_totals()
             for entry in entries:
                 totals.apply(entry)
             if len(entries) < _PAGE:
@@ -160,7 +176,7 @@ class Wallets:
                 entries.pop()
             if wallet is None or not entries:
                 return
-            totals = _checkpoint(wallet)
+            totals = wallet.compacted_totals()
             for entry in entries:
                 totals.apply(entry)
             await self._client.run(
@@ -213,13 +229,3 @@ def _parse(wallet_id: str, fields: list[bytes | None]) -> Wallet | None:
         return Wallet(wallet_id, *texts, epoch, balance, stake, last, compacted, checkpoint)
     except ValueError:
         raise Damaged("one of its fields is missing or is no number") from None
-
-
-def _checkpoint(wallet: Wallet) -> Totals:
-    try:
-        totals = msgspec.json.decode(wallet.checkpoint, type=Totals)
-    except msgspec.DecodeError as error:
-        raise Damaged(f"its checkpoint can't be read: {error}") from None
-    if totals.number != wallet.compacted:
-        raise Damaged(f"its checkpoint covers {totals.number} entries, but {wallet.compacted} were compacted")
-    return totals

@@ -124,9 +124,17 @@ class HostedTable:
             for old, seat in list(self._members.items()):
                 if seat is not None and seat.id == join.player:
                     self._remove(old, "void")
+            self._make_room()
         self._members[member] = table.sit(join.player, join.name) if join.seated else None
         self._heard_at[worker_of(member)] = time.monotonic()
         self._on_change()
+
+    def _make_room(self) -> None:
+        if idle := self._table.must_give_way():
+            member = next(member for member, seat in self._members.items() if seat is idle)
+            self._remove(member, "stand")
+            gone = Gone(self._table.name, self._store.worker, [member], idle_at=self._board)
+            self._store.bus.send(worker_of(member), gone)
 
     def _remove(self, member: str, how: Leaving) -> None:
         if seat := self._members.pop(member, None):

@@ -82,14 +82,14 @@ class Lobby:
         wallet, seated = cashier.wallet, not isinstance(request, requests.Watch)
         if seated:
             cashier.check_idle()
-        # The game counts only for a new table, so a bad one is refused only if that is what it takes.
+        # A fault counts only for a new table. The host knows if this is one, and opens none without a game.
         fault = self._fault(request)
         join = Join(wallet.id, wallet.name, seated, *(("", {}) if fault else (request.game, request.options)))
 
         async def until_open() -> TableReply:
             while not peer.closing:
+                room = await self._room(request.table, fault)
                 try:
-                    room = await self._room(request.table)
                     return await self._admit(room, peer, cashier, seated, note).join(join)
                 except Refused as error:
                     if error.code != "no_table":
@@ -115,6 +115,9 @@ class Lobby:
             self._store.bus.send(host, Presence(self._store.worker, members))
 
     def _fault(self, request: requests.Sit) -> Refused | None:
+        """Why this request can't open a table."""
+        if isinstance(request, requests.Watch) and not request.create:
+            return Refused("no_table", "no table of this name is open")
         try:
             game = find(
                 {name: game for name, game in self._games.items() if game.usual.shareable}, request.game
@@ -124,7 +127,7 @@ class Lobby:
             return Refused(error.code, f"for a new table, {error}")
         return None
 
-    async def _room(self, name: str) -> Room:
+    async def _room(self, name: str, fault: Refused | None) -> Room:
         store, most = self._store, self._settings.limits.tables
         if name not in self._rooms:
             try:
@@ -134,7 +137,7 @@ class Lobby:
             finally:
                 self._host.relist(name)
             if host is None:
-                raise Refused("table_full", f"all {most} tables are open: join one of them")
+                raise fault or Refused("table_full", f"all {most} tables are open: join one of them")
             self._rooms.setdefault(name, Room(Mirror(name, host), store.tasks))
         return self._rooms[name]
 
@@ -167,4 +170,4 @@ class Lobby:
             if gone.members is None:
                 del self._rooms[gone.table]
             for name in room.members.keys() & (gone.members or room.members):
-                room.members[name].lose_table()
+                room.members[name].lose_table(gone.idle_at)

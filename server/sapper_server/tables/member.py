@@ -104,6 +104,9 @@ class Member:
         await self.settled()
         cashier, boards, update = self._cashier, self._store.boards, self._mirror.update
         cashier.check_idle()
+        if any(seat.idle for seat in update.shown.seats if seat.id == cashier.wallet.id):
+            # Even if it is too late for this round. Among quick players it might never be in time otherwise.
+            self._send(messages.Decide(bank=False))
         if update.shown.phase != "staking":
             raise Refused("not_your_turn", "this round has begun: enter the next one")
         rules = find(self._games, update.shown.game).rules(update.shown.options, request.stake)
@@ -159,9 +162,11 @@ class Member:
         self._forget(self)
         return await self._reply()
 
-    async def depart(self, why: CloseCode) -> None:
+    async def depart(self, why: CloseCode, *, banks: bool) -> None:
         """Leave for a connection that has ended. With a stake on the table, this waits without limit."""
-        how: Leaving = "wind_up" if why.is_servers_fault else "forfeit"
+        # Standing up banks, but before the first reveal it would refund.
+        may_bank = banks and self._entry and self._mirror.update.shown.revealed
+        how: Leaving = "wind_up" if why.is_servers_fault else "stand" if may_bank else "forfeit"
         if self._entry:
             await self._leave(how)
         else:
@@ -203,15 +208,19 @@ class Member:
         if self._leaving and self._asked:
             self._store.bus.send(self._mirror.host, self._leaving)
 
-    def lose_table(self) -> None:
+    def lose_table(self, idle_at: str | None) -> None:
         if self._lost:
             return
         was_present, self.is_present, self._lost = self.is_present, False, True
         if self._asked and not self._asked[1].done():
             self._asked[1].set_result(Refused("no_table", "this table has closed"))
         if self._entry and self._entry.offer:
+            if self._entry.board == idle_at:
+                # To ask the record about an entry that it never took would cancel the board for everyone.
+                self._entry.offer = None
             self._start_settling()
-        self._store.tasks.spawn(self._say_closed(was_present))
+        closed = TableClosedEvent(self._mirror.name, UNSET if idle_at is None else "idle")
+        self._store.tasks.spawn(self._say_closed(closed if was_present else None))
 
     # The rest
 
@@ -274,11 +283,11 @@ class Member:
         self._ended = EndedRound(entry.round_id, **describe_ended(entry.rules, conclusion))
         self.peer.tell(encode_event(RoundEvent(self._ended, cashier.wallet.balance)))
 
-    async def _say_closed(self, was_present: bool) -> None:
+    async def _say_closed(self, event: TableClosedEvent | None) -> None:
         await self.settled()
         # An entry that is still on its way is settled by `enter`, or when the connection ends.
         while self._entry:  # noqa: ASYNC110 (rare, and brief)
             await asyncio.sleep(0.05)
         self._forget(self)
-        if was_present:
-            self.peer.tell(encode_event(TableClosedEvent(self._mirror.name)))
+        if event:
+            self.peer.tell(encode_event(event))

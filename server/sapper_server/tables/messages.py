@@ -90,3 +90,5 @@ class Gone(Struct):
     table: str
     host: str = field(name="owner")
     members: list[str] | None = None
+    # For an idle seat that gave way: the board of that moment, for which no entry of its was taken.
+    idle_at: str | None = None

@@ -18,6 +18,7 @@ from sapper_server.store.boards import Record
 from sapper_server.store.ledger import Outcome
 
 SEATS = 8
+_IDLE_AFTER_ROUNDS = 2
 
 Leaving = Literal["stand", "forfeit", "wind_up", "void"]
 
@@ -35,13 +36,21 @@ class Sitter:
     round: Round | None = None
     outcome: Outcome | None = None
     banks: bool | None = None  # the choice in hand, secret until all are made
+    # Whether a deadline ended its round, or began this one without it.
+    late: bool = False
+    # The rounds in a row that have begun without it.
+    passed: int = 0
+
+    @property
+    def is_idle(self) -> bool:
+        return self.passed >= _IDLE_AFTER_ROUNDS
 
     @property
     def is_in(self) -> bool:
         return self.rules is not None and self.outcome is None
 
     def show(self) -> SentSeat:
-        seat = partial(SentSeat, self.id, name=self.name or None)
+        seat = partial(SentSeat, self.id, name=self.name or None, late=self.late, idle=self.is_idle)
         if self.rules is None:
             return seat(status="waiting", stake=None)
         if self.outcome:
@@ -87,6 +96,11 @@ class TableRules:
         self.seats.append(Sitter(player, name))
         return self.seats[-1]
 
+    def must_give_way(self) -> Sitter | None:
+        """The seat that a newcomer takes at a full table: the one that has been idle for longest."""
+        idle = [seat for seat in self.seats if seat.is_idle and len(self.seats) >= SEATS]
+        return max(idle, key=lambda seat: seat.passed, default=None)
+
     def enter(self, seat: Sitter, stake: int, client_seed: str, round_id: str, now: float) -> None:
         if seat.is_in:
             raise Refused("round_open", "you have already entered this round")
@@ -94,6 +108,7 @@ class TableRules:
             raise Refused("not_your_turn", "this round has begun: enter the next one")
         seat.rules = self.game.rules(self.options, stake)
         seat.round_id, seat.client_seed, seat.round, seat.outcome = round_id, client_seed, None, None
+        seat.late, seat.passed = False, 0
         if self.deadline is None:
             self.deadline = now + self._turn_seconds
         self._advance(now)
@@ -119,6 +134,9 @@ class TableRules:
         self._advance(now)
 
     def decide(self, seat: Sitter, bank: bool, now: float) -> None:
+        if seat.is_idle and not bank:
+            seat.passed = 0
+            return
         if self.phase != "deciding" or not seat.is_in or seat.banks is not None:
             raise Refused(
                 "not_your_turn", "each player in the round banks or stays once, after a safe reveal"
@@ -142,6 +160,7 @@ class TableRules:
         """Forget a board whose record was closed behind our back. Its seats go by that record."""
         for seat in self.seats:
             seat.rules = seat.round = seat.outcome = seat.banks = None
+            seat.late = False
         self._last = None
         self._new_board()
 
@@ -152,10 +171,11 @@ class TableRules:
             self._begin(now)
         elif self.phase == "picking":
             assert self._picker
+            self._picker.late = True
             self._take_out(self._picker, "stand")
         else:
             for seat in self.playing():
-                seat.banks = seat.banks is not False
+                seat.late, seat.banks = seat.banks is None, seat.banks is not False
         self._advance(now)
 
     def playing(self) -> list[Sitter]:
@@ -205,11 +225,15 @@ class TableRules:
             self._next_turn(now)
         elif self.phase == "picking" and self._picker and not self._picker.is_in:
             self._next_turn(now)
-        elif self.phase == "staking" and len(playing) == len(self.seats) >= 2:
+        elif self.phase == "staking" and playing and self._waits_for_nobody():
             self._begin(now)
         # Even a board that nobody played is done with once it was entered: `history` will show its seed.
         if self.deadline is not None and not self.playing():
             self._finish()
+
+    def _waits_for_nobody(self) -> bool:
+        """Someone who sits alone waits for company."""
+        return len(self.seats) >= 2 and all(seat.is_in or seat.is_idle for seat in self.seats)
 
     def _begin(self, now: float) -> None:
         self._entrants = self.playing()
@@ -221,6 +245,7 @@ class TableRules:
                 self._eligible = seat.round.eligible
             else:
                 seat.rules = seat.outcome = None
+                seat.late, seat.passed = not seat.is_idle, seat.passed + 1
         self._opener += 1
         self._picker = self._entrants[self._opener % len(self._entrants)]
         self.phase, self.deadline = "picking", now + self._turn_seconds

@@ -184,7 +184,7 @@ class Connection(asyncio.Protocol):
         session, self.session = self.session, None
         if session is not None:
             self._gateway.figures.connections -= 1
-            self._gateway.tasks.spawn(session.end(why))
+            self._gateway.tasks.spawn(session.end(why, said_goodbye=self._websocket.close_rcvd is not None))
             if not self.is_gone:
                 self._websocket.send_close(why, reason)
                 self._flush()

@@ -47,11 +47,13 @@ declare namespace Protocol {
 		cell: number | null;
 		estimated?: boolean;
 	}
-	/** A player at a table. `status` is `waiting`, or that of the seat's round. An open round adds its `quote`, and whether the player has `decided` to bank or stay. An ended one adds its `payout`. */
+	/** A player at a table. `status` is `waiting`, or that of the seat's round. An open round adds its `quote`, and whether the player has `decided` to bank or stay. An ended one adds its `payout`. A seat is `late` if a deadline ended its round, or began one without it. It is `idle` once it has let two rounds pass: it isn't waited for, and gives way when the table is full. */
 	interface Seat {
 		id: string;
 		quote?: number;
 		payout?: number;
+		late?: boolean;
+		idle?: boolean;
 		status: "banked" | "forfeited" | "lost" | "open" | "voided" | "waiting" | "withdrawn";
 		name: string | null;
 		stake: number | null;
@@ -89,7 +91,15 @@ declare namespace Protocol {
 		profit: number;
 		rounds: number;
 	}
-	/** Somebody's ended round. */
+	/** A leader, whose `rank` counts from 1. */
+	interface RankedLeader {
+		id: string;
+		name: string;
+		profit: number;
+		rounds: number;
+		rank: number;
+	}
+	/** Somebody's ended round. `id` is the player's, if they have a name. */
 	interface FeedRound {
 		name: string | null;
 		game: string;
@@ -97,6 +107,7 @@ declare namespace Protocol {
 		stake: number;
 		status: "banked" | "forfeited" | "lost" | "voided" | "withdrawn";
 		payout: number;
+		id: string | null;
 	}
 	/** Banking after so many moves: the `chance` of the last, the `compound` chance of all, and the return. */
 	interface Step {
@@ -216,7 +227,7 @@ declare namespace Protocol {
 	}
 	/** Act on the code, and show the message. `retry_after` is in seconds. */
 	interface Error {
-		code: "bad_frame" | "bad_request" | "unknown_op" | "unknown_game" | "unknown_token" | "hello_first" | "bad_stake" | "bad_option" | "insufficient_funds" | "round_open" | "no_round" | "bad_cell" | "cannot_bank" | "cannot_refill" | "stale_commitment" | "at_table" | "no_table" | "not_your_turn" | "table_full" | "game_error" | "too_large" | "rate_limited" | "store_full" | "unavailable";
+		code: "bad_frame" | "bad_request" | "unknown_op" | "unknown_game" | "unknown_token" | "in_use" | "hello_first" | "bad_stake" | "bad_option" | "insufficient_funds" | "round_open" | "no_round" | "bad_cell" | "cannot_bank" | "cannot_refill" | "stale_commitment" | "at_table" | "no_table" | "not_your_turn" | "table_full" | "game_error" | "too_large" | "rate_limited" | "store_full" | "unavailable";
 		message: string;
 		retry_after?: number;
 	}
@@ -233,13 +244,14 @@ declare namespace Protocol {
 		balance?: number;
 		commitment?: string;
 	}
-	/** The wallet. `token` is its only key, and `commitment` is to the next round's server seed. */
+	/** The wallet. `token` is its only key, and `commitment` is to the next round's server seed. `connection` names this connection, for the `replace` of a later `hello`. */
 	interface HelloReply {
 		protocol: number;
 		player: Player;
 		token: string;
 		balance: number;
 		commitment: string;
+		connection: string;
 		id: number | string | null;
 		ok: true;
 	}
@@ -276,9 +288,10 @@ declare namespace Protocol {
 		id: number | string | null;
 		ok: true;
 	}
-	/** Ended rounds, newest first. A page may be short, to fit its frame. */
+	/** Ended rounds, newest first. A page may be short, to fit its frame. `dropped` counts the oldest rounds, which are no longer kept, but for any that were refunded. */
 	interface HistoryReply {
 		rounds: Array<PastRound>;
+		dropped: number;
 		id: number | string | null;
 		ok: true;
 	}
@@ -289,9 +302,10 @@ declare namespace Protocol {
 		id: number | string | null;
 		ok: true;
 	}
-	/** Named wallets, best first. */
+	/** Named wallets, best first, and your own if it is ranked. */
 	interface LeaderboardReply {
 		leaders: Array<Leader>;
+		you?: RankedLeader;
 		id: number | string | null;
 		ok: true;
 	}
@@ -320,21 +334,25 @@ declare namespace Protocol {
 		round: EndedRound;
 		balance: number;
 	}
-	/** After a fault or a shutdown, you are no longer at the table: `sit` again. */
+	/** You are no longer at the table: after a fault or a shutdown, or because your seat was `idle`. */
 	interface TableClosedEvent {
 		event: "table_closed";
 		name: string;
+		reason?: "idle";
 	}
 	/** Up to ten ended rounds, twice a second at most. */
 	interface FeedEvent {
 		event: "feed";
 		rounds: Array<FeedRound>;
 	}
-	/** Open a wallet, or come back to one with its `token`. A `name` puts it on the leaderboard. */
+	/** Open a wallet, or come back to one with its `token`. A `name` puts it on the leaderboard. `forget_name` removes the name that it had. `on_drop` is for a round whose connection is replaced, or ends without a close frame. `replace` says which live connection may be pushed out: any, none, or this one. */
 	interface HelloRequest {
 		op: "hello";
 		token?: string | null;
 		name?: string | null;
+		forget_name?: boolean;
+		on_drop?: "bank" | "forfeit";
+		replace?: boolean | string;
 		id?: number | string | null;
 	}
 	/** List the games. Only this may come before `hello`. */
@@ -428,12 +446,13 @@ declare namespace Protocol {
 		options?: Record<string, number>;
 		id?: number | string | null;
 	}
-	/** Look on at a table. `game` and `options` count only if the table is new. */
+	/** Look on at a table. One that isn't open is opened, with `game` and `options`, if `create` allows. */
 	interface WatchRequest {
 		op: "watch";
 		table: string;
 		game?: string;
 		options?: Record<string, number>;
+		create?: boolean;
 		id?: number | string | null;
 	}
 	/** Stake on the table's coming round, whose `commitment` you have seen. */
@@ -444,7 +463,7 @@ declare namespace Protocol {
 		commitment?: string | null;
 		id?: number | string | null;
 	}
-	/** After a safe reveal at a table, stay in the round. */
+	/** After a safe reveal at a table, stay in the round. From an `idle` seat, ask to be waited for again. */
 	interface StayRequest {
 		op: "stay";
 		id?: number | string | null;

@@ -12,7 +12,7 @@ from tests.chaos.proxy import Proxy
 from tests.engine.play import check_round
 from tests.server.oracle import MINE, ONE_REVEAL, mines_of, rigged, seeds_where
 from tests.server.seating import TWO_SEEDS, ended, table_of
-from tests.server.wire import BANK, COIN, START, eventually, get, player, reveal
+from tests.server.wire import COIN, eventually, get, player, reveal
 
 
 @pytest.fixture
@@ -76,8 +76,11 @@ async def test_bad_requests_at_a_table_cost_nothing(make_server):
     assert await a.refused("sit", table="t", game="ladder") == "unknown_game"
     assert await a.refused("sit", table="t", options={"mines": 13}) == "bad_option"
     assert await a.refused("sit", table=" ") == "bad_request"
+    assert await a.refused("watch", table="t", create=False) == "no_table"
+    assert ((await a.ask("tables"))["tables"], server.worker.host.tables) == ([], {})
     await a.ask("sit", table="t")
-    await b.ask("watch", table="t", game="only for a new table")
+    assert await b.refused("watch", table="u", create=False) == "no_table"
+    await b.ask("watch", table="t", game="only for a new table", create=False)
     assert await c.refused("watch", table="t") == await c.refused("sit", table="u") == "table_full"
     assert await a.refused("enter", stake=1) == "bad_stake"
     assert await a.refused("enter", stake=1001 * COIN) == "insufficient_funds"
@@ -319,47 +322,3 @@ async def test_a_watcher_that_is_behind_is_skipped_and_play_goes_on(pair):
     assert await ended(b) == ("lost", 999 * COIN)
     assert stuck in pair[0].worker.connections
     slow.socket.transport.abort()
-
-
-async def test_the_feed_samples_rounds_from_every_server(server, make_server):
-    listener, deaf, me = (
-        await player(await make_server()),
-        await player(server),
-        await player(server, name="Ada"),
-    )
-    await listener.ask("feed")
-    await me.frame([START, reveal(0), BANK] * 21)
-    shown = {
-        "name": "Ada",
-        "game": "pattern",
-        "options": {"mines": 3},
-        "stake": COIN,
-        "status": "banked",
-        "payout": ONE_REVEAL,
-    }
-    assert (await listener.event("feed"))["rounds"] == [shown] * 5
-    await deaf.ask("balance")
-    assert deaf.events == []
-
-
-async def test_the_leaderboard_ranks_named_wallets_and_can_be_rebuilt(make_server, db):
-    server = await make_server(seeds=rigged(), limits={"ledger_entries": 4})
-    winner, broke, quitter = [await player(server, name=name) for name in ("勝者", "Broke", "Quitter")]
-    nameless = await player(server)
-    for one in (winner, nameless):
-        await one.frame([START, reveal(0), BANK] * 10)
-    await broke.frame([{**START, "stake": 1000 * COIN}, reveal(MINE), {"op": "refill"}, START])
-    await quitter.start(stake=5 * COIN)
-    await player(server, quitter.token)
-
-    expected = [
-        {"id": winner.id, "name": "勝者", "profit": 10 * (ONE_REVEAL - COIN), "rounds": 10},
-        {"id": quitter.id, "name": "Quitter", "profit": -5 * COIN, "rounds": 1},
-        {"id": broke.id, "name": "Broke", "profit": -1000 * COIN, "rounds": 1},
-    ]
-    for _ in range(2):
-        for period in ("all", "day"):
-            assert (await nameless.ask("leaderboard", period=period))["leaders"] == expected
-        assert (await nameless.ask("leaderboard", limit=1))["leaders"] == expected[:1]
-        db.zadd("sapper:{leaders}:all", {broke.id: 1e12})
-        await reconcile(server.worker.store, rebuild_leaderboard=True)

@@ -22,8 +22,8 @@ def test_a_seat_shows_its_stake_and_its_quote_or_payout():
     assert show(table, 10)["seats"] == [
         {"id": "a", "name": "a", **playing, "decided": True},
         {"id": "b", "name": "b", **playing, "decided": False},
-        {"id": "c", "name": "c", "status": "waiting", "stake": None},
-        {"id": "d", "name": None, "status": "waiting", "stake": None},
+        {"id": "c", "name": "c", "status": "waiting", "stake": None, "late": True},
+        {"id": "d", "name": None, "status": "waiting", "stake": None, "late": True},
     ]
     table.decide(b, False, 10)
     banked = {"id": "a", "name": "a", "status": "banked", "stake": COIN, "payout": ONE_REVEAL}
