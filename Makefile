@@ -62,7 +62,7 @@ lowest: .venv/.dev
 .PHONY: load bench
 
 load: .venv/.all
-	$(BIN)/locust -f loadtest/locustfile.py --headless --only-summary --html out/load.html \
+	$(BIN)/sapper load --headless --only-summary --html out/load.html \
 		--users 100 --spawn-rate 50 --run-time 20 $(ARGS)
 
 bench: .venv/.all

@@ -1,1 +1,1 @@
-"""Locust scenarios and benchmarks. `docs/performance.md` explains both."""
+"""The benchmarks, and a locustfile for `locust -f`. `docs/performance.md` explains both."""

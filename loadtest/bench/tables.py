@@ -8,8 +8,8 @@ from loadtest.bench.figures import Figure, noted, p99_ms, under
 from loadtest.bench.generator import joined, metered, until
 from loadtest.bench.scale import ROUNDS, side_by_side
 from loadtest.bench.servers import MeteredServer, product
-from loadtest.table import SEATS, TimedTable
 from sapper.games import load_variant
+from sapper.load.table import SEATS, TimedTable
 from sapper.rows import choose_rows
 from sapper_engine.errors import SapperError
 

@@ -12,6 +12,7 @@ import typer
 from sapper.cli.audit import audit
 from sapper.cli.bankroll import bankroll
 from sapper.cli.bots import bots
+from sapper.cli.load import load
 from sapper.cli.odds import odds
 from sapper.cli.play import play
 from sapper.cli.reconcile import reconcile
@@ -39,6 +40,11 @@ EXAMPLES = {
     "audit": ("--game ladder --out out/ladder", "--check out/ladder/report.json"),
     "verify": ("rounds.json --strict", "--game classic --server-seed SEED --client-seed TEXT"),
     "reconcile": ("", "--redis redis://127.0.0.1:6379 --json"),
+    "load": (
+        "--headless --users 100 --spawn-rate 50 --run-time 20 --tags hot --max-p99 50",
+        "--master --expect-workers 2 --host ws://10.0.0.5:8765",
+        "--worker --master-host 10.0.0.9",
+    ),
 }
 
 app = typer.Typer(
@@ -48,12 +54,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve, play, bots, odds, bankroll, audit, verify, reconcile):
+
+
+def _examples(name: str) -> str:
     # Click leaves the lines of a paragraph alone if it begins with this character.
-    examples = "".join(
-        f"\n  sapper {command.__name__} {flags}".rstrip() for flags in EXAMPLES[command.__name__]
-    )
-    app.command(epilog=f"\b\nExamples:{examples}")(command)
+    return "\b\nExamples:" + "".join(f"\n  sapper {name} {flags}".rstrip() for flags in EXAMPLES[name])
+
+
+for command in (serve, play, bots, odds, bankroll, audit, verify, reconcile):
+    app.command(epilog=_examples(command.__name__))(command)
+# With no short flag of its own, it can't mistake a part of Locust's `-t1h` for one.
+_PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": ["--help"]}
+app.command(epilog=_examples("load"), context_settings=_PASS_ON, options_metavar="[LOCUST'S FLAGS]")(load)
 
 
 def _show_version(asked: bool) -> None:
@@ -78,9 +90,9 @@ def _about(
 
 def run() -> None:
     """The command as a process of its own."""
-    if hasattr(os, "fork") and re.search(
-        r"--(policy|plan)[=\0][^\0]*\.py", "\0".join(sys.argv), re.IGNORECASE
-    ):
+    has_own_code = re.search(r"--(policy|plan)[=\0][^\0]*\.py", "\0".join(sys.argv), re.IGNORECASE)
+    # Locust reads keys from the terminal, which a supervised process may not.
+    if has_own_code and hasattr(os, "fork") and sys.argv[1] != "load":
         from sapper.custom.supervisor import supervise
 
         supervise()

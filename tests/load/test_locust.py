@@ -35,16 +35,10 @@ def dawdle(environment, **_):
 @pytest.fixture
 def locust(tmp_path):
     async def run(flags, users=4, seconds=1, more=()):
+        """With `more` files, it is Locust's own command that runs, on the clone's locustfile."""
+        command = ["locust", "-f", ",".join([*more, str(LOCUSTFILE)])] if more else ["sapper", "load"]
         process = await asyncio.create_subprocess_exec(
-            *(
-                sys.executable,
-                "-m",
-                "locust",
-                "-f",
-                ",".join(map(str, [*more, LOCUSTFILE])),
-                "--headless",
-                "--only-summary",
-            ),
+            *(sys.executable, "-m", *command, "--headless", "--only-summary"),
             *f"--users {users} --spawn-rate 100 --run-time {seconds} --think 0.1 {flags}".split(),
             cwd=tmp_path,
             stdin=asyncio.subprocess.DEVNULL,

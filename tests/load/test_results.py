@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from loadtest.swarm.results import Results
-from loadtest.swarm.scenarios import SCENARIOS, GameFlags, rows_of
+from sapper.load.results import Results
+from sapper.load.scenarios import SCENARIOS, GameFlags, rows_of
 from sapper.served import ServedGames
 from sapper_bots.replies import typed
 from sapper_engine.errors import SapperError

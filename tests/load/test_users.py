@@ -4,9 +4,9 @@ import asyncio
 
 import pytest
 
-from loadtest.swarm.results import Results
-from loadtest.swarm.scenarios import SCENARIOS, GameFlags, rows_of
-from loadtest.swarm.users import LoadUser
+from sapper.load.results import Results
+from sapper.load.scenarios import SCENARIOS, GameFlags, rows_of
+from sapper.load.users import LoadUser
 from sapper.served import ServedGames
 from sapper_bots.client.session import server_info
 from sapper_engine.errors import SapperError

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
-from loadtest.table import TIMEOUT_SECONDS, TimedClient
+from sapper.load.table import TIMEOUT_SECONDS, TimedClient
 from sapper_bots.client.connection import ClientConnection
 from sapper_bots.replies import accepted
 from sapper_engine.errors import Refused, SapperError

@@ -15,10 +15,10 @@ import gevent
 from locust.env import Environment
 from locust.runners import MasterRunner, WorkerRunner
 
-from loadtest.swarm.results import Results
-from loadtest.swarm.scenarios import SCENARIOS, GameFlags, rows_of
-from loadtest.swarm.summary import summary
-from loadtest.table import TIMEOUT_SECONDS
+from sapper.load.results import Results
+from sapper.load.scenarios import SCENARIOS, GameFlags, rows_of
+from sapper.load.summary import summary
+from sapper.load.table import TIMEOUT_SECONDS
 from sapper.local import LocalServer
 from sapper.options import given_options
 from sapper.report import show

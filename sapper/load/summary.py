@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from loadtest.swarm.results import Results
+from sapper.load.results import Results
 from sapper.report import Column, Document, Facts, Section, Table, count, percent, row_name, scores, span
 from sapper_engine.rules.contract import Fields
 

@@ -7,10 +7,10 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
-from loadtest.swarm.client import Report, ReportingClient
-from loadtest.swarm.results import Results
-from loadtest.swarm.scenarios import SCENARIOS
-from loadtest.table import SEATS, TimedTable
+from sapper.load.client import Report, ReportingClient
+from sapper.load.results import Results
+from sapper.load.scenarios import SCENARIOS
+from sapper.load.table import SEATS, TimedTable
 from sapper.rows import Row
 from sapper_bots.client.planner import Planner
 from sapper_bots.client.solo import play_solo
