@@ -23,6 +23,9 @@ FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    # The pages of a profile share one process, which outlives them.
+    "--disable-site-isolation-trials",
+    "--renderer-process-limit=1",
 ]
 
 

@@ -9,18 +9,10 @@ from playwright.async_api import async_playwright, expect
 from tests import conftest as everywhere
 from tests.browser import browsers
 from tests.browser.line import Line
+from tests.browser.profiles import PATIENCE_MS, Profiles
 from tests.browser.tab import Tab
 
-# Only so that a broken run ends: a busy machine must not fail a test.
-PATIENCE_MS = 45_000
 expect.set_options(timeout=PATIENCE_MS)
-# Nobody watches or listens, so no pixel is filled and no sample mixed. Layout and hit tests are as ever.
-UNWATCHED = """{
-    const sheet = new CSSStyleSheet();
-    sheet.replaceSync(":root:not([data-watched]) { opacity: 0 }");
-    document.adoptedStyleSheets = [sheet];
-    AudioContext = class extends AudioContext { resume() { return this.suspend() } };
-}"""
 fixture = pytest_asyncio.fixture(loop_scope="session")
 
 
@@ -41,10 +33,10 @@ def seeds():
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
-async def browser():
+async def profiles():
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=browsers.chromium(), args=browsers.FLAGS)
-        yield browser
+        yield Profiles(browser)
         await browser.close()
 
 
@@ -67,40 +59,21 @@ async def line(server):
 
 
 @fixture
-async def visit(browser, server, seeds):
+async def visit(profiles, server, seeds):
     """Opens a page in a profile of its own, or in a tab `beside` one, and waits `until` that state."""
-    faults, contexts = [], []
-
-    def watch(page):
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
 
     async def visit(
         path="/", *, beside=None, relay=None, script=None, at=server, until="live", frozen=False, **device
     ):
-        if beside:
-            context = beside.page.context
-        else:
-            context = await browser.new_context(**{"reduced_motion": "reduce", **device})
-            contexts.append(context)
-            context.set_default_timeout(PATIENCE_MS)
-            context.on("page", watch)
-            await context.add_init_script(UNWATCHED)
-            if frozen:
-                # The page's clock then moves only when the test moves it.
-                await context.clock.install(time=0)
-                await context.clock.pause_at(3600)
-        tab = Tab(await context.new_page(), seeds)
+        page = await (beside.page.context.new_page() if beside else profiles.open(frozen, **device))
         if relay:
-            await tab.page.route_web_socket("**/ws", relay.connect)
+            await page.route_web_socket("**/ws", relay.connect)
         if script:
-            await tab.page.add_init_script(script)
-        await tab.page.goto(at.http_url + path)
+            await page.add_init_script(script)
+        await page.goto(at.http_url + path)
         ready = "#readouts dd" if path[1:2].isalpha() else f"[data-state={until}] #below:not([hidden])"
-        await tab.page.wait_for_selector(ready, state="attached")
-        return tab
+        await page.wait_for_selector(ready, state="attached")
+        return Tab(page, seeds)
 
     yield visit
-    for context in contexts:
-        await context.close()
-    assert faults == []
+    assert await profiles.close_pages() == []

@@ -1,5 +1,6 @@
 """A page as a player uses it, and what a test may know that the player doesn't."""
 
+import asyncio
 import json
 import re
 from pathlib import Path
@@ -8,11 +9,12 @@ import pytest
 from playwright.async_api import expect
 
 from tests.browser import draws
+from tests.browser.profiles import PATIENCE_MS
 
 COIN = 1_000_000
 ROOT = Path(__file__).parents[2]
 WEB = ROOT / "server/sapper_server/web"
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True}
+PHONE = {"viewport": {"width": 360, "height": 640}}
 A_ROUND = ("#balance .fitted", "#readouts dd", "#field", "#say", ".actions button")
 HOLDS = ("The proof holds", [])
 SAMPLES = {one["title"]: one["round"] for one in json.loads((WEB / "cascade-samples.json").read_bytes())}
@@ -38,9 +40,8 @@ class Tab:
         return self.page.locator(f".readouts dt:text-is('{name}') + dd")
 
     async def press(self, name):
-        """Once it is shown and enabled. Where the pointer matters, use `click`, which takes twice as long."""
-        await self.button(name, disabled=False).dispatch_event("click")
-        await self.settled()
+        """Once it is shown and enabled. Where the pointer matters, use `click`, which costs far more."""
+        await self._drive("press", "button", name)
 
     async def key(self, *keys):
         for key in keys:
@@ -48,25 +49,28 @@ class Tab:
             await self.settled()
 
     async def pick(self, cell):
-        await self.cells.nth(cell).click()
-        await self.settled()
+        await self._drive("press", f"#field .cell:nth-child({cell + 1})")
 
     async def settled(self):
-        await expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
+        await self._drive("settled")
+
+    async def _drive(self, step, *arguments):
+        """Take a step of driver.js."""
+        taken = self.page.evaluate("([step, ...rest]) => driver[step](...rest)", [step, *arguments])
+        return await asyncio.wait_for(taken, PATIENCE_MS / 1000)
 
     async def reaches(self, state):
         await expect(self.page.locator("body")).to_have_attribute("data-state", state)
 
     async def go(self, place):
-        link = self.page.locator(f"#nav a[href='#{place}']")
-        await link.dispatch_event("click")
-        await expect(link).to_have_attribute("aria-current", "page")
+        link = f"#nav a[href='#{place}']"
+        await self._drive("press", link, "", f"{link}[aria-current=page]")
 
     async def follow(self, address):
         await self.page.evaluate("(address) => { location.hash = address }", address)
 
     async def panel(self, name):
-        await self.page.get_by_role("tab", name=name).dispatch_event("click")
+        await self._drive("press", "[role=tab]", name)
 
     async def rename(self, name):
         await self.press("Name and wallet")
@@ -79,10 +83,10 @@ class Tab:
         return await self.page.evaluate("JSON.parse(localStorage['sapper.token'] ?? null)")
 
     async def server_seed(self):
-        return self.seeds.committed[await self.page.text_content("#commitment")]
+        return self.seeds.committed[await self._drive("text", "#commitment")]
 
     async def use_seed(self, seed):
-        await self.page.locator("#seed:enabled").evaluate("(field, seed) => { field.value = seed }", seed)
+        await self._drive("type", "#seed:enabled", seed)
 
     async def rig(self, wanted, others=None):
         """Use a client seed whose words are as `wanted`, and return them. `others` are a table's."""
@@ -104,21 +108,19 @@ class Tab:
     async def verdict(self, row=None):
         """Verify the last round, or that row of History: the heading, and the checks that failed."""
         await (self.press("Verify last round") if row is None else self._press_in_history(row, "Verify"))
-        await expect(self.page.locator("#proof")).to_be_visible()
-        failed = await self.page.locator("#checks .fail").all_text_contents()
-        heading = await self.page.text_content("#verdict")
-        await self.page.keyboard.press("Escape")
-        return heading, failed
+        return tuple(await self._drive("verdict"))
 
     async def review(self, row):
         """Open that row of History on the review page."""
         async with self.page.context.expect_page() as opened:
             await self._press_in_history(row, "Review")
-        return Tab(await opened.value, self.seeds)
+        page = await opened.value
+        await page.wait_for_load_state()
+        return Tab(page, self.seeds)
 
     async def _press_in_history(self, row, name):
         await self.panel("History")
-        await self.page.locator("#rounds li").nth(row).get_by_text(name, exact=True).dispatch_event("click")
+        await self._drive("press", f"#rounds li:nth-child({row + 1}) button", name)
 
     async def out_of_view(self, *selectors):
         """With the page at its top: what is off the screen, covered, or spills out of its box."""

@@ -14,6 +14,18 @@ from tests.browser.tab import in_browser_loop
 from tests.server.wire import eventually
 
 pytestmark = in_browser_loop
+PREFERENCES = {
+    # With no names and no proxy, it can reach nothing but the test's own server.
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    # It starts no process that the round doesn't need, and animates nothing.
+    "dom.ipc.processPrelaunch.enabled": False,
+    "fission.autostart": False,
+    "extensions.webextensions.remote": False,
+    "browser.newtab.preload": False,
+    "browser.tabs.remote.separatePrivilegedContentProcess": False,
+    "ui.prefersReducedMotion": 1,
+}
 
 
 class Firefox:
@@ -61,9 +73,8 @@ class Firefox:
 
 @asynccontextmanager
 async def running(program, profile):
-    # With no names and no proxy, it can reach nothing but the test's own server.
-    preferences = 'user_pref("network.dns.disabled", true); user_pref("network.proxy.type", 0);'
-    (profile / "user.js").write_text(preferences, "utf-8")
+    lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});" for name, value in PREFERENCES.items())
+    (profile / "user.js").write_text("\n".join(lines), "utf-8")
     flags = ["--headless", "--no-remote", "--profile", profile, "--remote-debugging-port=0"]
     process = await asyncio.create_subprocess_exec(program, *flags, stderr=asyncio.subprocess.PIPE)
     try:

@@ -25,7 +25,7 @@ async def test_a_game_loads_when_it_is_opened_and_only_from_its_own_server(visit
         return {name for name in loaded() if name.startswith("games/")}
 
     tab = await visit("/operator", at=server)
-    tab.page.context.on("request", lambda request: requests.append(request.url))
+    tab.page.on("request", lambda request: requests.append(request.url))
     headers = (await tab.page.goto(server.http_url)).headers
     await expect(tab.button("Start")).to_be_enabled()
     # Whichever game a link opens: its own files, and all the shared ones that any game has needed.
