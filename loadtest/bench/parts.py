@@ -15,6 +15,7 @@ PARTS = {
     "cost": "solo",
     "cluster": "solo",
     "latency": "solo",
+    "fairness": "fairness",
     "bots": "commands",
     "crowd": "crowd",
     "scale": "scale",

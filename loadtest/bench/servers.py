@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -42,10 +42,10 @@ class MeteredServer:
 
 
 @contextmanager
-def product() -> Iterator[MeteredServer]:
+def product(*flags: str, env: Mapping[str, str] | None = None) -> Iterator[MeteredServer]:
     with (
         tempfile.TemporaryDirectory() as folder,
-        LocalServer("--data-dir", folder, "--workers", "1") as local,
+        LocalServer("--data-dir", folder, "--workers", "1", *flags, env=env) as local,
     ):
         redis_url = running_url(Path(folder))
         assert redis_url

@@ -1,4 +1,4 @@
-"""Running coroutines: in the background, on a beat, with a deadline, or at once."""
+"""Running coroutines: in the background, on a beat, or with a deadline."""
 
 import asyncio
 import inspect
@@ -70,15 +70,3 @@ async def within(seconds: float, work: Awaitable[_T]) -> _T:
             return await work
     except TimeoutError:
         raise Unavailable from None
-
-
-def run_eagerly(work: Coroutine[Any, Any, None]) -> None:
-    """Run a coroutine now, without a task. It may await only futures, and must catch its own errors.
-
-    Most frames are answered without waiting, and a task would cost them more than their work does.
-    """
-    try:
-        future = work.send(None)
-    except StopIteration:
-        return
-    future.add_done_callback(lambda _: run_eagerly(work))

@@ -14,10 +14,10 @@ from sapper_server.monitoring import log
 from sapper_server.monitoring.monitor import TICK_SECONDS, Monitor
 from sapper_server.monitoring.shared_value import SharedValue
 from sapper_server.play.feed import Feed
-from sapper_server.play.guides import Guides
 from sapper_server.play.offer import Offer
 from sapper_server.play.ownership import Ownership
 from sapper_server.play.results import Results
+from sapper_server.scheduler import Scheduler
 from sapper_server.sessions.session import Services
 from sapper_server.settings import Settings
 from sapper_server.store import Store
@@ -53,11 +53,10 @@ class Worker:
         self.host = TableHost(store, self.heartbeat, games, figures, settings, new_seed)
         self._lobby = Lobby(store, self.heartbeat, self.host, games, settings)
         self._feed = Feed(store.bus)
-        self._guides = Guides(self.offer)
         compactor = LedgerCompactor(store.wallets, store.tasks, settings.limits.ledger_entries)
         results = Results(self.monitor, self._feed, store.leaderboard, compactor)
         services = Services(
-            settings, store, self.ownership, self.offer, results, self._guides, self._lobby, new_seed
+            settings, store, self.ownership, self.offer, results, Scheduler(), self._lobby, new_seed
         )
         self.connections: set[Connection] = set()
         admission = Admission(settings)
@@ -100,7 +99,6 @@ class Worker:
         except Unavailable:
             left = len(self.ownership.owners)
             log.warning("stopping before all was settled: the next server voids the rest", sessions=left)
-        self._guides.close()
 
     async def _take_lease(self) -> None:
         for work in (self.heartbeat.beat, self.ownership.void_orphans, self.ownership.tidy_up):

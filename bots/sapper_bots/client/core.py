@@ -3,6 +3,7 @@
 Replies come in the order of the requests, so a queue matches them up: a round trip needs no task or timer.
 """
 
+import gc
 import operator
 from collections import deque
 from collections.abc import Callable
@@ -26,8 +27,6 @@ TICKS = 8
 _MAX_FRAME = 1 << 20
 # Some way past this, Python can no longer print or pickle a value.
 _MAX_NESTING = 200
-# The bytes with which no MessagePack array or map begins.
-_SCALAR_BYTES = bytes(set(range(256)) - {*range(0x80, 0xA0), *range(0xDC, 0xE0)})
 # How a whole binary message begins if the next two bytes are its length (RFC 6455, section 5.2).
 _USUAL_FRAME = b"\x82\x7e"
 _SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
@@ -161,9 +160,7 @@ class ClientCore:
     def _deliver(self, message: bytes) -> None:
         try:
             replies = _decode(message)
-            # Most frames have too few arrays and maps to need a look.
-            if len(message.translate(None, _SCALAR_BYTES)) > _MAX_NESTING:
-                _check_nesting([replies])
+            _check_nesting([replies])
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             return self.fail(BadReply(f"the server sent a frame that can't be read: {excerpt(error)}"))
         if isinstance(replies, dict):
@@ -183,8 +180,7 @@ class ClientCore:
 
 def _check_nesting(level: list[object]) -> None:
     for _ in range(_MAX_NESTING):
-        values = [value for each in level if isinstance(each, dict) for value in each.values()]
-        level = values + [item for each in level if isinstance(each, list | tuple | dict) for item in each]
-        if not level:
+        # All that these lists and maps hold, at the speed of C.
+        if not (level := gc.get_referents(*level)):
             return
     raise ValueError("it nests too deeply")

@@ -13,6 +13,7 @@ from sapper_engine.maths.exact import layers, require_exact
 from sapper_engine.maths.optimal import best_chance, route_policy, target_stop
 from sapper_engine.maths.policy import Policy, parse_policy
 from sapper_engine.rules.contract import Fields, Options, State
+from sapper_engine.rules.pauses import may_pause
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules, Terms
 from sapper_engine.rules.spread import Budget, Number, Ratio
@@ -157,6 +158,7 @@ def _routes(variant: Terms, options: tuple[tuple[str, int], ...]) -> list[_Route
     seen = set()
     routes: dict[tuple[int, Fraction], _Route] = {}
     for state, moves, ways, out_of in queue:
+        may_pause()
         if rules.can_bank(state):
             chance = Fraction(ways, out_of)
             routes.setdefault((rules.quote(state), chance), _Route(chance, moves, state))

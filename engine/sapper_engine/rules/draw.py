@@ -7,6 +7,8 @@ import struct
 from collections.abc import Iterator
 from functools import partial
 
+from sapper_engine.rules.pauses import may_pause
+
 WORD = 1 << 32
 Words = Iterator[int]
 # What each `below` gave, and the total that it was drawn below.
@@ -27,6 +29,7 @@ def words(server_seed: str, client_seed: str, nonce: int = 0) -> Words:
     while True:
         yield from _eight_words(hmac.digest(key, f"{client_seed}:{nonce}:{block}".encode(), "sha256"))
         block += 1
+        may_pause()
 
 
 def luck(generator: random.Random) -> Words:

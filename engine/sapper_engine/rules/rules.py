@@ -19,6 +19,7 @@ from sapper_engine.rules.contract import Fields, Game, Multiplier, Options, Stat
 from sapper_engine.rules.draw import Draws, Words, below, words
 from sapper_engine.rules.memo import keep
 from sapper_engine.rules.nodes import Node, NodeReader
+from sapper_engine.rules.pauses import may_pause
 from sapper_engine.rules.picture import Line
 from sapper_engine.rules.spread import Budget, spread
 
@@ -142,6 +143,7 @@ class Rules:
 
     def evaluate(self, state: State, *, hashed: bool = False) -> Node:
         """Ask the game afresh. Only if `hashed` are the states that follow checked."""
+        may_pause()
         answer = None
         try:
             answer = self.game.node(state)
@@ -271,9 +273,10 @@ class Rules:
 
     def weigh(self, chances: Chances) -> Prospect:
         total, successes = chances
-        quotes = [(weight, self.quote(after)) for weight, after in successes]
-        paid, squared = (sum(weight * quote**power for weight, quote in quotes) for power in (1, 2))
-        top = max((quote for _, quote in quotes), default=0)
+        paid = squared = top = 0
+        for weight, after in successes:
+            quote = self.quote(after)
+            paid, squared, top = paid + weight * quote, squared + weight * quote * quote, max(top, quote)
         return Prospect(paid / total, (squared * total - paid**2) / total**2, top)
 
     def quote_after(self, successes: Sequence[tuple[int, State]]) -> int:

@@ -1,18 +1,18 @@
 """Ended rounds as the protocol shows them. The ledger keeps seeds and moves; the rules give the rest."""
 
-import asyncio
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 import msgspec
 
 from sapper_engine.errors import Refused, SapperError, quoted
 from sapper_engine.maths.guide import outlook
-from sapper_engine.protocol.replies import HistoryReply
 from sapper_engine.protocol.requests import History
 from sapper_engine.protocol.sent import Outlook, PastRound
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import words
+from sapper_engine.rules.pauses import may_pause
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
 from sapper_server.play.offer import Offer
@@ -41,7 +41,15 @@ def describe_ended(rules: Rules, conclusion: Conclusion, *, with_outlook: bool =
     return fields | {"status": outcome.status, "payout": outcome.payout, "proof": proof}
 
 
-async def history(store: Store, offer: Offer, wallet: Wallet, request: History) -> HistoryReply:
+class StoredRound(NamedTuple):
+    id: str
+    stake: Stake
+    ended_at: int
+    conclusion: Conclusion
+
+
+async def read_history(store: Store, wallet: Wallet, request: History) -> tuple[list[StoredRound], int]:
+    """The rounds, newest first, and how many of the oldest are no longer kept."""
     through = wallet.last if request.before is None else min(wallet.last, _number(wallet, request.before) - 1)
     # A round is two entries, and a refill can come only between two rounds.
     after = max(0, through - 3 * request.limit - 2)
@@ -51,28 +59,35 @@ async def history(store: Store, offer: Offer, wallet: Wallet, request: History) 
         for stake, end in pairwise(entries)
         if type(stake) is Stake and type(end) is End and end.number <= through
     ]
-    rounds: list[PastRound] = []
-    size = 0
+    rounds = []
     for stake, end in pairs[::-1][: request.limit]:
         in_play = bool(stake.board) and await store.boards.in_play(stake.board)
         seeds = end.seeds if stake.board else (stake.server_seed, stake.client_seed)
         conclusion = Conclusion(Outcome(end.status, end.amount, end.moves), seeds, in_play)
+        rounds.append(StoredRound(round_id(wallet.id, stake.number), stake, end.at, conclusion))
+    return rounds, stored.compacted_totals().rounds if stored else 0
+
+
+def history_page(offer: Offer, stored: list[StoredRound], with_outlook: bool) -> list[PastRound]:
+    """As many of the rounds as fit a page."""
+    rounds: list[PastRound] = []
+    size = 0
+    for its_id, stake, ended_at, conclusion in stored:
+        may_pause()
         try:
             variant = offer.recorded(stake.game, stake.settings, stake.source)
             rules = variant.rules(stake.options, stake.amount)
-            fields = describe_ended(rules, conclusion, with_outlook=request.outlook)
+            fields = describe_ended(rules, conclusion, with_outlook=with_outlook)
             if not offer.has(variant):
                 fields["published"] = rules.published()
         except SapperError:
             fields = describe_bare(stake, conclusion.outcome) | {"proof": conclusion.proof()}
-        past = PastRound(round_id(wallet.id, stake.number), ended_at=end.at, **fields)
+        past = PastRound(its_id, ended_at=ended_at, **fields)
         size += len(msgspec.json.encode(past))
         if rounds and size > _PAGE_BYTES:
             break
         rounds.append(past)
-        if len(rounds) % 20 == 0:
-            await asyncio.sleep(0)
-    return HistoryReply(rounds, stored.compacted_totals().rounds if stored else 0)
+    return rounds
 
 
 def _number(wallet: Wallet, before: str) -> int:

@@ -9,6 +9,7 @@ from sapper_engine.protocol.encoding import Encoding, Invalid, read_frame
 from sapper_engine.protocol.errors import CloseCode
 from sapper_engine.protocol.replies import Refusal, Reply
 from sapper_engine.protocol.requests import AnyRequest, RequestId
+from sapper_engine.rules.pauses import may_pause
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.monitoring import log
 from sapper_server.sessions.session import Later, Session
@@ -21,6 +22,8 @@ _T = TypeVar("_T")
 _REPLY_BUDGET = 512 * 1024
 # So many refusals for its rate, without a pause, close a connection.
 _PATIENCE_WITH_FLOODS = 200
+# What a request that must wait is charged for its task and its calls to Redis, which no clock sees.
+_WAITING_SECONDS = 0.0005
 
 
 async def answer(session: Session, data: bytes, encoding: Encoding) -> bytes:
@@ -51,6 +54,7 @@ async def answer(session: Session, data: bytes, encoding: Encoding) -> bytes:
             for code in codes:
                 session.services.results.monitor.own.errors[code] += 1
             if later:
+                session.share.charge(_WAITING_SECONDS)
                 reply = await _wait_for(session, later)
                 replies.append(_write_late(session, reply, requests.pop(0).id, encoding))
                 size = sum(map(len, replies))
@@ -71,6 +75,11 @@ def _run_stretch(
     done: list[bytes] = []
     codes: list[str] = []
     for request in requests:
+        if done:
+            may_pause()
+            # Meanwhile a table may have changed the wallet, which must be stored before it is shown.
+            if session.member and session.member.is_settling:
+                break
         try:
             if isinstance(request, Invalid):
                 raise request.error

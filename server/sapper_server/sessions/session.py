@@ -17,13 +17,14 @@ from sapper_engine.protocol.replies import Reply
 from sapper_engine.protocol.shapes import Player
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.play.cashier import Cashier
-from sapper_server.play.guides import Guides
-from sapper_server.play.history import history
+from sapper_server.play.guides import guide_reply
+from sapper_server.play.history import history_page, read_history
 from sapper_server.play.offer import Offer
 from sapper_server.play.ownership import Ownership
 from sapper_server.play.peer import Peer
 from sapper_server.play.results import Results
 from sapper_server.play.solo import Solo
+from sapper_server.scheduler import Scheduler, Share
 from sapper_server.sessions.rate import Bucket
 from sapper_server.settings import Settings
 from sapper_server.store import Store
@@ -48,7 +49,7 @@ class Services:
     ownership: Ownership
     offer: Offer
     results: Results
-    guides: Guides
+    scheduler: Scheduler
     lobby: Lobby
     new_seed: Callable[[], str]
 
@@ -56,14 +57,20 @@ class Services:
 class Session:
     __slots__ = (
         "_allow_new_wallet", "_banks_on_drop", "_owner", "bucket", "cashier", "member", "peer", "services",
-        "solo",
+        "share", "solo",
     )  # fmt: skip
 
     def __init__(
-        self, services: Services, peer: Peer, bucket: Bucket | None, allow_new_wallet: Callable[[], None]
+        self,
+        services: Services,
+        peer: Peer,
+        share: Share,
+        bucket: Bucket | None,
+        allow_new_wallet: Callable[[], None],
     ) -> None:
         self.services = services
         self.peer = peer
+        self.share = share
         self.bucket = bucket
         self._allow_new_wallet = allow_new_wallet
         self._banks_on_drop = False
@@ -99,20 +106,21 @@ class Session:
                 cashier.refill()
                 return replies.BalanceReply(cashier.wallet.balance)
             case requests.History():
-                store, offer = services.store, services.offer
-                return self.patiently(lambda: history(store, offer, cashier.wallet, request))
+                return self._reading(partial(self._history, cashier.wallet, request))
             case requests.Games():
                 return replies.GamesReply(services.offer.published, _VERSION)
             case requests.Guide():
-                return partial(services.guides.guide, request)
+                return self._reading(
+                    partial(services.scheduler.reading.call, guide_reply, services.offer, request)
+                )
             case requests.Feed():
                 listeners = services.results.feed.listeners
                 (listeners.add if request.on else listeners.discard)(self.peer)
                 return Reply()
             case requests.Leaderboard():
-                return self.patiently(partial(self._leaderboard, cashier.wallet, request))
+                return self._reading(self.patiently(partial(self._leaderboard, cashier.wallet, request)))
             case requests.Tables():
-                return self.patiently(services.lobby.tables)
+                return self._reading(self.patiently(services.lobby.tables))
             case requests.Sit() if member:
                 raise Refused("at_table", "you are at a table already: `stand` first")
             case requests.Sit():
@@ -177,6 +185,23 @@ class Session:
 
     def _seat(self, member: Member | None) -> None:
         self.member = member
+
+    def _reading(self, read: Later) -> Later:
+        async def in_turn() -> Reply:
+            async with self.share.reads:
+                if self.peer.closing or self.peer.is_gone:
+                    raise Refused("unavailable", "the connection is closing, and this request was not run")
+                return await read()
+
+        return in_turn
+
+    async def _history(self, wallet: Wallet, request: requests.History) -> Reply:
+        services = self.services
+        stored, dropped = await within(
+            services.settings.patience_seconds, read_history(services.store, wallet, request)
+        )
+        rounds = await services.scheduler.reading.call(history_page, services.offer, stored, request.outlook)
+        return replies.HistoryReply(rounds, dropped)
 
     async def _leaderboard(self, wallet: Wallet, request: requests.Leaderboard) -> Reply:
         leaderboard = self.services.store.leaderboard

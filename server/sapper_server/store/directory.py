@@ -42,7 +42,10 @@ end
 return lost
 """)
 _LIST = Script(f"""{_LIVE_HOST}
-for _, name in ipairs(redis.call('HKEYS', KEYS[1])) do live_host(name) end
+local hosts, is_live = redis.call('HGETALL', KEYS[1]), {{}}
+for i = 1, #hosts, 2 do
+  is_live[hosts[i + 1]] = is_live[hosts[i + 1]] or live_host(hosts[i])
+end
 return redis.call('HVALS', KEYS[2])
 """)
 

@@ -11,6 +11,7 @@ from sapper_engine.games.catalogue import find
 from sapper_engine.protocol import requests
 from sapper_engine.protocol.encoding import EncodedEvent
 from sapper_engine.protocol.replies import TableReply, TablesReply
+from sapper_engine.protocol.shapes import TableInfo
 from sapper_engine.rules.variant import Variant
 from sapper_server.errors import Unavailable
 from sapper_server.play.cashier import Cashier
@@ -69,14 +70,23 @@ class Lobby:
 
     def __post_init__(self) -> None:
         self._rooms: dict[str, Room] = {}
+        self._looking, self._looked_at = asyncio.Lock(), 0.0
+        self._listed: list[TableInfo] = []
         self._store.bus.on(Update, self._update)
         self._store.bus.on(Answer, self._answer)
         self._store.bus.on(Gone, self._gone)
 
     async def tables(self) -> TablesReply:
-        await self._host.post_listings()
-        listings = await self._store.directory.listings()
-        return TablesReply(sorted(listings, key=lambda table: (-table.players, table.name))[:_LISTED])
+        """All who ask while one look is under way share the next."""
+        asked_at = time.monotonic()
+        async with self._looking:
+            if self._looked_at <= asked_at:
+                began = time.monotonic()
+                await self._host.post_listings()
+                listings = await self._store.directory.listings()
+                self._listed = sorted(listings, key=lambda table: (-table.players, table.name))[:_LISTED]
+                self._looked_at = began
+        return TablesReply(self._listed)
 
     async def join(self, peer: Peer, cashier: Cashier, request: requests.Sit, note: Note) -> TableReply:
         wallet, seated = cashier.wallet, not isinstance(request, requests.Watch)

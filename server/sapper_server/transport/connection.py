@@ -13,19 +13,21 @@ from websockets.server import ServerProtocol
 
 from sapper_engine.protocol.encoding import JSON, MESSAGEPACK, EncodedEvent, Encoding
 from sapper_engine.protocol.errors import CloseCode
+from sapper_engine.rules.pauses import may_pause
 from sapper_server.monitoring import log
 from sapper_server.monitoring.figures import Figures
 from sapper_server.sessions.batch import answer
 from sapper_server.sessions.session import Services, Session
 from sapper_server.settings import Limits
-from sapper_server.tasks import Tasks, run_eagerly
+from sapper_server.tasks import Tasks
 from sapper_server.transport.admission import Admission
 from sapper_server.transport.frames import framed, least_bytes, read_lone
 
-# A client's turn of the loop ends after this long, and it is parsed this much at a time.
-_TURN_SECONDS = 0.002
-_SLICE_BYTES = 4096
+# So much is read ahead, and so much is parsed at a time.
+_AHEAD_BYTES, _SLICE_BYTES = 4096, 1024
 _CLOSE_SECONDS = 2
+# How a close frame begins.
+_GOODBYE = b"\x88"
 _OPEN, _TEXT, _BINARY, _CONTINUATION = State.OPEN, Opcode.TEXT, Opcode.BINARY, Opcode.CONT
 
 
@@ -44,8 +46,8 @@ class Gateway:
 class Connection(asyncio.Protocol):
     __slots__ = (
         "_address", "_allowance", "_busy", "_fragments", "_frames", "_gateway", "_heard_at", "_in_parser",
-        "_lost", "_opened_at", "_paused", "_pinged", "_requested_at", "_transport", "_unparsed",
-        "_websocket", "closing", "encoding", "is_behind", "is_gone", "session",
+        "_lost", "_opened_at", "_paused", "_pinged", "_requested_at", "_share", "_transport",
+        "_unparsed", "_websocket", "closing", "encoding", "is_behind", "is_gone", "session",
     )  # fmt: skip
 
     def __init__(
@@ -62,14 +64,16 @@ class Connection(asyncio.Protocol):
         self._unparsed = bytearray()
         self._frames: deque[tuple[bytes, Encoding]] = deque()
         self._fragments: tuple[bytearray, Encoding] | None = None
-        self._allowance = 2 * _SLICE_BYTES
+        self._allowance = 2 * _AHEAD_BYTES
         # Bytes that websockets was given and has not made into frames. At 0, it stands between two frames.
         self._in_parser = 0
         self._opened_at = self._heard_at = self._requested_at = time.monotonic()
         admission = gateway.admission
+        self._share = gateway.services.scheduler.share(address)
         self.session: Session | None = Session(
             gateway.services,
             self,
+            self._share,
             admission.request_bucket(address),
             partial(admission.allow_new_wallet, address),
         )
@@ -81,14 +85,25 @@ class Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         self._heard_at = time.monotonic()
         self._pinged = False
-        if self._unparsed or self._frames or self.is_behind or len(data) > _SLICE_BYTES:
+        is_between_frames = not (
+            self._unparsed
+            or self._frames
+            or self._in_parser
+            or self._fragments
+            or self.closing
+            or self.is_gone
+        )
+        if is_between_frames and (lone := read_lone(data, self._gateway.limits.frame_bytes)):
+            self._frames.append((lone[0], JSON if lone[1] else MESSAGEPACK))
+        elif is_between_frames and data[:1] == _GOODBYE:
+            # At once, so that a request that is waiting can give up.
+            self._parse(data)
+        else:
             self._unparsed += data
             # What we don't read stays with the sender, so a flood costs us no memory.
-            if len(self._unparsed) > _SLICE_BYTES and not self._paused:
+            if len(self._unparsed) > _AHEAD_BYTES and not self._paused:
                 self._paused = True
                 self._transport.pause_reading()
-        else:
-            self._parse(data)
         self._wake()
 
     def pause_writing(self) -> None:
@@ -102,7 +117,6 @@ class Connection(asyncio.Protocol):
         self._lost = self.is_gone = True
         self.is_behind = False
         self._gateway.connections.discard(self)
-        self._gateway.admission.leave(self._address)
         # What came whole before the end still runs, so that a bank isn't lost to the goodbye behind it.
         self._wake()
 
@@ -141,28 +155,23 @@ class Connection(asyncio.Protocol):
     def _wake(self) -> None:
         if not self._busy:
             self._busy = True
-            run_eagerly(self._work())
+            self._share.run(self._work())
 
     async def _work(self) -> None:
         latency, frames = self._gateway.figures.latency, self._frames
-        turn_began = now = time.monotonic()
         try:
             while (frames or self._unparsed) and not self.closing and not self.is_behind:
-                if now - turn_began > _TURN_SECONDS:
-                    await self._gateway.tasks.spawn(asyncio.sleep(0))
-                    turn_began = now = time.monotonic()
-                elif frames and self.session:
+                if frames and self.session:
                     data, encoding = frames.popleft()
-                    self._requested_at = began = now
+                    self._requested_at = began = time.monotonic()
                     reply = await answer(self.session, data, encoding)
                     if not self.is_gone:
                         self._write(framed(reply, encoding.is_text))
-                    now = time.monotonic()
-                    latency.observe(now - began)
+                    latency.observe(time.monotonic() - began)
                 else:
                     data, self._unparsed[:_SLICE_BYTES] = bytes(self._unparsed[:_SLICE_BYTES]), b""
                     self._parse(data)
-                    now = time.monotonic()
+                    may_pause()
         except asyncio.CancelledError:
             self.closing = self.closing or (CloseCode.SHUTDOWN, "")
         except Exception as error:
@@ -191,6 +200,9 @@ class Connection(asyncio.Protocol):
             if not self._lost:
                 asyncio.get_running_loop().call_later(_CLOSE_SECONDS, self._transport.abort)
         if self._lost:
+            # Only now, or hanging up would be a way to pile up more work than the limit allows.
+            self._gateway.admission.leave(self._address)
+            self._address = None
             # The parser holds itself in a cycle, which would keep its buffers until a full collection.
             self._websocket.parser.close()
 
@@ -203,11 +215,6 @@ class Connection(asyncio.Protocol):
             self._allowance -= len(data)
             if self._allowance < 0:
                 return
-        elif (lone := read_lone(data, self._gateway.limits.frame_bytes)) and not (
-            self._in_parser or self._fragments or self.is_gone
-        ):
-            self._frames.append((lone[0], JSON if lone[1] else MESSAGEPACK))
-            return
         websocket.receive_data(data)
         events = cast(list[Frame], websocket.events_received())
         if websocket.state is _OPEN:

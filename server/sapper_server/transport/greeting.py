@@ -14,7 +14,6 @@ from websockets.server import ServerProtocol
 from websockets.streams import StreamReader
 
 from sapper_server.monitoring import log
-from sapper_server.tasks import run_eagerly
 from sapper_server.transport.connection import Connection, Gateway
 from sapper_server.transport.pages import Pages, plain
 
@@ -68,7 +67,8 @@ class Greeting(asyncio.Protocol):
         if end := _END_OF_HEAD.search(self._received, searched, _HEAD_BYTES):
             head, rest = bytes(self._received[: end.end()]), bytes(self._received[end.end() :])
             self._received.clear()
-            run_eagerly(self._answer(head, rest))
+            self._transport.pause_reading()
+            self._gateway.services.scheduler.http.run(self._answer(head, rest))
         elif len(self._received) > _HEAD_BYTES:
             self._transport.abort()
 
@@ -90,6 +90,9 @@ class Greeting(asyncio.Protocol):
             self.close()
 
     async def _answer(self, head: bytes, rest: bytes) -> None:
+        if self._transport.is_closing():
+            return
+        self._transport.resume_reading()
         self._is_answering = self._is_last = True
         self._waiting_since = time.monotonic()
         try:

@@ -49,7 +49,7 @@ class Pages:
     frame_ancestors: Sequence[str]
 
     async def get(self, path: str, cached: str) -> Response:
-        """`cached` has the tags of the client's own copies. Only futures are awaited, for `run_eagerly`."""
+        """`cached` has the tags of the client's own copies. Only futures are awaited, for the scheduler."""
         if path == "/healthz":
             health = self.health()
             return _json(
