@@ -5,7 +5,7 @@ from sapper_server.store.client import RedisClient, Script
 
 # Redis judges whole commands, so each has a number of arguments that it takes.
 COMMANDS = {
-    "evalsha": 2, "exists": 1, "expire": 2, "get": 1, "hdel": 2, "hget": 2, "hgetall": 1, "hkeys": 1,
+    "evalsha": 2, "exists": 1, "expire": 2, "get": 1, "hdel": 2, "hget": 2, "hgetall": 1,
     "hlen": 1, "hmget": 2, "hrandfield": 1, "hset": 3, "hvals": 1, "lrange": 3, "ltrim": 3, "pexpireat": 2,
     "publish": 2, "rpush": 2, "sadd": 2, "scard": 1, "set": 2, "sismember": 2, "sscan": 2, "subscribe": 1,
     "time": 0, "zadd": 3, "zrangebyscore": 3, "zrem": 2, "zrevrange": 3, "zrevrank": 2, "zscore": 2,
