@@ -5,19 +5,24 @@ import { count, percent, plural, title } from "./lib/format.js";
 import { banner } from "./lib/notices.js";
 import "./lib/page.js";
 
-/** @typedef {Record<"rounds" | "paid_rtp" | "expected_rtp" | "scored_rtp", number> & {band: number[] | null, alarm: boolean, estimated: boolean}} Reading */
+/** @typedef {Record<"rounds" | "paid_rtp" | "expected_rtp" | "scored_rtp", number> & {band: number[] | null, alarm: boolean, estimated: boolean, stopped: boolean}} Reading */
 
 /** A band that is wider than this would pass even a badly broken game. */
 const TELLING_BAND = 0.2;
 
-function verdict(/** @type {Reading} */ { alarm, band }) {
-	if (alarm) return tag("b.bad", "Alarm");
-	if (!band) return tag("small", "No play yet");
-	return band[1] - band[0] > TELLING_BAND ? tag("small", "Too few rounds to tell") : tag("b.good", "Inside its band");
+const telling = (/** @type {Reading} */ { alarm, band }) =>
+	band && (alarm || band[1] - band[0] <= TELLING_BAND) && band;
+
+function verdict(/** @type {Reading} */ game) {
+	if (game.stopped) return tag("b.bad", "Stopped by a mistake: see the log");
+	if (game.alarm) return tag("b.bad", "Alarm");
+	if (!game.band) return tag("small", "No play yet");
+	return telling(game) ? tag("b.good", "Inside its band") : tag("small", "Too few rounds to tell");
 }
 
 function card(/** @type {[string, Reading]} */ [name, game]) {
-	const { band, alarm, scored_rtp, expected_rtp, paid_rtp } = game;
+	const { alarm, scored_rtp, expected_rtp, paid_rtp } = game;
+	const band = telling(game);
 	const share = (/** @type {number | null} */ rtp) => (rtp === null ? "–" : percent(rtp, 2));
 	const expected = game.estimated ? "Estimated RTP" : "Expected RTP";
 	return tag(
@@ -27,7 +32,7 @@ function card(/** @type {[string, Reading]} */ [name, game]) {
 			"dl.readouts",
 			...figures({ "Scored RTP": share(scored_rtp), [expected]: share(expected_rtp), "Paid RTP": share(paid_rtp) }),
 		),
-		band && (alarm || band[1] - band[0] <= TELLING_BAND) && gauge(scored_rtp, expected_rtp, band),
+		band && gauge(scored_rtp, expected_rtp, band),
 		tag("p.soft", plural(game.rounds, "round"), band && ` · band ${band.map(share).join(" to ")}`),
 	);
 }

@@ -77,8 +77,9 @@ async function start() {
 		const { title, round, game } = entries[chosen];
 		for (const [index, button] of buttons.entries()) set(button, { "aria-pressed": index === chosen });
 		buttons[chosen].scrollIntoView({ block: "nearest", inline: "nearest" });
-		const heading =
-			chosen < samples.length ? [title, tag("small", " · a saved outcome, not typical")] : [variant(round, game)];
+		const isSample = chosen < samples.length;
+		$("caveat").hidden = !isSample;
+		const heading = isSample ? [title, tag("small", " · a saved outcome, not typical")] : [variant(round, game)];
 		show(entries[chosen], heading).catch(fail);
 	};
 	fill($("samples"), ...buttons.slice(0, samples.length));

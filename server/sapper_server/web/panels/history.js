@@ -66,7 +66,7 @@ function luck(/** @type {Round[]} */ all) {
 			"p.soft",
 			`RTP is payouts over stakes. Yours is over ${plural(rounds.length, `${game.name} round`)}.`,
 			margin > 0 &&
-				" For the moves that you made, it lands in the green range about 19 times in 20, and less surely with few rounds or rare prizes.",
+				" Played as you did, it lands in the green range about 19 times in 20, and less surely with few rounds or rare prizes.",
 			forfeits > 0 && ` It counts ${plural(forfeits, "forfeit")} as lost, which is not luck.`,
 		),
 	];

@@ -36,11 +36,7 @@ const contents = ({ game, round }, names) => {
 		];
 	const fields = entries(shown);
 	return [
-		...(fields.length
-			? [tag("dl.shown", ...fields)]
-			: moves.length || draws.length
-				? [art("fork")]
-				: paragraphs(game.about)),
+		...(fields.length ? [tag("dl.shown", ...fields)] : paragraphs(game.about)),
 		trail(
 			"Moves",
 			moves.map((move) => nameOf(names[move] ?? move)),
