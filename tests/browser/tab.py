@@ -17,6 +17,7 @@ WEB = ROOT / "server/sapper_server/web"
 PHONE = {"viewport": {"width": 360, "height": 640}}
 A_ROUND = ("#balance .fitted", "#readouts dd", "#field", "#say", ".actions button")
 HOLDS = ("The proof holds", [])
+COUNT_NOTES = "window.notes = 0; OscillatorNode.prototype.stop = () => window.notes++"
 SAMPLES = {one["title"]: one["round"] for one in json.loads((WEB / "cascade-samples.json").read_bytes())}
 
 # One browser serves every test, so they all run in its loop.
@@ -140,15 +141,12 @@ class Tab:
         )
 
     async def accessibility_faults(self, within="html", *, and_dark=False):
-        """`and_dark` also checks the colours of the dark theme on a wide screen."""
+        """`and_dark` also checks the colours of the dark theme."""
         if not await self.page.evaluate("'axe' in window"):
             await self.page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text("utf-8"))
         found = await self._axe(within)
         if and_dark:
-            size = self.page.viewport_size
-            await self.page.set_viewport_size({"width": 1280, "height": 800})
             found += await self._axe(within, "dark", runOnly=["color-contrast"])
-            await self.page.set_viewport_size(size)
         return found
 
     async def _axe(self, within, theme="", **options):

@@ -5,12 +5,12 @@ import re
 from playwright.async_api import expect
 
 from tests.browser import draws
-from tests.browser.tab import in_browser_loop, shown
+from tests.browser.tab import COUNT_NOTES, in_browser_loop, shown
 
 pytestmark = in_browser_loop
 
 
-async def test_pattern_is_played_banked_and_lost(visit):
+async def test_pattern_is_banked_and_lost_and_cells_that_cannot_be_picked_say_why(visit):
     tab = await visit()
     for words in ("bank it before you hit a mine", "No 2×2 square", "chance of being safe", "A fingerprint"):
         await expect(tab.page.locator("#play").get_by_text(words).first).to_be_in_viewport()
@@ -42,9 +42,6 @@ async def test_pattern_is_played_banked_and_lost(visit):
     await expect(tab.page.locator(".cell.covered")).to_have_count(0)
     await expect(tab.page.locator("#stake")).to_be_enabled()
 
-
-async def test_cells_that_cannot_be_picked_say_why(visit):
-    tab = await visit()
     for mines, path, label, why in (
         (12, [0], "Certain mine", "a mine on every board"),
         (5, [0, 1, 2, 3, 4, 5, 6, 8], "Over the cap", "past the game’s cap"),
@@ -142,8 +139,7 @@ async def test_ladder_is_climbed_through_rain(visit):
 
 
 async def test_a_round_is_played_by_keyboard_and_muted_midway(visit):
-    count_notes = "window.notes = 0; OscillatorNode.prototype.stop = () => window.notes++"
-    tab = await visit(script=count_notes)
+    tab = await visit(script=COUNT_NOTES)
     await tab.rig(lambda words: not {5, 6} & set(draws.pattern(words)))
     await tab.page.get_by_label("Show chance and prize").focus()
     for key in ("Tab", "Tab", "Enter"):

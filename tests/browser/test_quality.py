@@ -70,8 +70,11 @@ async def test_a_game_that_fails_to_load_says_so_and_leaves_the_others(visit):
 
 
 async def test_no_state_has_a_serious_accessibility_fault(visit):
-    tab = await visit(**PHONE)
-    faults = await tab.accessibility_faults(and_dark=True)
+    tab = await visit(color_scheme="dark")
+    faults = await tab.accessibility_faults()
+    await tab.page.emulate_media(color_scheme="light")
+    await tab.page.set_viewport_size(PHONE["viewport"])
+    faults += await tab.accessibility_faults()
     await tab.start_safely()
     await tab.pick(0)
     await tab.panel("Odds")
@@ -105,17 +108,20 @@ async def test_the_operator_is_told_only_what_is_known(visit, server):
     await expect(tab.figure("Connections")).to_have_text("2")
     await expect(pattern).to_contain_text("Too few rounds to tell")
     await expect(pattern).to_contain_text("Expected RTP96.00%")
+    await expect(pattern).not_to_contain_text("band")
     await expect(cascade).to_contain_text("Estimated RTP96.91%")
 
     async def after_much_play(route):
         status = await (await route.fetch()).json()
         status["games"]["pattern"].update(band=[0.95, 0.97], scored_rtp=0.9, alarm=True)
         status["games"]["cascade"].update(band=[0.95, 0.99], scored_rtp=0.97)
+        status["games"]["dice"].update(stopped=True)
         await route.fulfill(json=status)
 
     await tab.page.route("**/status", after_much_play)
     await expect(tab.banner).to_have_text("Alarm: the RTP of pattern has left its band.")
     await expect(cascade).to_contain_text("Inside its band")
+    await expect(tab.page.locator("#games section", has_text="Dice")).to_contain_text("Stopped by a mistake")
     assert await tab.accessibility_faults() == []
     await tab.page.unroute_all(behavior="wait")
     await server.stop()

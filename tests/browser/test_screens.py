@@ -4,19 +4,20 @@ from playwright.async_api import expect
 
 from tests.browser.draws import drawing
 from tests.browser.line import Relay
-from tests.browser.tab import A_ROUND, HOLDS, PHONE, in_browser_loop, shown
+from tests.browser.tab import A_ROUND, COUNT_NOTES, HOLDS, PHONE, in_browser_loop, shown
 
 pytestmark = in_browser_loop
 
 
-async def fits(tab, *more):
+async def fits_and_was_heard(tab, *more):
+    assert await tab.page.evaluate("[notes, notes = 0][0]") > 0
     assert await tab.out_of_view(*A_ROUND, "#stake", *more) == []
     assert await tab.accessibility_faults("#stage", and_dark=True) == []
 
 
 async def test_each_is_played_verified_and_reviewed(visit):
     relay = Relay()
-    tab = await visit("/#dice", relay=relay, frozen=True, **PHONE)
+    tab = await visit("/#dice", relay=relay, script=COUNT_NOTES, frozen=True, **PHONE)
     await tab.press("Over 50.00")
     await tab.page.get_by_role("slider").press("End")
     await tab.key("ArrowLeft")
@@ -28,7 +29,7 @@ async def test_each_is_played_verified_and_reviewed(visit):
     await tab.page.clock.resume()
     await expect(tab.balance).to_have_text(shown("1 048.50495"))
     await expect(tab.button("Under 2.00")).to_be_enabled()
-    await fits(tab, ".track input", ".sides button")
+    await fits_and_was_heard(tab, ".track input", ".sides button")
 
     await tab.go("towers")
     await tab.rig(drawing(3, 1, 2, 0, 1))
@@ -37,7 +38,7 @@ async def test_each_is_played_verified_and_reviewed(visit):
     await expect(tab.button("Floor 3, door 2")).to_be_focused()
     await expect(tab.button("Floor 2, door 3")).to_have_accessible_name("Floor 2, door 3: the trap")
     await expect(tab.button("Bank")).to_have_text("Bank 2.205")
-    await fits(tab, ".faced button")
+    await fits_and_was_heard(tab, ".faced button")
     # A second press that comes before the answer opens nothing on the floor above.
     relay.hold_at = "reveal"
     for key in "31":
@@ -54,7 +55,7 @@ async def test_each_is_played_verified_and_reviewed(visit):
     await expect(tab.page.locator(".guesses button")).to_have_text(["Higher 54% · 1.83", "Lower 38% · 2.57"])
     await tab.key("h")
     await expect(tab.say).to_have_text("The jack of clubs is higher. Guess again, or bank.")
-    await fits(tab, ".guesses button", ".face")
+    await fits_and_was_heard(tab, ".guesses button", ".face")
     await tab.press("Bank 1.838571")
 
     assert [await tab.verdict(row) for row in range(3)] == [HOLDS] * 3
