@@ -1,12 +1,13 @@
-"""Sharing a worker's time. Work is charged by the clock, and waits for the next pass of the loop in turns.
+"""Sharing a worker's time. Work is charged by the clock, and once its slice is spent it lets others go first.
 
-A game's code can't await, so work runs in a greenlet, which is set aside at `may_pause` when its time is up.
+A game's code can't await, so work that may be long runs in a greenlet, which is set aside at `may_pause`.
 """
 
 import asyncio
 import time
+import types
 from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Generator
 from contextlib import suppress
 from typing import Any, TypeVar, TypeVarTuple
 from weakref import WeakValueDictionary
@@ -17,28 +18,39 @@ from sapper_engine.rules.pauses import on_pause
 
 _T = TypeVar("_T")
 _Given = TypeVarTuple("_Given")
-# It may await only futures, and must catch its own errors.
+# It may await only futures and `allow_pauses`, and must catch its own errors.
 Work = Coroutine[Any, Any, None]
 
 # What one share may use in one pass of the loop.
 _SLICE_SECONDS = 0.001
 # So few that one party can't crowd the share for reading, or Redis.
 _READS_AT_ONCE = 2
+_WANTS_GREENLET = object()
+
+
+@types.coroutine
+def allow_pauses() -> Generator[object, None, None]:
+    """From here on, this work can be set aside. Quick work does without, which saves a tenth of its cost."""
+    yield _WANTS_GREENLET
+
+
+def _advance(work: Work) -> Any:
+    """What it awaits next, or None at its end."""
+    try:
+        return work.send(None)
+    except StopIteration:
+        return None
 
 
 class _Runner(greenlet):
-    """Runs work up to its next await, and hands back the future; or hands back itself, if it is set aside."""
+    """It hands back what its work awaits next, or itself if it has been set aside."""
 
     deadline = 0.0
 
     def run(self, work: Work) -> None:
         while True:
-            try:
-                awaited = work.send(None)
-            except StopIteration:
-                awaited = None
-            del work
-            work = self.hand_back(awaited)
+            if (awaited := _advance(work)) is not _WANTS_GREENLET:
+                work = self.hand_back(awaited)
 
     def hand_back(self, awaited: object) -> Any:
         assert self.parent is not None
@@ -62,30 +74,23 @@ class Share:
     def __init__(self, idle: list[_Runner]) -> None:
         self._idle = idle
         self.reads = asyncio.Semaphore(_READS_AT_ONCE)
-        # While there is none, the next slice is on its way.
         self._credit = _SLICE_SECONDS
-        self._waiting: deque[tuple[Work, _Runner | None]] | None = None
+        # None while there is credit. Otherwise the next slice is on its way.
+        self._waiting: deque[tuple[Work, bool, _Runner | None]] | None = None
 
-    def run(self, work: Work, runner: _Runner | None = None) -> None:
+    def run(self, work: Work, pausable: bool = False, paused: _Runner | None = None) -> None:
         """At once if there is credit, and without a task, which would cost more than most work does."""
         if self._waiting is not None:
-            self._waiting.append((work, runner))
+            self._waiting.append((work, pausable, paused))
             return
-        idle, began = self._idle, time.monotonic()
-        if runner is None:
-            runner = idle.pop() if idle else _Runner()
-        runner.parent, runner.deadline = getcurrent(), began + self._credit
-        awaited = runner.switch(work)
+        began = time.monotonic()
+        if pausable or (awaited := _advance(work)) is _WANTS_GREENLET:
+            pausable, awaited = True, self._advance_until(began + self._credit, work, paused)
         self.charge(time.monotonic() - began)
-        if awaited is runner:
-            self.run(work, runner)
-            return
-        if idle:
-            runner.throw()
-        else:
-            idle.append(runner)
-        if awaited is not None:
-            awaited.add_done_callback(lambda _: self.run(work))
+        if type(awaited) is _Runner:
+            self.run(work, True, awaited)
+        elif awaited is not None:
+            awaited.add_done_callback(lambda _: self.run(work, pausable))
 
     def call(self, function: Callable[[*_Given], _T], *arguments: *_Given) -> asyncio.Future[_T]:
         """Run plain code on this share, and wait for it elsewhere."""
@@ -99,7 +104,7 @@ class Share:
                 except Exception as error:
                     result.set_exception(error)
 
-        self.run(work())
+        self.run(work(), pausable=True)
         return result
 
     def charge(self, seconds: float) -> None:
@@ -107,16 +112,27 @@ class Share:
         if self._credit <= 0 and self._waiting is None:
             self._waiting = deque()
             # Work that could not be set aside in time is paid for with a rest as long.
-            asyncio.get_running_loop().call_later(-self._credit, self._next_slice)
+            asyncio.get_running_loop().call_later(-self._credit, self._next_slice, self._waiting)
 
-    def _next_slice(self) -> None:
-        waiting, self._waiting, self._credit = self._waiting or deque(), None, _SLICE_SECONDS
+    def _next_slice(self, waiting: deque[tuple[Work, bool, _Runner | None]]) -> None:
+        self._waiting, self._credit = None, _SLICE_SECONDS
         while waiting and self._waiting is None:
             self.run(*waiting.popleft())
         if self._waiting is not None:
             # What was set aside just now goes last.
-            waiting += self._waiting
-            self._waiting = waiting
+            self._waiting.extendleft(reversed(waiting))
+
+    def _advance_until(self, deadline: float, work: Work, runner: _Runner | None) -> Any:
+        idle = self._idle
+        if runner is None:
+            runner = idle.pop() if idle else _Runner()
+        runner.parent, runner.deadline = getcurrent(), deadline
+        if (awaited := runner.switch(work)) is not runner:
+            idle.append(runner)
+            # One is enough to spare most work the making of a new one.
+            if len(idle) > 1:
+                idle.pop().throw()
+        return awaited
 
 
 class Scheduler:

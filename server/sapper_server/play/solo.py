@@ -92,6 +92,13 @@ class Solo:
         played = self._open_round()
         return odds_reply(played.rules, played.state)
 
+    def is_quick(self, request: object) -> bool:
+        """Whether the game that it concerns looks its chances up. Following another's nodes can take long."""
+        if type(request) is Start:
+            variant = self._offer.variants.get(request.game)
+            return variant is None or variant.usual.has_own_chances
+        return self._round is None or self._round.rules.has_own_chances
+
     def is_overdue(self) -> bool:
         return self._round is not None and time.monotonic() > self._deadline
 

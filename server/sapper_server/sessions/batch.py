@@ -12,6 +12,7 @@ from sapper_engine.protocol.requests import AnyRequest, RequestId
 from sapper_engine.rules.pauses import may_pause
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.monitoring import log
+from sapper_server.scheduler import allow_pauses
 from sapper_server.sessions.session import Later, Session
 from sapper_server.store.ledger import Damaged
 
@@ -29,6 +30,8 @@ _WAITING_SECONDS = 0.0005
 async def answer(session: Session, data: bytes, encoding: Encoding) -> bytes:
     """Requests run in stretches, each up to one that must wait. A stretch is one transaction."""
     requests, is_array = read_frame(data, encoding, session.services.settings.limits.frame_nesting)
+    if len(requests) > 1 or (session.cashier and not session.solo.is_quick(requests[0])):
+        await allow_pauses()
     if session.cashier:
         session.cashier.turned_down = False
     else:

@@ -16,6 +16,7 @@ from sapper_engine.protocol.errors import CloseCode
 from sapper_engine.rules.pauses import may_pause
 from sapper_server.monitoring import log
 from sapper_server.monitoring.figures import Figures
+from sapper_server.scheduler import allow_pauses
 from sapper_server.sessions.batch import answer
 from sapper_server.sessions.session import Services, Session
 from sapper_server.settings import Limits
@@ -168,7 +169,10 @@ class Connection(asyncio.Protocol):
                     if not self.is_gone:
                         self._write(framed(reply, encoding.is_text))
                     latency.observe(time.monotonic() - began)
+                    if frames:
+                        may_pause()
                 else:
+                    await allow_pauses()
                     data, self._unparsed[:_SLICE_BYTES] = bytes(self._unparsed[:_SLICE_BYTES]), b""
                     self._parse(data)
                     may_pause()
