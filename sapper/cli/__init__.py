@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from sapper.cli import wallet
 from sapper.cli.audit import audit
 from sapper.cli.bankroll import bankroll
 from sapper.cli.bots import bots
@@ -40,6 +41,14 @@ EXAMPLES = {
     "audit": ("--game ladder --out out/ladder", "--check out/ladder/report.json"),
     "verify": ("rounds.json --strict", "--game classic --server-seed SEED --client-seed TEXT"),
     "reconcile": ("", "--redis redis://127.0.0.1:6379 --json"),
+    "wallet": ("list --sort balance", "show Ada --config sapper.toml", "block 3f9c0a17b2e84d56c1aa"),
+    "wallet list": ("--sort balance --limit 10", "ada --only connected --json"),
+    "wallet show": ("Ada", "3f9c0a17b2e84d56c1aa --redis redis://127.0.0.1:6379 --json"),
+    "wallet history": ("Ada", "Ada --limit 1000 --json > rounds.json"),
+    "wallet rename": ('Ada "Ada L"', '3f9c0a17b2e84d56c1aa ""'),
+    "wallet hide": ("Ada", "Ada --undo"),
+    "wallet block": ("Ada", "Ada --undo"),
+    "wallet delete": ("Ada", "3f9c0a17b2e84d56c1aa --yes --data-dir /var/lib/sapper"),
     "load": (
         "--headless --users 100 --spawn-rate 50 --run-time 20 --tags hot --max-p99 50",
         "--master --expect-workers 2 --host ws://10.0.0.5:8765",
@@ -63,6 +72,11 @@ def _examples(name: str) -> str:
 
 for command in (serve, play, bots, odds, bankroll, audit, verify, reconcile):
     app.command(epilog=_examples(command.__name__))(command)
+_wallet = typer.Typer(no_args_is_help=True, help="Look after players' wallets, even while servers run.")
+app.add_typer(_wallet, name="wallet", epilog=_examples("wallet"))
+for _command in wallet.COMMANDS:
+    _name = _command.__name__.rstrip("_")
+    _wallet.command(_name, epilog=_examples(f"wallet {_name}"))(_command)
 # With no short flag of its own, it can't mistake a part of Locust's `-t1h` for one.
 _PASS_ON = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": ["--help"]}
 app.command(epilog=_examples("load"), context_settings=_PASS_ON, options_metavar="[LOCUST'S FLAGS]")(load)

@@ -4,11 +4,14 @@ import re
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from sapper_engine.errors import SapperError, quoted
+
+if TYPE_CHECKING:
+    from sapper_server.settings import Settings
 
 _MAX_COUNT = 10**12
 _COUNT = re.compile(r"([0-9]{1,13}(?:\.[0-9]{1,12})?(?:e\+?[0-9]{1,2})?)([kmgb]?)")
@@ -47,6 +50,13 @@ DataDir = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where the private Redis keeps the wallets.")
 ]
 Redis = Annotated[str | None, typer.Option(metavar="URL", help="Use this Redis or Redis Cluster.")]
+
+
+def store_settings(config: Path | None, data_dir: Path | None, redis: str | None) -> "Settings":
+    """For a command that works on a server's store."""
+    from sapper.config import load_settings
+
+    return load_settings(config, redis=redis, data_dir=data_dir and str(data_dir))
 
 
 def parse_count(flag: str, typed: str | None, least: int = 1, most: int = _MAX_COUNT) -> int | None:

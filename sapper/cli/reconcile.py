@@ -18,13 +18,14 @@ def reconcile(
     """Check every wallet against its ledger. Play may go on meanwhile."""
     import json
     from dataclasses import asdict
+    from functools import partial
 
-    from sapper.config import load_settings
     from sapper_engine.rules.money import format_coins
-    from sapper_server.store.reconcile import reconcile_store
+    from sapper_server.store.reconcile import reconcile
+    from sapper_server.store.visit import visit
 
-    settings = load_settings(config, redis=redis, data_dir=data_dir and str(data_dir))
-    result = reconcile_store(settings, rebuild_leaderboard=rebuild_leaderboard)
+    settings = flags.store_settings(config, data_dir, redis)
+    result = visit(settings, "reconcile", partial(reconcile, rebuild_leaderboard=rebuild_leaderboard))
     if as_json:
         print(json.dumps({**asdict(result), "verdict": "fail" if result.differences else "pass"}))
     else:

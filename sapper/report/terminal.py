@@ -2,6 +2,7 @@
 
 import rich.table
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
@@ -46,7 +47,7 @@ def _facts(facts: Facts) -> rich.table.Table:
 
 
 def _least_width(table: Table, column: Column) -> int:
-    return max(*(len(inert(column.cell(row))) for row in table.rows), *map(len, column.title.split()), 1)
+    return max(*(cell_len(inert(column.cell(row))) for row in table.rows), *map(len, column.title.split()), 1)
 
 
 def drawn(table: Table, console: Console) -> rich.table.Table:

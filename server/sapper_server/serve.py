@@ -35,11 +35,12 @@ def serve(settings: Settings, games: Mapping[str, Variant], announce: Callable[[
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         sockets = [stack.enter_context(listening) for listening in listen(settings)]
         folder = data_folder(settings.data_dir) if settings.durable else None
-        output = RedisOutput()
+        output, limits = RedisOutput(), settings.limits
         url = settings.redis or stack.enter_context(
-            private_redis(folder, fetch=settings.fetch_redis, output=output)
+            private_redis(folder, fetch=settings.fetch_redis, output=output, megabytes=limits.redis_megabytes)
         )
-        redis = _run(inspect(url, replicas=settings.replicas))._replace(exit_reason=output.exit_reason)
+        redis = _run(inspect(url, replicas=settings.replicas, removes=bool(limits.unused_wallet_days)))
+        redis = redis._replace(exit_reason=output.exit_reason)
         if settings.redis:
             _run(report_promises(redis))
         host = f"[{settings.host}]" if ":" in settings.host else settings.host

@@ -23,6 +23,10 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     wallets_per_address_hour: _Count = 60
     connections: _Count = 20_000
     wallets: _Count = 1_000_000
+    # With 0, wallets are kept for ever.
+    unused_wallet_days: Annotated[float, Meta(ge=0, le=10**5)] = 0
+    # Of the private Redis. With 0, half of the machine's memory.
+    redis_megabytes: Annotated[int, Meta(ge=0, le=2**40)] = 0
     ledger_entries: Annotated[int, Meta(ge=4)] = 2_000
     tables: _Count = 1_000
     watchers: _Count = 2_000

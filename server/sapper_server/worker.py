@@ -25,6 +25,7 @@ from sapper_server.store.client import Endpoint, RedisClient
 from sapper_server.store.compactor import LedgerCompactor
 from sapper_server.store.health import GRACE_SECONDS, Health, store_health
 from sapper_server.store.heartbeat import Heartbeat
+from sapper_server.store.removal import remove_unused, sweep_seconds
 from sapper_server.tables.host import TableHost
 from sapper_server.tables.lobby import Lobby
 from sapper_server.tasks import persistently, within
@@ -82,6 +83,8 @@ class Worker:
         every(self.heartbeat.interval, self.host.beat)
         every(self.heartbeat.interval, self._lobby.beat)
         store.tasks.spawn(persistently(store.index.confirm_all))
+        if days := limits.unused_wallet_days:
+            every(min(60, sweep_seconds(days)), lambda: remove_unused(store, days))
         joining = [store.tasks.spawn(store.bus.listen()), store.tasks.spawn(self._take_lease())]
         # A worker that replaces another during an outage must still answer /healthz.
         await asyncio.wait(joining, timeout=GRACE_SECONDS)

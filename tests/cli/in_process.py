@@ -8,8 +8,9 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import pytest
+import typer
 
-from sapper.cli import main
+from sapper.cli import app, main
 
 
 class Result(NamedTuple):
@@ -31,3 +32,11 @@ def sapper(*arguments):
     with argv, redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
         main()
     return Result(ended.value.code, out.getvalue(), err.getvalue())
+
+
+def commands(group=None, prefix=""):
+    """Every command by its words, those within a group too."""
+    found = {}
+    for name, command in getattr(group or typer.main.get_command(app), "commands", {}).items():
+        found |= {prefix + name: command, **commands(command, f"{prefix}{name} ")}
+    return found

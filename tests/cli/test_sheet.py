@@ -4,8 +4,8 @@ import csv
 
 import pytest
 
-from sapper.cli import EXAMPLES, app
-from tests.cli.in_process import sapper
+from sapper.cli import EXAMPLES
+from tests.cli.in_process import commands, sapper
 from tests.engine import oracle
 
 
@@ -62,7 +62,7 @@ def test_where_skill_matters_the_sheet_follows_the_best_policy():
 
 
 def test_every_commands_help_ends_with_examples():
-    for name in (command.callback.__name__ for command in app.registered_commands):
-        lines = [line.strip() for line in sapper(name, "--help").out.splitlines()]
+    for name in commands():
+        lines = [line.strip() for line in sapper(*name.split(), "--help").out.splitlines()]
         assert 2 <= len(EXAMPLES[name]) <= 3
         assert all(line.startswith(f"sapper {name}") for line in lines[-len(EXAMPLES[name]) :])

@@ -7,12 +7,12 @@ import dataclasses
 import inspect
 import json
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
 import gymnasium
 import msgspec
-import typer
 from typer.testing import CliRunner
 
 import sapper
@@ -25,7 +25,9 @@ from sapper_engine.rules.variant import Variant
 from sapper_server.monitoring.figures import Figures, GameFigures
 from sapper_server.monitoring.metrics import exposition
 from sapper_server.settings import Limits, Settings
+from sapper_server.store.private.launch import private_redis
 from sapper_server.store.reconcile import Reconciliation
+from tests.cli.in_process import commands
 
 PROMISED = Path(__file__).with_name("surface.txt")
 JSON_COMMANDS = [
@@ -95,7 +97,7 @@ def python_api():
 
 
 def command_line():
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in commands().items():
         yield from (f"sapper {name} {flag}" for parameter in command.params for flag in parameter.opts)
 
 
@@ -119,6 +121,32 @@ def json_output():
             words = [word.format(folder=folder) for word in command.split()]
             result = CliRunner().invoke(app, [*words, "--json"], catch_exceptions=False)
             yield from json_paths(json.loads(result.stdout), f"{words[0]} --json: ")
+
+
+def store_output():
+    """Of the commands that work on a store, on the first release's."""
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(PROMISED.parent / "format-1", folder, dirs_exist_ok=True)
+
+        def run(*words):
+            # Its wallets are held by a server that is long gone.
+            runner = CliRunner(env={"SAPPER_LEASE_SECONDS": "0.05"})
+            result = runner.invoke(app, [*words, "--data-dir", folder, "--json"], catch_exceptions=False)
+            return json.loads(result.stdout)
+
+        with private_redis(Path(folder)):
+            listed = run("wallet", "list")
+            yield from json_paths(listed, "wallet list --json: ")
+            first = listed["wallets"][0]["id"]
+            for name, *more in (
+                ["show"],
+                ["history"],
+                ["rename", "A"],
+                ["hide"],
+                ["block"],
+                ["delete", "-y"],
+            ):
+                yield from (f"wallet {name} --json: .{key}" for key in run("wallet", name, first, *more))
 
 
 def server():
@@ -149,7 +177,8 @@ def environments():
 
 
 def surface():
-    return {line for part in (python_api, command_line, json_output, server, environments) for line in part()}
+    parts = python_api, command_line, json_output, store_output, server, environments
+    return {line for part in parts for line in part()}
 
 
 if __name__ == "__main__":

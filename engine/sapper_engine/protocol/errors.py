@@ -13,6 +13,7 @@ ERROR_CODES = {
     "unknown_game": "there is no such game",
     "unknown_token": "no wallet has this token",
     "in_use": "the wallet has a live connection, which `replace` does not allow to be pushed out",
+    "blocked": "the operator has blocked this wallet",
     "hello_first": "no `hello` yet",
     "bad_stake": "the game doesn't take this stake",
     "bad_option": "the game doesn't take these options",
@@ -38,7 +39,7 @@ CLOSE_CODES = {
     1008: "no `hello` in time, idle for too long, a round open for too long, or a flood of requests",
     1009: "the frame is too long",
     1011: "a fault in the server",
-    1013: "the store is away",
+    1013: "the store is away, or the operator has changed the wallet",
     protocol.REPLACED: "a newer connection has taken the wallet",
 }
 

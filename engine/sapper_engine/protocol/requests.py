@@ -24,8 +24,10 @@ OnDrop = Literal["forfeit", "bank"]
 _REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
-def _tidy(name: str, what: str) -> str:
-    if any(unicodedata.category(letter) in ("Cc", "Zl", "Zp") or letter in _REORDERING for letter in name):
+def tidy_name(name: str, what: str) -> str:
+    if any(
+        unicodedata.category(letter) in ("Cc", "Cs", "Zl", "Zp") or letter in _REORDERING for letter in name
+    ):
         raise ValueError(f"{what} can't hold control characters")
     name = unicodedata.normalize("NFC", name.strip())
     if len(name) > _NAME_LENGTH:
@@ -51,7 +53,7 @@ class Hello(Request):
     replace: bool | _Text = True
 
     def __post_init__(self) -> None:
-        self.name = _tidy(self.name or "", "`name`")
+        self.name = tidy_name(self.name or "", "`name`")
 
 
 class Games(Request):
@@ -148,7 +150,7 @@ class Sit(Request):
     options: _Options = {}
 
     def __post_init__(self) -> None:
-        self.table = _tidy(self.table, "`table`")
+        self.table = tidy_name(self.table, "`table`")
         if not self.table:
             raise ValueError("`table` must be a name of 1 to 32 characters")
 

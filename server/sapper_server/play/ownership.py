@@ -30,6 +30,8 @@ class Evict(msgspec.Struct):
     owner: str
     wallet_id: str
     voided: bool = False
+    # It comes with `voided`, which is what makes the first release bank or void the round too.
+    by_operator: bool = False
 
 
 @dataclass(eq=False)
@@ -150,7 +152,9 @@ class Ownership:
 
     def _evict(self, message: Evict) -> None:
         peer = self.owners.get(message.owner)
-        if peer and message.voided:
+        if peer and message.by_operator:
+            peer.close(CloseCode.STORE_AWAY, "the operator has changed this wallet")
+        elif peer and message.voided:
             peer.close(CloseCode.STORE_AWAY, "this server was away from the store for too long")
         elif peer:
             peer.close(*Replaced.closing)

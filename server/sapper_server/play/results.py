@@ -26,7 +26,8 @@ class Results:
         if ended:
             for rules, outcome in ended:
                 self.monitor.own.count_round(rules.name, outcome.status, rules.stake, outcome.payout)
-            self.feed.sample(wallet, ended)
+            if not wallet.hidden:
+                self.feed.sample(wallet, ended)
             self.compactor.check(wallet)
-            if wallet.name:
+            if wallet.public_name:
                 self.leaderboard.touch(wallet.id)

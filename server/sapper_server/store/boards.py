@@ -16,19 +16,25 @@ from sapper_server.store import keys
 from sapper_server.store.client import RedisClient, Script
 from sapper_server.store.ledger import Outcome, Seeds
 
-# How long a record outlives its last change, if one of its seats is never settled.
-_UNSETTLED_SECONDS = 365 * 86_400
-
+# Besides its three fields, the hash has one for each seat that is yet to be settled. While it has any, it is
+# kept for a year. With none, no money depends on it, and a table that outlives it takes another board.
+_KEEP = """
+local function keep()
+  local has_seats = redis.call('HLEN', KEYS[1]) > 3
+  local is_closed = redis.call('HGET', KEYS[1], 'closed') == '1'
+  redis.call('EXPIRE', KEYS[1], has_seats and 365 * 86400 or is_closed and 60 or 86400)
+end
+"""
 # The version makes a write that lands late do nothing.
-_SAVE = Script("""
+_SAVE = Script(f"""{_KEEP}
 local held = redis.call('HMGET', KEYS[1], 'version', 'closed')
 if (tonumber(held[1]) or 0) >= tonumber(ARGV[1]) then
-  redis.call('EXPIRE', KEYS[1], ARGV[4])
+  keep()
   return 1
 end
 if held[2] == '1' or (not held[1] and ARGV[1] ~= '1') then return 0 end
 redis.call('HSET', KEYS[1], 'version', ARGV[1], 'record', ARGV[2], 'closed', ARGV[3])
-redis.call('EXPIRE', KEYS[1], ARGV[4])
+keep()
 return 1
 """)
 # A seat that already has its outcome leaves the board to the others. It writes all the same, for WAIT.
@@ -42,16 +48,15 @@ return {record, redis.call('HGET', KEYS[1], 'closed') == '0'}
 """)
 _IN_PLAY = Script("return redis.call('HGET', KEYS[1], 'closed') == '0'")
 # A seat is on the list from before its stake is taken until its wallet is settled.
-_HOLD = Script("""
+_HOLD = Script(f"""{_KEEP}
 if redis.call('HGET', KEYS[1], 'closed') ~= '0' then return 0 end
 redis.call('HSET', KEYS[1], 'seat:' .. ARGV[1], '')
+keep()
 return 1
 """)
-_RELEASE = Script("""
+_RELEASE = Script(f"""{_KEEP}
 redis.call('HDEL', KEYS[1], 'seat:' .. ARGV[1])
-if redis.call('HLEN', KEYS[1]) == 3 and redis.call('HGET', KEYS[1], 'closed') == '1' then
-  redis.call('EXPIRE', KEYS[1], 60)
-end
+keep()
 """)
 
 
@@ -78,7 +83,7 @@ class Boards:
 
     async def save(self, board: str, version: int, record: Record, *, closed: bool) -> bool:
         """Write versions 1, 2, … of a record. False means that someone else has closed it."""
-        saving = version, msgspec.json.encode(record), int(closed), _UNSETTLED_SECONDS
+        saving = version, msgspec.json.encode(record), int(closed)
         return bool(await self._client.run(_SAVE, [keys.board(board)], *saving, replicate=True))
 
     async def conclude(self, board: str, round_id: str, stake: int) -> Conclusion:

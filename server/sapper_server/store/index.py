@@ -16,6 +16,7 @@ if redis.call('SCARD', KEYS[1]) >= tonumber(ARGV[2]) then return 0 end
 return redis.call('SADD', KEYS[1], ARGV[1])
 """)
 _ADD = Script("redis.call('SADD', KEYS[1], unpack(ARGV))")
+_REMOVE = Script("redis.call('SREM', KEYS[1], ARGV[1])")
 _ABSENT = Script("""
 local absent = {}
 for _, id in ipairs(ARGV) do
@@ -40,11 +41,23 @@ class Index:
 
     async def confirm_all(self) -> None:
         """Confirm the wallets that the first release opened."""
-        async for page in self._pages(keys.WALLETS):
-            ids = await self._absent(keys.CONFIRMED, *page)
-            found = await asyncio.gather(*(self._client.run(_EXISTS, keys.wallet(each)[:1]) for each in ids))
-            if opened := [each for each, exists in zip(ids, found, strict=True) if exists]:
+        async for page in self.listed():
+            if opened := await self._existing(await self._absent(keys.CONFIRMED, *page)):
                 await self.confirm(*opened)
+                for removed_meanwhile in {*opened} - {*await self._existing(opened)}:
+                    await self.unconfirm(removed_meanwhile)
+
+    async def unconfirm(self, wallet_id: str) -> None:
+        await self._client.run(_REMOVE, [keys.CONFIRMED], wallet_id, replicate=True)
+
+    async def forget(self, wallet_id: str) -> None:
+        # A server that was starting may have confirmed it again.
+        await self.unconfirm(wallet_id)
+        await self._client.run(_REMOVE, [keys.WALLETS], wallet_id)
+
+    def listed(self) -> AsyncIterator[list[str]]:
+        """In pages, and with repeats."""
+        return self._pages(keys.WALLETS)
 
     async def is_listed(self, wallet_id: str) -> bool:
         return not await self._absent(keys.WALLETS, wallet_id)
@@ -60,6 +73,10 @@ class Index:
         for pattern in keys.wallet("*"):
             async for names in self._client.scan(pattern):
                 yield [keys.wallet_id(name) for name in _texts(names)]
+
+    async def _existing(self, wallet_ids: list[str]) -> list[str]:
+        asked = (self._client.run(_EXISTS, keys.wallet(each)[:1]) for each in wallet_ids)
+        return [each for each, exists in zip(wallet_ids, await asyncio.gather(*asked), strict=True) if exists]
 
     async def _absent(self, ids: str, *wallet_ids: str) -> list[str]:
         return _texts(await self._client.run(_ABSENT, [ids], *wallet_ids))

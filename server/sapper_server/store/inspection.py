@@ -26,7 +26,7 @@ _FORMAT = Script("return redis.call('GET', KEYS[1])")
 _CREATE = Script("redis.call('SET', KEYS[1], redis.call('GET', KEYS[1]) or ARGV[1])")
 
 
-async def inspect(url: str, *, replicas: int = 0, serving: bool = True) -> Endpoint:
+async def inspect(url: str, *, replicas: int = 0, removes: bool = False, serving: bool = True) -> Endpoint:
     """Check a Redis, or raise one line that says what to do. Only for `serving` is anything written."""
     shown = _without_secrets(url)
     try:
@@ -35,7 +35,7 @@ async def inspect(url: str, *, replicas: int = 0, serving: bool = True) -> Endpo
         async with aclosing(RedisClient(endpoint, quiet=True)) as client:
             _check_format(await _first_answer(client), shown, may_be_empty=serving)
             if serving:
-                if lacking := await lacking_rights(client, replicas):
+                if lacking := await lacking_rights(client, replicas, removes=removes):
                     raise SapperError(f"the user of Redis at {shown} needs {' '.join(lacking)}: {_ACL}")
                 await client.attempt(_CREATE, [keys.FORMAT], keys.FORMAT_VERSION)
     except (ValueError, TypeError):

@@ -28,6 +28,11 @@ for key = 2, 3 do
   else redis.call('ZADD', KEYS[key], ARGV[key + 1], ARGV[1]) end
 end
 redis.call('PEXPIREAT', KEYS[3], ARGV[5])
+return not held
+""")
+_DROP = Script("""
+redis.call('HDEL', KEYS[1], ARGV[1])
+for key = 2, #KEYS do redis.call('ZREM', KEYS[key], ARGV[1]) end
 """)
 _TOP = Script("""
 local ids = redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)
@@ -76,13 +81,20 @@ class Leaderboard:
         """Bring a wallet's standing up to the end of its ledger."""
         held = await self._client.run(_GET, [keys.STANDINGS], wallet_id)
         found = await self._wallets.total(wallet_id, _decode(held).totals if held else None)
-        if found is None or not (found[0].name or held) or not found[1].rounds:
+        if found is None or not (found[0].public_name or held) or not found[1].rounds:
             return
         wallet, totals = found
         touched = [keys.STANDINGS, keys.leaders(None), keys.leaders(totals.day)]
-        standing = msgspec.json.encode(_Standing(wallet_id, wallet.name, totals, wallet.epoch))
+        standing = msgspec.json.encode(_Standing(wallet_id, wallet.public_name, totals, wallet.epoch))
         scores, expiry = (totals.profit, totals.day_profit), (totals.day + 2) * DAY_MS
-        await self._client.run(_PUT, touched, wallet_id, standing, *scores, expiry)
+        is_new = await self._client.run(_PUT, touched, wallet_id, standing, *scores, expiry)
+        # The wallet may have been removed, with its standing, since we read it.
+        if is_new and (await self._wallets.read(wallet_id))[0] is None:
+            await self.drop(wallet_id)
+
+    async def drop(self, wallet_id: str) -> None:
+        """For a wallet that has been removed."""
+        await self._client.run(_DROP, _current_keys(), wallet_id)
 
     async def top(
         self, limit: int, asker: Wallet, *, today: bool
@@ -95,13 +107,17 @@ class Leaderboard:
         if place is None or own is None:
             return leaders, None
         leader = _decode(own).leader(today)
-        if leader.name != asker.name:
+        if leader.name != asker.public_name:
             # A worker that died took the change with it, and a wallet without a name is not touched by play.
             self.touch(asker.id)
         return leaders, RankedLeader(leader.id, leader.name, leader.profit, leader.rounds, place + 1)
 
     async def clear(self) -> None:
-        await self._client.run(_CLEAR, [keys.STANDINGS, keys.leaders(None), keys.leaders(now() // DAY_MS)])
+        await self._client.run(_CLEAR, _current_keys())
+
+
+def _current_keys() -> list[str]:
+    return [keys.STANDINGS, keys.leaders(None), keys.leaders(now() // DAY_MS)]
 
 
 _decode = msgspec.json.Decoder(_Standing).decode

@@ -1,22 +1,11 @@
 """Holding every wallet against its ledger, while play goes on."""
 
-import asyncio
-from contextlib import ExitStack, aclosing
 from dataclasses import dataclass, field
 
-from sapper_engine.errors import SapperError
-from sapper_server.errors import Unavailable
-from sapper_server.settings import Settings
 from sapper_server.store import Store, keys
-from sapper_server.store.client import RedisClient
-from sapper_server.store.faults import SILENT
-from sapper_server.store.inspection import inspect
 from sapper_server.store.ledger import Damaged, Totals
-from sapper_server.store.private.launch import data_folder, private_redis, running_url
+from sapper_server.store.visit import patiently
 from sapper_server.store.wallets import Wallet
-from sapper_server.tasks import within
-
-_PATIENCE_SECONDS = 30
 
 
 @dataclass
@@ -37,37 +26,15 @@ class Reconciliation:
     differences: dict[str, str] = field(default_factory=dict)
 
 
-def reconcile_store(settings: Settings, *, rebuild_leaderboard: bool = False) -> Reconciliation:
-    """Reconcile the store that a server with these settings uses, whether or not it is running."""
-
-    async def check(url: str) -> Reconciliation:
-        async with aclosing(Store(RedisClient(await inspect(url, serving=False), quiet=True))) as store:
-            return await reconcile(store, rebuild_leaderboard=rebuild_leaderboard)
-
-    folder = data_folder(settings.data_dir)
-    with ExitStack() as stack:
-        url = settings.redis or running_url(folder)
-        if url is None:
-            if not (folder / "appendonlydir").is_dir():
-                raise SapperError(f"{folder} holds no wallets: give the server's --data-dir, or --redis URL")
-            url = stack.enter_context(private_redis(folder, fetch=settings.fetch_redis))
-        return asyncio.run(check(url))
-
-
 async def reconcile(store: Store, *, rebuild_leaderboard: bool = False) -> Reconciliation:
     result, seen = Reconciliation(), set[str]()
     pages = store.index.traces()
-    try:
-        if rebuild_leaderboard:
-            await within(_PATIENCE_SECONDS, store.leaderboard.clear())
-        while (page := await within(_PATIENCE_SECONDS, anext(pages, None))) is not None:
-            for wallet_id in sorted(set(page) - seen):
-                seen.add(wallet_id)
-                await within(_PATIENCE_SECONDS, _add(result, store, wallet_id, rank=rebuild_leaderboard))
-    except Unavailable:
-        fault = store.client.last_fault
-        why = f"{fault.cause} ({fault.detail})" if fault else SILENT
-        raise SapperError(f"reconcile could not finish: {why}") from None
+    if rebuild_leaderboard:
+        await patiently(store.leaderboard.clear())
+    while (page := await patiently(anext(pages, None))) is not None:
+        for wallet_id in sorted(set(page) - seen):
+            seen.add(wallet_id)
+            await patiently(_add(result, store, wallet_id, rank=rebuild_leaderboard))
     return result
 
 
@@ -79,7 +46,7 @@ async def _add(result: Reconciliation, store: Store, wallet_id: str, *, rank: bo
         result.differences[wallet_id] = str(damage)
         return
     if found is None:
-        result.unopened += 1
+        result.unopened += await store.index.is_listed(wallet_id)
         return
     wallet, totals = found
     result.wallets += 1
@@ -92,14 +59,17 @@ async def _add(result: Reconciliation, store: Store, wallet_id: str, *, rank: bo
 
 async def _examine(store: Store, wallet_id: str) -> tuple[Wallet, Totals] | None:
     # An opening lists, creates and confirms. Looking in the opposite order, we can't take one for damage.
+    # A removal goes the other way, so a finding stands only if its first look still holds after the second.
     is_confirmed = await store.index.is_confirmed(wallet_id)
     found = await store.wallets.total(wallet_id)
     if found is None:
-        if is_confirmed:
+        if is_confirmed and await store.index.is_confirmed(wallet_id):
             raise Damaged("it has vanished: it was opened, and its keys are gone")
         return None
     _check(*found)
     if not await store.index.is_listed(wallet_id):
+        if (await store.wallets.read(wallet_id))[0] is None:
+            return None
         raise Damaged(f"the index, {keys.WALLETS}, doesn't list it")
     return found
 

@@ -10,6 +10,8 @@ COMMANDS = {
     "publish": 2, "rpush": 2, "sadd": 2, "scard": 1, "set": 2, "sismember": 2, "sscan": 2, "subscribe": 1,
     "time": 0, "zadd": 3, "zrangebyscore": 3, "zrem": 2, "zrevrange": 3, "zrevrank": 2, "zscore": 2,
 }  # fmt: skip
+# Only for a server that removes unused wallets.
+REMOVING = {"srem": 2, "unlink": 1}
 
 _LACKING = Script("""
 local lacking = {}
@@ -31,9 +33,10 @@ def lua_requiring(*commands: str) -> str:
     )
 
 
-async def lacking_rights(client: RedisClient, replicas: int) -> list[str]:
+async def lacking_rights(client: RedisClient, replicas: int, *, removes: bool) -> list[str]:
     """As words for ACL SETUSER. A key or channel that is out of bounds looks like a forbidden command."""
     needed = COMMANDS | ({"wait": 2} if replicas else {}) | ({"asking": 0} if client.clustered else {})
+    needed |= REMOVING if removes else {}
     on_channels = {"publish", "subscribe"}
     samples = [
         " ".join([name, *[keys.inbox("0") if name in on_channels else keys.FORMAT, "0", "0"][:count]])

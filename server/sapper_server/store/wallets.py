@@ -27,7 +27,11 @@ redis.call('RPUSH', KEYS[2], ARGV[3])
 redis.call('HSET', KEYS[1], 'token', ARGV[1], 'name', '', 'owner', '', 'epoch', '0',
   'balance', ARGV[2], 'stake', '0', 'last', '1', 'folded', '0', 'checkpoint', '{{}}')
 """)
-_FIELDS = "'token', 'name', 'owner', 'epoch', 'balance', 'stake', 'last', 'folded', 'checkpoint'"
+_FIELDS = (
+    "'token', 'name', 'owner', 'epoch', 'balance', 'stake', 'last', 'folded', 'checkpoint', "
+    # The first release neither writes nor reads these.
+    "'claimed', 'hidden', 'blocked'"
+)
 # The wallet and up to ARGV[2] entries after entry ARGV[1], as they stood at one moment.
 _READ = Script(f"""
 local wallet = redis.pcall('HMGET', KEYS[1], {_FIELDS})
@@ -39,11 +43,24 @@ if not wallet.err and not entries.err then return {{wallet, entries}} end
 _CLAIM = Script(f"""
 local held = redis.call('HMGET', KEYS[1], 'epoch', 'stake')
 if held[1] == ARGV[1] and held[2] == '0' then
-  redis.call('HSET', KEYS[1], 'epoch', ARGV[2], 'owner', ARGV[3], 'name', ARGV[4])
+  redis.call('HSET', KEYS[1], 'epoch', ARGV[2], 'owner', ARGV[3], 'name', ARGV[4], 'claimed', ARGV[5])
 elseif held[1] then
   redis.call('HSET', KEYS[1], 'epoch', held[1])
 end
 return redis.call('HMGET', KEYS[1], {_FIELDS})
+""")
+# A new epoch turns down the claim of anyone who read the wallet before.
+_AMEND = Script("""
+local epoch = redis.call('HGET', KEYS[1], 'epoch')
+if epoch then redis.call('HSET', KEYS[1], 'epoch', epoch + 1, ARGV[1], ARGV[2]) end
+""")
+_ERASE = Script("""
+if ARGV[1] then
+  local held = redis.call('HMGET', KEYS[1], 'epoch', 'owner')
+  if held[1] and (held[1] ~= ARGV[1] or held[2] ~= '') then return 0 end
+end
+redis.call('UNLINK', KEYS[1], KEYS[2])
+return 1
 """)
 _COMPACT = Script(f"""{lua_requiring("LTRIM", "HSET")}
 if redis.call('HGET', KEYS[1], 'folded') ~= ARGV[1] then return end
@@ -65,6 +82,14 @@ class Wallet(msgspec.Struct, gc=False):
     last: int
     compacted: int
     checkpoint: bytes
+    # When it last said `hello`, in Unix milliseconds.
+    claimed_at: int = 0
+    hidden: bool = False
+    blocked: bool = False
+
+    @property
+    def public_name(self) -> str:
+        return "" if self.hidden else self.name
 
     @property
     def connection_id(self) -> str:
@@ -122,15 +147,31 @@ class Wallets:
             raise Refused(
                 "unknown_token", "no wallet has this token: say hello without one to open a new wallet"
             )
+        if wallet.blocked:
+            raise Refused("blocked", "the server's operator has blocked this wallet")
         return wallet
 
     async def claim(self, seen: Wallet, owner: str, name: str) -> Wallet | None:
         """Take the wallet, unless it has an open round or has changed hands since it was seen."""
-        fields = await self._client.run(
-            _CLAIM, keys.wallet(seen.id)[:1], seen.epoch, seen.epoch + 1, owner, name, replicate=True
-        )
+        claim = seen.epoch, seen.epoch + 1, owner, seen.name if seen.hidden else name, ledger.now()
+        fields = await self._client.run(_CLAIM, keys.wallet(seen.id)[:1], *claim, replicate=True)
         wallet = _parse(seen.id, fields)
         return wallet if wallet and wallet.owner == owner else None
+
+    async def amend(self, wallet_id: str, field: str, value: str | bool) -> None:
+        """Set `name`, `hidden` or `blocked`. A connection that holds the wallet does not hear of it."""
+        text = value if isinstance(value, str) else "1" * value
+        await self._client.run(_AMEND, keys.wallet(wallet_id)[:1], field, text, replicate=True)
+
+    async def erase(self, wallet_id: str, epoch: int | None) -> bool:
+        """One step of `removal.remove`."""
+        guard = () if epoch is None else (epoch,)
+        return bool(await self._client.run(_ERASE, keys.wallet(wallet_id), *guard, replicate=True))
+
+    async def used_at(self, wallet: Wallet) -> int:
+        """When it last said `hello`, or its money changed."""
+        _, entries = await self.read(wallet.id, wallet.last - 1, 1)
+        return max([wallet.claimed_at, *(entry.at for entry in entries)])
 
     def append(self, before: Wallet, after: Wallet, entries: list[Entry], kind: Kind) -> asyncio.Future[None]:
         """Store the entries that take a wallet from `before` to `after`, as one atomic write."""
@@ -222,10 +263,12 @@ class Wallets:
 def _parse(wallet_id: str, fields: list[bytes | None]) -> Wallet | None:
     if not any(fields):
         return None
+    *original, claimed, hidden, blocked = fields
     try:
-        token, name, owner, *numbers, checkpoint = (field for field in fields if field is not None)
+        token, name, owner, *numbers, checkpoint = (field for field in original if field is not None)
         epoch, balance, stake, last, compacted = map(int, numbers)
         texts = token.decode(), name.decode(), owner.decode()
-        return Wallet(wallet_id, *texts, epoch, balance, stake, last, compacted, checkpoint)
+        later = int(claimed or 0), bool(hidden), bool(blocked)
+        return Wallet(wallet_id, *texts, epoch, balance, stake, last, compacted, checkpoint, *later)
     except ValueError:
         raise Damaged("one of its fields is missing or is no number") from None

@@ -94,7 +94,9 @@ class Lobby:
             cashier.check_idle()
         # A fault counts only for a new table. The host knows if this is one, and opens none without a game.
         fault = self._fault(request)
-        join = Join(wallet.id, wallet.name, seated, *(("", {}) if fault else (request.game, request.options)))
+        join = Join(
+            wallet.id, wallet.public_name, seated, *(("", {}) if fault else (request.game, request.options))
+        )
 
         async def until_open() -> TableReply:
             while not peer.closing:

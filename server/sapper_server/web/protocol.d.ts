@@ -227,7 +227,7 @@ declare namespace Protocol {
 	}
 	/** Act on the code, and show the message. `retry_after` is in seconds. */
 	interface Error {
-		code: "bad_frame" | "bad_request" | "unknown_op" | "unknown_game" | "unknown_token" | "in_use" | "hello_first" | "bad_stake" | "bad_option" | "insufficient_funds" | "round_open" | "no_round" | "bad_cell" | "cannot_bank" | "cannot_refill" | "stale_commitment" | "at_table" | "no_table" | "not_your_turn" | "table_full" | "game_error" | "too_large" | "rate_limited" | "store_full" | "unavailable";
+		code: "bad_frame" | "bad_request" | "unknown_op" | "unknown_game" | "unknown_token" | "in_use" | "blocked" | "hello_first" | "bad_stake" | "bad_option" | "insufficient_funds" | "round_open" | "no_round" | "bad_cell" | "cannot_bank" | "cannot_refill" | "stale_commitment" | "at_table" | "no_table" | "not_your_turn" | "table_full" | "game_error" | "too_large" | "rate_limited" | "store_full" | "unavailable";
 		message: string;
 		retry_after?: number;
 	}

@@ -7,6 +7,7 @@ import pytest
 
 from sapper_server.store.reconcile import reconcile
 from tests.chaos.cluster import Cluster
+from tests.cli.in_process import sapper
 from tests.server.commands import reconciled
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.seating import TWO_SEEDS, ended, table_of
@@ -112,4 +113,8 @@ async def test_the_manuals_acl_is_enough_for_a_cluster(cluster, make_server):
     await a.ask("reveal", cell=MINE)
     assert await ended(b) == ("lost", 999 * COIN)
     assert (await reconciled("--redis", url))["rounds"] == 2
+    deleted = await asyncio.to_thread(sapper, "wallet", "delete", "P0", "--yes", "--redis", url)
+    assert (deleted.code, await a.close_code()) == (0, 1013)
+    books = await reconcile(servers[0].worker.store)
+    assert (books.wallets, books.differences) == (1, {})
     await asyncio.gather(*(server.stop() for server in servers))

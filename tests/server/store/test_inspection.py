@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 import sapper_server.store
-from sapper_server.store.rights import COMMANDS
+from sapper_engine.errors import SapperError
+from sapper_server.store.inspection import inspect
+from sapper_server.store.rights import COMMANDS, REMOVING
 from tests.chaos.redis_process import RedisProcess
 from tests.server.commands import complaint, reconciled
 from tests.server.oracle import MINE, rigged
@@ -46,6 +48,13 @@ def test_a_right_that_is_missing_is_named(own_redis, change, says):
     assert "ACL" in said
     assert "PASSWORD" not in said
     assert own_redis.client.keys() == []
+
+
+async def test_only_a_server_that_removes_wallets_needs_the_right_to(own_redis):
+    url = as_user(own_redis, "-srem", "-unlink")
+    await inspect(url)
+    with pytest.raises(SapperError, match=r"needs \+srem \+unlink"):
+        await inspect(url, removes=True)
 
 
 async def test_a_replica_is_named_with_its_primary(own_redis, tmp_path):
@@ -90,4 +99,4 @@ def test_the_manuals_acl_and_the_check_at_start_up_follow_the_scripts():
     granted = {word[1:] for word in manuals_acl() if word[0] == "+"}
     assert granted == in_lua | {"eval", "evalsha", "info", "scan", "select", "subscribe"}
     # These show by themselves as the server connects, or only `reconcile` uses them.
-    assert granted - set(COMMANDS) == {"eval", "info", "select", "scan", "unlink"}
+    assert granted - {*COMMANDS, *REMOVING} == {"eval", "info", "select", "scan"}

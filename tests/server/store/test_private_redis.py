@@ -5,7 +5,9 @@ import json
 import subprocess
 import sys
 
+import psutil
 import pytest
+import redis
 
 from sapper_engine.errors import SapperError
 from sapper_server.store.private import launch
@@ -95,3 +97,9 @@ async def test_one_that_cannot_start_again_is_tried_until_it_can(serve, tmp_path
     await eventually(lambda: "Invalid AOF manifest" in "".join(server.log))
     manifest.write_bytes(sound)
     assert (await me.start())["balance"] == 999 * COIN
+
+
+def test_it_has_half_of_the_machines_memory_unless_told_otherwise():
+    for megabytes, most in [(0, psutil.virtual_memory().total // 2), (3, 3 * 2**20)]:
+        with launch.private_redis(None, megabytes=megabytes) as url, redis.Redis.from_url(url) as client:
+            assert client.info("memory")["maxmemory"] == most

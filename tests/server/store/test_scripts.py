@@ -182,8 +182,11 @@ async def test_a_record_that_is_gone_never_comes_back(store, db):
 async def test_a_record_is_kept_until_it_is_closed_and_its_last_seat_is_settled(store, db):
     boards = store.boards
     await boards.save("b", 1, FRESH, closed=False)
-    await boards.release("b")
+    assert 3_600 < db.ttl(BOARD) <= 86_400
+    await boards.hold("b", "a")
     assert db.ttl(BOARD) > 86_400
+    await boards.release("b", "a")
+    assert 3_600 < db.ttl(BOARD) <= 86_400
     for seat in "ac":
         await boards.hold("b", seat)
     await boards.save("b", 2, PLAYED, closed=True)

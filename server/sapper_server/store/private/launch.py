@@ -44,14 +44,14 @@ def running_url(folder: Path) -> str | None:
 
 @contextmanager
 def private_redis(
-    folder: Path | None, *, fetch: bool = True, output: RedisOutput | None = None
+    folder: Path | None, *, fetch: bool = True, output: RedisOutput | None = None, megabytes: int = 0
 ) -> Iterator[str]:
     """Run a Redis and give its URL. With no folder it is a throwaway, which keeps nothing."""
     if sys.platform == "win32":
         raise SapperError("on Windows, run Redis yourself (in WSL or Docker) and give --redis URL")
     binary, output = redis_binary(fetch=fetch), output or RedisOutput()
     with ExitStack() as stack:
-        home = _start(stack, binary, folder, output)
+        home = _start(stack, [binary, "--maxmemory", str(_most_bytes(megabytes))], folder, output)
         while not (url := running_url(home)) and not output.has_exited.wait(0.005):
             pass
         try:
@@ -65,7 +65,12 @@ def private_redis(
             raise
 
 
-def _start(stack: ExitStack, binary: str, folder: Path | None, output: RedisOutput) -> Path:
+def _most_bytes(megabytes: int) -> int:
+    """Half of the memory by default, since Redis can take as much again while it rewrites its log."""
+    return megabytes << 20 or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+
+
+def _start(stack: ExitStack, program: list[str], folder: Path | None, output: RedisOutput) -> Path:
     """Start a watchdog that ends with the stack, and return the folder that its Redis runs in."""
     scratch = ""
     try:
@@ -84,7 +89,7 @@ def _start(stack: ExitStack, binary: str, folder: Path | None, output: RedisOutp
         socket_path = _socket_path(home, Path(scratch or home))
     except OSError as error:
         raise SapperError(f"can't use {home} for data ({error.strerror}): give another --data-dir") from None
-    command = [binary, *_arguments(home, socket_path, durable=folder is not None)]
+    command = [*program, *_arguments(home, socket_path, durable=folder is not None)]
     watchdog = subprocess.Popen(
         [sys.executable, "-I", "-S", str(Path(__file__).with_name("watchdog.py")), scratch, *command],
         stdin=subprocess.PIPE,

@@ -35,6 +35,8 @@ function words() {
 			];
 		case "offline":
 			if (why === "unknown_token") return ["This server doesn’t know your wallet.", { "Choose a wallet": openWallet }];
+			if (why === "blocked")
+				return ["This server’s operator has blocked your wallet.", { "Choose a wallet": openWallet }];
 			if (why === "idle") return [`You were away, so the server hung up.${round}`, { Reconnect: connect }];
 			return [`${FAULTS[why] ?? "The server can’t be reached."} Trying again.${round}`, { "Try now": connect }];
 	}

@@ -14,7 +14,7 @@ const REPLACED = 4001;
 /** @type {Record<number, string>} */
 const CLOSE_CODES = { 1001: "stopped", 1008: "idle", 1013: "unavailable" };
 /** Trying again would not help these, or is not wanted. */
-const FINAL = ["idle", "unknown_token"];
+const FINAL = ["idle", "unknown_token", "blocked"];
 
 /** In use, or being opened. @type {Socket | undefined} */
 let socket;
