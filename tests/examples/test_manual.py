@@ -46,3 +46,18 @@ def test_the_reference_covers_the_public_api():
     reference = (DOCS / "api.md").read_text(encoding="utf-8")
     methods = [name for name in dir(public.Client) if not name.startswith("_")]
     assert [name for name in (*public.__all__, *methods) if not re.search(rf"\b{name}\b", reference)] == []
+
+
+def test_every_link_of_the_manual_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.M)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = [
+        f"{page.name}: {path}#{anchor}"
+        for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+        if not (target := page.parent / path if path else page).exists()
+        or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
