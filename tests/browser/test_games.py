@@ -57,8 +57,14 @@ async def test_pattern_is_banked_and_lost_and_cells_that_cannot_be_picked_say_wh
         await tab.press("Bank")
 
 
-async def test_a_stake_is_read_as_it_was_meant_or_not_at_all(visit):
+async def test_stakes_are_typed_and_classic_and_ladder_played(visit):
     tab = await visit("/#classic")
+    await a_stake_is_read_as_it_was_meant_or_not_at_all(tab)
+    await ladder_is_climbed_through_rain(tab)
+    await classic_has_odds_that_follow_the_stake_and_the_round(tab)
+
+
+async def a_stake_is_read_as_it_was_meant_or_not_at_all(tab):
     limits = f"A stake is 0.01 to {shown('10 000')}, in steps of 0.01."
     await tab.page.select_option("#coin", label="0.25")
     for typed, note in (
@@ -83,8 +89,9 @@ async def test_a_stake_is_read_as_it_was_meant_or_not_at_all(visit):
     await expect(tab.button("×2")).to_be_disabled()
 
 
-async def test_classic_has_odds_that_follow_the_stake_and_the_round(visit):
-    tab = await visit("/#classic")
+async def classic_has_odds_that_follow_the_stake_and_the_round(tab):
+    await tab.go("classic")
+    await tab.page.select_option("#coin", label="1.00")
     way = tab.page.locator("#way")
     await tab.page.fill("#stake", "2")
     await tab.panel("Odds")
@@ -106,7 +113,7 @@ async def test_classic_has_odds_that_follow_the_stake_and_the_round(visit):
     await tab.panel("Odds")
     await expect(way.get_by_role("button")).to_be_disabled()
     await tab.press("Bank 4.145833")
-    await expect(tab.balance).to_have_text(shown("1 002.145833"))
+    await expect(tab.balance).to_have_text(shown("1 002.695833"))
 
     await tab.page.fill("#stake", "?")
     await expect(tab.page.locator("#charts")).to_have_text("The odds depend on the stake. Check it first.")
@@ -122,8 +129,8 @@ async def test_classic_has_odds_that_follow_the_stake_and_the_round(visit):
     await expect(tab.page.locator("#rounds li").first).to_contain_text("won+0.000364")
 
 
-async def test_ladder_is_climbed_through_rain(visit):
-    tab = await visit("/#ladder")
+async def ladder_is_climbed_through_rain(tab):
+    await tab.go("ladder")
     await expect(tab.page.locator(".ladder li")).to_have_count(12)
     await tab.rig(draws.climbs("dry", "rain", "dry"))
     await tab.press("Start")

@@ -17,9 +17,15 @@ async def drum(tab, name, counts):
         await tab.page.mouse.up(click_count=count)
 
 
-async def test_steady_tapping_makes_every_move_and_never_a_stake(visit):
+async def test_no_tap_stakes_by_accident_or_is_lost(visit):
     relay = Relay()
     tab = await visit("/#ladder", relay=relay, frozen=True, **PHONE)
+    await impatience_and_a_held_key_risk_nothing_more_and_bank_is_never_lost(tab, relay)
+    relay.sent.clear()
+    await steady_tapping_makes_every_move_and_never_a_stake(tab, relay)
+
+
+async def steady_tapping_makes_every_move_and_never_a_stake(tab, relay):
     await tab.rig(draws.climbs(*["dry"] * 8, "slip"))
     await drum(tab, "Start", [1, 2, 3])
     await tab.settled()
@@ -44,9 +50,7 @@ async def test_steady_tapping_makes_every_move_and_never_a_stake(visit):
     assert relay.moves() == ["start", *["reveal"] * 9, "start"]
 
 
-async def test_impatience_and_a_held_key_risk_nothing_more_and_bank_is_never_lost(visit):
-    relay = Relay()
-    tab = await visit("/#ladder", relay=relay, frozen=True)
+async def impatience_and_a_held_key_risk_nothing_more_and_bank_is_never_lost(tab, relay):
     await tab.rig(draws.climbs(*["dry"] * 5))
     await tab.press("Start")
     await expect(tab.button("Climb")).to_be_focused()

@@ -25,6 +25,7 @@ NO_SUBTLE = "delete Crypto.prototype.subtle"
 async def play(tab, game):
     await tab.go(game)
     if game == "cascade":
+        await tab.use_seed("fixed")
         await tab.press("Spin")
         await tab.press("Skip")
     elif game == "ladder":
@@ -37,8 +38,16 @@ async def play(tab, game):
         await tab.press("Bank")
 
 
-async def test_honest_rounds_hold_here_and_in_the_downloaded_file(visit, tmp_path):
-    tab = await visit(script=NO_SUBTLE, frozen=True)
+async def test_verify_tells_honest_rounds_from_tampered_ones(visit, tmp_path):
+    relay = Relay()
+    tab = await visit(relay=relay, script=NO_SUBTLE, frozen=True)
+    await honest_rounds_hold_here_and_in_the_downloaded_file(tab, tmp_path)
+    await tab.panel("Rules")
+    await tampered_rounds_fail_and_name_what_differs(tab, relay)
+    await the_hash_the_draws_and_the_rules_match_outside_references(tab)
+
+
+async def honest_rounds_hold_here_and_in_the_downloaded_file(tab, tmp_path):
     random_seeds = set()
     for game in ("pattern", "classic", "ladder", "cascade"):
         random_seeds.add(await tab.page.input_value("#seed"))
@@ -106,9 +115,7 @@ TAMPERINGS = [
 ]
 
 
-async def test_tampered_rounds_fail_and_name_what_differs(visit):
-    relay = Relay()
-    tab = await visit(relay=relay, frozen=True)
+async def tampered_rounds_fail_and_name_what_differs(tab, relay):
     for game, tamper, fault in TAMPERINGS:
         relay.change = lambda reply, tamper=tamper: (
             "proof" in reply.get("round", {}) and tamper(reply["round"])
@@ -119,9 +126,7 @@ async def test_tampered_rounds_fail_and_name_what_differs(visit):
         assert fault in failed[0]
 
 
-async def test_the_hash_the_draws_and_the_rules_match_outside_references(visit):
-    tab = await visit("/operator")
-
+async def the_hash_the_draws_and_the_rules_match_outside_references(tab):
     async def call(module, body, cases):
         return await tab.page.evaluate(
             f"async (all) => {{ const m = await import('./{module}.js'); return all.map({body}) }}",

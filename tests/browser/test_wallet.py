@@ -53,7 +53,7 @@ async def test_a_token_is_replaced_only_after_a_yes_and_can_be_had_back(visit, s
     await expect(former).to_have_text([f"Bo · {shown('1 000.00')} coins"])
 
 
-async def test_an_unknown_token_is_kept_and_no_token_is_not_copied(visit, make_server):
+async def test_an_unknown_token_is_kept_a_new_wallet_refills_and_no_token_is_not_copied(visit, make_server):
     tab = await visit(script=holding("from another server"), until="offline")
     await expect(tab.banner).to_contain_text("This server doesn’t know your wallet.")
     for name in ("Choose a wallet", "Open a new wallet", "Yes"):
@@ -61,6 +61,8 @@ async def test_an_unknown_token_is_kept_and_no_token_is_not_copied(visit, make_s
         await tab.press(name)
     await expect(tab.balance).to_have_text(shown("1 000.00"))
     await expect(tab.page.locator("#former")).to_contain_text("Token from…")
+    await tab.press("Close")
+    await refill_is_offered_only_when_allowed_and_keeps_the_carry(tab)
 
     tab = await visit(at=await make_server(limits={"wallets": 1}), until="offline")
     await expect(tab.banner).to_contain_text("no room for a new wallet")
@@ -68,8 +70,8 @@ async def test_an_unknown_token_is_kept_and_no_token_is_not_copied(visit, make_s
     await expect(tab.button("Copy$")).to_be_disabled()
 
 
-async def test_refill_is_offered_only_when_allowed_and_keeps_the_carry(visit):
-    tab = await visit("/#classic")
+async def refill_is_offered_only_when_allowed_and_keeps_the_carry(tab):
+    await tab.go("classic")
     refill = tab.page.locator("#refill")
     await expect(refill).to_be_hidden()
     await tab.page.fill("#stake", "992,75")
