@@ -96,5 +96,9 @@ class Relay:
         for reply in held:
             self._page_side.send(json.dumps(reply))
 
+    def drop(self):
+        """The replies that were held back are lost."""
+        self._held = None
+
     def moves(self):
         return [op for op in self.sent if op in ("start", "enter", "reveal", "bank")]

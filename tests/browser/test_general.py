@@ -117,6 +117,7 @@ async def test_text_stays_text_and_a_mistake_an_edit_or_a_removal_leaves_the_amo
     server = await make_server(
         games={"ladder": from_file(write_game(tmp_path, WIDE_THEN_BROKEN, words, "ladder"))}
     )
+    await wire.socket.close()
     tab = await visit(at=server, script=holding(wire.token))
     await expect(tab.page.locator(".display")).to_have_text(MARKUP)
     await tab.press("Start")

@@ -7,6 +7,7 @@ from playwright.async_api import expect
 from tests.browser import draws
 from tests.browser.line import Relay
 from tests.browser.tab import COIN, holding, in_browser_loop, shown
+from tests.server.seating import play_alone_twice, run_out_the_clock
 from tests.server.wire import BANK, eventually, player
 
 pytestmark = in_browser_loop
@@ -77,33 +78,58 @@ async def test_two_browsers_and_a_bot_share_a_board(visit, server):
     await expect(guest.page.locator("main img, main b b")).to_have_count(0)
 
 
-async def test_a_deadline_is_named_and_a_result_leaves_with_its_board(visit, make_server):
-    server = await make_server(turn_seconds=0.5)
-    tab = await visit("/#table=quick&game=classic&cells=9&mines=1", at=server)
+async def test_deadlines_are_named_and_an_idle_seat_asks_back_or_gives_way(visit, server):
+    tab = await visit("/#table=quick&game=classic&cells=9&mines=1")
     await expect(tab.cells).to_have_count(9)
     await tab.press("Enter")
+    run_out_the_clock(server)
+    run_out_the_clock(server)
     await expect(tab.say).to_have_text("Your time ran out. Your 1.00 is back. You can enter the next round.")
     assert await tab.verdict() == ("The proof holds", [])
 
     bot = await seated(server, "quick", "Ann")
     await bot.ask("enter", stake=COIN)
+    run_out_the_clock(server)
+    await expect(tab.page.locator("#happened")).to_have_text("Time to enter ran out.")
+    run_out_the_clock(server)
+    await bot.event("round")
     await expect(tab.page.locator("#happened")).to_have_text(f"Ann #{bot.id[:4]} ran out of time.")
     await expect(tab.say).to_have_text("Enter to play the next board.")
 
+    await play_alone_twice(server, bot)
+    await expect(tab.say).to_contain_text("the table no longer waits for you")
+    await tab.press("Wait for me")
+    await expect(tab.say).to_have_text("Enter to play the next board.")
+    others = [await seated(server, "quick") for _ in range(6)]
+    await play_alone_twice(server, bot)
+    await expect(tab.page.locator("#seats [data-status=idle]")).to_have_count(7)
+    await seated(server, "quick")
+    await expect(tab.notice).to_contain_text("a newcomer has your idle seat")
+    await tab.press("Take a seat")
+    assert (await others[0].event("table_closed"))["reason"] == "idle"
+    await expect(tab.page.locator("#seats .you")).to_have_count(1)
 
-async def test_a_round_that_was_paid_as_the_wallet_left_is_not_called_forfeited(visit, server):
-    tab = await visit("/#table=duel")
+
+async def test_a_seat_that_is_replaced_or_cut_off_is_banked(visit, server, line):
+    tab = await visit("/#table=duel", at=line)
     await expect(tab.page.locator("#seats li")).to_have_count(1)
     bot = await seated(server, "duel")
     await tab.start_safely(others=[""])
     await bot.ask("enter", stake=COIN)
     await tab.pick(0)
-    await tab.press("Bank")
     await player(server, await tab.token())
     await tab.reaches("replaced")
     assert "forfeited" not in await tab.page.inner_text("body")
     await tab.press("Play here")
     await expect(tab.notice).to_contain_text("cut off. You won 1.192037")
+
+    await bot.ask("stand")
+    await expect(tab.page.locator("#seats li")).to_have_count(1)
+    await tab.start_safely(others=[])
+    run_out_the_clock(server)
+    await tab.pick(0)
+    line.cut()
+    await expect(tab.balance).to_have_text(shown("1 000.384074"))
 
 
 async def test_a_table_joined_by_name_comes_back_as_it_was(visit, line, make_server):
@@ -148,7 +174,7 @@ async def test_links_that_lead_nowhere_say_why_and_a_full_table_is_watched(visit
     await expect(tab.page.locator("#seats .who:has(.you)")).to_have_text(["Guest you"])
 
 
-async def test_a_player_outside_the_top_ten_sees_their_rank(visit, server):
+async def test_a_player_outside_the_top_ten_sees_their_rank_and_can_give_it_up(visit, server):
     for number in range(12):
         wire = await player(server, name=f"Player {number}")
         await wire.frame([{"op": "start", "game": "classic", "stake": COIN}, BANK])
@@ -160,9 +186,14 @@ async def test_a_player_outside_the_top_ten_sees_their_rank(visit, server):
         return [leader["profit"] for leader in leaders[11:]] == [-COIN]
 
     await eventually(last_of_twelve)
+    await wire.socket.close()
     tab = await visit(script=holding(wire.token))
     await expect(tab.page.locator("#leaders .rank")).to_have_text([*map(str, range(1, 11)), "12"])
     await expect(tab.page.locator("#leaders [aria-current] .who")).to_have_text("Player 11 you")
+    for name in ("Name and wallet", "Remove"):
+        await tab.press(name)
+    await expect(tab.page.locator("#name")).to_have_value("")
+    await expect(tab.page.locator("#leaders .rank")).to_have_count(10)
 
 
 def swap_the_parts(table):

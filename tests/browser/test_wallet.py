@@ -90,6 +90,7 @@ async def test_history_is_read_page_by_page_and_then_only_what_is_new(visit, ser
     for _ in range(3):
         await wire.frame([{"op": "start", "game": "cascade", "stake": COIN}] * 50)
     paid = (await wire.ask("balance"))["balance"] - 850 * COIN
+    await wire.socket.close()
     tab = await visit("/#cascade", script=holding(wire.token), frozen=True)
     await tab.panel("History")
     await expect(tab.figure("Your RTP")).to_have_text(f"{paid / (150 * COIN):.1%}")
@@ -107,6 +108,7 @@ async def test_history_counts_what_was_dropped_and_calls_exact_only_what_is(visi
     for _ in range(30):
         await wire.frame([{"op": "start", "game": "classic", "stake": COIN}, {"op": "bank"}])
     await wire.start("pattern")
+    await wire.socket.close()
     tab = await visit(at=server, script=holding(wire.token))
     await tab.panel("History")
     await expect(tab.figure("Your RTP")).to_have_text("0.0%")

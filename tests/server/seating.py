@@ -19,3 +19,18 @@ async def table_of(*servers, hello=None):
 async def ended(one):
     event = await one.event("round")
     return event["round"]["status"], event["balance"]
+
+
+def run_out_the_clock(host):
+    """At the host's one table."""
+    [hosted] = host.worker.host.tables.values()
+    hosted._queue(lambda: hosted._table.tick(hosted._table.deadline))
+
+
+async def play_alone_twice(host, me):
+    """Two rounds begin without the other seats, which makes them idle."""
+    for _ in range(2):
+        await me.ask("enter", stake=COIN)
+        run_out_the_clock(host)
+        run_out_the_clock(host)
+        await me.event("round")

@@ -52,6 +52,8 @@ type Message = Omit<Protocol.HelloReply, "commitment"> &
 	Protocol.OddsReply &
 	Protocol.GuideReply &
 	Protocol.TablesReply &
+	Pick<Protocol.HistoryReply, "dropped"> &
+	Pick<Protocol.TableClosedEvent, "reason"> &
 	Protocol.LeaderboardReply & { games: Game[]; round: Round; rounds: Round[] };
 
 type Child = Node | string | false | null | undefined;

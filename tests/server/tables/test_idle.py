@@ -7,6 +7,7 @@ import pytest
 from sapper_server.store.reconcile import reconcile
 from sapper_server.tables.messages import Enter, Gone
 from tests.server.oracle import MINE, ONE_REVEAL, rigged, sha256
+from tests.server.seating import play_alone_twice, run_out_the_clock
 from tests.server.tables.test_rules import code, enter, seated, show
 from tests.server.wire import COIN, player
 
@@ -58,11 +59,6 @@ def test_only_rounds_in_a_row_count_and_the_longest_idle_gives_way():
         table.wind_up()
 
 
-def run_out_the_clock(host):
-    hosted = host.worker.host.tables["t"]
-    hosted._queue(lambda: hosted._table.tick(hosted._table.deadline))
-
-
 @pytest.fixture
 async def crowded(make_server):
     """The host with one player, and another server with seven idle seats."""
@@ -70,11 +66,8 @@ async def crowded(make_server):
     me, idlers = await player(host), [await player(other) for _ in range(7)]
     for one in (me, *idlers):
         await one.ask("sit", table="t")
-    for _ in range(2):
-        assert await (await player(host)).refused("sit", table="t") == "table_full"
-        await me.ask("enter", stake=COIN)
-        run_out_the_clock(host)
-        await me.ask("reveal", cell=MINE)
+    assert await (await player(host)).refused("sit", table="t") == "table_full"
+    await play_alone_twice(host, me)
     yield host, me, other, idlers
     assert (await reconcile(other.worker.store)).differences == {}
 

@@ -8,17 +8,15 @@ import { on, session } from "../session/state.js";
 
 const FEED_ROWS = 6;
 const TOP = 10;
-/** The most that the server lists. */
-const DEEPEST = 100;
 
 /** The top ten, and then the player's own row. */
 async function drawLeaders() {
 	if (document.hidden || session.showing || session.cutOff || session.state !== "live") return;
-	const { id, name } = session.player;
-	const reply = await peek("leaderboard", { period: field("period").value, limit: name ? DEEPEST : TOP });
+	const { id } = session.player;
+	const reply = await peek("leaderboard", { period: field("period").value, limit: TOP });
 	if (!reply || session.showing) return;
-	const ranked = reply.leaders.map((leader, index) => ({ ...leader, rank: index + 1 }));
-	const shown = ranked.filter((leader) => leader.rank <= TOP || leader.id === id);
+	const shown = reply.leaders.map((leader, index) => ({ ...leader, rank: index + 1 }));
+	if (reply.you && reply.you.rank > TOP) shown.push(reply.you);
 	const rows = shown.map((leader) =>
 		el(
 			"li",
@@ -29,8 +27,6 @@ async function drawLeaders() {
 		),
 	);
 	update($("leaders"), [id, shown], ...rows);
-	const below = ranked.length === DEEPEST && !shown.some((leader) => leader.id === id);
-	fill($("unranked"), below && `You are not among the first ${DEEPEST}.`);
 }
 
 function subscribe() {
@@ -55,7 +51,7 @@ on("ended", drawFeed);
 on("feed", ({ rounds }) => {
 	const fresh = rounds.map((round) => {
 		const about = tag("small", `${variant(round)} · stake ${coins(round.stake)}`);
-		return tag("li", tag("span", who(round), about), net(round.payout - round.stake));
+		return tag("li", tag("span", who(round, session.player.id), about), net(round.payout - round.stake));
 	});
 	rows = [...fresh, ...rows].slice(0, FEED_ROWS);
 	drawFeed();

@@ -7,7 +7,7 @@ import { setup } from "../play/setup.js";
 import { reason } from "../session/refusals.js";
 import { on, session } from "../session/state.js";
 import { showProof } from "./fairness.js";
-import { isBare, keepForReview, records } from "./records.js";
+import { dropped, isBare, keepForReview, records } from "./records.js";
 
 const PAGE = 10;
 let shown = PAGE;
@@ -74,10 +74,8 @@ function luck(/** @type {Round[]} */ all) {
 
 function kept(/** @type {Round[]} */ rounds) {
 	if (!rounds.length) return "";
-	// An id ends in its place in the wallet's ledger, where a round takes two places and a refill one.
-	const dropped = Math.floor((Number(rounds.at(-1)?.id.split("-")[1]) - 1) / 2);
 	return dropped > 0
-		? `The server has kept your last ${plural(rounds.length, "round")}, and dropped about ${count(dropped)} before them.`
+		? `The server has kept your last ${plural(rounds.length, "round")}, and dropped ${count(dropped)} before them.`
 		: `The server drops old rounds: as a rule it keeps your last ${count(1000)} or so.`;
 }
 

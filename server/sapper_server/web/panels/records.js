@@ -10,17 +10,21 @@ const MOST = 5000;
 /** Newest first. @type {Round[]} */
 let rounds = [];
 let owner = "";
+/** How many rounds before them the server has dropped. */
+export let dropped = 0;
 
 /** Every round that the server still keeps, of which only the new are fetched. */
 export async function records() {
 	// A table's round gets its proof late, so it and those after it are fetched again.
-	const known =
+	let known =
 		owner === session.player.id ? rounds.slice(rounds.slice(0, 20).findLastIndex(({ proof }) => !proof) + 1) : [];
 	const asker = session.player.id;
 	/** @type {Round[]} */
 	const fresh = [];
 	for (let limit = known.length ? 10 : 100; fresh.length < MOST; limit = 100) {
-		const page = (await ask("history", { limit, before: fresh.at(-1)?.id, outlook: true })).rounds;
+		const reply = await ask("history", { limit, before: fresh.at(-1)?.id, outlook: true });
+		const page = reply.rounds;
+		if (reply.dropped !== dropped) [known, dropped] = [[], reply.dropped];
 		const old = page.findIndex(({ id }) => id === known[0]?.id);
 		fresh.push(...(old < 0 ? page : [...page.slice(0, old), ...known]));
 		if (old >= 0 || !page.length) break;

@@ -24,12 +24,15 @@ function words() {
 			return [why ? "Opening your wallet. After a server crash, that takes some ten seconds." : "Connecting…"];
 		case "slow":
 			return atStake
-				? ["The server is slow to answer. Waiting may save your round.", { "Forfeit and reconnect": connect }]
+				? [
+						"The server is slow to answer. Reconnecting banks your round if it can, or forfeits it.",
+						{ Reconnect: connect },
+					]
 				: ["The server is slow to answer.", { Reconnect: connect }];
 		case "replaced":
 			return [
 				why
-					? "Your wallet is open in another tab. Playing here ends any round there."
+					? "Your wallet is open in another tab or browser. Playing here ends any round there."
 					: `Your wallet is now in use in another tab or browser.${cutOff ? " That ended your round here." : ""}`,
 				{ "Play here": () => connect({ takeOver: true }) },
 			];

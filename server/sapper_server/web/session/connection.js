@@ -1,6 +1,6 @@
 // The line to the server. Only this file moves the session from state to state.
 import { dismiss, notify } from "../lib/notices.js";
-import { hold, isHeldElsewhere, release } from "./holder.js";
+import { load, save } from "../lib/storage.js";
 import { codeOf, isCut, Refused, reason } from "./refusals.js";
 import { Socket } from "./socket.js";
 import { change, emit, happen, isConnected, session } from "./state.js";
@@ -18,6 +18,10 @@ const FINAL = ["idle", "unknown_token", "blocked"];
 
 /** In use, or being opened. @type {Socket | undefined} */
 let socket;
+/** The last one that had the wallet. A goodbye on it would forfeit its round, so it is left for a `hello` to replace. @type {Socket | undefined} */
+let former;
+/** The server's name for that one, which it may still think alive. It is all that we push out unasked. */
+let connection = load("left", "");
 /** @type {Promise<unknown>} */
 let switching = Promise.resolve();
 let timer = 0;
@@ -44,7 +48,7 @@ export async function act(/** @type {() => Promise<unknown>} */ work) {
 	}
 }
 
-/** Connect to this browser's wallet. Only a player who asks to `takeOver` pushes out another tab. */
+/** Connect to this browser's wallet. Only a player who asks to `takeOver` pushes out another tab or browser. */
 export async function connect({ takeOver = false } = {}) {
 	hangUp();
 	happen("dial");
@@ -52,30 +56,30 @@ export async function connect({ takeOver = false } = {}) {
 	socket = fresh;
 	try {
 		await learnGames(fresh);
-		const taken = !takeOver && (await isHeldElsewhere());
-		if (socket !== fresh) return;
-		if (taken) return giveWay("tab");
-		hold();
 		happen("dial", "hello");
 		const token = storedToken() || undefined;
-		const reply = await hello(fresh, { token });
+		const reply = await hello(fresh, { token }, takeOver);
 		if (!token) storeToken(reply.token);
 		welcome(fresh, reply);
 	} catch (error) {
-		// The token is all that we send, so a bad request is a bad token.
-		if (socket === fresh) lose(codeOf(error).replace("bad_request", "unknown_token"));
+		if (socket !== fresh) return;
+		if (codeOf(error) === "in_use") return giveWay("in_use");
+		// The token is all that a player has a hand in, so a bad request is a bad token.
+		lose(codeOf(error).replace("bad_request", "unknown_token"));
 	}
 }
 
+/** @typedef {Pick<Protocol.HelloRequest, "token" | "name" | "forget_name">} Greeting */
+
 /**
  * Say hello again, with a name or as another wallet. If that is refused, all stays as it was.
- * @type {(fields: {token?: string, name?: string}, accepted?: (token: string) => void) => Promise<void>}
+ * @type {(fields: Greeting, how?: {takeOver?: boolean, accepted?: (token: string) => void}) => Promise<void>}
  */
-export const switchTo = (fields, accepted) => {
+export const switchTo = (fields, { takeOver = false, accepted } = {}) => {
 	const fresh = new Socket();
 	change({ busy: true });
 	const attempt = learnGames(fresh)
-		.then(() => hello(fresh, fields))
+		.then(() => hello(fresh, fields, takeOver))
 		.finally(() => change({ busy: false }))
 		.then((reply) => {
 			accepted?.(reply.token);
@@ -87,8 +91,9 @@ export const switchTo = (fields, accepted) => {
 	return attempt;
 };
 
-/** @type {(fresh: Socket, fields: {token?: string, name?: string}) => Promise<Message>} */
-const hello = (fresh, fields) => fresh.ask("hello", fields, HELLO_MS);
+/** @type {(fresh: Socket, fields: Greeting, takeOver: boolean) => Promise<Message>} */
+const hello = (fresh, fields, takeOver) =>
+	fresh.ask("hello", { ...fields, on_drop: "bank", replace: takeOver || connection }, HELLO_MS);
 
 async function learnGames(/** @type {Socket} */ fresh) {
 	const { games } = await fresh.ask("games", {}, DIAL_MS);
@@ -97,11 +102,12 @@ async function learnGames(/** @type {Socket} */ fresh) {
 }
 
 /** @type {(fresh: Socket, reply: Message) => void} */
-const welcome = (fresh, { player, token, balance, commitment }) => {
+const welcome = (fresh, reply) => {
+	const { player, token, balance, commitment } = reply;
 	const changed = session.player.id && session.player.id !== player.id;
 	Object.assign(session, { player, token, balance, commitment });
-	[socket, failures] = [fresh, 0];
-	hold();
+	former?.close();
+	[socket, former, connection, failures] = [fresh, fresh, reply.connection, 0];
 	fresh.onmessage = (message) => {
 		session.balance = message.balance ?? session.balance;
 		session.commitment = message.commitment ?? session.commitment;
@@ -126,9 +132,9 @@ function pace(/** @type {boolean} */ late) {
 
 function hangUp() {
 	clearTimeout(timer);
-	socket?.close();
+	if (socket === former) socket?.abandon();
+	else socket?.close();
 	socket = undefined;
-	release();
 }
 
 function giveWay(/** @type {string} */ why) {
@@ -147,5 +153,7 @@ function retry() {
 	if (session.state === "offline" && !FINAL.includes(session.why) && !document.hidden) connect();
 }
 
+// After a reload, the server may not have heard yet that the page before has gone.
+addEventListener("pagehide", () => connection && session.state !== "replaced" && save("left", connection));
 addEventListener("online", retry);
 document.addEventListener("visibilitychange", retry);

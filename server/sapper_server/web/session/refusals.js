@@ -7,6 +7,7 @@ const WORDS = {
 	bad_cell: "That move is not on offer now.",
 	bad_request: "The server could not make sense of that. Nothing has changed.",
 	closed: "The server can’t be reached.",
+	in_use: "Your wallet is open in another tab or browser. Change your name there, or press Play here first.",
 	no_round: "That round has already ended.",
 	no_table: "You are no longer at that table.",
 	not_your_turn: "Too late: the table has moved on.",

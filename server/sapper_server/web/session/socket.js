@@ -53,11 +53,16 @@ export class Socket {
 		});
 	}
 
-	/** It is over at once. On a silent line, the browser would wait a minute for the server's goodbye. */
-	close() {
+	/** Stop using it, and tell the server nothing. */
+	abandon() {
 		this.#closed = true;
 		this.#socket.onmessage = this.#socket.onclose = null;
-		this.#socket.close();
 		for (const { settle } of this.#waiting.values()) settle(Refused.closed());
+	}
+
+	/** It is over at once. On a silent line, the browser would wait a minute for the server's goodbye. */
+	close() {
+		this.abandon();
+		this.#socket.close();
 	}
 }

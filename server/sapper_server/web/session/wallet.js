@@ -35,10 +35,15 @@ function drawDialog() {
 	if (field("token").value !== shown) field("token").value = shown;
 	field("keys").disabled = !token();
 	fill($("show-token"), revealed ? "Hide" : "Show");
-	// A name is saved by a new hello, which must neither open a wallet nor take one from another tab.
-	field("save-name").disabled = !isFree();
+	// A name is saved by a new hello, which would open a wallet if it had no token.
+	const canRename = !!token() && (isFree() || (session.state === "replaced" && !session.busy));
+	field("save-name").disabled = field("forget-name").disabled = !canRename;
+	$("forget-name").hidden = !session.player.name;
 	field("wallets").disabled = !!obstacle();
-	fill($("wallet-state"), obstacle() || (!isConnected() && "A name can be saved only while this tab is connected."));
+	fill(
+		$("wallet-state"),
+		obstacle() || (!isConnected() && !canRename && "A name can be saved only while this tab is connected."),
+	);
 	const former = formerTokens();
 	const row = (/** @type {(typeof former)[0]} */ { token, about }) =>
 		tag(
@@ -73,7 +78,7 @@ async function switchWallet(/** @type {string | undefined} */ other) {
 	const about = session.token === storedToken() ? `${player.name ?? "Guest"} · ${cents(balance)} coins` : "";
 	fill($("confirm"));
 	try {
-		await switchTo({ token: other }, (token) => storeToken(token, about));
+		await switchTo({ token: other }, { takeOver: true, accepted: (token) => storeToken(token, about) });
 		field("other-token").value = "";
 		field("name").value = session.player.name ?? "";
 		note(`This browser now uses ${other ? "that" : "a new"} wallet.`);
@@ -82,17 +87,24 @@ async function switchWallet(/** @type {string | undefined} */ other) {
 	}
 }
 
-$("rename").onsubmit = async (event) => {
-	event.preventDefault();
-	const name = field("name").value;
-	if (!isVisible(name)) return note("A name needs a letter, digit or sign that can be seen.", "bad");
+/** With none, the name is removed. */
+async function rename(/** @type {string | undefined} */ name) {
 	try {
-		await switchTo({ token: session.token, name });
-		note("Saved.");
+		await switchTo({ token: token(), name, forget_name: !name });
+		field("name").value = session.player.name ?? "";
+		note(name ? "Saved." : "Your name is removed, and you are off the leaderboard.");
 	} catch (error) {
 		note(codeOf(error) === "bad_request" ? "A name can’t hold control characters." : reason(error), "bad");
 	}
+}
+
+$("rename").onsubmit = (event) => {
+	event.preventDefault();
+	const name = field("name").value;
+	if (isVisible(name)) rename(name);
+	else note("A name needs a letter, digit or sign that can be seen.", "bad");
 };
+$("forget-name").onclick = () => rename(undefined);
 $("adopt").onsubmit = (event) => {
 	event.preventDefault();
 	confirmSwitch(field("other-token").value.trim());

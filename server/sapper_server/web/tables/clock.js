@@ -1,8 +1,6 @@
 // The time that is left of a turn.
 import { $, set, update } from "../lib/dom.js";
 
-/** How early the server's deadline can seem, when one event took longer on its way than the next. */
-const JITTER_MS = 400;
 let deadline = 0;
 let allowed = 1;
 let ticking = 0;
@@ -23,5 +21,3 @@ export const setClock = (seconds, isNewTurn) => {
 	if (deadline) ticking = setInterval(tick, 100);
 	tick();
 };
-
-export const hasExpired = () => !!deadline && performance.now() > deadline - JITTER_MS;

@@ -34,17 +34,16 @@ const join = async (wanted, watching) => {
 			[watching ? "Watch that one" : "Sit at that one"]: [alike, watching ? "watch" : "table"],
 			"Open a new one": [wanted],
 		});
-	// The server would open it, for nobody to play at.
-	if (watching && !listed)
-		return askInLobby(`There is no table “${name}” to watch.`, { "Open it and sit down": [wanted] });
 	const { game, options } = listed ?? wanted;
-	const enter = (/** @type {"sit" | "watch"} */ op) => openTable(op, { table: name, game, options }, listed?.capacity);
-	const { place, table } = await enter(watching ? "watch" : "sit").catch((error) => {
-		if (watching || !listed || codeOf(error) !== "table_full") throw error;
-		watching = true;
-		notify("Every seat is taken, so you are watching.");
-		return enter("watch");
-	});
+	const watch = () => openTable("watch", { table: name, create: false }, listed?.capacity);
+	const sit = () =>
+		openTable("sit", { table: name, game, options }, listed?.capacity).catch((error) => {
+			if (!listed || codeOf(error) !== "table_full") throw error;
+			watching = true;
+			notify("Every seat is taken, so you are watching.");
+			return watch();
+		});
+	const { place, table } = await (watching ? watch() : sit());
 	meant = name;
 	history.replaceState(null, "", tableLink(table, watching ? "watch" : "table"));
 	const differs = Object.entries(wanted.options).some(([option, value]) => table.options[option] !== value);
@@ -69,6 +68,8 @@ export const openTables = async (address, connected) => {
 	} catch (error) {
 		if (!(error instanceof Refused)) throw error;
 		if (isCut(error)) return waitInLobby();
+		if (error.code === "no_table")
+			return askInLobby(`There is no table “${wanted.name}” to watch.`, { "Open it and sit down": [wanted] });
 		const why = {
 			bad_request: "A table’s name has up to 32 ordinary characters.",
 			unknown_game: `This server has no tables for ${wanted.game}.`,

@@ -36,7 +36,8 @@ function row(/** @type {Listing} */ table) {
 		"li",
 		tag("span", tag("b", named(name)), tag("small", about)),
 		way("Watch", "watch"),
-		players < capacity && way("Sit", "table"),
+		// A full table may have an idle seat to give up.
+		way("Sit", "table"),
 	);
 }
 

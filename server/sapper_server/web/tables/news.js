@@ -5,13 +5,13 @@ import { setup } from "../play/setup.js";
 import { ending } from "../play/stage.js";
 import { session } from "../session/state.js";
 
-/** @typedef {{round: Round, commitment: string, late: boolean}} Result The player's round on one board. If `late`, the clock ended it. */
+/** @typedef {{round: Round, commitment: string}} Result The player's round on one board. */
 
 export const rules = () => [
 	tag(
 		"p",
 		tag("b", "At a table,"),
-		" players share one board, each with a stake of their own. They take turns to reveal a cell for all. After a safe one, each banks or stays in secret. A mine loses for everyone still in. If your time runs out you are banked, or get your stake back if nothing is revealed yet.",
+		" players share one board, each with a stake of their own. They take turns to reveal a cell for all. After a safe one, each banks or stays in secret. A mine loses for everyone still in. If your time runs out you are banked, or get your stake back if nothing is revealed yet. Once you have let two rounds pass, the table no longer waits for you, and a newcomer may take your seat if it is full.",
 	),
 ];
 
@@ -26,29 +26,23 @@ export const advice = ({ phase, picker, seats }, me, chosen, result) => {
 	if (result) {
 		const [text, tone] = ending(result.round, setup.screen);
 		const next = phase === "staking" ? "You can enter the next round." : "You can enter when this board ends.";
-		return [[result.late && "Your time ran out. ", text, " ", tag("small", next)], tone];
+		return [[me?.late && me.status !== "waiting" && "Your time ran out. ", text, " ", tag("small", next)], tone];
 	}
+	if (me?.idle) return [["You let two rounds pass, so the table no longer waits for you."]];
 	if (phase === "staking") return [[me ? "Enter to play the next board." : "You are watching. Waiting for stakes."]];
 	const now = phase === "picking" ? picking : ["The players are choosing."];
 	return [[...now, " ", me && tag("small", "You can enter when this board ends.")]];
 };
 
-/** What happened between two states of a table. `expired` is whether the first one's clock had run down. @type {(before: Table, now: Table, expired: boolean) => Child[]} */
-export const happenings = (before, now, expired) => {
+/** What happened between two states of a table. @type {(before: Table, now: Table) => Child[]} */
+export const happenings = (before, now) => {
 	/** @type {(table: Table, id: string) => Seat | undefined} */
 	const seatIn = (table, id) => table.seats.find((seat) => seat.id === id);
 	/** @type {(seats: Seat[], did: string) => Child[]} */
 	const tell = (seats, did) =>
 		seats.filter(({ id }) => id !== session.player.id).flatMap((seat) => [who(seat), ` ${did}. `]);
-	const revealed = (now.commitment === before.commitment ? now : now.last)?.revealed?.length ?? 0;
-	const late = before.seats.filter(({ id, status, decided }) => {
-		if (status !== "open" || !["banked", "withdrawn"].includes(seatIn(now, id)?.status ?? "")) return false;
-		return before.phase === "picking"
-			? id === before.picker && revealed === before.revealed?.length
-			: expired && !decided;
-	});
-	const begun =
-		before.phase === "staking" && now.phase !== "staking" && now.seats.some(({ status }) => status === "waiting");
+	const late = now.seats.filter(({ id, late }) => late && seatIn(before, id)?.status === "open");
+	const begun = before.phase === "staking" && now.phase !== "staking" && now.seats.some(({ late }) => late);
 	return [
 		...(begun ? ["Time to enter ran out. "] : []),
 		...tell(late, "ran out of time"),

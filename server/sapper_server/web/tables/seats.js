@@ -4,8 +4,8 @@ import { cents, coins, times, title } from "../lib/format.js";
 import { who } from "../lib/names.js";
 import { session } from "../session/state.js";
 
-const outcome = (/** @type {Seat} */ { status, stake, payout = 0 }) =>
-	status === "banked" && stake ? `Banked at ${times(payout / stake)}` : title(status);
+const outcome = (/** @type {Seat} */ { status, stake, payout = 0, idle }) =>
+	status === "banked" && stake ? `Banked at ${times(payout / stake)}` : title(idle ? "idle" : status);
 
 /** @type {(seat: Seat, table: Table) => HTMLElement} */
 const row = (seat, { phase, picker, last }) => {
@@ -33,7 +33,7 @@ const row = (seat, { phase, picker, last }) => {
 	const worth = quote || payout;
 	return el(
 		"li",
-		{ "aria-current": id === picker || null, "data-status": status },
+		{ "aria-current": id === picker || null, "data-status": seat.idle ? "idle" : status },
 		about,
 		!!worth && tag(payout > (stake ?? 0) ? "b.good.more" : "b.more", cents(worth)),
 	);

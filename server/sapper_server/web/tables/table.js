@@ -2,7 +2,7 @@
 import { $, copy, fill } from "../lib/dom.js";
 import { amount, coins, variant } from "../lib/format.js";
 import { named } from "../lib/names.js";
-import { notify } from "../lib/notices.js";
+import { dismiss, notify } from "../lib/notices.js";
 import { play, TUNES } from "../lib/sound.js";
 import { ticket, witness, witnessBoard } from "../panels/fairness.js";
 import { showRules } from "../panels/tabs.js";
@@ -12,7 +12,7 @@ import { drawStakeButton, setUp, setup } from "../play/setup.js";
 import { drawButtons, drawScene, ending, nextPrize, playEnding, say } from "../play/stage.js";
 import { act, ask, peek } from "../session/connection.js";
 import { change, emit, isConnected, isFree, on, session } from "../session/state.js";
-import { hasExpired, setClock } from "./clock.js";
+import { setClock } from "./clock.js";
 import { tableLink } from "./link.js";
 import { advice, happenings, rules } from "./news.js";
 import { drawSeats } from "./seats.js";
@@ -72,7 +72,7 @@ function arrive(/** @type {Table} */ now) {
 	witnessBoard(now);
 	session.atStake = present && mySeat()?.status === "open";
 	const begun = now.phase !== "staking";
-	const news = before ? happenings(before, now, hasExpired()) : [];
+	const news = before ? happenings(before, now) : [];
 	if (news.length || (begun && before?.phase === "staking")) fill($("happened"), ...news);
 	if (begun && result?.commitment !== now.commitment) result = undefined;
 	setClock(now.seconds_left, turn() !== turnBefore);
@@ -150,10 +150,12 @@ function draw() {
 	else say(session.cutOff ? "The round was cut off." : "You are not at the table just now.");
 	drawStakeButton("Enter", present && !!me && phase === "staking" && enter);
 	if (!me) {
-		const [full, link] = [seats.length >= capacity, tableLink(table)];
+		const [full, link] = [seats.filter(({ idle }) => !idle).length >= capacity, tableLink(table)];
 		const sit = present && isFree() && !full && (() => location.assign(link));
 		return drawButtons({ label: full ? "Every seat is taken" : "Take a seat", kind: "move wide", run: sit });
 	}
+	if (me.idle)
+		return drawButtons({ label: "Wait for me", kind: "move wide", run: present && (() => act(() => ask("stay"))) });
 	const deciding = phase === "deciding" && !!playing && !playing.decided && !chosen;
 	drawButtons(
 		{ label: "Stay", kind: "move", chosen: !!playing && chosen === "stay", run: deciding && (() => send("stay")) },
@@ -167,10 +169,9 @@ function draw() {
 	);
 }
 
-/** The line or the table is gone. A server that stops ends rounds too, and that is not the player's lateness. */
+/** The line or the table is gone. */
 function depart() {
 	present = session.atStake = false;
-	if (result) result.late = false;
 	setClock(null);
 }
 
@@ -192,23 +193,20 @@ on("table", (event) => {
 });
 // It comes ahead of the table that shows it, so `table` is still the turn in which the round ended.
 on("round", ({ round }) => {
-	if (table) {
-		const { name, commitment, phase, picker, revealed } = table;
-		const missedPick = picker === session.player.id && round.revealed?.length === revealed?.length;
-		const missed = phase === "deciding" ? sent !== "bank" && sent !== "stay" : missedPick;
-		const late = missed && sent !== "stand" && ["banked", "withdrawn"].includes(round.status);
-		result = { table: name, commitment, round, late };
-	}
+	if (table) result = { table: table.name, commitment: table.commitment, round };
 	session.atStake = false;
 	witness(round.id);
 	remember(null);
 	playEnding(round);
 	emit("ended", { round });
 });
-on("table_closed", () => {
+on("table_closed", ({ reason }) => {
 	depart();
 	change();
-	if (isConnected())
+	if (reason === "idle" && table) {
+		location.replace(tableLink(table, "watch"));
+		notify("The table is full, and a newcomer has your idle seat. You are watching.", { OK: dismiss });
+	} else if (isConnected())
 		notify("This table has closed.", { "Open it again": () => dispatchEvent(new HashChangeEvent("hashchange")) });
 });
 on("offline", depart);
