@@ -19,6 +19,10 @@ class Replaced(ConnectionLost):
     """A newer connection has taken the wallet."""
 
 
+class Unseated(ConnectionLost):
+    """A newcomer has taken the player's idle seat. To a bot, that is one more way to lose its table."""
+
+
 class BadReply(SapperError):
     """The server sent something that the protocol doesn't allow."""
 

@@ -59,7 +59,9 @@ class Prompt:
             self._say(f"The server broke the rules: {foul}.", style="bold red")
             self._say(f"Evidence: {foul.save(Path()) or 'could not be saved'}")
             return False
-        if visit.in_round:
+        if visit.in_round and self._cut_off:
+            self._say("Your round was cut off. Next time, history will show how it ended.")
+        elif visit.in_round:
             self._say(
                 f"You left during a round, which {'banks or refunds' if visit.seat else 'forfeits'} it."
             )
@@ -141,6 +143,8 @@ class Prompt:
             case "" if visit.in_round and len(visit.rules.names) == 1:
                 self._go_on(block_on(visit.move(0)))
             case "" | "start":
+                # At a table, the turn may have run out while the prompt waited.
+                visit.turn = "wait"
                 self._go_on()
             case "bank" | "b":
                 self._go_on(block_on(visit.move(None)))
@@ -152,8 +156,8 @@ class Prompt:
                 self._say(*map(wording.past_round, rounds))
                 self._say("The latest is first." if rounds else "No round has ended yet.", style="dim")
             case "leaderboard":
-                rows = block_on(client.leaderboard("day" if argument.lower() == "day" else "all", 10))
-                self._say(*(wording.leader(rank, row, client.player.id) for rank, row in enumerate(rows, 1)))
+                rows = block_on(visit.leaders("day" if argument.lower() == "day" else "all", 10))
+                self._say(*(wording.leader(rank, row, client.player.id) for rank, row in rows))
                 self._say("It ranks those who gave a name, as with --name.", style="dim")
             case "tables":
                 self._say(*map(wording.listed_table, block_on(client.tables())))
@@ -186,6 +190,7 @@ class Prompt:
                 block_on(visit.use_wallet(value))
             case "sit":
                 block_on(visit.sit(value))
+                self._say(*wording.TABLE_RULES)
                 self._screen.show_table()
             case "game":
                 visit.choose(Wager(visit.games.load(value).lower(), {}, wager.stake))

@@ -55,6 +55,8 @@ class Screen:
         referee = self._visit.referee
         if played is None:
             return self.say("The round never began, and cost nothing.")
+        if (seat := self._visit.seat) and (own := seat.own_seat) and own.late:
+            self.say("Your time ran out.", style="yellow")
         if "proof" in referee.shown and played.status not in REFUNDED:
             # The round is settled already, so Ctrl-C only skips the show.
             with suppress(KeyboardInterrupt):

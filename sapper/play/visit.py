@@ -9,10 +9,13 @@ from sapper.served import ServedGames, find_table
 from sapper_bots.client.asynchronous import Client
 from sapper_bots.client.planner import BANK, reveal_request
 from sapper_bots.client.seat import SeatedPlayer, Turn
-from sapper_bots.client.session import read_history
-from sapper_bots.errors import ConnectionLost
+from sapper_bots.client.session import has_unread_events, read_history
+from sapper_bots.errors import ConnectionLost, Unseated
 from sapper_bots.referee.referee import Referee, Ruling
+from sapper_bots.replies import typed
 from sapper_engine.errors import Refused, SapperError
+from sapper_engine.protocol.replies import LeaderboardReply
+from sapper_engine.protocol.shapes import Leader
 from sapper_engine.rules.contract import Fields
 
 # How long a person waits for a server to come back, before being told that it hasn't.
@@ -61,7 +64,9 @@ class Visit:
         return f"{'The server no longer knows your wallet. ' * bool(known)}Here is a new wallet."
 
     async def use_wallet(self, token: str | None) -> None:
-        client = Client(self._url, token=token, name=self._name, timeout=_TIMEOUT, patience=_PATIENCE)
+        client = Client(
+            self._url, token=token, name=self._name, timeout=_TIMEOUT, patience=_PATIENCE, on_drop="bank"
+        )
         await client.connect()
         await self.client.close()
         self.client = client
@@ -94,6 +99,12 @@ class Visit:
         await (self.seat.decide(bank=True) if move is None else self.seat.pick(move))
         return None
 
+    async def leaders(self, period: str, most: int) -> list[tuple[int, Leader]]:
+        """The best by rank, and then the player, if they are further down."""
+        reply = typed(await self.client.request("leaderboard", period=period, limit=most), LeaderboardReply)
+        own = [(reply.you.rank, reply.you)] if reply.you and reply.you.rank > most else []
+        return [*enumerate(reply.leaders, 1), *own]
+
     async def stay(self) -> None:
         if not self.seat or self.turn != "decide":
             raise SapperError("it is not your turn for that")
@@ -120,17 +131,16 @@ class Visit:
         """Follow the table for a moment. Between rounds, enter the next as soon as it takes stakes."""
         seat = self.seat
         assert seat
-        if self.in_round:
-            self.turn = await seat.next_turn()
-        elif seat.table.phase != "staking":
-            await seat.follow()
-        elif not await seat.follow(0):
-            self.referee, self.in_round = seat.new_round(self.rules), True
-            try:
-                self.turn = "wait" if await seat.enter() else "over"
-            except Refused:
-                self.in_round = False
-                raise
+        try:
+            if self.in_round:
+                turn = await seat.next_turn()
+                # A turn is offered only as the table stands now.
+                self.turn = "wait" if turn != "over" and has_unread_events(self.client) else turn
+            else:
+                await self._try_to_enter(seat)
+        except Unseated as loss:
+            self.seat, self.in_round = None, False
+            raise SapperError(str(loss)) from None
         return self._end(await seat.judge()) if self.turn == "over" else None
 
     async def recover(self) -> Ruling | None:
@@ -142,6 +152,21 @@ class Visit:
         if self.referee.awaits_proof(history := await read_history(self.client)):
             raise ConnectionLost("others are still playing your board, so its proof is not out yet")
         return self._end(self.referee.judge_record(history, self.client.balance))
+
+    async def _try_to_enter(self, seat: SeatedPlayer) -> None:
+        # What happened while the prompt waited is no longer news.
+        while await seat.follow(0):
+            pass
+        if seat.table.phase != "staking":
+            await seat.ask_to_be_waited_for()
+            await seat.follow()
+            return
+        self.referee, self.in_round = seat.new_round(self.rules), True
+        try:
+            self.turn = "wait" if await seat.enter() else "over"
+        except Refused:
+            self.in_round = False
+            raise
 
     async def _refresh(self, wager: Wager) -> None:
         """This reconnects if need be, so the commitment is current. The server may have been restarted."""

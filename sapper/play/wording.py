@@ -20,6 +20,12 @@ _ENDINGS = {
     Status.VOIDED: "Voided: the server stopped, and your stake is back.",
     Status.WITHDRAWN: "Withdrawn: your stake is back.",
 }
+TABLE_RULES = textwrap.wrap(
+    "Players share one board, each with a stake of their own, and take turns to reveal a cell for all. "
+    "After a safe one, each banks or stays. A mine loses for everyone still in. "
+    "If your time runs out you are banked, or get your stake back if nothing is revealed yet.",
+    80,
+)
 
 
 def about(rules: Rules) -> Iterator[str]:
@@ -77,7 +83,7 @@ def past_round(ended: shapes.Round) -> str:
 
 
 def leader(rank: int, row: shapes.Leader, me: str) -> str:
-    who, profit = quoted(row.name) + " (you)" * (row.id == me), format_coins(row.profit)
+    who, profit = _who(row.id, row.name, me), format_coins(row.profit)
     return f"{rank:>2}. {who}: {'+' * (row.profit > 0)}{profit} in {counted(row.rounds, 'round')}"
 
 
@@ -87,18 +93,24 @@ def listed_table(table: shapes.TableInfo) -> str:
 
 
 def news(table: shapes.Table, me: str) -> str:
-    """A table in one line. Names are in quotes, so that none can pass for you."""
+    """A table in one line."""
     seats = []
     for seat in table.seats:
-        who = "you" if seat.id == me else quoted(seat.name) if seat.name else f"guest {seat.id[:4]}"
+        who = "you" if seat.id == me else _who(seat.id, seat.name, me)
         doing = f"in for {format_coins(seat.stake or 0)}" if seat.status == "open" else seat.status
         # A seat goes on showing how its last round ended, until the next begins.
         doing = "waiting" if table.phase == "staking" and seat.status != "open" else doing
-        seats.append(f"{who} {'picking' if seat.id == table.picker else doing}")
+        doing = "idle" if seat.idle else "picking" if seat.id == table.picker else doing
+        seats.append(f"{who} {doing}{' (out of time)' * (seat.late and table.phase != 'staking')}")
     stage = (
         f"Safe cells {', '.join(map(str, table.revealed))}" if table.revealed else table.phase.capitalize()
     )
     return f"{stage}: {'; '.join(seats)}."
+
+
+def _who(player: str, name: str | None, me: str) -> str:
+    """Anyone can take any name, so it stands in quotes, with the start of the player's id after it."""
+    return f"{quoted(name) if name else 'guest'} {'(you)' if player == me else f'#{player[:4]}'}"
 
 
 def _facts(shown: Fields) -> list[Line]:

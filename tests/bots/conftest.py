@@ -46,10 +46,13 @@ async def _relay(client, upstream, before, after, events):
         return after and after(requests, message)
 
     async def pump(source, sink, hook):
-        with suppress(ConnectionClosed, HangUp):
-            async for frame in source:
-                if hook(message := msgpack.unpackb(frame)) != "stall":
-                    await sink.send(msgpack.packb(message))
+        try:
+            with suppress(ConnectionClosed):
+                async for frame in source:
+                    if hook(message := msgpack.unpackb(frame)) != "stall":
+                        await sink.send(msgpack.packb(message))
+        except HangUp:
+            upstream.transport.abort()
         await asyncio.gather(client.close(), upstream.close())
 
     await asyncio.gather(pump(client, upstream, inward), pump(upstream, client, outward))

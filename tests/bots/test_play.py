@@ -19,6 +19,8 @@ from sapper_engine.rules.money import COIN
 from sapper_engine.rules.variant import Variant
 from tests.bots.tools import HangUp, Stingy, clean, crooked, job, launch, spoil
 from tests.games.loading import FILE, KINDS, flag, variant, write_game
+from tests.server.seating import play_alone_twice, run_out_the_clock
+from tests.server.wire import BANK, START, player
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")
 
@@ -183,13 +185,16 @@ async def test_a_person_at_a_crooked_table_gets_evidence(make_server, play):
     assert "The server broke the rules" in await play(server.url, *lines, honest=False)
 
 
-async def test_the_leaderboard_marks_your_own_row(server, play):
+async def test_the_leaderboard_shows_your_own_row_wherever_it_is(server, play):
     def until_listed(_, shown):
-        return None if "in 1 round" in shown else "leaderboard day"
+        return None if "(you)" in shown else "leaderboard day"
 
-    async with Client(server.url, name="Ann (you)"):
-        shown = await play(server.url, "", "0", "b", until_listed, name="Ann")
-    assert " 1. 'Ann' (you): +0.192037 in 1 round" in shown
+    others = [await player(server, name="Ann") for _ in range(11)]
+    for other in others:
+        await other.frame([{**START, "game": "classic"}, BANK])
+    await play(server.url, "", name="Ann")
+    shown = await play(server.url, until_listed, name="Ann")
+    assert re.search(r"^10\. 'Ann' #\w{4}: .*\n12\. 'Ann' \(you\): -1 in 1 round", shown, re.MULTILINE)
 
 
 async def test_mistakes_are_explained_and_cost_nothing(server, play):
@@ -229,6 +234,60 @@ async def test_a_lost_connection_has_a_way_on(meddler, play):
 
     shown = await play(await meddler(before=cut), "", "0", "")
     assert re.search(r"Cut off.*Connected again.*Forfeited.*Verified.*Balance 999\.", shown, re.DOTALL)
+
+
+async def test_a_dropped_line_banks_the_round(meddler, play):
+    def cut(requests):
+        if requests[0]["op"] == "reveal":
+            raise HangUp
+
+    shown = await play(await meddler(before=cut), "", "0", "", game="classic")
+    assert re.search(r"Cut off.*Connected again.*Paid 1 on.*Verified", shown, re.DOTALL)
+
+
+def meanwhile(work):
+    """A line that types nothing, but lets the test's loop do this while the prompt waits."""
+    loop = asyncio.get_running_loop()
+    return lambda *_: asyncio.run_coroutine_threadsafe(work(), loop).result()
+
+
+async def test_an_idle_seat_asks_to_be_waited_for_and_hears_when_it_is_taken(make_server, play):
+    server = await make_server(turn_seconds=600)
+    ann, *newcomers = [await player(server, name="Ann") for _ in range(8)]
+    helpers = []
+
+    async def go_idle():
+        await ann.ask("sit", table="den")
+        await play_alone_twice(server, ann)
+        await ann.ask("enter", stake=COIN)
+        ann.events.clear()
+        helpers.append(asyncio.create_task(begin_a_round_once_it_asks()))
+
+    async def begin_a_round_once_it_asks():
+        for is_due in (lambda seat: not seat.get("idle"), lambda seat: seat["status"] == "open"):
+            await ann.event("table", lambda event, is_due=is_due: is_due(event["table"]["seats"][0]))
+            run_out_the_clock(server)
+
+    async def miss_the_turn():
+        ann.events.clear()
+        run_out_the_clock(server)
+        await ann.event("table", lambda event: event["table"]["phase"] == "staking")
+
+    async def lose_the_seat():
+        await play_alone_twice(server, ann)
+        for newcomer in newcomers:
+            await newcomer.ask("sit", table="den")
+
+    lines = [line for work in (go_idle, miss_the_turn, lose_the_seat) for line in (meanwhile(work), "")]
+    shown = await play(server.url, "sit den", *lines, "")
+    for expected in (
+        "Players share one board",
+        f"you waiting; 'Ann' #{ann.id[:4]} picking",
+        "Your time ran out.\nWithdrawn",
+        "a newcomer has taken your seat",
+        "which forfeits it",
+    ):
+        assert expected in shown
 
 
 async def test_a_crooked_server_ends_the_game_with_evidence(make_server, play, home):

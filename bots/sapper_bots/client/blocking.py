@@ -11,6 +11,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 from sapper_bots.client.asynchronous import Client
 from sapper_bots.client.session import LOCAL_URL, ClientSession
 from sapper_bots.replies import Event
+from sapper_engine.protocol.requests import OnDrop
 from sapper_engine.protocol.shapes import Player, Round
 
 _Arguments = ParamSpec("_Arguments")
@@ -67,9 +68,10 @@ class BlockingClient:
         timeout: float = 30,
         patience: float = 30,
         tls: ssl.SSLContext | None = None,
+        on_drop: OnDrop = "forfeit",
     ) -> None:
         self._client = self._client_class(
-            url, token=token, name=name, timeout=timeout, patience=patience, tls=tls
+            url, token=token, name=name, timeout=timeout, patience=patience, tls=tls, on_drop=on_drop
         )
 
     def __enter__(self) -> Self:

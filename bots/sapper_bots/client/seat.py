@@ -2,17 +2,18 @@
 
 import random
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
 from sapper_bots.client.asynchronous import Client
 from sapper_bots.client.session import read_history
-from sapper_bots.errors import ConnectionLost, TimedOut, excerpt
+from sapper_bots.errors import ConnectionLost, TimedOut, Unseated, excerpt
 from sapper_bots.referee.referee import Referee, Ruling
 from sapper_bots.referee.table import SeatNotes, SharedBoard
 from sapper_engine.errors import Refused, SapperError, quoted
 from sapper_engine.maths.policy import Policy
-from sapper_engine.protocol.shapes import Table
+from sapper_engine.protocol.shapes import Seat, Table
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import commit
 from sapper_engine.rules.rules import Rules
@@ -55,22 +56,31 @@ class SeatedPlayer:
     async def stand(self) -> None:
         """This banks an open round, where hanging up would forfeit it."""
         self._is_in = False
-        try:
+        with _unless_too_late():
             await self.client.stand()
-        except Refused as refusal:
-            if refusal.code not in _TOO_LATE:
-                raise
 
     async def follow(self, seconds: float = LOOK_SECONDS) -> bool:
         """Take in the table's next event, if one comes in this time."""
         if (event := await self.client.next_event(seconds)) is None:
             return False
         if event.event == "table_closed":
+            if event.fields.get("reason") == "idle":
+                raise Unseated("you let two rounds pass, and a newcomer has taken your seat")
             raise ConnectionLost("the table has closed")
         if self._is_in and event.round and event.round.id != self._newest:
             self.referee.shown = event.fields["round"]
         self.table = event.table or self.table
         return True
+
+    @property
+    def own_seat(self) -> Seat | None:
+        return next((seat for seat in self.table.seats if seat.id == self.client.player.id), None)
+
+    async def ask_to_be_waited_for(self) -> None:
+        """Among quick players, an idle seat might never be in time to enter."""
+        if (seat := self.own_seat) and seat.idle:
+            with _unless_too_late():
+                await self.client.decide(bank=False)
 
     def new_round(self, rules: Rules) -> Referee:
         """Choose a seed for the board that the table shows."""
@@ -92,7 +102,8 @@ class SeatedPlayer:
         if table.commitment != self.referee.commitment:
             return "over"
         self._check_clock(changed)
-        if not self.referee.watch(table):
+        # The end of the player's round is told before the table shows it.
+        if not self.referee.watch(table) or self.referee.shown:
             return "wait"
         made = len(self.referee.moves)
         if table.phase == "deciding":
@@ -163,6 +174,15 @@ class SeatedPlayer:
         history = await read_history(self.client)
         self._newest = history[0].get("id") if history else None
         return history
+
+
+@contextmanager
+def _unless_too_late() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.code not in _TOO_LATE:
+            raise
 
 
 def share_board(players: Sequence[SeatedPlayer], table: Table) -> None:

@@ -6,15 +6,16 @@ import ssl
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar, get_args
 
 from sapper_bots.client.connection import ClientConnection
 from sapper_bots.client.core import ClientCore, socket_url
 from sapper_bots.errors import ConnectionLost, Replaced, Unreachable, excerpt
 from sapper_bots.replies import accepted, typed
-from sapper_engine.errors import Refused, SapperError
+from sapper_engine.errors import Refused, SapperError, quoted
 from sapper_engine.protocol import DEFAULT_PORT
 from sapper_engine.protocol.replies import HelloReply
+from sapper_engine.protocol.requests import OnDrop
 from sapper_engine.protocol.shapes import GameInfo, Player
 from sapper_engine.rules.contract import Fields
 
@@ -38,14 +39,19 @@ class ClientSession:
         timeout: float = 30,
         patience: float = 30,
         tls: ssl.SSLContext | None = None,
+        on_drop: OnDrop = "forfeit",
     ) -> None:
         """Several addresses are servers that share a store: each new attempt takes the next.
 
         `timeout` is the seconds that a reply may take, and `patience` how long to try to reconnect.
+        `on_drop` is what becomes of an open round if its connection is lost or replaced.
         """
         self._urls = deque(map(socket_url, [url] if isinstance(url, str) else url))
         if not self._urls or not timeout > 0:
             raise SapperError("a client needs an address, and a timeout above 0")
+        if on_drop not in get_args(OnDrop):
+            raise SapperError(f"on_drop must be 'forfeit' or 'bank', not {quoted(on_drop)}")
+        self._banks_on_drop = on_drop == "bank"
         self.token = token
         self.player = Player("", name)
         self.balance = 0
@@ -132,17 +138,29 @@ class ClientSession:
 
     async def _greet(self) -> None:
         if self._connection:
+            if self._banks_on_drop:
+                # A goodbye would forfeit its round.
+                self._connection.abort("the client has connected again")
             await self._connection.close()
         connection = await self._dial()
-        hello = _request("hello", {"token": self.token, "name": self._name})
         try:
-            (reply,) = await self._send(connection, [hello])
-            welcome = typed(accepted(reply), HelloReply)
+            welcome = await self._hello(connection, "bank" if self._banks_on_drop else None)
         except BaseException:
             connection.abort("`hello` failed")
             raise
         self._connection, self.player, self.token = connection, welcome.player, welcome.token
         self._in_round = self._at_table = False
+
+    async def _hello(self, connection: ClientConnection, on_drop: OnDrop | None) -> HelloReply:
+        hello = _request("hello", {"token": self.token, "name": self._name, "on_drop": on_drop})
+        (reply,) = await self._send(connection, [hello])
+        try:
+            return typed(accepted(reply), HelloReply)
+        except Refused as refusal:
+            if not on_drop or refusal.code != "bad_request":
+                raise
+        # The first release doesn't know the field, and always forfeits.
+        return await self._hello(connection, None)
 
     async def _dial(self) -> ClientConnection:
         core = ClientCore(self._urls[0], self._timeout, self._hear)
@@ -194,6 +212,10 @@ async def server_info(url: str) -> ServerInfo:
 async def read_history(session: ClientSession, limit: int = 1) -> list[Fields]:
     """The newest rounds as the server sent them, so that the referee sees every field."""
     return typed((await session.request("history", limit=limit)).get("rounds"), list[Fields])
+
+
+def has_unread_events(session: ClientSession) -> bool:
+    return bool(session._events)
 
 
 def _request(op: str, fields: Fields) -> Fields:

@@ -96,6 +96,35 @@ async def test_a_move_whose_reply_is_lost_is_never_sent_again(meddler, fault, er
     assert sent == ["hello", "start", "bank", "hello", "history"]
 
 
+@pytest.mark.parametrize(
+    ("on_drop", "is_known", "status"),
+    [("forfeit", False, "forfeited"), ("bank", True, "banked"), ("bank", False, "forfeited")],
+)
+async def test_on_drop_banks_a_round_that_is_left_without_a_goodbye(meddler, on_drop, is_known, status):
+    def as_an_older_server(requests):
+        if not is_known and "on_drop" in requests[0]:
+            requests[0]["unknown field"] = requests[0].pop("on_drop")
+        if requests[0]["op"] == "reveal":
+            raise HangUp
+
+    async with Client(await meddler(before=as_an_older_server), on_drop=on_drop) as client:
+        await client.start("classic", COIN)
+        with pytest.raises(sapper.ConnectionLost):
+            await client.reveal(0)
+        assert [round.status for round in await client.history()] == [status]
+
+
+async def test_with_on_drop_connecting_again_banks_and_closing_forfeits(server):
+    with pytest.raises(sapper.SapperError, match="on_drop must be 'forfeit' or 'bank', not 'Bank'"):
+        BlockingClient(server.url, on_drop="Bank")
+    async with Client(server.url, on_drop="bank") as client:
+        await client.start("classic", COIN)
+        await client.connect()
+        await client.start("classic", COIN)
+    async with client:
+        assert [round.status for round in await client.history()] == ["forfeited", "banked"]
+
+
 async def test_a_loss_between_calls_is_reported_only_if_it_cost_a_round(make_server):
     first, second, third = [await make_server() for _ in range(3)]
     async with Client([first.url, second.url, third.url]) as client:
