@@ -11,9 +11,9 @@ from sapper_engine.maths.score import Score
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
-from sapper_server.monitoring.figures import FALSE_ALARMS
+from sapper_server.monitoring.monitor import alpha_among
 
-ALPHA = FALSE_ALARMS / len(SHIPPED)
+ALPHA = alpha_among(len(SHIPPED))
 
 
 class Trials(NamedTuple):

@@ -14,6 +14,7 @@ from sapper.cli.audit import audit
 from sapper.cli.bankroll import bankroll
 from sapper.cli.bots import bots
 from sapper.cli.load import load
+from sapper.cli.monitor import monitor
 from sapper.cli.odds import odds
 from sapper.cli.play import play
 from sapper.cli.reconcile import reconcile
@@ -41,6 +42,7 @@ EXAMPLES = {
     "audit": ("--game ladder --out out/ladder", "--check out/ladder/report.json"),
     "verify": ("rounds.json --strict", "--game classic --server-seed SEED --client-seed TEXT"),
     "reconcile": ("", "--redis redis://127.0.0.1:6379 --json"),
+    "monitor": ("--config sapper.toml", "--reset ladder", "--reset all --redis redis://127.0.0.1:6379"),
     "wallet": ("list --sort balance", "show Ada --config sapper.toml", "block 3f9c0a17b2e84d56c1aa"),
     "wallet list": ("--sort balance --limit 10", "ada --only connected --json"),
     "wallet show": ("Ada", "3f9c0a17b2e84d56c1aa --redis redis://127.0.0.1:6379 --json"),
@@ -70,7 +72,7 @@ def _examples(name: str) -> str:
     return "\b\nExamples:" + "".join(f"\n  sapper {name} {flags}".rstrip() for flags in EXAMPLES[name])
 
 
-for command in (serve, play, bots, odds, bankroll, audit, verify, reconcile):
+for command in (serve, play, bots, odds, bankroll, audit, verify, reconcile, monitor):
     app.command(epilog=_examples(command.__name__))(command)
 _wallet = typer.Typer(no_args_is_help=True, help="Look after players' wallets, even while servers run.")
 app.add_typer(_wallet, name="wallet", epilog=_examples("wallet"))

@@ -23,6 +23,7 @@ from sapper_server.settings import Settings
 from sapper_server.store import Store
 from sapper_server.store.client import Endpoint, RedisClient
 from sapper_server.store.compactor import LedgerCompactor
+from sapper_server.store.evidence import EvidenceKeeper
 from sapper_server.store.health import GRACE_SECONDS, Health, store_health
 from sapper_server.store.heartbeat import Heartbeat
 from sapper_server.store.removal import remove_unused, sweep_seconds
@@ -48,6 +49,7 @@ class Worker:
         self.store = store
         self.monitor = Monitor(shared, games)
         figures = self.monitor.own
+        self.evidence = EvidenceKeeper(store.client, store.worker, self.monitor, games)
         self.heartbeat = Heartbeat(store, settings.lease_seconds)
         self.ownership = Ownership(store, self.heartbeat, figures, settings)
         self.offer = Offer(games, store.bus)
@@ -77,7 +79,8 @@ class Worker:
         every(min(1, min(clocks) / 2), self._check_clocks)
         every(TICK_SECONDS, self.monitor.tick)
         every(TICK_SECONDS, lambda: store.writer.stop_waiting(self.settings.patience_seconds))
-        every(1, self.monitor.combine)
+        every(1, self.monitor.readings)
+        every(1, self.evidence.exchange)
         for work in (self._feed.beat, store.leaderboard.catch_up, self.host.post_listings):
             every(0.5, work)
         every(self.heartbeat.interval, self.host.beat)
@@ -85,7 +88,7 @@ class Worker:
         store.tasks.spawn(persistently(store.index.confirm_all))
         if days := limits.unused_wallet_days:
             every(min(60, sweep_seconds(days)), lambda: remove_unused(store, days))
-        joining = [store.tasks.spawn(store.bus.listen()), store.tasks.spawn(self._take_lease())]
+        joining = map(store.tasks.spawn, (store.bus.listen(), self._take_lease(), self.evidence.exchange()))
         # A worker that replaces another during an outage must still answer /healthz.
         await asyncio.wait(joining, timeout=GRACE_SECONDS)
 
@@ -123,6 +126,7 @@ class Worker:
                 await self.store.leaderboard.catch_up()
                 await self.host.post_listings()
                 await self.store.leases.resign(self.store.worker)
+                await self.evidence.exchange()
 
 
 @asynccontextmanager

@@ -22,7 +22,8 @@ from sapper.gym.env import SapperEnv
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.protocol.requests import OPERATIONS
 from sapper_engine.rules.variant import Variant
-from sapper_server.monitoring.figures import Figures, GameFigures
+from sapper_server.monitoring.evidence import Reading
+from sapper_server.monitoring.figures import Figures
 from sapper_server.monitoring.metrics import exposition
 from sapper_server.settings import Limits, Settings
 from sapper_server.store.private.launch import private_redis
@@ -135,6 +136,7 @@ def store_output():
             return json.loads(result.stdout)
 
         with private_redis(Path(folder)):
+            yield from (f"monitor --json: .{key}" for key in run("monitor"))
             listed = run("wallet", "list")
             yield from json_paths(listed, "wallet list --json: ")
             first = listed["wallets"][0]["id"]
@@ -162,9 +164,9 @@ def server():
         for key, value in Variant(game).settings.items()
         if name != "cascade"
     )
-    yield from re.findall("# TYPE .*", exposition(Figures(games={"pattern": GameFigures()}), True).decode())
+    yield from re.findall("# TYPE .*", exposition(Figures(), {}, True).decode())
     yield from (f"reconcile --json: .{field.name}" for field in dataclasses.fields(Reconciliation))
-    yield from (f"/status: games.NAME.{key}" for key in GameFigures().report(0.001)._fields)
+    yield from (f"/status: games.NAME.{key}" for key in Reading._fields)
 
 
 def environments():

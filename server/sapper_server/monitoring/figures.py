@@ -3,15 +3,12 @@
 import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
 import msgspec
 
 from sapper_engine.maths.score import Score
 from sapper_engine.rules.round import REFUNDED, Status
 
-# The chance that a run of an honest server ever raises the alarm, for any of its games.
-FALSE_ALARMS = 0.001
 SECONDS_BUCKETS = (1e-4, 2.5e-4, 5e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 # A worker that has not reported for this long has no connections any more.
 _STALE_SECONDS = 5
@@ -30,44 +27,20 @@ class Histogram(msgspec.Struct):
         self.total += other.total
 
 
-class Reading(NamedTuple):
-    """The RTP monitor's, for one game. The band is around what the maths expected of the moves made."""
-
-    rounds: int
-    observations: int
-    paid_rtp: float | None
-    expected_rtp: float | None
-    scored_rtp: float | None
-    band: tuple[float, float] | None
-    alarm: bool
-
-
 class GameFigures(msgspec.Struct):
     rounds: dict[Status, int] = msgspec.field(default_factory=lambda: dict.fromkeys(Status, 0))
     # Of ended rounds that were not refunded.
     stakes: int = 0
     payouts: int = 0
+    # These two reach other workers through the store, as evidence.
     score: Score = msgspec.field(default_factory=Score)
-    alarm: bool = False
+    alarms: int = 0
 
     def add(self, other: "GameFigures") -> None:
         for status, count in other.rounds.items():
             self.rounds[status] += count
         self.stakes += other.stakes
         self.payouts += other.payouts
-        self.score.add(other.score)
-        self.alarm |= other.alarm
-
-    def report(self, alpha: float) -> Reading:
-        score = self.score
-        expected = score.expected_return / score.rounds if score.rounds else None
-        scored = band = None
-        if expected is not None and score.expected:
-            margin = score.margin(alpha) / score.expected
-            scored = expected * (1 + score.surplus / score.expected)
-            band = max(0.0, expected * (1 - margin)), expected * (1 + margin)
-        rounds, paid = sum(self.rounds.values()), self.payouts / self.stakes if self.stakes else None
-        return Reading(rounds, int(score.observations), paid, expected, scored, band, self.alarm)
 
 
 class Figures(msgspec.Struct):
@@ -104,8 +77,3 @@ class Figures(msgspec.Struct):
             self.connections += other.connections
             self.tables += other.tables
             self.rounds_per_second += other.rounds_per_second
-
-    @property
-    def alpha(self) -> float:
-        """Each game's share of the server's chance of ever raising a false alarm."""
-        return FALSE_ALARMS / max(1, len(self.games))

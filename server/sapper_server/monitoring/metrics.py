@@ -1,6 +1,6 @@
 """The figures in Prometheus's format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
 from prometheus_client import generate_latest
@@ -10,15 +10,16 @@ from prometheus_client.core import HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from sapper_engine.rules.round import Status
+from sapper_server.monitoring.evidence import Reading
 from sapper_server.monitoring.figures import SECONDS_BUCKETS, Figures, Histogram
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def exposition(figures: Figures, healthy: bool) -> bytes:
+def exposition(figures: Figures, readings: Mapping[str, Reading], healthy: bool) -> bytes:
     class Families(Collector):
         def collect(self) -> list[Metric]:
-            return [*_of_server(figures, healthy), *_of_games(figures)]
+            return [*_of_server(figures, healthy), *_of_games(figures), *_of_monitor(readings)]
 
     return generate_latest(Families())
 
@@ -40,21 +41,25 @@ def _of_games(figures: Figures) -> list[Metric]:
     rounds = Counter("sapper_rounds", "Ended rounds", labels=["game", "status"])
     stakes = Counter("sapper_stakes_micros", "Stakes of ended rounds, less refunds", labels=["game"])
     payouts = Counter("sapper_payouts_micros", "Payouts, less refunds", labels=["game"])
-    rtp = Gauge("sapper_rtp", "The RTP monitor's readings", labels=["game", "kind"])
-    alarm = Gauge("sapper_rtp_alarm", "1 once the scored RTP has left its band", labels=["game"])
     for name, game in figures.games.items():
         for status, count in game.rounds.items():
             if status is not Status.OPEN:
                 rounds.add_metric([name, status.value], count)
         stakes.add_metric([name], game.stakes)
         payouts.add_metric([name], game.payouts)
-        alarm.add_metric([name], game.alarm)
-        reading = game.report(figures.alpha)
+    return [rounds, stakes, payouts]
+
+
+def _of_monitor(readings: Mapping[str, Reading]) -> list[Metric]:
+    rtp = Gauge("sapper_rtp", "The RTP monitor's readings", labels=["game", "kind"])
+    alarm = Gauge("sapper_rtp_alarm", "1 once the scored RTP has left its band", labels=["game"])
+    for name, reading in readings.items():
+        alarm.add_metric([name], reading.alarm)
         values = reading.paid_rtp, reading.expected_rtp, reading.scored_rtp, *(reading.band or (None, None))
         for kind, value in zip(("paid", "expected", "scored", "low", "high"), values, strict=True):
             if value is not None:
                 rtp.add_metric([name, kind], value)
-    return [rounds, stakes, payouts, rtp, alarm]
+    return [rtp, alarm]
 
 
 def _histogram(name: str, meaning: str, histogram: Histogram) -> Metric:

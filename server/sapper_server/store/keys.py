@@ -9,6 +9,7 @@ SWEEP = "sapper:wallets:sweep"
 LEASES = "sapper:{workers}:leases"
 TABLES = "sapper:{workers}:tables"
 LISTINGS = "sapper:{workers}:listings"
+EVIDENCE = "sapper:{evidence}:games"
 STANDINGS = "sapper:{leaders}:standings"
 # Channels ignore the database number, so on this one the first release talks to every database.
 FIRST_RELEASE_CHANNEL = "sapper:to:all"
@@ -33,6 +34,10 @@ def board(board_id: str) -> str:
 
 def leaders(day: int | None) -> str:
     return f"sapper:{{leaders}}:{'all' if day is None else day}"
+
+
+def evidence_batch(worker: str) -> str:
+    return f"sapper:{{evidence}}:batch:{worker}"
 
 
 def pulse(worker: str) -> str:

@@ -56,7 +56,8 @@ class Pages:
                 health.describe(), HTTPStatus.OK if health.can_serve else HTTPStatus.SERVICE_UNAVAILABLE
             )
         if path == "/metrics":
-            body = metrics.exposition(await self.tasks.spawn(self.monitor.read()), self.health().can_serve)
+            figures = await self.tasks.spawn(self.monitor.read())
+            body = metrics.exposition(figures, self.monitor.readings(), self.health().can_serve)
             return _response(HTTPStatus.OK, metrics.CONTENT_TYPE, body)
         if path == "/status":
             return self._status(await self.tasks.spawn(self.monitor.read()))
@@ -74,8 +75,9 @@ class Pages:
         gauges = {
             name: getattr(figures, name) for name in ("workers", "connections", "tables", "rounds_per_second")
         }
+        readings = self.monitor.readings()
         games = {
-            name: figures.games[name].report(figures.alpha)._asdict()
+            name: readings[name]._asdict()
             | {"estimated": game.usual.estimate is not None, "stopped": name in self.offer.stopped}
             for name, game in self.offer.variants.items()
         }

@@ -303,7 +303,7 @@ async def test_two_hidden_boards_look_the_same_to_all_outside_the_round(make_ser
         for number, one in enumerate((banker, stayer, watcher)):
             text = text.replace(one.id, f"player {number}")
         await server.stop()
-        return re.sub(r'"(seconds_left|ended_at)": [\d.]+', "", text)
+        return re.sub(r'"(seconds_left|ended_at|since)": [\d.]+', "", text)
 
     assert await all_that_is_told([3, 8, 15]) == await all_that_is_told([6, 12, 14])
 

@@ -1,0 +1,29 @@
+from typing import Annotated
+
+import typer
+
+from sapper.cli import flags
+
+
+def monitor(
+    reset: Annotated[
+        str | None,
+        typer.Option(metavar="GAME", help="First forget this game's evidence and alarm, or those of all."),
+    ] = None,
+    data_dir: flags.DataDir = None,
+    redis: flags.Redis = None,
+    config: flags.Config = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Show the RTP monitor's evidence, or start it afresh. It exits with 1 if an alarm is set."""
+    from sapper.config import read_config, server_settings
+    from sapper.games import Games
+    from sapper.monitor import readings
+    from sapper.report import publish
+
+    # Once only, since it may be a pipe.
+    tables = read_config(config)
+    settings = server_settings(tables, redis=redis, data_dir=data_dir and str(data_dir))
+    document = readings(settings, Games(tables).enabled(), reset)
+    publish(document, None, as_json)
+    raise typer.Exit(document.data["verdict"] == "fail")
