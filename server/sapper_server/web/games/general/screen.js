@@ -19,7 +19,7 @@ const nameOf = (/** @type {string | number} */ name) => title(spaced(`${name}`))
 const trail = (label, items) =>
 	items.length > 0 &&
 	tag(
-		"p.trail",
+		"div.trail",
 		tag("b", label),
 		items.length > LISTED && " …",
 		...items.slice(-LISTED).flatMap((item) => [" ", tag("bdi", item)]),
