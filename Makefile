@@ -40,7 +40,11 @@ node_modules/.installed: package.json package-lock.json $(BIN)/uv
 	env npm ci --no-audit --no-fund --loglevel error
 	@touch $@
 
-.PHONY: chaos fuzz mutants lowest
+.PHONY: chaos fuzz mutants lowest deploy-check
+
+# It needs nginx, prometheus, promtool and systemd-analyze. Debian keeps the first in /usr/sbin.
+deploy-check: .venv/.dev
+	PATH="$$PATH:/usr/sbin" $(BIN)/pytest tests/deploy/real_tools.py $(ARGS)
 
 chaos: .venv/.dev
 	$(BIN)/python -m tests.chaos.run $(ARGS)
