@@ -17,7 +17,7 @@ from sapper_engine.protocol.requests import OPERATIONS
 from sapper_engine.rules.variant import Variant
 from tests.games.loading import WIDE_THEN_BROKEN, variant, write_game
 from tests.server.oracle import MINE, rigged
-from tests.server.seating import TWO_SEEDS
+from tests.server.seating import TWO_SEEDS, play_alone_twice
 from tests.server.wire import BANK, COIN, START, Wire, dial, get, player, reveal
 from tools import protocol_types
 
@@ -121,9 +121,7 @@ async def lose_an_idle_seat(server):
     me, *others, newcomer = [await player(server) for _ in range(9)]
     for one in (*others, me):
         await one.ask("sit", table="u")
-    for _ in range(2):
-        await me.ask("enter", stake=COIN)
-        await me.event("round")
+    await play_alone_twice(server, me)
     await newcomer.ask("sit", table="u")
     await others[0].event("table_closed")
 
@@ -150,7 +148,7 @@ async def test_real_traffic_is_what_the_document_says(make_server, db, tmp_path,
     server = await make_server(games=games)
     me = await play_alone(server, games, text)
     await play_at_a_table(await make_server(seeds=rigged(TWO_SEEDS)), server, text)
-    await lose_an_idle_seat(await make_server(turn_seconds=0.05))
+    await lose_an_idle_seat(await make_server())
     await meet_faults(make_server, db, me.token)
 
     operations, done = DOCUMENT["operations"], set()

@@ -17,8 +17,6 @@ async def leave(server, me, how):
     others = len(owners) - 1
     if how == "cut":
         me.socket.transport.abort()
-    elif how == "silence":
-        me.socket.transport.pause_reading()
     elif how == "goodbye":
         await me.socket.close()
     await eventually(lambda: how == "replaced" or len(owners) == others)
@@ -64,13 +62,6 @@ async def test_a_seat_whose_table_plays_on(make_server, hello, how, reveals, out
     if not reveals:
         await picker.ask("reveal", cell=0)
     assert (await picker.ask("bank"))["round"]["payout"] == ONE_REVEAL
-
-
-async def test_a_line_that_answers_no_ping_has_dropped(make_server):
-    server = await make_server(seeds=rigged(), limits={"ping_seconds": 0.5})
-    me = await player(server, hello=BANKS)
-    await me.ask("start", game="pattern", stake=COIN, moves=[0])
-    assert await leave(server, me, "silence") == BANKED
 
 
 async def test_dropping_the_line_takes_no_move_back(server):

@@ -37,8 +37,8 @@ function drawDialog() {
 	fill($("show-token"), revealed ? "Hide" : "Show");
 	// A name is saved by a new hello, which would open a wallet if it had no token.
 	const canRename = !!token() && (isFree() || (session.state === "replaced" && !session.busy));
-	field("save-name").disabled = field("forget-name").disabled = !canRename;
-	$("forget-name").hidden = !session.player.name;
+	field("save-name").disabled = !canRename;
+	field("forget-name").disabled = !canRename || !session.player.name;
 	field("wallets").disabled = !!obstacle();
 	fill(
 		$("wallet-state"),
