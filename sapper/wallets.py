@@ -45,8 +45,8 @@ _ROUND_COLUMNS = (
 
 def listing(settings: Settings, name_part: str, only: str | None, order: str, limit: int) -> Document:
     async def gather(administration: Administration) -> list[Summary]:
-        found = administration.summaries(unicodedata.normalize("NFC", name_part.strip()))
-        return [each async for each in found if only is None or getattr(each, only)]
+        found = await administration.search(unicodedata.normalize("NFC", name_part.strip()))
+        return [each for each in found if only is None or getattr(each, only)]
 
     found = _administer(settings, gather)
     first = heapq.nlargest(limit, found, attrgetter("used_at" if order == "used" else order, "id"))

@@ -1,6 +1,5 @@
 import os
 import sys
-from importlib.resources import files
 
 import typer
 
@@ -14,6 +13,8 @@ def load(context: typer.Context) -> None:
     Without --host it starts a private server. Without --headless it serves Locust's page, at
     http://127.0.0.1:8089.
     """
+    from importlib.resources import files
+
     from sapper.extras import require
 
     require("load", "sapper load", "locust")

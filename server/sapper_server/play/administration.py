@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -48,7 +48,9 @@ class Administration:
         """The id that is meant. An id is never taken for a name, since a player could choose it as one."""
         if _ID.fullmatch(wanted := typed.strip().casefold()):
             return wanted
-        found = sorted([each.id async for each in self._wallets() if each.name.casefold() == wanted != ""])
+        found = sorted(
+            [each.id for each in await self.search(wanted) if each.name and each.name.casefold() == wanted]
+        )
         if not found:
             raise SapperError(f"no wallet has the name {quoted(typed)}: `sapper wallet list` shows them")
         if len(found) > 1:
@@ -56,11 +58,21 @@ class Administration:
             raise SapperError(f"{len(found):,} wallets are named {quoted(typed)}, so give an id: {some}")
         return found[0]
 
-    async def summaries(self, name_part: str) -> AsyncIterator[Summary]:
-        async for wallet in self._wallets():
-            if name_part.casefold() in wallet.name.casefold():
-                with suppress(Damaged):
-                    yield await self._summarise(wallet)
+    async def search(self, name_part: str) -> list[Summary]:
+        """Wallets that are damaged are left out, for `sapper reconcile` to name."""
+
+        async def look_at(wallet_id: str) -> Summary | None:
+            with suppress(Damaged):
+                wallet, _ = await self._store.wallets.read(wallet_id)
+                if wallet and name_part.casefold() in wallet.name.casefold():
+                    return await self._summarise(wallet)
+            return None
+
+        # By id, since pages can repeat one.
+        pages, found = self._store.index.listed(), dict[str, Summary]()
+        while (page := await patiently(anext(pages, None))) is not None:
+            found |= {each.id: each for each in await patiently(asyncio.gather(*map(look_at, page))) if each}
+        return list(found.values())
 
     async def summary(self, wallet_id: str) -> Summary:
         return await self._summarise(await self._read(wallet_id))
@@ -130,21 +142,6 @@ class Administration:
         used_at = await patiently(self._store.wallets.used_at(wallet))
         marks = bool(wallet.owner), wallet.hidden, wallet.blocked
         return Summary(wallet.id, wallet.name or None, wallet.balance, wallet.open_stake, used_at, *marks)
-
-    async def _wallets(self) -> AsyncIterator[Wallet]:
-        """Each once. Those that are damaged are for `sapper reconcile` to name."""
-
-        async def read(wallet_id: str) -> Wallet | None:
-            with suppress(Damaged):
-                return (await self._store.wallets.read(wallet_id))[0]
-            return None
-
-        pages, seen = self._store.index.listed(), set[str]()
-        while (page := await patiently(anext(pages, None))) is not None:
-            for wallet in await patiently(asyncio.gather(*map(read, set(page) - seen))):
-                if wallet:
-                    yield wallet
-            seen.update(page)
 
 
 def _unknown(wallet_id: str) -> SapperError:
