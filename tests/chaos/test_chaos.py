@@ -1,15 +1,28 @@
+import asyncio
 import sys
 
 import pytest
 
+from sapper_bots.runner import schedule
+from sapper_bots.runner.bot_client import BotClient
 from tests.chaos.rigs import RIGS, Rig
 from tests.chaos.run import GIVE_UP_SECONDS, chaos
 
 
 @pytest.mark.parametrize("store", RIGS)
-async def test_each_kind_of_fault_once_loses_no_coin_and_play_resumes(store):
+async def test_each_kind_of_fault_once_loses_no_coin_and_play_resumes(store, monkeypatch):
     if store == "private" and sys.platform != "linux":
         pytest.skip("a full disk is made with prlimit")
+
+    async def unhurried(client, requests):
+        await asyncio.sleep(0.05)
+        return await batch(client, requests)
+
+    # At full speed, as in `make chaos`, the bots would take the cores from all other tests.
+    batch = BotClient.batch
+    monkeypatch.setattr(BotClient, "batch", unhurried)
+    # Every bot must end a round after each fault, those that play move by move too.
+    monkeypatch.setattr(schedule, "STEPWISE_EVERY", 2)
     # The faults that all stores have are made on the first.
     kinds = [kind for kind in RIGS[store].FAULTS if store == "replicated" or kind not in Rig.FAULTS]
     result = await chaos(store, len(kinds), rounds=0, seed=1, kinds=kinds, longest=2, limit=GIVE_UP_SECONDS)

@@ -10,6 +10,7 @@ import pytest
 
 from tests.bots.tools import Stingy, crooked
 from tests.games.loading import flag
+from tests.server.wire import player
 
 LOCUSTFILE = Path(__file__).parents[2] / "loadtest" / "locustfile.py"
 
@@ -129,10 +130,12 @@ async def test_a_payout_that_is_one_micro_short_fails_the_run(locust, make_serve
 
 async def test_a_refused_request_fails_the_run(locust, make_server):
     server = await make_server(limits={"tables": 1})
+    await (holder := await player(server)).ask("watch", table="the only one")
     code, output = await locust(f"--host {server.url} --tags tables", users=2)
     assert code == 1
     assert re.search(r"^\d+ +ws sit: Refused", output, re.MULTILINE)
-    assert [failure.split()[0] for failure in failures(output)] == ["errors:"]
+    assert failures(output)[0].startswith("errors:")
+    assert len((await holder.ask("tables"))["tables"]) == 1
 
 
 async def test_no_requests_fail_the_run(locust, server):

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("fixed_seeds")
 async def test_every_seat_is_verified_and_each_board_counts_once_for_a_row(server, game, expected):
     receipts = []
     played = job(server.url, "first:1", "safest:3", game=game, seats=4, connections=8, rounds=20)
-    outcome = clean(await Run(played, lambda _, round: receipts.append(round)).play())
+    outcome = clean(await Run(played, lambda receipt: receipts.append(receipt.round)).play())
     boards = {round["proof"]["commitment"] for round in receipts}
     assert outcome.verified == len(receipts) == 4 * len(boards) >= 80
     assert all(check_round(round).payout == round["payout"] for round in receipts)
