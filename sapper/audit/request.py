@@ -75,6 +75,7 @@ def _redesigned(name: str, path: Path | None) -> Variant | None:
     if path is None or (simulation := _measured(name)) is None:
         return None
     text = read_text(path)
-    # A pipe can be read only once, so it is taken for a design.
-    is_design = not path.is_file() or simulation.design_mark.search(text)
+    # A pipe can be read only once, so it is taken for a design. So is an empty file, or the shipped one
+    # would be audited in place of a design that was never saved.
+    is_design = not path.is_file() or not text.strip() or simulation.design_mark.search(text)
     return simulation.redesigned(text, str(path)) if is_design else None

@@ -97,7 +97,7 @@ def findings(
         "verdict": "fail" if failed else "incomplete" if gap else "pass",
     }
     if unusual:
-        usual = plain({key: defaults.get(key) for key in unusual})
+        usual = plain({key: defaults[key] for key in unusual if key in defaults}) or "the default"
         reasons.insert(0, f"This server has changed the game: it plays {plain(unusual)}, not {usual}.")
     payouts = [] if staked else [payouts_table(played, exacts, outcome.tallies)]
     return Document(

@@ -68,6 +68,16 @@ async def test_bots_verify_a_ladder_of_ones_own(make_server):
     result = await in_thread("bots", "--url", server.url, "--game", "ladder", "--rounds", 50, "--json")
     data = json.loads(result.stdout)
     assert (data["foul"], data["verified"], len(data["rows"])) == (None, 150, 3)
+    result = await in_thread(
+        "bots", "--url", server.url, "--game", "ladder", "--rounds", 1, "--connections", 1
+    )
+    assert "0.25]], not the default." in " ".join(result.stdout.split())
+
+
+def test_an_empty_paytable_is_not_audited_as_the_shipped_one(tmp_path):
+    (tmp_path / "mine.toml").write_text("\n")
+    result = sapper("audit", "--game", "cascade", "--config", tmp_path / "mine.toml", "--rounds", 1000)
+    assert result.refused("it is empty"), result
 
 
 @pytest.fixture(scope="module")
