@@ -9,7 +9,7 @@ from typing import Any
 
 from sapper.config import Tables, read_config
 from sapper.custom.files import names_file
-from sapper.custom.game import installed_games, load_game
+from sapper.custom.game import as_served, installed_games, load_game
 from sapper.files import read_text
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import Catalogue, find
@@ -104,3 +104,8 @@ def find_game(game: GameLike) -> type[Game]:
         return game
     text = os.fspath(game) if isinstance(game, os.PathLike) else str(game)
     return load_game(text) if names_file(text) else find(Catalogue(installed_games()).games, text)
+
+
+def find_served(game: GameLike) -> type[Game]:
+    """The same, to be held against a server or its rounds."""
+    return as_served(find_game(game))  # type: ignore[arg-type]  # classes hash

@@ -5,7 +5,8 @@ import math
 import re
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from numbers import Integral
+from typing import Any, TypeVar, cast
 
 from sapper_engine.errors import Refused, SapperError, quoted
 from sapper_engine.rules.contract import Options
@@ -16,6 +17,7 @@ _RANGE = re.compile(r"\s*(-?[0-9]{1,16})\s*(?:-|–|\.\.)\s*(-?[0-9]{1,16})\s*")
 
 TypedOptions = dict[str, int | str]
 _Flag = Sequence[str] | int | None
+_T = TypeVar("_T")
 
 
 def given_options(mines: _Flag, cells: _Flag, options: Sequence[str] | None = None) -> TypedOptions:
@@ -92,8 +94,13 @@ def read_keywords(variant: Variant, given: dict[str, Any]) -> Options:
     return read_options(variant, {**given.pop("options", {}), **given})
 
 
+def plain_int(value: _T) -> _T:
+    """A notebook's whole numbers are often numpy's. Anything else is left for its own check."""
+    return cast(_T, int(value)) if isinstance(value, Integral) and not isinstance(value, bool) else value
+
+
 def check_micros(stake: int) -> int:
-    if type(stake) is not int:
+    if type(stake := plain_int(stake)) is not int:
         raise SapperError(
             f"a stake is a whole number of micros, such as 2 * sapper.COIN, not {quoted(stake)}"
         )

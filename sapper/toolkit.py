@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from sapper.custom.plan import load_plan
-from sapper.games import GameLike, find_game
-from sapper.options import check_micros, read_keywords
+from sapper.games import GameLike, find_game, find_served
+from sapper.options import check_micros, plain_int, read_keywords
 from sapper.report.formats import plain
 from sapper.report.returns import judged
 from sapper.rows import PolicyLike, Row, load_policy
@@ -111,7 +111,7 @@ def simulate(
     # These need an extra, and take seconds to import.
     from sapper.audit import lineup, run
 
-    if type(rounds) is not int or rounds < 1:
+    if type(rounds := plain_int(rounds)) is not int or rounds < 1:
         raise SapperError(f"rounds is a whole number above 0, not {quoted(rounds)}")
     row = choose_row(policy, game, stake, settings, options)
     players = lineup.Lineup([row])
@@ -126,7 +126,7 @@ def simulate(
         rtp=found["measured_rtp"],
         interval=tuple(found["interval"]),
         win_chance=1 - payouts.get(0, 0) / results.rounds,
-        largest_win=max(payouts) / stake,
+        largest_win=max(payouts) / row.rules.stake,
         payouts=payouts,
     )
 
@@ -148,8 +148,11 @@ def bankroll(
 ) -> Bankroll:
     """What becomes of a bankroll under a staking plan."""
     row = choose_row(policy, game, stake, settings, options)
-    run = Run(load_plan(plan), row.rules.variant, stake, bankroll, rounds, stop_win, stop_loss)
-    return follow(row, run, runs, str(seed))
+    stops = plain_int(stop_win), plain_int(stop_loss)
+    run = Run(
+        load_plan(plan), row.rules.variant, row.rules.stake, plain_int(bankroll), plain_int(rounds), *stops
+    )
+    return follow(row, run, plain_int(runs), str(seed))
 
 
 def verify(round: object, game: GameLike | None = None) -> Verification:
@@ -160,7 +163,7 @@ def verify(round: object, game: GameLike | None = None) -> Verification:
     record = msgspec.json.decode(msgspec.json.encode(round)) if isinstance(round, msgspec.Struct) else round
     if not isinstance(record, Mapping):
         raise SapperError(f"verify() takes a Round, or its fields as a dict, not {quoted(round)}")
-    own: Sequence[Any] = [] if game is None else [find_game(game)]
+    own: Sequence[Any] = [] if game is None else [find_served(game)]
     return verify_round(record, Catalogue(own).recorded)
 
 

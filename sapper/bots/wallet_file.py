@@ -17,7 +17,7 @@ class WalletFile:
         self.tokens: list[str] = []
         for number, line in enumerate(self._text.splitlines(), 1):
             match line.partition("#")[0].split():
-                case [server, token] if token.isalnum() and token.isascii():
+                case [server, token] if _is_address(server) and token.isalnum() and token.isascii():
                     if server_name(server) == self._server and token not in self.tokens:
                         self.tokens.append(token)
                 case [_, *_]:
@@ -26,3 +26,10 @@ class WalletFile:
     def keep(self, tokens: Sequence[str]) -> None:
         if new := [f"{self._server} {token}" for token in tokens if token not in self.tokens]:
             write_privately(self._path, "\n".join([*self._text.splitlines(), *new, ""]))
+
+
+def _is_address(text: str) -> bool:
+    try:
+        return bool(server_name(text))
+    except SapperError:
+        return False

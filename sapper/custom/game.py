@@ -4,12 +4,14 @@ import hashlib
 import inspect
 import sys
 from contextlib import AbstractContextManager, redirect_stdout
+from functools import lru_cache
 from importlib.metadata import entry_points
 from pathlib import Path
 
 from sapper.custom.files import UserFile, fault
 from sapper.files import read_text
-from sapper_engine.errors import GameError, inert
+from sapper_engine.errors import GameError, SapperError, inert
+from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.contract import Game
 from sapper_engine.rules.definition import check_definition
 
@@ -47,11 +49,27 @@ def installed_games() -> list[type[Game]]:
                 game = entry.load()
             if not _is_game(game):
                 raise TypeError("it does not derive from sapper.Game")
-            source = _fingerprint(read_text(Path(inspect.getfile(game))))
+            source = _source_of(game)
         except Exception as error:
             raise GameError(inert(f"the installed game {entry.value} can't be loaded: {error}")) from error
         games.append(_stamped(game, source))
     return games
+
+
+@lru_cache(maxsize=64)
+def as_served(game: type[Game]) -> type[Game]:
+    """A class that a program has imported, with the hash by which a server that plays its file knows it."""
+    if "_source" in vars(game) or game in SHIPPED.values():
+        return game
+    try:
+        source = _source_of(game)
+    except (TypeError, OSError):
+        raise SapperError(f"{game.__name__} is in no file: give the file that the server plays") from None
+    return _stamped(type(game.__name__, (game,), {}), source)
+
+
+def _source_of(game: type[Game]) -> str:
+    return _fingerprint(read_text(Path(inspect.getfile(game))))
 
 
 def _is_game(found: object) -> bool:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -76,4 +77,5 @@ class CustomPlan(StakingPlan):
 
 def load_plan(given: object) -> StakingPlan:
     """What `--plan` names, or a program's own object."""
+    given = os.fspath(given) if isinstance(given, os.PathLike) else given
     return parse_plan(given) if isinstance(given, str) and not names_file(given) else CustomPlan(given)

@@ -128,7 +128,7 @@ def _checked_runs(run: Run, runs: int | None) -> int:
             raise SapperError(f"the {name} must be a whole number of micros, above 0 and under 2^53")
     usual, most = (_USUAL_WORK, _MOST_WORK) if run.plan.merges else (_USUAL_OWN_WORK, _MOST_OWN_WORK)
     most = min(MAX_RUNS, most // run.rounds)
-    if runs is not None and not 2 <= runs <= most:
+    if runs is not None and not (type(runs) is int and 2 <= runs <= most):
         raise SapperError(f"with this plan and {run.rounds:,} rounds, there can be 2 to {most:,} runs")
     return runs or min(_USUAL_RUNS, usual // run.rounds)
 

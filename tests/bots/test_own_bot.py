@@ -9,6 +9,8 @@ import pytest
 
 import sapper as public
 from tests.bots.tools import Stingy, crooked, sapper
+from tests.games.kinds import Guess
+from tests.games.loading import variant
 from tests.server.oracle import rigged
 from tests.server.wire import COIN, player
 
@@ -80,6 +82,7 @@ async def test_a_named_bot_keeps_its_wallet_and_adds_to_its_table(server, make_s
     ("flags", "text", "message"),
     [
         (("--wallet", "w"), "nonsense", "line 1 of w must be a server's address and a token"),
+        (("--wallet", "w"), "# mine\nwx://host abc123", "line 2 of w must be a server's address"),
         (("--wallet", "w"), "URL abc123", "has no wallet for a token in --wallet"),
         (("--log", "missing/log.jsonl"), "", "can't write the log to missing/log.jsonl"),
         (("--plan", "flat", "--seats", 2), "", "one bot that plays alone"),
@@ -128,6 +131,23 @@ async def test_play_gives_refereed_rounds_and_the_history_has_them_all(make_serv
 
     newest, ids = await asyncio.to_thread(blocking)
     assert (ids[0], len(ids)) == (newest, 209)
+
+
+async def test_an_imported_class_stands_for_the_file_that_the_server_plays(make_server):
+    server = await make_server(games={"guess": variant("guess")})
+    async with public.Client(server.url) as client:
+        played = await client.play("1", Guess)
+        with pytest.raises(public.SapperError, match="yours is another version"):
+            await client.play("1", type("Edited", (Guess,), {"__module__": __name__}))
+        with pytest.raises(public.SapperError, match="Typed is in no file"):
+            await client.play("1", type("Typed", (Guess,), {"__module__": "a notebook"}))
+    assert public.verify(played, Guess)
+
+
+async def test_rounds_that_are_begun_together_take_turns(server):
+    async with public.Client(server.url) as client:
+        played = await asyncio.gather(*(client.play("2") for _ in range(3)))
+        assert client.balance == 1000 * COIN + sum(each.payout - each.stake for each in played)
 
 
 async def test_play_catches_a_server_that_cheats(make_server):

@@ -9,6 +9,7 @@ from fractions import Fraction
 from random import choice
 
 import msgspec
+import numpy as np
 import pytest
 
 import sapper
@@ -90,6 +91,17 @@ def test_a_game_as_a_name_a_file_or_a_class():
 def test_bad_arguments_are_named(arguments, words):
     with pytest.raises(sapper.SapperError, match=words):
         sapper.odds(*arguments)
+
+
+def test_a_notebooks_integers_and_paths_are_taken(tmp_path):
+    (plan := tmp_path / "plan.py").write_text(
+        "class Double:\n    stake = lambda _, seen: 2 * seen.base_stake"
+    )
+    numbers = {"stake": COIN, "bankroll": 50 * COIN, "rounds": 3, "stop_loss": 40 * COIN, "runs": 2}
+    found = sapper.bankroll("1", plan=plan, **{name: np.int64(value) for name, value in numbers.items()})
+    assert found.mean_staked == 6 * COIN
+    with pytest.raises(sapper.SapperError, match="there can be 2 to"):
+        sapper.bankroll("1", runs="9")
 
 
 def test_verify_takes_a_round_or_its_fields():
