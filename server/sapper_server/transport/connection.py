@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections import deque
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import cast
 
@@ -23,6 +24,7 @@ from sapper_server.settings import Limits
 from sapper_server.tasks import Tasks
 from sapper_server.transport.admission import Admission
 from sapper_server.transport.frames import framed, least_bytes, read_lone
+from sapper_server.transport.outbox import Outbox
 
 # So much is read ahead, and so much is parsed at a time.
 _AHEAD_BYTES, _SLICE_BYTES = 4096, 1024
@@ -42,6 +44,7 @@ class Gateway:
     figures: Figures
     tasks: Tasks
     connections: "set[Connection]"
+    outbox: Outbox = field(default_factory=Outbox)
 
 
 class Connection(asyncio.Protocol):
@@ -86,14 +89,8 @@ class Connection(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         self._heard_at = time.monotonic()
         self._pinged = False
-        is_between_frames = not (
-            self._unparsed
-            or self._frames
-            or self._in_parser
-            or self._fragments
-            or self.closing
-            or self.is_gone
-        )
+        has_backlog = self._unparsed or self._frames or self._in_parser or self._fragments
+        is_between_frames = not (has_backlog or self.closing or self.is_gone)
         if is_between_frames and (lone := read_lone(data, self._gateway.limits.frame_bytes)):
             self._frames.append((lone[0], JSON if lone[1] else MESSAGEPACK))
         elif is_between_frames and data[:1] == _GOODBYE:
@@ -125,7 +122,7 @@ class Connection(asyncio.Protocol):
 
     def tell(self, event: EncodedEvent) -> None:
         if not self.is_gone:
-            self._write(framed(event[self.encoding.is_text], self.encoding.is_text))
+            self._gateway.outbox.add(self._write, framed(event[self.encoding.is_text], self.encoding.is_text))
 
     def close(self, why: CloseCode, reason: str) -> None:
         if self.closing is None:
@@ -167,7 +164,7 @@ class Connection(asyncio.Protocol):
                     self._requested_at = began = time.monotonic()
                     reply = await answer(self.session, data, encoding)
                     if not self.is_gone:
-                        self._write(framed(reply, encoding.is_text))
+                        self._gateway.outbox.add(self._write, framed(reply, encoding.is_text))
                     latency.observe(time.monotonic() - began)
                     if frames:
                         may_pause()
@@ -244,7 +241,7 @@ class Connection(asyncio.Protocol):
         # Each change of the WebSocket's state has something to send, and so comes by here.
         self.is_gone = self._lost or self._websocket.state is not _OPEN
         for data in self._websocket.data_to_send():
-            self._write(data)
+            self._gateway.outbox.add(self._write, data)
 
     def _write(self, data: bytes) -> None:
         """No bytes stand for the end of the stream."""
@@ -255,7 +252,8 @@ class Connection(asyncio.Protocol):
             transport.write(data)
         elif transport.can_write_eof():
             # Half-close: closing with input unread would reset the connection, and lose our last words.
-            transport.write_eof()
+            with suppress(OSError):
+                transport.write_eof()
         else:
             transport.close()
         if self.is_behind and transport.get_write_buffer_size() > self._gateway.limits.unsent_bytes:
