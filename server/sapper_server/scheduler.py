@@ -15,10 +15,11 @@ from weakref import WeakValueDictionary
 from greenlet import getcurrent, greenlet
 
 from sapper_engine.rules.pauses import on_pause
+from sapper_server.monitoring import log
 
 _T = TypeVar("_T")
 _Given = TypeVarTuple("_Given")
-# It may await only futures and `allow_pauses`, and must catch its own errors.
+# It may await only futures and `allow_pauses`.
 Work = Coroutine[Any, Any, None]
 
 # What one share may use in one pass of the loop.
@@ -39,6 +40,9 @@ def _advance(work: Work) -> Any:
     try:
         return work.send(None)
     except StopIteration:
+        return None
+    except Exception as error:
+        log.bug("scheduled work failed", error)
         return None
 
 
@@ -80,17 +84,10 @@ class Share:
 
     def run(self, work: Work, pausable: bool = False, paused: _Runner | None = None) -> None:
         """At once if there is credit, and without a task, which would cost more than most work does."""
-        if self._waiting is not None:
+        if self._waiting is None:
+            self._step(work, pausable, paused)
+        else:
             self._waiting.append((work, pausable, paused))
-            return
-        began = time.monotonic()
-        if pausable or (awaited := _advance(work)) is _WANTS_GREENLET:
-            pausable, awaited = True, self._advance_until(began + self._credit, work, paused)
-        self.charge(time.monotonic() - began)
-        if type(awaited) is _Runner:
-            self.run(work, True, awaited)
-        elif awaited is not None:
-            awaited.add_done_callback(lambda _: self.run(work, pausable))
 
     def call(self, function: Callable[[*_Given], _T], *arguments: *_Given) -> asyncio.Future[_T]:
         """Run plain code on this share, and wait for it elsewhere."""
@@ -113,6 +110,17 @@ class Share:
             self._waiting = deque()
             # Work that could not be set aside in time is paid for with a rest as long.
             asyncio.get_running_loop().call_later(-self._credit, self._next_slice, self._waiting)
+
+    def _step(self, work: Work, pausable: bool, paused: _Runner | None = None) -> None:
+        began = time.monotonic()
+        if pausable or (awaited := _advance(work)) is _WANTS_GREENLET:
+            pausable, awaited = True, self._advance_until(began + self._credit, work, paused)
+        self.charge(time.monotonic() - began)
+        if type(awaited) is _Runner:
+            self.run(work, True, awaited)
+        elif awaited is not None:
+            # Even without credit, so that a reply that is ready is not overtaken by newer events.
+            awaited.add_done_callback(lambda _: self._step(work, pausable))
 
     def _next_slice(self, waiting: deque[tuple[Work, bool, _Runner | None]]) -> None:
         self._waiting, self._credit = None, _SLICE_SECONDS

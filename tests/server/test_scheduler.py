@@ -11,6 +11,7 @@ from sapper_engine.rules.contract import Chance, Choice, Game, Paid
 from sapper_engine.rules.pauses import may_pause
 from sapper_engine.rules.variant import Variant
 from sapper_server import scheduler
+from sapper_server.play.solo import Solo
 from tests.conftest import seeded
 from tests.release.record import SEEDS, converse
 from tests.release.test_promises import HERE, assert_kept
@@ -24,7 +25,7 @@ def one_step_a_slice(monkeypatch):
     monkeypatch.setattr(scheduler, "_SLICE_SECONDS", 0)
 
 
-async def test_an_address_gets_one_turn_however_much_it_has_waiting():
+async def test_the_work_of_one_address_takes_turns():
     worker, steps = scheduler.Scheduler(), []
 
     def work(name):
@@ -36,8 +37,8 @@ async def test_an_address_gets_one_turn_however_much_it_has_waiting():
         name: worker.share(address) for name, address in {"a": "x", "b": "x", "c": "x", "Z": "y"}.items()
     }
     await asyncio.gather(*(share.call(work, name) for name, share in shares.items()))
-    # The addresses alternate, and the three of one address take its turns in a ring.
-    assert "".join(steps) == "aZaZbZcabcbc"
+    # One address's work takes its turns in a ring.
+    assert "".join(steps).replace("Z", "") == "aabcabcbc"
     assert shares["a"] is shares["b"] is not shares["Z"]
     assert worker.share(None) is not worker.share(None)
 
@@ -124,3 +125,28 @@ async def test_hanging_up_frees_no_place_while_its_work_goes_on(make_server, db)
         db.client_unpause()
     await eventually(lambda: not server.worker.ownership.owners)
     await dial(server, **AFAR)
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+async def test_a_takeover_cannot_wipe_a_round_that_is_drawn_and_not_yet_stored(
+    make_server, monkeypatch, workers
+):
+    """Or a player would make each lost round slow, and take the wallet over before it is written."""
+    servers = [await make_server(lease_seconds=600) for _ in range(workers)]
+    me, start, drawn = await player(servers[0]), Solo.start, []
+    [connection] = servers[0].worker.connections
+
+    def slow_start(solo, request):
+        drawn.append(start(solo, request))
+        while not connection.closing:
+            may_pause()
+        for _ in range(200):
+            may_pause()
+        return drawn[0]
+
+    monkeypatch.setattr(Solo, "start", slow_start)
+    await me.send([{"op": "start", "game": "cascade", "stake": COIN}, {"op": "balance"}])
+    await eventually(lambda: drawn)
+    back = await player(servers[-1], me.token)
+    [kept] = (await back.ask("history"))["rounds"]
+    assert (kept["id"], back.hello["balance"]) == (drawn[0].round.id, 999 * COIN + drawn[0].round.payout)

@@ -23,6 +23,9 @@ from sapper_server.store.ledger import Damaged
 from sapper_server.store.wallets import Wallet
 from sapper_server.tasks import within
 
+# In leases, so three heartbeats: a crash should not keep an idle player out for a whole lease.
+_SILENT_WITH_NO_ROUND = 0.3
+
 
 class Evict(msgspec.Struct):
     """Asks a worker to end one of its connections, whose wallet is wanted or has been taken."""
@@ -101,13 +104,18 @@ class Ownership:
             await self.let_go(owner, wallet_id)
 
     async def _try_to_claim(self, wallet: Wallet, owner: str, name: str) -> Wallet | None:
+        """An owner that lives must let go first, even with no stake in Redis: one may be on its way there.
+
+        Otherwise a player could make a lost round slow, and wipe it out with a second connection.
+        """
         if wallet.owner:
-            self._store.bus.send(worker_of(wallet.owner), Evict(wallet.owner, wallet.id))
-        if not wallet.open_stake:
-            return await self._store.wallets.claim(wallet, owner, name)
-        if await self._has_died(worker_of(wallet.owner)):
-            await self._void(wallet.owner, wallet.id)
-        return None
+            worker = worker_of(wallet.owner)
+            self._store.bus.send(worker, Evict(wallet.owner, wallet.id))
+            if wallet.open_stake and await self._has_died(worker):
+                await self._void(wallet.owner, wallet.id)
+            if wallet.open_stake or not await self._has_died(worker, _SILENT_WITH_NO_ROUND):
+                return None
+        return await self._store.wallets.claim(wallet, owner, name)
 
     async def _has_left(self, owner: str, expiries: dict[str, float]) -> bool:
         """False while it is too soon to tell, and refused if the owner is live.
@@ -123,9 +131,12 @@ class Ownership:
             return await self._has_died(worker)
         raise Refused("in_use", "another connection is using this wallet")
 
-    async def _has_died(self, worker: str) -> bool:
+    async def _has_died(self, worker: str, leases: float = 1) -> bool:
+        """Whether it has been silent for so many leases."""
+        lease = self._settings.lease_seconds
         # In this order, because an outage can come and go during the question.
-        return await self._store.leases.is_lapsed(worker) and self._heartbeat.is_steady
+        is_silent = await self._store.leases.lapses_within(worker, (1 - leases) * lease)
+        return is_silent and self._heartbeat.has_been_steady(leases * lease)
 
     async def _release(self, owner: str, wallet_id: str) -> bool:
         """A wallet that can't be voided yet stays on its worker's list, to be tried again."""

@@ -78,11 +78,10 @@ def _run_stretch(
     done: list[bytes] = []
     codes: list[str] = []
     for request in requests:
-        if done:
-            may_pause()
-            # Meanwhile a table may have changed the wallet, which must be stored before it is shown.
-            if session.member and session.member.is_settling:
-                break
+        may_pause()
+        # Meanwhile a table may have changed the wallet, which must be stored before it is shown.
+        if session.member and session.member.is_settling:
+            break
         try:
             if isinstance(request, Invalid):
                 raise request.error

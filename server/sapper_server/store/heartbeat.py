@@ -37,7 +37,10 @@ class Heartbeat:
     @property
     def is_steady(self) -> bool:
         """An outage lapses every lease, so one counts only once Redis has been back for a whole lease."""
-        return self.silence < self._lease / 2 and self._reached_at - self._steady_since >= self._lease
+        return self.has_been_steady(self._lease)
+
+    def has_been_steady(self, seconds: float) -> bool:
+        return self.silence < self._lease / 2 and self._reached_at - self._steady_since >= seconds
 
     async def beat(self) -> None:
         lapsed = await self._store.leases.renew(self._store.worker, self._lease)

@@ -22,7 +22,7 @@ _RENEWED = f"{LUA_NOW} redis.call('ZADD', KEYS[1], now + ARGV[2], ARGV[1])"
 _RENEW = Script(f"""{_RENEWED}
 return redis.call('ZRANGEBYSCORE', KEYS[1], '-inf', now, 'LIMIT', 0, 100)
 """)
-_IS_LAPSED = Script(f"{_LAPSED} return lapsed")
+_LAPSES = Script(f"{LUA_NOW} return (tonumber(redis.call('ZSCORE', KEYS[1], ARGV[1])) or 0) < now + ARGV[2]")
 _EXPIRY = Script("return redis.call('ZSCORE', KEYS[1], ARGV[1])")
 _RESIGN = Script("redis.call('ZADD', KEYS[1], 0, ARGV[1])")
 # It renews too: after an outage, a player who comes before the next heartbeat must not pass for an orphan.
@@ -54,8 +54,8 @@ class Leases:
         """Renew a lease, and return the workers whose leases have lapsed."""
         return [name.decode() for name in await self._client.run(_RENEW, [keys.LEASES], worker, seconds)]
 
-    async def is_lapsed(self, worker: str) -> bool:
-        return bool(await self._client.run(_IS_LAPSED, [keys.LEASES], worker))
+    async def lapses_within(self, worker: str, seconds: float) -> bool:
+        return bool(await self._client.run(_LAPSES, [keys.LEASES], worker, seconds))
 
     async def expiry(self, worker: str) -> float:
         return float(await self._client.run(_EXPIRY, [keys.LEASES], worker) or 0)

@@ -166,12 +166,11 @@ class Connection(asyncio.Protocol):
                     if not self.is_gone:
                         self._gateway.outbox.add(self._write, framed(reply, encoding.is_text))
                     latency.observe(time.monotonic() - began)
-                    if frames:
-                        may_pause()
                 else:
-                    await allow_pauses()
                     data, self._unparsed[:_SLICE_BYTES] = bytes(self._unparsed[:_SLICE_BYTES]), b""
                     self._parse(data)
+                if frames or self._unparsed:
+                    await allow_pauses()
                     may_pause()
         except asyncio.CancelledError:
             self.closing = self.closing or (CloseCode.SHUTDOWN, "")

@@ -112,7 +112,7 @@ async def test_a_takeover_that_spans_an_outage_refunds_no_loss(redis_url, make_s
         await me.send(reveal(MINE))
 
         # The outage begins just as the newcomer's server asks whether the owner's lease has lapsed.
-        quick.refuse = leases._IS_LAPSED.sha.encode()
+        quick.refuse = leases._LAPSES.sha.encode()
         taking = asyncio.create_task(player(other, me.token))
         await eventually(lambda: quick.refused)
         for proxy in (slow, quick):
