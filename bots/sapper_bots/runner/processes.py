@@ -1,6 +1,7 @@
 """Running a job to its end from synchronous code, in this process or over several."""
 
 import asyncio
+import gc
 import multiprocessing
 import signal
 import sys
@@ -78,6 +79,8 @@ def _run_here(job: Job, oversee: Overseer, on_receipt: OnReceipt | None = None) 
                 run.interrupt()
         return playing.result()
 
+    # Replies make many objects and no cycles, so the usual frequent collections would find nothing.
+    gc.set_threshold(20_000, 10, 10)
     if sys.platform == "win32":
         return asyncio.run(watched())
     import uvloop
