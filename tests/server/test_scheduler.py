@@ -145,7 +145,7 @@ async def test_a_takeover_cannot_wipe_a_round_that_is_drawn_and_not_yet_stored(
         return drawn[0]
 
     monkeypatch.setattr(Solo, "start", slow_start)
-    await me.send([{"op": "start", "game": "cascade", "stake": COIN}, {"op": "balance"}])
+    await me.send([{"op": "start", "game": "cascade", "stake": COIN}, *[{"op": "balance"}] * 63])
     await eventually(lambda: drawn)
     back = await player(servers[-1], me.token)
     [kept] = (await back.ask("history"))["rounds"]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from sapper_engine.errors import GameError, Refused
 from sapper_engine.protocol.errors import CloseCode
 from sapper_engine.protocol.replies import ChainReply, OddsReply, RoundReply
-from sapper_engine.protocol.requests import Start
+from sapper_engine.protocol.requests import Chain, Start
 from sapper_engine.protocol.sent import EndedRound, OpenRound, SentOdds
 from sapper_engine.protocol.shapes import Proof
 from sapper_engine.rules.contract import Fields, State
@@ -93,11 +93,11 @@ class Solo:
         return odds_reply(played.rules, played.state)
 
     def is_quick(self, request: object) -> bool:
-        """Whether the game that it concerns looks its chances up. Following another's nodes can take long."""
+        """A chain is not. Nor is a game that doesn't look its chances up, since its nodes can take long."""
         if type(request) is Start:
             variant = self._offer.variants.get(request.game)
             return variant is None or variant.usual.has_own_chances
-        return self._round is None or self._round.rules.has_own_chances
+        return type(request) is not Chain and (self._round is None or self._round.rules.has_own_chances)
 
     def is_overdue(self) -> bool:
         return self._round is not None and time.monotonic() > self._deadline

@@ -23,6 +23,8 @@ _T = TypeVar("_T")
 _REPLY_BUDGET = 512 * 1024
 # So many refusals for its rate, without a pause, close a connection.
 _PATIENCE_WITH_FLOODS = 200
+# So many quick requests are not worth setting aside.
+_SHORT_FRAME = 8
 # What a request that must wait is charged for its task and its calls to Redis, which no clock sees.
 _WAITING_SECONDS = 0.0005
 
@@ -30,7 +32,7 @@ _WAITING_SECONDS = 0.0005
 async def answer(session: Session, data: bytes, encoding: Encoding) -> bytes:
     """Requests run in stretches, each up to one that must wait. A stretch is one transaction."""
     requests, is_array = read_frame(data, encoding, session.services.settings.limits.frame_nesting)
-    if len(requests) > 1 or (session.cashier and not session.solo.is_quick(requests[0])):
+    if len(requests) > _SHORT_FRAME or not (session.cashier and all(map(session.solo.is_quick, requests))):
         await allow_pauses()
     if session.cashier:
         session.cashier.turned_down = False
