@@ -52,7 +52,7 @@ def next_round(rules: Rules) -> str:
 
 def open_round(rules: Rules, state: State, moves: list[int]) -> Iterator[Line]:
     chances = odds(rules, state)
-    if scene := rules.scene(state, rules.describe(state, moves, [], True), chances):
+    if scene := rules.scene(state, rules.describe(state, moves, [], rules.eligible(state)), chances):
         yield from scene
     else:
         yield from _facts(rules.show(state))

@@ -24,8 +24,6 @@ Work = Coroutine[Any, Any, None]
 
 # What one share may use in one pass of the loop.
 _SLICE_SECONDS = 0.002
-# Credit also comes back at this share of the clock, so that ordinary play never runs out of it.
-_RECOVERY = 0.1
 _IDLE_GREENLETS = 64
 # So few that one party can't crowd the share for reading, or Redis.
 _READS_AT_ONCE = 2
@@ -76,12 +74,12 @@ on_pause(_pause_if_due)
 class Share:
     """One party's claim on the worker. With nobody else about, it gets all of its time."""
 
-    __slots__ = ("__weakref__", "_credit", "_idle", "_stepped_at", "_waiting", "reads")
+    __slots__ = ("__weakref__", "_credit", "_idle", "_waiting", "reads")
 
     def __init__(self, idle: list[_Runner]) -> None:
         self._idle = idle
         self.reads = asyncio.Semaphore(_READS_AT_ONCE)
-        self._credit, self._stepped_at = _SLICE_SECONDS, 0.0
+        self._credit = _SLICE_SECONDS
         # None while there is credit. Otherwise the next slice is on its way.
         self._waiting: deque[tuple[Work, bool, _Runner | None]] | None = None
 
@@ -116,9 +114,6 @@ class Share:
 
     def _step(self, work: Work, pausable: bool, paused: _Runner | None = None) -> None:
         began = time.monotonic()
-        if self._waiting is None:
-            self._credit = min(_SLICE_SECONDS, self._credit + _RECOVERY * (began - self._stepped_at))
-        self._stepped_at = began
         if pausable or (awaited := _advance(work)) is _WANTS_GREENLET:
             pausable, awaited = True, self._advance_until(began + self._credit, work, paused)
         self.charge(time.monotonic() - began)

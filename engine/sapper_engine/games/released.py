@@ -1,5 +1,6 @@
 """What the games of the first release share: their rounds show fields of their own, and no draws."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 from sapper_engine.rules.contract import Fields, State
@@ -10,7 +11,7 @@ from sapper_engine.rules.rules import NOWHERE, Rules
 class FlatRules(Rules):
     keeps_its_edge = has_own_chances = True
 
-    def describe(self, state: State, moves: list[int], draws: Draws, is_open: bool) -> Fields:
+    def describe(self, state: State, moves: list[int], draws: Draws, eligible: Sequence[int]) -> Fields:
         return self.show(state)
 
     def show(self, state: State) -> Fields:

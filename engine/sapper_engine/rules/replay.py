@@ -139,7 +139,7 @@ def _replay(rules: Rules, claim: _Record, proof: _Proof, record: Mapping[str, An
     _compare("draw", played.disclosed(), record)
     _check_moves(played, _moves_in(rules, record), claim.status)
     # Where nothing was drawn after the start, what else differs follows from the moves.
-    derived = rules.describe(played.state, played.moves, played.draws, False)
+    derived = rules.describe(played.state, played.moves, played.draws, ())
     _compare("draw" if played.draws else "moves", derived, record)
     return played
 

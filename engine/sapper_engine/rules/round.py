@@ -123,7 +123,7 @@ class Round:
             "options": rules.options,
             "stake": rules.stake,
             "status": self.status._value_,
-            **rules.describe(state, self.moves, self.draws, self.is_open),
+            **rules.describe(state, self.moves, self.draws, self.eligible),
         }
         if self.is_open:
             fields["quote"] = rules.quote(state)

@@ -295,10 +295,10 @@ class Rules:
         """More for the game's entry in `games`."""
         return {}
 
-    def describe(self, state: State, moves: list[int], draws: Draws, is_open: bool) -> Fields:
-        """The game's own public fields of a round."""
+    def describe(self, state: State, moves: list[int], draws: Draws, eligible: Sequence[int]) -> Fields:
+        """The game's own public fields of a round. Once it has ended, no move is `eligible`."""
         return {
-            "eligible": list(self.eligible(state)) if is_open else [],
+            "eligible": list(eligible),
             "moves": moves.copy(),
             "draws": [drawn for drawn, _ in draws],
             "totals": [total for _, total in draws],

@@ -23,6 +23,7 @@ class Offer:
         self.variants = variants
         self.published = [msgspec.convert(variant.describe(), SentGameInfo) for variant in variants.values()]
         self.recorded = Catalogue(variant.game for variant in variants.values()).recorded
+        self.quick = {name for name, variant in variants.items() if variant.usual.has_own_chances}
         self.stopped: set[str] = set()
         self._bus = bus
         bus.on(Stopped, self._stop)

@@ -1,7 +1,7 @@
 """A player's rounds against the house, one at a time."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from sapper_engine.errors import GameError, Refused
 from sapper_engine.protocol.errors import CloseCode
@@ -71,17 +71,12 @@ class Solo:
         return reply
 
     def reveal(self, cell: int | None) -> RoundReply:
-        return self.move(self._open_round().rules.move_of(cell))
+        played = self._open_round()
+        return self._play(played, played.rules.move_of(cell))
 
     def move(self, move: str | int) -> RoundReply:
         played = self._open_round()
-        try:
-            played.play(played.rules.number_of(move))
-            reply = self._reply(played)
-        except GameError as error:
-            return self._void(played.rules, error)
-        self._cashier.score(played, len(played.moves))
-        return reply
+        return self._play(played, played.rules.number_of(move))
 
     def bank(self) -> RoundReply:
         played = self._open_round()
@@ -92,12 +87,12 @@ class Solo:
         played = self._open_round()
         return odds_reply(played.rules, played.state)
 
-    def is_quick(self, request: object) -> bool:
+    def are_quick(self, requests: Iterable[object]) -> bool:
         """A chain is not. Nor is a game that doesn't look its chances up, since its nodes can take long."""
-        if type(request) is Start:
-            variant = self._offer.variants.get(request.game)
-            return variant is None or variant.usual.has_own_chances
-        return type(request) is not Chain and (self._round is None or self._round.rules.has_own_chances)
+        for request in requests:
+            if type(request) is Chain or (type(request) is Start and request.game not in self._offer.quick):
+                return False
+        return self._round is None or self._round.rules.has_own_chances
 
     def is_overdue(self) -> bool:
         return self._round is not None and time.monotonic() > self._deadline
@@ -118,6 +113,15 @@ class Solo:
         if self._round is None:
             raise Refused("no_round", "no round is open: `start` one first")
         return self._round
+
+    def _play(self, played: Round, move: int) -> RoundReply:
+        try:
+            played.play(move)
+            reply = self._reply(played)
+        except GameError as error:
+            return self._void(played.rules, error)
+        self._cashier.score(played, len(played.moves))
+        return reply
 
     def _reply(self, played: Round) -> RoundReply:
         if played.is_open:

@@ -32,7 +32,8 @@ _WAITING_SECONDS = 0.0005
 async def answer(session: Session, data: bytes, encoding: Encoding) -> bytes:
     """Requests run in stretches, each up to one that must wait. A stretch is one transaction."""
     requests, is_array = read_frame(data, encoding, session.services.settings.limits.frame_nesting)
-    if len(requests) > _SHORT_FRAME or not (session.cashier and all(map(session.solo.is_quick, requests))):
+    is_long = len(requests) > _SHORT_FRAME or not (session.cashier and session.solo.are_quick(requests))
+    if is_long:
         await allow_pauses()
     if session.cashier:
         session.cashier.turned_down = False
@@ -48,7 +49,7 @@ async def answer(session: Session, data: bytes, encoding: Encoding) -> bytes:
         while requests:
             if session.member and session.member.is_settling:
                 await _wait_for(session, session.patiently(session.member.settled))
-            stretch = partial(_run_stretch, session, requests, encoding, size)
+            stretch = partial(_run_stretch, session, requests, encoding, size, is_long)
             if session.cashier:
                 done, codes, later = await session.cashier.transact(stretch, session.solo.reset)
             else:
@@ -74,16 +75,17 @@ async def answer(session: Session, data: bytes, encoding: Encoding) -> bytes:
 
 
 def _run_stretch(
-    session: Session, requests: list[AnyRequest | Invalid], encoding: Encoding, size: int
+    session: Session, requests: list[AnyRequest | Invalid], encoding: Encoding, size: int, is_long: bool
 ) -> tuple[list[bytes], list[str], Later | None]:
     """The replies, the codes of the refusals among them, and the work of the request that must wait."""
     done: list[bytes] = []
     codes: list[str] = []
     for request in requests:
-        may_pause()
-        # Meanwhile a table may have changed the wallet, which must be stored before it is shown.
-        if session.member and session.member.is_settling:
-            break
+        if is_long:
+            may_pause()
+            # Meanwhile a table may have changed the wallet, which must be stored before it is shown.
+            if session.member and session.member.is_settling:
+                break
         try:
             if isinstance(request, Invalid):
                 raise request.error

@@ -178,9 +178,16 @@ class Wallets:
         if kind == "evict" and after.open_stake:
             # A round that is left open is found by its owner.
             kind = "final"
-        old, new = (str(before.last), str(before.balance)), (str(after.last), str(after.balance))
-        lines = ledger.as_lines(entries)
-        write = Write(after.owner, *old, *new, str(after.open_stake), lines, kind)
+        write = Write(
+            after.owner,
+            f"{before.last}",
+            f"{before.balance}",
+            f"{after.last}",
+            f"{after.balance}",
+            f"{after.open_stake}",
+            ledger.as_lines(entries),
+            kind,
+        )
         return self._writer.submit(keys.wallet(after.id), write)
 
     async def read(self, wallet_id: str, after: int = 0, count: int = 0) -> tuple[Wallet | None, list[Entry]]:

@@ -112,11 +112,11 @@ class BoardRules(FlatRules, ABC):
     def quote_after(self, successes: Sequence[tuple[int, int]]) -> int:
         return self.quote(successes[0][1])
 
-    def describe(self, state: int, moves: list[int], draws: Draws, is_open: bool) -> Fields:
-        fields = self.show(state)
+    def describe(self, state: int, moves: list[int], draws: Draws, eligible: Sequence[int]) -> Fields:
+        fields = dict(self.game.show(state))
         fields["revealed"] = revealed = moves.copy()
-        if is_open:
-            fields["eligible"] = list(self.eligible(state))
+        if eligible:
+            fields["eligible"] = list(eligible)
         elif state < 0:
             fields["hit"] = revealed.pop()
         return fields

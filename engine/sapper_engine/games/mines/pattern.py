@@ -43,9 +43,6 @@ class PatternRules(BoardRules):
     def can_bank(self, state: int) -> bool:
         return state > 0
 
-    def show(self, state: int) -> Fields:
-        return self.game.show(state)
-
 
 class Pattern(Board):
     """Reveal cells that hide no mine, and bank when you like. No 2×2 square holds exactly three mines, so
