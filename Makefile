@@ -11,9 +11,10 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.core
 	$(BIN)/sapper bots
 
+# One process more than two cores, since many tests wait for a lease or a restart.
 test: lint
 	$(BIN)/python tests/browser/browsers.py
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: .venv/.dev node_modules/.installed
 	$(BIN)/ruff check .
