@@ -23,7 +23,7 @@ _Given = TypeVarTuple("_Given")
 Work = Coroutine[Any, Any, None]
 
 # What one share may use in one pass of the loop.
-_SLICE_SECONDS = 0.002
+_SLICE_SECONDS = 0.001
 _IDLE_GREENLETS = 64
 # So few that one party can't crowd the share for reading, or Redis.
 _READS_AT_ONCE = 2
