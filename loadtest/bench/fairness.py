@@ -64,7 +64,8 @@ async def fairness() -> list[Figure]:
     found = []
     for name, floods in mixes.items():
         seconds = await _rounds_beside(floods)
-        measure = f"another player's round, p99, beside {_CONNECTIONS} connections that send {name}"
+        beside = "beside {}" if found else "another player's round, p99, beside {} connections"
+        measure = f"{beside.format(_CONNECTIONS)} that send {name}"
         found.append(under(measure, [p99_ms(seconds)], 100, ".0f ms"))
     return found
 

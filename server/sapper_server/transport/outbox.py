@@ -1,6 +1,6 @@
 """What all connections send in one pass of the loop is written together, after it.
 
-A write wakes another process. With none between one frame's work and the next, a round costs a sixth less.
+A write wakes another process. A round costs less with no write between one frame's work and the next.
 """
 
 import asyncio
