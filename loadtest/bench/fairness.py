@@ -61,7 +61,7 @@ async def fairness() -> list[Figure]:
         **{name: [flood] for name, flood in FLOODS.items()},
         "all these": [*FLOODS.values()],
     }
-    found = []
+    found: list[Figure] = []
     for name, floods in mixes.items():
         seconds = await _rounds_beside(floods)
         beside = "beside {}" if found else "another player's round, p99, beside {} connections"
