@@ -34,13 +34,20 @@ def read_text(path: Path, limit: int = 1 << 20) -> str:
     return text.getvalue()
 
 
+@contextmanager
+def attempting(action: str) -> Iterator[None]:
+    """An error of the system's becomes one line: "can't", the action, and the cause."""
+    try:
+        yield
+    except OSError as error:
+        raise SapperError(f"can't {action}: {error.strerror}") from None
+
+
 def write_privately(path: Path, text: str) -> None:
     """Whole or not at all, and readable by its owner alone."""
-    try:
+    with attempting(f"keep the wallet's token in {path}"):
         path.parent.mkdir(parents=True, exist_ok=True)
         handle, draft = tempfile.mkstemp(dir=path.parent)
         with os.fdopen(handle, "w", encoding="utf-8") as file:
             file.write(text)
         Path(draft).replace(path.resolve())
-    except OSError as error:
-        raise SapperError(f"can't keep the wallet's token in {path}: {error.strerror}") from None

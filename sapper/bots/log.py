@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from sapper.files import attempting
 from sapper.report.files import csv_cell
 from sapper_bots.runner.scoreboard import Receipt
-from sapper_engine.errors import SapperError
 from sapper_engine.rules.contract import Fields
 
 _COLUMNS = (
@@ -26,7 +26,7 @@ def round_log(path: Path, policies: Sequence[str]) -> Iterator[Callable[[Receipt
     is_table = path.suffix.lower() == ".csv"
 
     def write(line: str) -> None:
-        with _writing(path):
+        with attempting(f"write the log to {path}"):
             data = line.encode(errors="replace")
             while data:
                 data = data[file.write(data) :]
@@ -39,7 +39,7 @@ def round_log(path: Path, policies: Sequence[str]) -> Iterator[Callable[[Receipt
             _csv_line(_flat(fields)) if is_table else json.dumps(fields, default=repr, skipkeys=True) + "\n"
         )
 
-    with _writing(path):
+    with attempting(f"write the log to {path}"):
         # Unbuffered, so that others can follow it, and a bot that is killed loses no round.
         file = path.open("ab", buffering=0)
     with file:
@@ -57,11 +57,3 @@ def _flat(fields: Fields) -> list[object]:
 def _csv_line(cells: Sequence[object]) -> str:
     csv.writer(text := io.StringIO()).writerow(cells)
     return text.getvalue()
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SapperError(f"can't write the log to {path}: {error.strerror}") from None

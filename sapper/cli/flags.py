@@ -11,6 +11,9 @@ import typer
 from sapper_engine.errors import SapperError, quoted
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from sapper_engine.rules.variant import Variant
     from sapper_server.settings import Settings
 
 _MAX_COUNT = 10**12
@@ -57,6 +60,17 @@ def store_settings(config: Path | None, data_dir: Path | None, redis: str | None
     from sapper.config import load_settings
 
     return load_settings(config, redis=redis, data_dir=data_dir and str(data_dir))
+
+
+def store_and_games(
+    config: Path | None, data_dir: Path | None, redis: str | None
+) -> "tuple[Settings, Mapping[str, Variant]]":
+    """For one that needs the server's games too. The file is read once, since it may be a pipe."""
+    from sapper.config import read_config, server_settings
+    from sapper.games import Games
+
+    tables = read_config(config)
+    return server_settings(tables, redis=redis, data_dir=data_dir and str(data_dir)), Games(tables).enabled()
 
 
 def parse_count(flag: str, typed: str | None, least: int = 1, most: int = _MAX_COUNT) -> int | None:

@@ -16,14 +16,10 @@ def monitor(
     as_json: flags.Json = False,
 ) -> None:
     """Show the RTP monitor's evidence, or start it afresh. It exits with 1 if an alarm is set."""
-    from sapper.config import read_config, server_settings
-    from sapper.games import Games
     from sapper.monitor import readings
     from sapper.report import publish
 
-    # Once only, since it may be a pipe.
-    tables = read_config(config)
-    settings = server_settings(tables, redis=redis, data_dir=data_dir and str(data_dir))
-    document = readings(settings, Games(tables).enabled(), reset)
+    settings, games = flags.store_and_games(config, data_dir, redis)
+    document = readings(settings, games, reset)
     publish(document, None, as_json)
     raise typer.Exit(document.data["verdict"] == "fail")

@@ -54,13 +54,9 @@ def history(
 ) -> None:
     """List a wallet's last rounds. `sapper verify` takes what --json prints."""
     from sapper import wallets
-    from sapper.config import read_config, server_settings
-    from sapper.games import Games
 
-    # Once only, since it may be a pipe.
-    tables = read_config(config)
-    settings = server_settings(tables, redis=redis, data_dir=data_dir and str(data_dir))
-    _print(wallets.history(settings, wallet, Games(tables).enabled(), limit), as_json)
+    settings, games = flags.store_and_games(config, data_dir, redis)
+    _print(wallets.history(settings, wallet, games, limit), as_json)
 
 
 def rename(

@@ -4,11 +4,10 @@ import csv
 import io
 import json
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from sapper.extras import require
+from sapper.files import attempting
 from sapper.interrupts import interrupts
 from sapper.report.page import page
 from sapper_engine.document import Document, Table
@@ -21,7 +20,7 @@ def prepare(out: Path | None) -> None:
     if out is None:
         return
     require("audit", "--out", "matplotlib")
-    with _writing(out):
+    with attempting(f"write a report to {out}"):
         nearest = next(
             folder for folder in (out, *out.absolute().parents) if folder.exists() or folder.is_symlink()
         )
@@ -33,7 +32,7 @@ def write(document: Document, out: Path) -> None:
     texts = {table.file: csv_text(table) for table in document.tables()}
     texts |= {"report.html": page(document), "report.json": json_text(document)}
     # Ctrl-C between two renames would leave two reports mixed.
-    with _writing(out), interrupts():
+    with attempting(f"write a report to {out}"), interrupts():
         out.mkdir(parents=True, exist_ok=True)
         _refuse_folders(out, *texts)
         with tempfile.TemporaryDirectory(dir=out, prefix=".draft-") as draft:
@@ -73,11 +72,3 @@ def _refuse_folders(out: Path, *names: str) -> None:
     for name in names:
         if (out / name).is_dir():
             raise SapperError(f"can't write a report to {out}: its {name} is a folder")
-
-
-@contextmanager
-def _writing(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SapperError(f"can't write a report to {out}: {error.strerror}") from None

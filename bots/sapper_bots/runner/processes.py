@@ -79,8 +79,6 @@ def _run_here(job: Job, oversee: Overseer, on_receipt: OnReceipt | None = None) 
                 run.interrupt()
         return playing.result()
 
-    # Replies make many objects and no cycles, so the usual frequent collections would find nothing.
-    gc.set_threshold(20_000, 10, 10)
     if sys.platform == "win32":
         return asyncio.run(watched())
     import uvloop
@@ -108,6 +106,8 @@ def _work(share: Job, make_job: Callable[[], Job], parent: Connection) -> None:
         parent.send((outcome, False))
         return parent.recv() if parent.poll() else Orders()
 
+    # As the command does for its own process: replies make many objects, and no cycles to collect.
+    gc.set_threshold(50_000)
     # A pipe that breaks means that the parent is gone, and with it the reason to go on.
     with suppress(OSError, EOFError):
         parent.send((_run_here(replace(share, rows=make_job().rows), report), True))

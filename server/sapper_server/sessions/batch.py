@@ -13,7 +13,7 @@ from sapper_engine.rules.pauses import may_pause
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.monitoring import log
 from sapper_server.scheduler import allow_pauses
-from sapper_server.sessions.session import Later, Session
+from sapper_server.sessions.session import Later, Session, not_run
 from sapper_server.store.ledger import Damaged
 
 _T = TypeVar("_T")
@@ -90,7 +90,7 @@ def _run_stretch(
             if isinstance(request, Invalid):
                 raise request.error
             if session.peer.closing:
-                raise Refused("unavailable", "the connection is closing, and this request was not run")
+                raise not_run()
             if size > _REPLY_BUDGET:
                 raise Refused("too_large", "the replies would pass 1 MiB: send the rest in another frame")
             reply = session.run(request)

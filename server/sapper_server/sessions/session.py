@@ -40,6 +40,10 @@ _VERSION = version("sapper")
 Later = Callable[[], Awaitable[Reply]]
 
 
+def not_run() -> Refused:
+    return Refused("unavailable", "the connection is closing, and this request was not run")
+
+
 @dataclass
 class Services:
     """The parts that answer requests."""
@@ -190,7 +194,7 @@ class Session:
         async def in_turn() -> Reply:
             async with self.share.reads:
                 if self.peer.closing or self.peer.is_gone:
-                    raise Refused("unavailable", "the connection is closing, and this request was not run")
+                    raise not_run()
                 return await read()
 
         return in_turn
