@@ -1,3 +1,3 @@
 """The users of `sapper load`, for those who run Locust themselves: `locust -f loadtest/locustfile.py`."""
 
-from sapper.load.locustfile import *  # noqa: F403
+from sapper.commands.load.locustfile import *  # noqa: F403

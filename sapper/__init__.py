@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sapper.clients import BlockingClient, Client
-    from sapper.custom import BANK
-    from sapper.custom.plan import Account
-    from sapper.staking.figures import Bankroll
-    from sapper.toolkit import Returns, Simulated, bankroll, odds, simulate, verify
-    from sapper.verifier.saved import Verification
+    from sapper.api.clients import BlockingClient, Client
+    from sapper.api.maths import Returns, Simulated, bankroll, odds, simulate, verify
+    from sapper.commands.bankroll.figures import Bankroll
+    from sapper.commands.verify.saved import Verification
+    from sapper.loading.bank import BANK
+    from sapper.loading.plan import Account
     from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable
     from sapper_bots.referee.foul import Foul
     from sapper_bots.replies import Event
@@ -74,13 +74,13 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    "BANK": "sapper.custom",
-    "Account": "sapper.custom.plan",
+    "BANK": "sapper.loading.bank",
+    "Account": "sapper.loading.plan",
     **dict.fromkeys(
         ("Bankroll", "Returns", "Simulated", "Verification", "bankroll", "odds", "simulate", "verify"),
-        "sapper.toolkit",
+        "sapper.api.maths",
     ),
-    **dict.fromkeys(("BlockingClient", "Client"), "sapper.clients"),
+    **dict.fromkeys(("BlockingClient", "Client"), "sapper.api.clients"),
     "Foul": "sapper_bots.referee.foul",
     "BadReply": "sapper_bots.errors",
     "ConnectionLost": "sapper_bots.errors",

@@ -1,4 +1,4 @@
-from sapper.cli import run
+from sapper.commands.app import run
 
 if __name__ == "__main__":
     run()

@@ -15,8 +15,8 @@ import redis
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Settings
-from sapper_server.store.inspection import inspect
 from sapper_server.store.private.launch import private_redis
+from sapper_server.store.redis.inspection import inspect
 from sapper_server.worker import Worker, running
 
 hypothesis.settings.register_profile(

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.maths.score import Score
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.score import Score
 from sapper_server.monitoring.monitor import alpha_among
 
 ALPHA = alpha_among(len(SHIPPED))

@@ -12,11 +12,11 @@ from pathlib import Path
 
 import typer
 
-from sapper.audit.lineup import Lineup
-from sapper.audit.run import Run
-from sapper.files import read_text
-from sapper.report import Document, Section, show
-from sapper.rows import choose_rows
+from sapper.commands.audit.lineup import Lineup
+from sapper.commands.audit.run import Run
+from sapper.loading.rows import choose_rows
+from sapper.loading.text_files import read_text
+from sapper.reports import Document, Section, show
 from sapper_engine.errors import SapperError
 from sapper_engine.games.cascade import shipped
 from sapper_engine.games.cascade.figures import enter, figures

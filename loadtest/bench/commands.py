@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from loadtest.bench.figures import KIB, MIB, Figure, at_least, noted, under
 from loadtest.bench.servers import product
-from sapper.local import LocalServer
+from sapper.commands.local_server import LocalServer
 from sapper_engine.errors import SapperError
 from sapper_engine.rules.contract import Fields
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from websockets.extensions.permessage_deflate import enable_client_permessage_deflate
 
 from loadtest.bench.servers import MeteredServer
-from sapper.load.table import TimedClient
+from sapper.commands.load.table import TimedClient
 from sapper_bots.client.connection import ClientConnection
 from sapper_bots.client.tasks import together
 from sapper_bots.referee.referee import fresh_seed

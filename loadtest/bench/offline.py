@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 
 from loadtest.bench.commands import sapper
 from loadtest.bench.figures import MIB, Figure, at_least, noted, under
-from sapper.games import load_variant
-from sapper.rows import choose_rows
+from sapper.loading.games import load_variant
+from sapper.loading.rows import choose_rows
 from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.hilo import HiLo
 from sapper_engine.games.mines.pattern import MINES, Pattern
@@ -137,8 +137,8 @@ def _millions_simulated(
     game: str, policies: Sequence[str] = (), slices: int = 10, size: int = 1 << 20
 ) -> list[float]:
     """These policies, or else the game's usual rows, with drawing words and counting included."""
-    from sapper.audit.lineup import Lineup
-    from sapper.audit.run import StreamRun
+    from sapper.commands.audit.lineup import Lineup
+    from sapper.commands.audit.run import StreamRun
 
     run = StreamRun(Lineup(choose_rows(load_variant(game, None), {}, "10", policies)), "bench", "stream-1")
 

@@ -11,7 +11,7 @@ import psutil
 from redis import Redis
 
 from loadtest.bench.redis_nodes import redis_nodes
-from sapper.local import LocalServer
+from sapper.commands.local_server import LocalServer
 from sapper_engine.errors import SapperError
 from sapper_server.store.private.launch import private_redis, running_url
 

@@ -8,9 +8,9 @@ from loadtest.bench.figures import Figure, noted, p99_ms, under
 from loadtest.bench.generator import joined, metered, until
 from loadtest.bench.scale import ROUNDS, side_by_side
 from loadtest.bench.servers import MeteredServer, product
-from sapper.games import load_variant
-from sapper.load.table import SEATS, TimedTable
-from sapper.rows import choose_rows
+from sapper.commands.load.table import SEATS, TimedTable
+from sapper.loading.games import load_variant
+from sapper.loading.rows import choose_rows
 from sapper_engine.errors import SapperError
 
 TABLES, WATCHERS = 250, 1_000

@@ -15,9 +15,9 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from sapper.games import GameLike, find_game
 from sapper.gym.observations import Array, MovesMade, Shown
-from sapper.options import read_options
+from sapper.loading.games import GameLike, find_game
+from sapper.loading.options import read_options
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.maths import optimal
 from sapper_engine.rules.draw import WORD, Words

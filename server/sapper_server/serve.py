@@ -13,9 +13,9 @@ from sapper_engine.rules.variant import Variant
 from sapper_server.monitoring import log
 from sapper_server.monitoring.shared_value import SharedValue
 from sapper_server.settings import Settings
-from sapper_server.store.inspection import inspect, report_promises
 from sapper_server.store.private.launch import data_folder, private_redis
 from sapper_server.store.private.output import RedisOutput
+from sapper_server.store.redis.inspection import inspect, report_promises
 from sapper_server.supervisor import STOP_SIGNALS, supervise
 from sapper_server.transport.admission import Admission
 from sapper_server.transport.sockets import listen, raise_file_limit, tls_context

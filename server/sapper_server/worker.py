@@ -21,12 +21,12 @@ from sapper_server.scheduler import Scheduler
 from sapper_server.sessions.session import Services
 from sapper_server.settings import Settings
 from sapper_server.store import Store
-from sapper_server.store.client import Endpoint, RedisClient
-from sapper_server.store.compactor import LedgerCompactor
-from sapper_server.store.evidence import EvidenceKeeper
+from sapper_server.store.books.compactor import LedgerCompactor
+from sapper_server.store.books.evidence import EvidenceKeeper
+from sapper_server.store.books.removal import remove_unused, sweep_seconds
 from sapper_server.store.health import GRACE_SECONDS, Health, store_health
-from sapper_server.store.heartbeat import Heartbeat
-from sapper_server.store.removal import remove_unused, sweep_seconds
+from sapper_server.store.peers.heartbeat import Heartbeat
+from sapper_server.store.redis.client import Endpoint, RedisClient
 from sapper_server.tables.host import TableHost
 from sapper_server.tables.lobby import Lobby
 from sapper_server.tasks import persistently, within

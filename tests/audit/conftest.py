@@ -1,6 +1,6 @@
 import pytest
 
-from sapper.audit import checks
+from sapper.commands.audit import checks
 
 
 @pytest.fixture(autouse=True)

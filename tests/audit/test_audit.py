@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import sapper_engine
-from sapper.audit import run
-from sapper.audit.run import StreamRun
+from sapper.commands.audit import run
+from sapper.commands.audit.run import StreamRun
 from sapper_engine.games.mines import kernels, pattern
 from tests.cli.in_process import sapper
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pytest
 
-from sapper.audit import lineup
+from sapper.commands.audit import lineup
 from sapper_engine.rules import rules
 from sapper_engine.rules.spread import Budget
 from sapper_engine.simulation import walker

@@ -11,9 +11,9 @@ from contextlib import suppress
 import pytest
 
 from sapper import Client, SapperError
-from sapper.custom.game import load_game
-from sapper.play import play_at
-from sapper.play.visit import Wager
+from sapper.commands.play.start import play_at
+from sapper.commands.play.visit import Wager
+from sapper.loading.own_games import load_game
 from sapper_bots.runner.run import Run
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.variant import Variant

@@ -6,10 +6,10 @@ import sys
 
 from typer.testing import CliRunner
 
-from sapper.bots.findings import exact_distributions, findings
-from sapper.bots.goal import Goal
-from sapper.cli import app
-from sapper.rows import choose_rows
+from sapper.commands.app import app
+from sapper.commands.bots.findings import exact_distributions, findings
+from sapper.commands.bots.goal import Goal
+from sapper.loading.rows import choose_rows
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.run import Run
 from sapper_engine.games.catalogue import SHIPPED

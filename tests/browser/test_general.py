@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from sapper.custom.game import load_game
+from sapper.loading.own_games import load_game
 from sapper_engine.rules.variant import Variant
 from tests.browser.draws import below, drawing
 from tests.browser.line import Relay

@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import pytest
 
-from sapper.audit.pipeline import run_audit
-from sapper.audit.recheck import recheck
-from sapper.audit.request import Request, load_audited
-from sapper.report import write
-from sapper.report.files import json_text
+from sapper.commands.audit.pipeline import run_audit
+from sapper.commands.audit.recheck import recheck
+from sapper.commands.audit.request import Request, load_audited
+from sapper.reports import write
+from sapper.reports.files import json_text
 from sapper_engine.errors import SapperError
 from sapper_engine.games.cascade import kernel, shipped
 from sapper_engine.games.cascade.paytable import Paytable

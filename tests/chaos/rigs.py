@@ -11,7 +11,7 @@ from contextlib import closing
 
 import redis
 
-from sapper.local import LocalServer
+from sapper.commands.local_server import LocalServer
 from sapper_server.store.private.launch import running_url
 from tests.chaos.cluster import Cluster
 from tests.chaos.proxy import Proxy

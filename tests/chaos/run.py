@@ -16,7 +16,7 @@ from pathlib import Path
 
 from websockets.exceptions import WebSocketException
 
-from sapper.rows import choose_rows
+from sapper.loading.rows import choose_rows
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.run import Run
 from sapper_engine.games.catalogue import SHIPPED

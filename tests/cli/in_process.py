@@ -10,7 +10,7 @@ from unittest.mock import patch
 import pytest
 import typer
 
-from sapper.cli import app, main
+from sapper.commands.app import app, main
 
 
 class Result(NamedTuple):

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from sapper.cli import EXAMPLES
+from sapper.commands.app import EXAMPLES
 from tests.cli.in_process import commands, sapper
 from tests.engine import oracle
 

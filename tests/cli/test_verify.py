@@ -141,7 +141,7 @@ def test_the_seats_of_one_table_share_their_seeds(verify):
 
 
 def test_documents_and_lines_that_span_many_reads(verify, monkeypatch):
-    monkeypatch.setattr("sapper.verifier.reader._PIECE", 7)
+    monkeypatch.setattr("sapper.commands.verify.reader._PIECE", 7)
     pretty = json.dumps(ROUNDS[:2], indent=1)
     assert verify(pretty + json.dumps(ROUNDS[2]) + json.dumps(ROUNDS[3], indent=1)) == verify(ROUNDS)
     assert verify(f"{pretty}\n{{]\n{LINES}").refused(f"line {pretty.count(chr(10)) + 2} column 2")
@@ -150,9 +150,9 @@ def test_documents_and_lines_that_span_many_reads(verify, monkeypatch):
 def test_memory_follows_the_file_and_running_out_is_one_line(tmp_path):
     # The limit is set once all is imported, so that it doesn't depend on the machine's libraries.
     script = (
-        "import psutil, resource, sapper.cli, sapper.games, sapper.options, sapper.verifier.saved;"
+        "import psutil, resource, sapper.commands.app, sapper.loading.games, sapper.commands.verify.saved;"
         f"resource.setrlimit({resource.RLIMIT_AS}, (psutil.Process().memory_info().vms + (40 << 20),) * 2);"
-        "sapper.cli.main()"
+        "sapper.commands.app.main()"
     )
     padded = json.dumps(ROUNDS[1] | {"note": "x" * 100_000})
     for text, code in (("\n".join([padded] * 600), 0), (f"[{','.join([padded] * 600)}]", 2)):

@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sapper.custom.deadline import Overdue, within
-from sapper.rows import load_policy
+from sapper.loading.deadline import Overdue, within
+from sapper.loading.rows import load_policy
 from sapper_engine.errors import SapperError
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.policy import parse_policy
@@ -167,7 +167,7 @@ def test_banking_too_early_is_illegal(write):
     "line", ["while True: pass", "time.sleep(1000)", "try: time.sleep(1000)\nexcept BaseException: return 0"]
 )
 def test_an_endless_answer_is_cut_off(write, monkeypatch, line):
-    monkeypatch.setattr("sapper.custom.code.CALL_SECONDS", 0.05)
+    monkeypatch.setattr("sapper.loading.code.CALL_SECONDS", 0.05)
     rules = rules_of("pattern")
     with pytest.raises(SapperError, match=r"no answer within 0.05 s.* in View\(pattern"):
         load_policy(write(line, "import time"), rules).choices(View(rules, 0, 0))

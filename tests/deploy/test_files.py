@@ -5,8 +5,8 @@ import tomllib
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from sapper.config import load_settings, read_config
-from sapper.games import Games
+from sapper.loading.config import load_settings, read_config
+from sapper.loading.games import Games
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.protocol.errors import ERROR_CODES
 from sapper_server.settings import Limits, Settings

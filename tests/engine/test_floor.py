@@ -8,11 +8,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from sapper.rows import choose_rows
+from sapper.loading.rows import choose_rows
 from sapper_engine.games.mines.pattern import Pattern
 from sapper_engine.maths.exact import Distribution
-from sapper_engine.maths.floor import Floor, departing_share
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.floor import Floor, departing_share
 
 ROWS = [row.exact() for row in choose_rows(Variant(Pattern), {}, "1", ())]
 RUNS = 20_000

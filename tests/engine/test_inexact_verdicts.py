@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.maths.tally import Tally
-from sapper_engine.maths.verdict import judge_estimate, judge_score
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.rules import Estimate
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.tally import Tally
+from sapper_engine.statistics.verdict import judge_estimate, judge_score
 
 # A slot of the worst kind for the test: a tenth of its return is one prize of 5,000 stakes.
 PRIZES = np.array([0, 2, 5_000])

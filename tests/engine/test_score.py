@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.maths.score import Score
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.score import Score
 from tools.monitor_trials import Trials, alarms
 
 PATTERN = Variant(SHIPPED["pattern"]).rules({}, COIN)

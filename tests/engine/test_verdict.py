@@ -6,7 +6,7 @@ import pytest
 
 from sapper_engine.maths.exact import Distribution, distribution
 from sapper_engine.maths.policy import parse_policy
-from sapper_engine.maths.verdict import FALSE_ALARMS, accepted_totals, interval, judge, rounds_needed
+from sapper_engine.statistics.verdict import FALSE_ALARMS, accepted_totals, interval, judge, rounds_needed
 from tests.engine.play import DEFAULT_GAMES, rules_of
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sapper.custom.game import load_game
+from sapper.loading.own_games import load_game
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.variant import Variant
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pytest
 
-from sapper.custom.game import load_game
+from sapper.loading.own_games import load_game
 from sapper_engine.errors import SapperError
 from tests.cli.in_process import sapper
 from tests.games.loading import FILE, flag, variant, write_game
@@ -176,6 +176,6 @@ def test_serve_refuses_a_game_that_can_be_beaten(served, tmp_path, monkeypatch):
 
 
 def test_serve_says_what_it_could_not_solve_and_starts(served, monkeypatch):
-    monkeypatch.setattr("sapper.edges.SECONDS", 0.2)
+    monkeypatch.setattr("sapper.commands.edge_check.SECONDS", 0.2)
     result = sapper("serve", "--game", flag("maze"))
     assert (result.code, "no time to solve" in result.err, "maze" in served) == (0, True, True)

@@ -11,19 +11,19 @@ from hypothesis import strategies as st
 from msgspec.structs import astuple
 
 from sapper import Chance, Choice, Game, Paid
-from sapper.rows import load_policy
+from sapper.loading.rows import load_policy
 from sapper_engine.errors import TooLarge
-from sapper_engine.maths.estimate import estimate
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.optimal import best_chance, bounds
 from sapper_engine.maths.policy import parse_policy, play_out
-from sapper_engine.maths.score import Score, steps_of
 from sapper_engine.rules.draw import luck, words
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.spread import Budget
 from sapper_engine.rules.variant import Variant
 from sapper_engine.rules.view import odds
+from sapper_engine.statistics.estimate import estimate
+from sapper_engine.statistics.score import Score, steps_of
 from sapper_server.monitoring.monitor import Monitor
 from sapper_server.monitoring.shared_value import SharedValue
 from tests.games.loading import rules

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from sapper.custom.game import load_game
+from sapper.loading.own_games import load_game
 from sapper_engine.rules.variant import Variant
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
 from tests.bots.tools import sapper
 from tests.games.loading import FILE, KINDS, flag, variant, write_game
 from tests.server.wire import COIN, START, eventually, get, player

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import sapper as public
-from sapper.custom.game import load_game
+from sapper.loading.own_games import load_game
 from sapper_engine.errors import TooLarge
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.maths.exact import distribution

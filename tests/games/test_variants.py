@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import pytest
 
-from sapper.config import read_config
-from sapper.games import Games
+from sapper.loading.config import read_config
+from sapper.loading.games import Games
 from sapper_engine.errors import SapperError
 from sapper_engine.games.cascade import shipped
 from sapper_engine.maths.exact import distribution

@@ -2,15 +2,15 @@ from collections import Counter
 
 import pytest
 
-from sapper.load.results import Results
-from sapper.load.scenarios import SCENARIOS, GameFlags, rows_of
-from sapper.served import ServedGames
+from sapper.commands.load.results import Results
+from sapper.commands.load.scenarios import SCENARIOS, GameFlags, rows_of
+from sapper.loading.server_games import ServedGames
 from sapper_bots.replies import typed
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.maths.tally import Tally
 from sapper_engine.protocol.shapes import GameInfo
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.tally import Tally
 
 OFFERED = ServedGames(
     {name: typed(Variant(game).describe(), GameInfo) for name, game in SHIPPED.items()}, None

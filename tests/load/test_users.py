@@ -4,13 +4,13 @@ import asyncio
 
 import pytest
 
-from sapper.load.results import Results
-from sapper.load.scenarios import SCENARIOS, GameFlags, rows_of
-from sapper.load.users import LoadUser
-from sapper.served import ServedGames
+from sapper.commands.load.results import Results
+from sapper.commands.load.scenarios import SCENARIOS, GameFlags, rows_of
+from sapper.commands.load.users import LoadUser
+from sapper.loading.server_games import ServedGames
 from sapper_bots.client.session import server_info
 from sapper_engine.errors import SapperError
-from sapper_engine.maths.tally import Tally
+from sapper_engine.statistics.tally import Tally
 from tests.games.loading import KINDS, flag, variant
 
 USUAL = GameFlags(None, {}, "1", ())

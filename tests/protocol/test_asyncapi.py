@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft7Validator
 
-from sapper.custom.game import load_game
+from sapper.loading.own_games import load_game
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.protocol.asyncapi import document
 from sapper_engine.protocol.errors import CLOSE_CODES, ERROR_CODES, CloseCode

@@ -18,8 +18,8 @@ import redis
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Limits, Settings
-from sapper_server.store.client import Endpoint
 from sapper_server.store.private.launch import private_redis
+from sapper_server.store.redis.client import Endpoint
 from sapper_server.worker import running
 from tests.conftest import seeded
 from tests.server.wire import BANK, COIN, START, dial, player, reveal

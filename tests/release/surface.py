@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 
 import sapper
 import sapper.gym
-from sapper.cli import app
+from sapper.commands.app import app
 from sapper.gym.env import SapperEnv
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.protocol.requests import OPERATIONS
@@ -26,8 +26,8 @@ from sapper_server.monitoring.evidence import Reading
 from sapper_server.monitoring.figures import Figures
 from sapper_server.monitoring.metrics import exposition
 from sapper_server.settings import Limits, Settings
+from sapper_server.store.books.reconcile import Reconciliation
 from sapper_server.store.private.launch import private_redis
-from sapper_server.store.reconcile import Reconciliation
 from tests.cli.in_process import commands
 
 PROMISED = Path(__file__).with_name("surface.txt")

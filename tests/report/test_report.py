@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from sapper import extras
-from sapper.report import (
+from sapper.reports import (
     Column,
     Document,
     Facts,

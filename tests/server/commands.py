@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 import pytest
 
-from sapper.local import LocalServer
+from sapper.commands.local_server import LocalServer
 
 
 def sapper(*arguments, **env):
@@ -40,7 +40,7 @@ def workers_of(server):
     return [
         child
         for child in psutil.Process(server.process.pid).children()
-        if "sapper.cli.tethered" in child.cmdline()
+        if "sapper.commands.tethered" in child.cmdline()
     ]
 
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
 from tests.chaos.redis_process import RedisProcess
 from tests.server.commands import serve  # noqa: F401
 from tests.server.oracle import rigged

@@ -1,7 +1,7 @@
 import pytest
 
-from sapper.config import load_settings, read_config, stray_variables
-from sapper.games import Games
+from sapper.loading.config import load_settings, read_config, stray_variables
+from sapper.loading.games import Games
 from sapper_engine.errors import SapperError
 from tests.engine.play import check_round
 from tests.server.commands import complaint

@@ -2,7 +2,7 @@
 
 from itertools import repeat
 
-from sapper.rows import load_policy
+from sapper.loading.rows import load_policy
 from sapper_engine.rules.spread import Budget
 from sapper_engine.simulation.crosscheck import Case, around, compare
 from sapper_engine.simulation.streams import Stream

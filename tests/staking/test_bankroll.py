@@ -149,7 +149,7 @@ def test_a_plan_of_ones_own_is_simulated(tmp_path):
 
 
 def test_a_game_without_exact_odds_is_sampled(monkeypatch):
-    monkeypatch.setattr("sapper_engine.maths.estimate._WORK", 2_000)
+    monkeypatch.setattr("sapper_engine.statistics.estimate._WORK", 2_000)
     found = sapper.bankroll("end", "cascade", rounds=5, runs=100)
     assert (found.exact, found.sampled_rounds, found.mean_staked) == (False, 2_000, 5 * COIN)
 

@@ -39,13 +39,13 @@ TARGETS = {
     SERVER + "play/solo.py": (of_python, _MONEY),
     SERVER + "play/cashier.py": (of_python, f"server/store/scripts {_MONEY}"),
     SERVER + "tables/rules.py": (of_python, "server/tables/turns server/tables/rules"),
-    SERVER + "store/ledger.py": (
+    SERVER + "store/books/ledger.py": (
         of_python,
         "server/store/ledger server/store/reconcile server/store/scripts",
     ),
-    SERVER + "store/writer.py": (of_lua, "server/store/scripts"),
-    SERVER + "store/wallets.py": (of_lua, "server/store/scripts"),
-    SERVER + "store/boards.py": (of_lua, "server/store/scripts"),
+    SERVER + "store/books/writer.py": (of_lua, "server/store/scripts"),
+    SERVER + "store/books/wallets.py": (of_lua, "server/store/scripts"),
+    SERVER + "store/books/boards.py": (of_lua, "server/store/scripts"),
 }
 # These take seconds, to start a process or to wait for a timeout.
 SLOW = "not (short_fault or outage or newer_format or names_each_damaged or races_a_takeover)"

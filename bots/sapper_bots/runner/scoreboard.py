@@ -14,10 +14,10 @@ from sapper_bots.runner.faults import Dropped, Incident
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.schedule import Schedule
 from sapper_engine.errors import SapperError
-from sapper_engine.maths.tally import Tally
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import luck
 from sapper_engine.rules.round import Round
+from sapper_engine.statistics.tally import Tally
 
 _LUCK = luck(random.Random())
 

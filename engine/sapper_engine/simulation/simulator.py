@@ -8,13 +8,13 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from sapper_engine.document import Block, Section
 from sapper_engine.maths.policy import Policy
-from sapper_engine.maths.tally import Tally
 from sapper_engine.rules.contract import Fields, State
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.spread import MAX_STATES, Budget
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.live_draw import EveryDraw, LiveDraw
 from sapper_engine.simulation.streams import Source
+from sapper_engine.statistics.tally import Tally
 
 
 class Ending(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from sapper_engine.maths.score import Score
+from sapper_engine.statistics.score import Score
 from sapper_server.monitoring.figures import GameFigures
 
 Sums = dict[str, float]

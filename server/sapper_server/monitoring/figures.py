@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 
 import msgspec
 
-from sapper_engine.maths.score import Score
 from sapper_engine.rules.round import REFUNDED, Status
+from sapper_engine.statistics.score import Score
 
 SECONDS_BUCKETS = (1e-4, 2.5e-4, 5e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 # A worker that has not reported for this long has no connections any more.

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from sapper_engine.errors import GameError
-from sapper_engine.maths.score import Steps
 from sapper_engine.rules.draw import luck
+from sapper_engine.statistics.score import Steps
 from sapper_server.monitoring import log
 from sapper_server.monitoring.evidence import Evidence, Reading, Sums, growth, sums_of
 from sapper_server.monitoring.figures import Figures, GameFigures

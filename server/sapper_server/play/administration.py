@@ -17,11 +17,11 @@ from sapper_server.play.history import history_page, read_history
 from sapper_server.play.offer import Offer
 from sapper_server.play.ownership import Evict
 from sapper_server.store import Store
-from sapper_server.store.leases import worker_of
-from sapper_server.store.ledger import Damaged, Totals
-from sapper_server.store.removal import remove
+from sapper_server.store.books.ledger import Damaged, Totals
+from sapper_server.store.books.removal import remove
+from sapper_server.store.books.wallets import Wallet
+from sapper_server.store.peers.leases import worker_of
 from sapper_server.store.visit import patiently
-from sapper_server.store.wallets import Wallet
 
 _ID = re.compile("[0-9a-f]{20}")
 _MOST_IDS_SHOWN = 10

@@ -7,15 +7,15 @@ from typing import TypeVar
 from msgspec.structs import replace as copy
 
 from sapper_engine.errors import Refused
-from sapper_engine.maths.score import Steps, steps_of
 from sapper_engine.rules.money import AMOUNT_LIMIT, format_coins, refilled
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
+from sapper_engine.statistics.score import Steps, steps_of
 from sapper_server.errors import StoreFull
 from sapper_server.play.results import Ended, Results
-from sapper_server.store.ledger import Entry, Outcome, Refill, Seeds, Stake, now
-from sapper_server.store.wallets import Wallet, Wallets
-from sapper_server.store.writer import Kind
+from sapper_server.store.books.ledger import Entry, Outcome, Refill, Seeds, Stake, now
+from sapper_server.store.books.wallets import Wallet, Wallets
+from sapper_server.store.books.writer import Kind
 
 _T = TypeVar("_T")
 

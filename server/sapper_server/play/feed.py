@@ -9,9 +9,9 @@ from sapper_engine.protocol.replies import FeedEvent
 from sapper_engine.protocol.shapes import Ending, FeedRound
 from sapper_engine.rules.rules import Rules
 from sapper_server.play.peer import Peer, tell_all
-from sapper_server.store.bus import Bus
-from sapper_server.store.ledger import Outcome
-from sapper_server.store.wallets import Wallet
+from sapper_server.store.books.ledger import Outcome
+from sapper_server.store.books.wallets import Wallet
+from sapper_server.store.peers.bus import Bus
 
 _SAMPLE = 5
 

@@ -17,9 +17,9 @@ from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
 from sapper_server.play.offer import Offer
 from sapper_server.store import Store
-from sapper_server.store.boards import Conclusion
-from sapper_server.store.ledger import End, Outcome, Stake, round_id
-from sapper_server.store.wallets import Wallet
+from sapper_server.store.books.boards import Conclusion
+from sapper_server.store.books.ledger import End, Outcome, Stake, round_id
+from sapper_server.store.books.wallets import Wallet
 
 _PAGE_BYTES = 256 * 1024
 

@@ -10,7 +10,7 @@ from sapper_engine.protocol.sent import SentGameInfo
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
 from sapper_server.monitoring import log
-from sapper_server.store.bus import Bus
+from sapper_server.store.peers.bus import Bus
 
 
 class Stopped(msgspec.Struct):

@@ -17,10 +17,10 @@ from sapper_server.monitoring.figures import Figures
 from sapper_server.play.peer import Peer
 from sapper_server.settings import Settings
 from sapper_server.store import Store
-from sapper_server.store.heartbeat import Heartbeat
-from sapper_server.store.leases import worker_of
-from sapper_server.store.ledger import Damaged
-from sapper_server.store.wallets import Wallet
+from sapper_server.store.books.ledger import Damaged
+from sapper_server.store.books.wallets import Wallet
+from sapper_server.store.peers.heartbeat import Heartbeat
+from sapper_server.store.peers.leases import worker_of
 from sapper_server.tasks import within
 
 # In leases, so three heartbeats: a crash should not keep an idle player out for a whole lease.

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from sapper_engine.maths.score import Steps
 from sapper_engine.rules.rules import Rules
+from sapper_engine.statistics.score import Steps
 from sapper_server.monitoring.monitor import Monitor
 from sapper_server.play.feed import Feed
-from sapper_server.store.compactor import LedgerCompactor
-from sapper_server.store.leaderboard import Leaderboard
-from sapper_server.store.ledger import Outcome
-from sapper_server.store.wallets import Wallet
+from sapper_server.store.books.compactor import LedgerCompactor
+from sapper_server.store.books.leaderboard import Leaderboard
+from sapper_server.store.books.ledger import Outcome
+from sapper_server.store.books.wallets import Wallet
 
 Ended = tuple[Rules, Outcome]
 

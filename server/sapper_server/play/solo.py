@@ -18,7 +18,7 @@ from sapper_server.play.cashier import Cashier, check_commitment
 from sapper_server.play.history import describe_bare
 from sapper_server.play.offer import Offer
 from sapper_server.play.seeds import ServerSeeds
-from sapper_server.store.ledger import Outcome, round_id
+from sapper_server.store.books.ledger import Outcome, round_id
 
 
 def odds_reply(rules: Rules, state: State) -> OddsReply:

@@ -14,7 +14,7 @@ from sapper_server.errors import Replaced, Unavailable
 from sapper_server.monitoring import log
 from sapper_server.scheduler import allow_pauses
 from sapper_server.sessions.session import Later, Session, not_run
-from sapper_server.store.ledger import Damaged
+from sapper_server.store.books.ledger import Damaged
 
 _T = TypeVar("_T")
 

@@ -28,7 +28,7 @@ from sapper_server.scheduler import Scheduler, Share
 from sapper_server.sessions.rate import Bucket
 from sapper_server.settings import Settings
 from sapper_server.store import Store
-from sapper_server.store.wallets import Wallet
+from sapper_server.store.books.wallets import Wallet
 from sapper_server.tables.lobby import Lobby
 from sapper_server.tables.member import Member
 from sapper_server.tasks import within

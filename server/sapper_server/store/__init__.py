@@ -1,14 +1,14 @@
 """The only code that knows Redis. `docs/architecture.md` describes what is stored."""
 
-from sapper_server.store.boards import Boards
-from sapper_server.store.bus import Bus
-from sapper_server.store.client import RedisClient
-from sapper_server.store.directory import Directory
-from sapper_server.store.index import Index
-from sapper_server.store.leaderboard import Leaderboard
-from sapper_server.store.leases import Leases, new_worker_id
-from sapper_server.store.wallets import Wallets
-from sapper_server.store.writer import Writer
+from sapper_server.store.books.boards import Boards
+from sapper_server.store.books.index import Index
+from sapper_server.store.books.leaderboard import Leaderboard
+from sapper_server.store.books.wallets import Wallets
+from sapper_server.store.books.writer import Writer
+from sapper_server.store.peers.bus import Bus
+from sapper_server.store.peers.directory import Directory
+from sapper_server.store.peers.leases import Leases, new_worker_id
+from sapper_server.store.redis.client import RedisClient
 from sapper_server.tasks import Tasks
 
 

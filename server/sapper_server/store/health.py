@@ -4,8 +4,8 @@ import time
 from typing import Literal, NamedTuple
 
 from sapper_server.store import Store
-from sapper_server.store.faults import SILENT
-from sapper_server.store.heartbeat import Heartbeat
+from sapper_server.store.peers.heartbeat import Heartbeat
+from sapper_server.store.redis.faults import SILENT
 
 # Redis may keep us waiting this long before it is called unavailable. An error counts for as long.
 GRACE_SECONDS = 3

@@ -9,10 +9,10 @@ from sapper_engine.errors import SapperError
 from sapper_server.errors import Unavailable
 from sapper_server.settings import Settings
 from sapper_server.store import Store
-from sapper_server.store.client import RedisClient
-from sapper_server.store.faults import SILENT
-from sapper_server.store.inspection import inspect
 from sapper_server.store.private.launch import data_folder, private_redis, running_url
+from sapper_server.store.redis.client import RedisClient
+from sapper_server.store.redis.faults import SILENT
+from sapper_server.store.redis.inspection import inspect
 from sapper_server.tasks import within
 
 _T = TypeVar("_T")

@@ -12,8 +12,8 @@ from sapper_engine.rules.variant import Variant
 from sapper_server.monitoring.figures import Figures
 from sapper_server.settings import Settings
 from sapper_server.store import Store
-from sapper_server.store.heartbeat import Heartbeat
-from sapper_server.store.leases import worker_of
+from sapper_server.store.peers.heartbeat import Heartbeat
+from sapper_server.store.peers.leases import worker_of
 from sapper_server.tables.hosted import HostedTable
 from sapper_server.tables.messages import Command, Gone, Join, Presence
 from sapper_server.tables.rules import TableRules

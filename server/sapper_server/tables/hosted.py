@@ -16,9 +16,9 @@ from sapper_engine.protocol.shapes import TableInfo
 from sapper_server.monitoring import log
 from sapper_server.play.cashier import check_commitment
 from sapper_server.store import Store
-from sapper_server.store.boards import Record
-from sapper_server.store.leases import worker_of
-from sapper_server.store.ledger import Outcome
+from sapper_server.store.books.boards import Record
+from sapper_server.store.books.ledger import Outcome
+from sapper_server.store.peers.leases import worker_of
 from sapper_server.tables import messages
 from sapper_server.tables.messages import Command, Gone, Update
 from sapper_server.tables.rules import SEATS, Leaving, Sitter, TableRules

@@ -18,7 +18,7 @@ from sapper_server.play.cashier import Cashier
 from sapper_server.play.peer import Peer, tell_all
 from sapper_server.settings import Settings
 from sapper_server.store import Store
-from sapper_server.store.heartbeat import Heartbeat
+from sapper_server.store.peers.heartbeat import Heartbeat
 from sapper_server.tables.host import TableHost
 from sapper_server.tables.member import Member, Mirror
 from sapper_server.tables.messages import Answer, Gone, Join, Presence, Update

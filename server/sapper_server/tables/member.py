@@ -28,8 +28,8 @@ from sapper_server.play.history import describe_ended
 from sapper_server.play.peer import Peer
 from sapper_server.play.solo import odds_reply
 from sapper_server.store import Store
-from sapper_server.store.boards import Conclusion
-from sapper_server.store.ledger import Outcome, round_id
+from sapper_server.store.books.boards import Conclusion
+from sapper_server.store.books.ledger import Outcome, round_id
 from sapper_server.tables import messages
 from sapper_server.tables.messages import Answer, Command, Update
 from sapper_server.tables.rules import Leaving

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Literal, cast
 
 from sapper_engine.errors import Refused
-from sapper_engine.maths.score import Score, steps_of
 from sapper_engine.protocol.sent import LastBoard, SentSeat, SentTable
 from sapper_engine.protocol.shapes import Ending, Phase, Proof
 from sapper_engine.rules.contract import Options
@@ -14,8 +13,9 @@ from sapper_engine.rules.draw import commit, table_seed, words
 from sapper_engine.rules.round import REFUNDED, Round, Status
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
-from sapper_server.store.boards import Record
-from sapper_server.store.ledger import Outcome
+from sapper_engine.statistics.score import Score, steps_of
+from sapper_server.store.books.boards import Record
+from sapper_server.store.books.ledger import Outcome
 
 SEATS = 8
 _IDLE_AFTER_ROUNDS = 2

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from sapper.rows import choose_rows
+from sapper.loading.rows import choose_rows
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.run import Run
 from sapper_engine.games.ladder.game import Ladder

@@ -45,7 +45,7 @@ async def test_a_run_reports_its_floor_and_who_played_whom(server):
 
 
 async def test_rounds_go_on_until_the_floor_is_near_enough(server, monkeypatch):
-    monkeypatch.setattr("sapper.bots.goal.LEAST_ROUNDS", 300)
+    monkeypatch.setattr("sapper.commands.bots.goal.LEAST_ROUNDS", 300)
     flags = "--policy", "first:1", "--policy", "first:end", "--connections", 4, "--seconds", 600
     easy, hard = (await bots(server.url, *flags, "--within", "40"))["rows"]
     assert 300 <= easy["rounds"] <= hard["rounds"]

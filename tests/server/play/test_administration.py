@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
 from tests.cli.in_process import sapper
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.seating import TWO_SEEDS, ended, table_of

@@ -1,6 +1,6 @@
 """What players see of each other: the feed and the leaderboard."""
 
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.wire import BANK, COIN, START, eventually, player, reveal
 

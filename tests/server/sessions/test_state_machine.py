@@ -13,8 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Limits, Settings
-from sapper_server.store.client import Endpoint
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
+from sapper_server.store.redis.client import Endpoint
 from sapper_server.worker import running
 from tests.chaos.proxy import Proxy
 from tests.server.oracle import THREE_MINES, mines_of, sha256

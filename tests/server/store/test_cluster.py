@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
 from tests.chaos.cluster import Cluster
 from tests.cli.in_process import sapper
 from tests.server.commands import reconciled

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
 from tests.chaos.proxy import Proxy
 from tests.server.commands import sapper
 from tests.server.wire import COIN, dial, eventually, player

@@ -9,8 +9,8 @@ import pytest
 
 import sapper_server.store
 from sapper_engine.errors import SapperError
-from sapper_server.store.inspection import inspect
-from sapper_server.store.rights import COMMANDS, REMOVING
+from sapper_server.store.redis.inspection import inspect
+from sapper_server.store.redis.rights import COMMANDS, REMOVING
 from tests.chaos.redis_process import RedisProcess
 from tests.server.commands import complaint, reconciled
 from tests.server.oracle import MINE, rigged

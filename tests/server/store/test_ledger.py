@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from sapper_server.store.ledger import Damaged, Totals, decode, now
+from sapper_server.store.books.ledger import Damaged, Totals, decode, now
 from tests.server.wire import COIN
 
 OPENED = '["opening",1,0,1000000000]'

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 import redis
 
-from sapper_server.store.boards import Boards
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.boards import Boards
+from sapper_server.store.books.reconcile import reconcile
 from sapper_server.tables.messages import Command, Leave
 from sapper_server.tables.rules import TableRules
 from tests.chaos.proxy import Proxy

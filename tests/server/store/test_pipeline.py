@@ -6,7 +6,7 @@ import pytest
 from redis import exceptions
 from redis.asyncio import ConnectionPool
 
-from sapper_server.store.pipeline import Pipeline
+from sapper_server.store.redis.pipeline import Pipeline
 from tests.server.wire import eventually
 
 

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from sapper_server.store.ledger import Damaged, Totals, decode
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.ledger import Damaged, Totals, decode
+from sapper_server.store.books.reconcile import reconcile
 from tests.server.commands import complaint, sapper
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.wire import BANK, COIN, START, eventually, player, reveal

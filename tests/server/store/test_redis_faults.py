@@ -6,8 +6,8 @@ import signal
 
 import pytest
 
-from sapper_server.store import leases
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
+from sapper_server.store.peers import leases
 from tests.chaos.proxy import Proxy
 from tests.server.commands import reconciled
 from tests.server.oracle import MINE, ONE_REVEAL, rigged

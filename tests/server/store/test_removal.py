@@ -6,9 +6,9 @@ from contextlib import aclosing
 import pytest
 
 from sapper_server.store import Store
-from sapper_server.store.client import Endpoint, RedisClient
-from sapper_server.store.reconcile import reconcile
-from sapper_server.store.removal import remove, remove_unused
+from sapper_server.store.books.reconcile import reconcile
+from sapper_server.store.books.removal import remove, remove_unused
+from sapper_server.store.redis.client import Endpoint, RedisClient
 from tests.server.oracle import MINE
 from tests.server.wire import START, eventually, player, reveal
 

@@ -12,11 +12,11 @@ from sapper_engine.rules.round import Status
 from sapper_server.errors import Replaced, StoreFull, Unavailable
 from sapper_server.play.cashier import Cashier
 from sapper_server.store import Store, keys
-from sapper_server.store.boards import Record
-from sapper_server.store.client import RedisClient
-from sapper_server.store.inspection import inspect
-from sapper_server.store.ledger import Damaged, Outcome
-from sapper_server.store.writer import Write
+from sapper_server.store.books.boards import Record
+from sapper_server.store.books.ledger import Damaged, Outcome
+from sapper_server.store.books.writer import Write
+from sapper_server.store.redis.client import RedisClient
+from sapper_server.store.redis.inspection import inspect
 from tests.engine.play import rules_of
 from tests.server.wire import COIN
 

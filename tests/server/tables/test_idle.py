@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
 from sapper_server.tables.messages import Enter, Gone
 from tests.server.oracle import MINE, ONE_REVEAL, rigged, sha256
 from tests.server.seating import play_alone_twice, run_out_the_clock

@@ -7,8 +7,8 @@ import pytest
 
 from sapper_engine.errors import Refused
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.maths.score import Score
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.score import Score
 from sapper_server.tables.rules import TableRules
 from tests.conftest import seeded
 from tests.server.oracle import MINE, ONE_REVEAL, THREE_MINES, mines_of, rigged, sha256

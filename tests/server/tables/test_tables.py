@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from sapper_server.store.reconcile import reconcile
+from sapper_server.store.books.reconcile import reconcile
 from sapper_server.tables.messages import Answer, Update
 from tests.chaos.proxy import Proxy
 from tests.engine.play import check_round

@@ -12,10 +12,10 @@ from sapper_engine.games.cascade import kernel
 from sapper_engine.games.cascade.kernel import FEATURES, STAGE_LIMITS, TOP, TOTAL, Counts
 from sapper_engine.games.cascade.paytable import LINES, MAX_STAGES, SHORTEST_WIN, Paytable
 from sapper_engine.games.cascade.spin import Stage, spin
-from sapper_engine.maths.verdict import normal_interval
 from sapper_engine.rules.contract import Fields
 from sapper_engine.simulation.compiling import Integers
 from sapper_engine.simulation.streams import Stream
+from sapper_engine.statistics.verdict import normal_interval
 
 PARTS = ("first_board", "later_stages", "free_sequences")
 SHARES = ("nothing", "under_stake", "even", "over_stake")

@@ -11,9 +11,9 @@ from typing import Annotated, Any
 import msgspec
 
 from sapper_engine.games.cascade.paytable import Paytable
-from sapper_engine.maths.estimate import STANDARD_ERRORS
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.rules import Estimate
+from sapper_engine.statistics.estimate import STANDARD_ERRORS
 
 MAX_TEXT = 4_096
 # Fewer rounds than this miss the rare prizes, and so understate their own error.

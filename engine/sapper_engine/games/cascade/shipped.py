@@ -9,9 +9,9 @@ from functools import cache
 from importlib.resources import files
 
 from sapper_engine.games.cascade.paytable import Paytable
-from sapper_engine.maths.estimate import STANDARD_ERRORS
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.rules import Estimate
+from sapper_engine.statistics.estimate import STANDARD_ERRORS
 
 CURRENT = "dig-2"
 FOLDER = files(__package__) / "paytables"

@@ -12,7 +12,6 @@ from sapper_engine.games.cascade.figures import compare_engines, figures, margin
 from sapper_engine.games.cascade.kernel import FIRST_BOARD, TOTAL
 from sapper_engine.games.cascade.paytable import CEILING, LINES, Paytable
 from sapper_engine.maths.policy import Policy
-from sapper_engine.maths.verdict import FALSE_ALARMS
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.spread import Budget
 from sapper_engine.rules.variant import Variant
@@ -26,6 +25,7 @@ from sapper_engine.simulation.simulator import (
     Simulator,
 )
 from sapper_engine.simulation.streams import Source
+from sapper_engine.statistics.verdict import FALSE_ALARMS
 
 TRANSCRIPTS = 2_500
 # The first board and the whole return are the two statistical tests.

@@ -11,7 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from sapper_engine.errors import SapperError
-from sapper_server.store.inspection import OLDEST_REDIS
+from sapper_server.store.redis.inspection import OLDEST_REDIS
 
 _FETCHED_MAJOR = 8
 

@@ -1,0 +1,1 @@
+"""What a sample of rounds shows: estimates, verdicts and the floor."""

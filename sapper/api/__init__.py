@@ -1,0 +1,1 @@
+"""The functions and clients that programs import from `sapper`."""

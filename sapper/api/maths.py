@@ -1,0 +1,179 @@
+"""The maths, for programs and notebooks. `docs/api.md` describes these."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import msgspec
+
+from sapper.commands.bankroll.figures import Bankroll, follow
+from sapper.commands.verify.saved import Verification, verify_round
+from sapper.loading.games import GameLike, find_game, find_served
+from sapper.loading.options import check_micros, plain_int, read_keywords
+from sapper.loading.plan import load_plan
+from sapper.loading.rows import PolicyLike, Row, load_policy
+from sapper.reports.formats import plain
+from sapper.reports.returns import judged
+from sapper_engine.errors import SapperError, TooLarge, quoted
+from sapper_engine.games.catalogue import Catalogue
+from sapper_engine.maths.bankroll import Run
+from sapper_engine.maths.exact import distribution
+from sapper_engine.rules.contract import Options
+from sapper_engine.rules.money import COIN, OPENING_BALANCE
+from sapper_engine.rules.variant import Variant
+
+
+@dataclass(frozen=True)
+class Returns:
+    """What a policy returns, exactly. `distribution` has the chance of each payout, in micros."""
+
+    game: str
+    options: Options
+    stake: int
+    policy: str
+    rtp: Fraction
+    win_chance: Fraction
+    # In stakes.
+    largest_win: Fraction
+    deviation: float
+    distribution: Mapping[int, Fraction]
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.policy} on {self.game} {plain(self.options)}".strip() + ", exactly\n"
+            f"  rtp          {float(self.rtp):.5%}\n"
+            f"  win_chance   {float(self.win_chance):.3%}\n"
+            f"  largest_win  {float(self.largest_win):g}×\n"
+            f"  deviation    {self.deviation:.2f} stakes"
+        )
+
+
+@dataclass(frozen=True)
+class Simulated:
+    """What a policy returned. `interval` is the 95% one, and `payouts` has how often each came, in micros."""
+
+    game: str
+    options: Options
+    stake: int
+    policy: str
+    rounds: int
+    rtp: float
+    interval: tuple[float, float]
+    win_chance: float
+    # In stakes.
+    largest_win: float
+    payouts: Mapping[int, int]
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.policy} on {self.game} {plain(self.options)}".strip() + f", {self.rounds:,} rounds\n"
+            f"  rtp          {self.rtp:.2%} ({self.interval[0]:.2%} to {self.interval[1]:.2%})\n"
+            f"  win_chance   {self.win_chance:.3%}\n"
+            f"  largest_win  {self.largest_win:g}×"
+        )
+
+
+def odds(
+    policy: PolicyLike,
+    game: GameLike = "pattern",
+    stake: int = COIN,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Returns:
+    """What a policy returns, in exact fractions."""
+    row = choose_row(policy, game, stake, settings, options)
+    advice = "sapper.simulate() measures it"
+    if not row.policy.stateless:
+        raise SapperError(
+            f"{row.policy.name} has no exact odds, since it {getattr(row.policy, 'doubt', '')}: {advice}"
+        )
+    try:
+        exact = distribution(*row)
+    except TooLarge as error:
+        raise TooLarge(f"{error}: {advice}") from None
+    figures = {name: getattr(exact, name) for name in ("rtp", "win_chance", "largest_win", "deviation")}
+    return Returns(**row.label(), **figures, distribution=exact.chances)
+
+
+def simulate(
+    policy: PolicyLike,
+    game: GameLike = "pattern",
+    stake: int = COIN,
+    *,
+    rounds: int = 100_000,
+    seed: str | int = "sapper",
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Simulated:
+    """What a policy returns over so many rounds. A seed gives the same rounds here as in an audit."""
+    # These need an extra, and take seconds to import.
+    from sapper.commands.audit import lineup, run
+
+    if type(rounds := plain_int(rounds)) is not int or rounds < 1:
+        raise SapperError(f"rounds is a whole number above 0, not {quoted(rounds)}")
+    row = choose_row(policy, game, stake, settings, options)
+    players = lineup.Lineup([row])
+    (results,) = run.Run(players, str(seed), [rounds]).pooled.results
+    found, payouts = (
+        judged(row, players.exacts[0], results, alpha=0.001),
+        dict(sorted(results.payouts.items())),
+    )
+    return Simulated(
+        **row.label(),
+        rounds=results.rounds,
+        rtp=found["measured_rtp"],
+        interval=tuple(found["interval"]),
+        win_chance=1 - payouts.get(0, 0) / results.rounds,
+        largest_win=max(payouts) / row.rules.stake,
+        payouts=payouts,
+    )
+
+
+def bankroll(
+    policy: PolicyLike,
+    game: GameLike = "pattern",
+    stake: int = COIN,
+    *,
+    plan: object = "flat",
+    bankroll: int = OPENING_BALANCE,
+    rounds: int = 100,
+    stop_win: int | None = None,
+    stop_loss: int | None = None,
+    runs: int | None = None,
+    seed: str | int = "sapper",
+    settings: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> Bankroll:
+    """What becomes of a bankroll under a staking plan."""
+    row = choose_row(policy, game, stake, settings, options)
+    stops = plain_int(stop_win), plain_int(stop_loss)
+    run = Run(
+        load_plan(plan), row.rules.variant, row.rules.stake, plain_int(bankroll), plain_int(rounds), *stops
+    )
+    return follow(row, run, plain_int(runs), str(seed))
+
+
+def verify(round: object, game: GameLike | None = None) -> Verification:
+    """Check an ended round against its proof. The result is true if it passes.
+
+    A round of someone's own game needs that `game`.
+    """
+    record = msgspec.json.decode(msgspec.json.encode(round)) if isinstance(round, msgspec.Struct) else round
+    if not isinstance(record, Mapping):
+        raise SapperError(f"verify() takes a Round, or its fields as a dict, not {quoted(round)}")
+    own: Sequence[Any] = [] if game is None else [find_served(game)]
+    return verify_round(record, Catalogue(own).recorded)
+
+
+def choose_row(
+    policy: PolicyLike,
+    game: GameLike,
+    stake: int,
+    settings: Mapping[str, Any] | None,
+    options: dict[str, Any],
+) -> Row:
+    variant = Variant(find_game(game), settings)
+    rules = variant.rules(read_keywords(variant, options), check_micros(stake))
+    return Row(rules, load_policy(policy, rules))

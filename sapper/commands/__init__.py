@@ -1,0 +1,1 @@
+"""The command line: one file or folder a command, with its flags, its call and its report."""

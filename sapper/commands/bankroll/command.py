@@ -1,0 +1,68 @@
+"""`sapper bankroll`."""
+
+from typing import Annotated
+
+import typer
+
+from sapper.commands import flags
+
+
+def bankroll(
+    game: flags.Game = "pattern",
+    mines: flags.Mines = None,
+    cells: flags.Cells = None,
+    option: flags.Options = None,
+    stake: Annotated[str, typer.Option(metavar="COINS", help="The base stake.")] = "1",
+    policies: flags.Policies = None,
+    config: flags.Config = None,
+    plans: Annotated[
+        list[str] | None, typer.Option("--plan", metavar="PLAN", help=f"{flags.PLANS} Can be repeated.")
+    ] = None,
+    bankroll: Annotated[str, typer.Option(metavar="COINS", help="The balance at the start.")] = "1000",
+    rounds: Annotated[str, typer.Option(metavar="N", help="The most rounds in a run.")] = "100",
+    stop_win: flags.StopWin = None,
+    stop_loss: flags.StopLoss = None,
+    runs: Annotated[
+        str | None, typer.Option(metavar="N", help="Simulated runs. Without it, up to 100,000.")
+    ] = None,
+    seed: Annotated[str, typer.Option(metavar="TEXT", help="The same seed gives the same runs.")] = "sapper",
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Follow a bankroll under staking plans: risk of ruin, and profit."""
+    from sapper import reports
+    from sapper.commands.bankroll.figures import follow
+    from sapper.commands.bankroll.report import bankroll_report
+    from sapper.loading.games import load_variant
+    from sapper.loading.options import given_options
+    from sapper.loading.own_games import quiet
+    from sapper.loading.plan import load_plan
+    from sapper.loading.rows import choose_rows
+    from sapper.reports.progress import progress_bar
+    from sapper_engine.maths.bankroll import Run
+
+    start, *stops = map(
+        flags.parse_amount, ("--bankroll", "--stop-win", "--stop-loss"), (bankroll, stop_win, stop_loss)
+    )
+    length, repeats = flags.parse_count("--rounds", rounds), flags.parse_count("--runs", runs)
+    reports.prepare(out)
+    with quiet():
+        variant = load_variant(game, config)
+        rows = choose_rows(
+            variant,
+            given_options(mines, cells, option),
+            stake,
+            policies or ["1" if variant.usual.names else "end"],
+            plans or (),
+        )
+        planned = [
+            Run(load_plan(plan), variant, rows[0].rules.stake, start or 0, length or 0, *stops)
+            for plan in plans or ["flat"]
+        ]
+        results = []
+        with progress_bar("Following", len(rows) * len(planned)) as advance:
+            for run in planned:
+                for row in rows:
+                    results.append(follow(row, run, repeats, seed))
+                    advance(1)
+    reports.publish(bankroll_report(results, planned[0]), out, as_json)

@@ -1,0 +1,1 @@
+"""`sapper bots`: play a live server, and hold it to its rules."""

@@ -1,0 +1,1 @@
+"""`sapper monitor`: what live play has returned."""

@@ -1,0 +1,1 @@
+"""`sapper odds`: what policies return, without play."""

@@ -1,0 +1,1 @@
+"""`sapper play`: the game in a terminal."""

@@ -1,0 +1,1 @@
+"""`sapper wallet`: looking after players."""

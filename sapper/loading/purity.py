@@ -1,0 +1,284 @@
+"""Do a policy's moves depend on the view alone? In doubt, the answer is no.
+
+They do if (1) its source can reach nothing but the view and its own data, and (2) no move changes that
+data. `outside_reach` checks the first and snapshots the second. This guards against mistakes: it is no
+sandbox, and a policy runs with all the rights of its user.
+"""
+
+import ast
+import builtins
+import dis
+import inspect
+import math
+import types
+from collections import deque
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from sapper.loading.bank import Bank
+
+# The names that may be imported, none of which keeps state or leads to the outside.
+_IMPORTS = {
+    "__future__": {"annotations"},
+    "collections": {"Counter", "defaultdict", "deque"},
+    "collections.abc": {"Callable", "Iterable", "Mapping", "Sequence"},
+    "dataclasses": {"dataclass", "field"},
+    "fractions": {"Fraction"},
+    "itertools": {"accumulate", "chain", "combinations", "islice", "pairwise", "permutations", "product"},
+    "math": set(dir(math)),
+    "sapper": {"BANK", "COIN", "View"},
+    "statistics": {"fmean", "mean", "median"},
+    "typing": {"TYPE_CHECKING", "Any", "ClassVar", "Final", "Literal", "Optional", "Union"},
+}
+_SAFE_BUILTINS = """abs all any bin bool chr classmethod dict divmod enumerate filter float frozenset int
+    isinstance iter len list map max min next object ord pow print property range reversed round set slice
+    sorted staticmethod str sum super tuple zip __name__"""
+_UNSAFE_BUILTINS = {
+    name
+    for name, value in (*vars(builtins).items(), ("__builtins__", None))
+    if not (isinstance(value, type) and issubclass(value, BaseException))
+} - set(_SAFE_BUILTINS.split())
+# The interpreter's own attributes that don't begin with an underscore.
+_INTERNALS = ("gi_", "cr_", "ag_", "tb_", "f_back", "f_globals", "f_locals", "f_builtins")
+# What Python notes about a module or class. The source can't name these.
+_METADATA = {
+    *("__builtins__", "__dict__", "__weakref__", "__spec__", "__loader__", "__annotations__"),
+    *(
+        "__annotations_cache__",
+        "__annotate_func__",
+        "__slotnames__",
+        "__dataclass_fields__",
+        "__dataclass_params__",
+    ),
+}
+_PLAIN = (type(None), bool, int, float, str, bytes, range, Fraction, Bank)
+_FIXED = (
+    types.ModuleType,
+    types.FunctionType,
+    types.BuiltinFunctionType,
+    types.MemberDescriptorType,
+    types.GenericAlias,
+    types.UnionType,
+)
+_MAX_OBJECTS = 50_000
+# These have run already, or play no part in a move.
+_SELDOM_CALLED = ("__init__", "__post_init__", "__repr__", "__eq__", "__hash__", "__setattr__", "__delattr__")
+
+Snapshots = Callable[[], list[object]]
+
+
+def outside_reach(tree: ast.Module) -> str | None:
+    """How the source might learn something that is not in the view."""
+    nodes = list(_live_nodes(tree))
+    modules = {
+        alias.asname or alias.name: alias.name
+        for node in nodes
+        if isinstance(node, ast.Import)
+        for alias in node.names
+    }
+    # A module may be used only as `module.name`, so that it can't be passed around.
+    dotted = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
+    for node in nodes:
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
+            loose_module = node.id in modules and id(node) not in dotted
+            found = f"uses {node.id}" if node.id in _UNSAFE_BUILTINS or loose_module else None
+        else:
+            found = _import(node) or _attribute(node, modules) or _unordered(node)
+        if found:
+            return f"{found} on line {getattr(node, 'lineno', 1)}"
+    return None
+
+
+def _live_nodes(tree: ast.Module) -> Iterator[ast.AST]:
+    """All nodes, but for those that only run when the file is a script."""
+    for statement in tree.body:
+        is_script = isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
+        for part in statement.orelse if is_script and isinstance(statement, ast.If) else [statement]:
+            yield from ast.walk(part)
+
+
+def _import(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Import):
+        unknown = [alias.name for alias in node.names if alias.name not in _IMPORTS or "." in alias.name]
+    elif isinstance(node, ast.ImportFrom):
+        known = _IMPORTS.get(node.module or "", ())
+        unknown = [f"{node.module}.{alias.name}" for alias in node.names if alias.name not in known]
+    else:
+        return None
+    return f"imports {unknown[0]}" if unknown else None
+
+
+def _attribute(node: ast.AST, modules: dict[str, str]) -> str | None:
+    if not isinstance(node, ast.Attribute):
+        return None
+    owner = node.value.id if isinstance(node.value, ast.Name) else None
+    if not isinstance(node.ctx, ast.Load) and owner != "self":
+        return f"sets {ast.unparse(node)}"
+    private = node.attr.startswith("__" if owner == "self" else "_") and node.attr != "__init__"
+    foreign = owner in modules and node.attr not in _IMPORTS.get(modules[owner], ())
+    return f"uses {ast.unparse(node)}" if private or foreign or node.attr.startswith(_INTERNALS) else None
+
+
+def _unordered(node: ast.AST) -> str | None:
+    """Text hashes differently in each process, and so a set of it has another order in each."""
+    if isinstance(node, ast.Set):
+        members = node.elts
+    elif isinstance(node, ast.Call) and ast.unparse(node.func) in ("set", "frozenset"):
+        members = node.args
+    else:
+        return None
+    parts = [part for member in members for part in ast.walk(member)]
+    has_text = any(isinstance(part, ast.Constant) and isinstance(part.value, str) for part in parts)
+    return "has a set of text, whose order varies," if has_text else None
+
+
+class Opaque(Exception):
+    """Data whose changes can't be seen."""
+
+
+class _Home(NamedTuple):
+    """Where a policy's own classes and functions are."""
+
+    module: str
+    variables: dict[str, object]
+    # Python writes some functions itself, as for a `dataclass`.
+    is_written: Callable[[types.CodeType], bool]
+
+
+def file_snapshots(module: types.ModuleType, instance: object) -> Snapshots:
+    home = _Home(module.__name__, vars(module), lambda code: code.co_filename == module.__file__)
+    return lambda: _snapshot(home, [instance, _without_metadata(module)])
+
+
+def object_snapshots(instance: object) -> Snapshots:
+    """An object has no file of its own, so this follows its code to all that it names. Raises `Opaque`."""
+    function = getattr(instance, "move", instance)
+    home = _Home(
+        getattr(function, "__module__", ""),
+        getattr(function, "__globals__", {}),
+        lambda code: code.co_name not in _SELDOM_CALLED,
+    )
+    named: set[str] = set()
+    seen: dict[int, object] = {}
+    waiting = [instance]
+    while waiting and len(seen) < _MAX_OBJECTS:
+        if type(item := waiting.pop()) in _PLAIN or id(item) in seen:
+            continue
+        seen[id(item)] = item
+        if (parts := _parts(item, home)) is None:
+            _check_foreign(item, home)
+        elif isinstance(item, types.FunctionType):
+            named |= (names := _variables_of(item.__code__, home))
+            # How a module is used has been checked. One that is found anywhere else is refused.
+            waiting += [home.variables[name] for name in names if not inspect.ismodule(home.variables[name])]
+        waiting += parts or ()
+    return lambda: _snapshot(home, [instance, *map(home.variables.get, sorted(named))])
+
+
+def _variables_of(code: types.CodeType, home: _Home) -> set[str]:
+    named = {
+        name
+        for inner in code.co_consts
+        if isinstance(inner, types.CodeType)
+        for name in _variables_of(inner, home)
+    }
+    module = None
+    for step in dis.get_instructions(code):
+        name, is_global = str(step.argval), step.opname.endswith("_GLOBAL")
+        if is_global and name in home.variables:
+            named.add(name)
+        elif step.opname.endswith(("_ATTR", "_METHOD")) and not module:
+            if name.startswith(("__", *_INTERNALS)) or name in ("_rules", "_state"):
+                raise Opaque(f"uses {name}")
+        elif module and (step.opname == "STORE_ATTR" or name not in _IMPORTS.get(module, ())):
+            raise Opaque(f"uses {module}")
+        elif step.opname == "IMPORT_NAME" or (
+            is_global and name not in vars(builtins).keys() - _UNSAFE_BUILTINS
+        ):
+            raise Opaque(f"uses {name}")
+        value = home.variables.get(name) if is_global else None
+        module = value.__name__ if isinstance(value, types.ModuleType) else None
+    return named
+
+
+def _check_foreign(item: object, home: _Home) -> None:
+    name = getattr(item, "__name__", "")
+    module = str(getattr(item, "__module__", None) or name)
+    is_safe = (
+        isinstance(item, types.MemberDescriptorType)
+        or (module == home.module and name in _SELDOM_CALLED)
+        or name in _IMPORTS.get(module.partition(".")[0].removesuffix("_engine"), ())
+        or (module == "builtins" and name not in _UNSAFE_BUILTINS)
+    )
+    if not is_safe:
+        raise Opaque(f"uses {name or type(item).__name__}")
+
+
+def _snapshot(home: _Home, stack: list[object]) -> list[object]:
+    """All the data that a policy can reach, as a value that is equal while that data is unchanged."""
+    found: list[object] = []
+    places: dict[int, tuple[int, object]] = {}
+    while stack:
+        item = stack.pop()
+        if type(item) in _PLAIN:
+            found.append((type(item), item.hex() if isinstance(item, float) else item))
+        elif id(item) in places:
+            found.append(places[id(item)][0])
+        else:
+            places[id(item)] = len(places), item
+            parts = _parts(item, home)
+            found.append((type(item), id(item) if parts is None else len(parts)))
+            stack += parts or ()
+        if len(found) > _MAX_OBJECTS:
+            raise Opaque(f"holds more than {_MAX_OBJECTS:,} objects")
+    return found
+
+
+def _parts(item: object, home: _Home) -> list[object] | None:
+    """What an object holds. None stands for one of Python's or Sapper's own, which stays as it is."""
+    kind = type(item)
+    if isinstance(item, type):
+        return [item.__bases__, _without_metadata(item)] if item.__module__ == home.module else None
+    if kind.__module__ == home.module:
+        if any(base.__module__ != home.module for base in kind.__mro__[:-1]):
+            raise Opaque(f"holds a {kind.__name__}, which extends a class from elsewhere")
+        return [kind, object.__getstate__(item)]
+    match item:
+        case types.FunctionType() if item.__globals__ is home.variables:
+            cells = [cell.cell_contents for cell in item.__closure__ or () if cell != types.CellType()]
+            own = home.is_written(item.__code__)
+            return (
+                [item.__qualname__, item.__defaults__, item.__kwdefaults__, vars(item), *cells]
+                if own
+                else None
+            )
+        case types.MethodType():
+            return [item.__func__, item.__self__]
+        case types.BuiltinFunctionType() if not isinstance(item.__self__, types.ModuleType):
+            return [item.__name__, item.__self__]
+        case staticmethod() | classmethod():
+            return [item.__func__]
+        case property():
+            return [item.fget, item.fset]
+        case dict():
+            return [getattr(item, "default_factory", None), *item, *item.values()]
+        case set() | frozenset() if not all(map(_is_numeric, item)):
+            raise Opaque("holds a set of other things than numbers, whose order varies")
+        case list() | tuple() | set() | frozenset() | deque():
+            return list(item)
+    if isinstance(item, _FIXED) or kind.__module__ in ("typing", "__future__"):
+        return None
+    raise Opaque(f"holds a {kind.__name__}, which may have memory")
+
+
+def _is_numeric(member: object) -> bool:
+    return (
+        all(map(_is_numeric, member))
+        if isinstance(member, tuple | frozenset)
+        else type(member) in (int, bool, float, Fraction)
+    )
+
+
+def _without_metadata(owner: object) -> dict[str, object]:
+    return {name: value for name, value in vars(owner).items() if name not in _METADATA}

@@ -1,0 +1,1 @@
+"""Wallets, their ledgers, and all that is derived from them."""

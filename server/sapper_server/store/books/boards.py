@@ -1,0 +1,111 @@
+"""The record of a table's board: the one place where its outcomes are decided for good.
+
+The table's host writes it before any seat is settled or told. Once it is closed nobody can play on,
+so a seat that it doesn't name is voided, and the seed may be shown.
+"""
+
+from typing import NamedTuple
+
+import msgspec
+
+from sapper_engine.protocol.shapes import Proof
+from sapper_engine.rules.draw import commit
+from sapper_server.errors import Unavailable
+from sapper_server.monitoring import log
+from sapper_server.store import keys
+from sapper_server.store.books.ledger import Outcome, Seeds
+from sapper_server.store.redis.client import RedisClient, Script
+
+# Besides its three fields, the hash has one for each seat that is yet to be settled. While it has any, it is
+# kept for a year. With none, no money depends on it, and a table that outlives it takes another board.
+_KEEP = """
+local function keep()
+  local has_seats = redis.call('HLEN', KEYS[1]) > 3
+  local is_closed = redis.call('HGET', KEYS[1], 'closed') == '1'
+  redis.call('EXPIRE', KEYS[1], has_seats and 365 * 86400 or is_closed and 60 or 86400)
+end
+"""
+# The version makes a write that lands late do nothing.
+_SAVE = Script(f"""{_KEEP}
+local held = redis.call('HMGET', KEYS[1], 'version', 'closed')
+if (tonumber(held[1]) or 0) >= tonumber(ARGV[1]) then
+  keep()
+  return 1
+end
+if held[2] == '1' or (not held[1] and ARGV[1] ~= '1') then return 0 end
+redis.call('HSET', KEYS[1], 'version', ARGV[1], 'record', ARGV[2], 'closed', ARGV[3])
+keep()
+return 1
+""")
+# A seat that already has its outcome leaves the board to the others. It writes all the same, for WAIT.
+_CONCLUDE = Script("""
+local record = redis.call('HGET', KEYS[1], 'record')
+if record then
+  local is_named = cjson.decode(record).outcomes[ARGV[1]]
+  redis.call('HSET', KEYS[1], 'closed', is_named and redis.call('HGET', KEYS[1], 'closed') or '1')
+end
+return {record, redis.call('HGET', KEYS[1], 'closed') == '0'}
+""")
+_IN_PLAY = Script("return redis.call('HGET', KEYS[1], 'closed') == '0'")
+# A seat is on the list from before its stake is taken until its wallet is settled.
+_HOLD = Script(f"""{_KEEP}
+if redis.call('HGET', KEYS[1], 'closed') ~= '0' then return 0 end
+redis.call('HSET', KEYS[1], 'seat:' .. ARGV[1], '')
+keep()
+return 1
+""")
+_RELEASE = Script(f"""{_KEEP}
+redis.call('HDEL', KEYS[1], 'seat:' .. ARGV[1])
+keep()
+""")
+
+
+class Record(msgspec.Struct):
+    server_seed: str
+    client_seed: str = ""
+    # By round id.
+    outcomes: dict[str, Outcome] = {}
+
+
+class Conclusion(NamedTuple):
+    outcome: Outcome
+    seeds: Seeds | None = None
+    # While others play on, the seeds are secret.
+    in_play: bool = False
+
+    def proof(self) -> Proof | None:
+        return Proof(*self.seeds, 0, commit(self.seeds[0])) if self.seeds and not self.in_play else None
+
+
+class Boards:
+    def __init__(self, client: RedisClient) -> None:
+        self._client = client
+
+    async def save(self, board: str, version: int, record: Record, *, closed: bool) -> bool:
+        """Write versions 1, 2, … of a record. False means that someone else has closed it."""
+        saving = version, msgspec.json.encode(record), int(closed)
+        return bool(await self._client.run(_SAVE, [keys.board(board)], *saving, replicate=True))
+
+    async def conclude(self, board: str, round_id: str, stake: int) -> Conclusion:
+        """The last word on a seat. If the record has no outcome for it, this closes the board."""
+        text, in_play = await self._client.run(_CONCLUDE, [keys.board(board)], round_id, replicate=True)
+        if not text:
+            return Conclusion(Outcome.voided(stake))
+        try:
+            record = msgspec.json.decode(text, type=Record)
+        except msgspec.DecodeError as error:
+            log.seldom("a board's record can't be read", key=keys.board(board), detail=str(error))
+            raise Unavailable("the store failed: a board's record can't be read") from None
+        outcome = record.outcomes.get(round_id, Outcome.voided(stake))
+        return Conclusion(outcome, (record.server_seed, record.client_seed), bool(in_play))
+
+    async def in_play(self, board: str) -> bool:
+        return bool(await self._client.run(_IN_PLAY, [keys.board(board)]))
+
+    async def hold(self, board: str, round_id: str) -> bool:
+        """Keep the record for a seat. False means that the board is closed."""
+        return bool(await self._client.run(_HOLD, [keys.board(board)], round_id))
+
+    async def release(self, board: str, round_id: str = "") -> None:
+        """Let a closed record go, once no seat needs it."""
+        await self._client.run(_RELEASE, [keys.board(board)], round_id)

@@ -1,0 +1,110 @@
+"""The RTP monitor's evidence, pooled over every server of the store and kept across their restarts."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Mapping
+
+import msgspec
+
+from sapper_engine.rules.variant import Variant
+from sapper_server.monitoring import log
+from sapper_server.monitoring.evidence import Evidence, Sums
+from sapper_server.monitoring.monitor import Monitor
+from sapper_server.store import keys
+from sapper_server.store.books.ledger import Damaged, now
+from sapper_server.store.redis.client import RedisClient, Script
+from sapper_server.store.redis.rights import lua_requiring
+
+# A worker numbers its batches, so a repeat adds nothing. Nor does what was gathered before a reset.
+# cjson would write only 14 digits of a sum.
+_ADD = Script(f"""{lua_requiring("HSET")}
+local is_new = (tonumber(redis.call('GET', KEYS[2])) or 0) < tonumber(ARGV[1])
+local texts, writes = {{}}, {{}}
+for i, batch in ipairs(cjson.decode(ARGV[2])) do
+  local field, since, more = unpack(batch)
+  texts[i] = redis.call('HGET', KEYS[1], field)
+  local held = texts[i] and cjson.decode(texts[i]) or {{tonumber(ARGV[3]), {{}}}}
+  local adds = is_new and next(more) and (since == 0 or since == held[1])
+  if adds or not texts[i] then
+    local sums, pairs_of = held[2], {{}}
+    for name, value in pairs(adds and more or {{}}) do sums[name] = (sums[name] or 0) + value end
+    for name, sum in pairs(sums) do pairs_of[#pairs_of + 1] = string.format('"%s":%.17g', name, sum) end
+    texts[i] = string.format('[%.0f,{{%s}}]', held[1], table.concat(pairs_of, ','))
+    writes[#writes + 1], writes[#writes + 2] = field, texts[i]
+  end
+end
+if #writes > 0 then
+  if is_new then redis.call('SET', KEYS[2], ARGV[1], 'EX', 86400) end
+  redis.call('HSET', KEYS[1], unpack(writes))
+end
+return texts
+""")
+_READ = Script("return redis.call('HGETALL', KEYS[1])")
+_RESET = Script("redis.call('HDEL', KEYS[1], ARGV[1])")
+
+
+def field_of(game: Variant) -> str:
+    """A game with other settings, or another version of its file, has evidence of its own."""
+    maths = json.dumps([game.source, game.settings], sort_keys=True)
+    return f"{game.name}:{hashlib.sha256(maths.encode()).hexdigest()[:12]}"
+
+
+class EvidenceKeeper:
+    def __init__(
+        self, client: RedisClient, worker: str, monitor: Monitor, games: Mapping[str, Variant]
+    ) -> None:
+        self._client = client
+        self._keys = keys.EVIDENCE, keys.evidence_batch(worker)
+        self._monitor = monitor
+        self._fields = {name: field_of(game) for name, game in games.items()}
+        self._number = 0
+        # A batch may have been added, so it is sent again as it is until Redis answers.
+        self._batch = b""
+        self._gathered: dict[str, Sums] = {}
+        self._busy = asyncio.Lock()
+
+    async def exchange(self) -> None:
+        """Add what this worker has gathered, and tell its monitor the total."""
+        async with self._busy:
+            if not self._batch:
+                unstored = self._monitor.unstored()
+                self._batch = msgspec.json.encode(
+                    [(self._fields[name], *unstored[name]) for name in unstored]
+                )
+                self._gathered = {name: self._monitor.gathered(name) for name in unstored}
+                self._number += 1
+            texts = await self._client.run(_ADD, self._keys, self._number, self._batch, now())
+            try:
+                totals = [_decode(text) for text in texts]
+            except Damaged as damage:
+                log.seldom(str(damage))
+                return
+            for (name, gathered), stored in zip(self._gathered.items(), totals, strict=True):
+                self._monitor.note_stored(name, gathered, stored)
+            self._batch = b""
+
+
+async def stored_evidence(client: RedisClient) -> dict[str, Evidence]:
+    """By field."""
+    return {field: _decode(text) for field, text in (await _stored(client)).items()}
+
+
+async def reset(client: RedisClient, game: str | None) -> bool:
+    """Forget a game's evidence under all its settings, or with None every game's. False if there was none."""
+    fields = [field for field in await _stored(client) if game in (None, field.rpartition(":")[0])]
+    for field in fields:
+        await client.run(_RESET, [keys.EVIDENCE], field, replicate=True)
+    return bool(fields)
+
+
+async def _stored(client: RedisClient) -> dict[str, bytes]:
+    words = await client.run(_READ, [keys.EVIDENCE])
+    return {field.decode(errors="replace"): text for field, text in zip(words[::2], words[1::2], strict=True)}
+
+
+def _decode(text: bytes) -> Evidence:
+    try:
+        return Evidence(*msgspec.json.decode(text, type=tuple[int, Sums]))
+    except msgspec.DecodeError:
+        raise Damaged("the RTP monitor's evidence can't be read: run `sapper monitor --reset all`") from None

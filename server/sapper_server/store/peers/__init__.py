@@ -1,0 +1,1 @@
+"""How the workers of one store know of each other."""

@@ -1,0 +1,1 @@
+"""Talking to Redis: connections, routing, faults, and what a Redis promises."""

@@ -1,0 +1,130 @@
+"""Opening a store: what kind of Redis it is, what it promises, and whether we can use it."""
+
+import asyncio
+import time
+from contextlib import aclosing
+from typing import Any
+from urllib.parse import urlsplit
+
+from redis import exceptions
+
+from sapper_engine.errors import SapperError
+from sapper_server.errors import Unavailable
+from sapper_server.monitoring import log
+from sapper_server.store import keys
+from sapper_server.store.redis import faults
+from sapper_server.store.redis.client import Endpoint, RedisClient, Script
+from sapper_server.store.redis.faults import REDIS_ERRORS
+from sapper_server.store.redis.rights import lacking_rights
+
+OLDEST_REDIS = 7
+_LOADING_SECONDS = 600
+_CLUSTER_SECONDS = 10
+_ACL = "the manual's page on operations has the ACL that Sapper needs"
+
+_FORMAT = Script("return redis.call('GET', KEYS[1])")
+# It writes even to a store that is there, to find out now whether Redis can.
+_CREATE = Script("redis.call('SET', KEYS[1], redis.call('GET', KEYS[1]) or ARGV[1])")
+
+
+async def inspect(url: str, *, replicas: int = 0, removes: bool = False, serving: bool = True) -> Endpoint:
+    """Check a Redis, or raise one line that says what to do. Only for `serving` is anything written."""
+    shown = _without_secrets(url)
+    try:
+        async with aclosing(RedisClient(Endpoint(url), quiet=True)) as client:
+            endpoint = Endpoint(url, _is_cluster(await _when_loaded(client.redis), shown))
+        async with aclosing(RedisClient(endpoint, quiet=True)) as client:
+            _check_format(await _first_answer(client), shown, may_be_empty=serving)
+            if serving:
+                if lacking := await lacking_rights(client, replicas, removes=removes):
+                    raise SapperError(f"the user of Redis at {shown} needs {' '.join(lacking)}: {_ACL}")
+                await client.attempt(_CREATE, [keys.FORMAT], keys.FORMAT_VERSION)
+    except (ValueError, TypeError):
+        raise SapperError(
+            "that is no Redis URL: write redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH"
+        ) from None
+    except (*REDIS_ERRORS, Unavailable) as error:
+        # The client's own errors only wrap Redis's.
+        is_ours = type(error) in (ConnectionError, Unavailable)
+        raise Unavailable(_advice(faults.diagnose((is_ours and error.__cause__) or error), shown)) from None
+    return endpoint
+
+
+async def report_promises(endpoint: Endpoint) -> None:
+    """Say what a Redis that we don't run can lose."""
+    try:
+        async with aclosing(RedisClient(endpoint)) as client:
+            config = await client.redis.config_get("appendonly", "appendfsync", "maxmemory-policy")
+    except REDIS_ERRORS:
+        log.warning("Redis hides its settings: make sure of appendonly yes, appendfsync always, noeviction")
+        return
+    if config.get("appendonly") != "yes":
+        log.warning("a crash of this Redis loses all since its last snapshot: set appendonly yes")
+    elif config.get("appendfsync") != "always":
+        log.warning("a power cut can lose this Redis's last writes: set appendfsync always")
+    else:
+        log.info("this Redis syncs every write before it replies")
+    if config.get("maxmemory-policy") != "noeviction":
+        log.warning("this Redis can delete wallets when it is full: set maxmemory-policy noeviction")
+
+
+async def _when_loaded(client: Any) -> dict[str, Any]:
+    deadline = time.monotonic() + _LOADING_SECONDS
+    while (server := await client.info()).get("loading"):
+        if time.monotonic() > deadline:
+            raise exceptions.BusyLoadingError("it is still loading its data")
+        await asyncio.sleep(0.02)
+    return dict(server)
+
+
+def _is_cluster(server: dict[str, Any], shown: str) -> bool:
+    if int(str(server["redis_version"]).split(".")[0]) < OLDEST_REDIS:
+        raise SapperError(f"Redis at {shown} is {server['redis_version']}: use {OLDEST_REDIS} or later")
+    if server.get("role") == "slave" and not server.get("cluster_enabled"):
+        primary = f"{server.get('master_host')}:{server.get('master_port')}"
+        raise SapperError(f"Redis at {shown} is a replica: give the URL of its primary, {primary}")
+    return bool(server.get("cluster_enabled"))
+
+
+async def _first_answer(client: RedisClient) -> Any:
+    """A cluster gets time to finish a failover."""
+    deadline = time.monotonic() + _CLUSTER_SECONDS
+    while True:
+        try:
+            return await client.attempt(_FORMAT, [keys.FORMAT])
+        except ConnectionError:
+            is_forbidden = client.last_fault and client.last_fault.cause == faults.FORBIDDEN
+            if not client.clustered or is_forbidden or time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.1)
+
+
+def _check_format(found: bytes | None, shown: str, *, may_be_empty: bool) -> None:
+    if found is None and not may_be_empty:
+        raise SapperError(
+            f"Redis at {shown} holds no Sapper store: check the address and the database number"
+        )
+    if found not in (None, keys.FORMAT_VERSION):
+        raise SapperError(
+            f"the store has format {(found or b'').decode(errors='replace')[:20]!r}, and this version reads "
+            f"only format {keys.FORMAT_VERSION.decode()}: upgrade Sapper. Nothing was changed"
+        )
+
+
+def _advice(fault: faults.Fault, shown: str) -> str:
+    said = fault.detail.rstrip(".")
+    if fault.cause == faults.PASSWORD:
+        return f"Redis at {shown} wants the right password: write the URL as redis://:PASSWORD@HOST:PORT"
+    if fault.cause == faults.FORBIDDEN:
+        return f"the user of Redis at {shown} lacks a right ({said}): {_ACL}"
+    if fault.cause in (faults.UNREACHABLE, faults.SILENT):
+        return f"can't reach Redis at {shown} ({said}): start it, or leave --redis out to use a private one"
+    return f"can't use {shown}: {fault.cause} ({said})"
+
+
+def _without_secrets(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return "that address"
+    return f"{parts.scheme}://{(parts.netloc + parts.path).rpartition('@')[2]}"
