@@ -50,6 +50,10 @@ FLOODS: dict[str, Callable[[], list[Fields]]] = {
     f"`tables`, with {_LIMITS.tables:,} open": lambda: [{"op": "tables"}],
     "`guide` for `ladder`": lambda: [_guide("ladder")],
     "frames full of `chain`": lambda: [{"op": "chain", "rounds": MAX_CHAIN}] * MAX_BATCH,
+    "`repeat` of long rounds": lambda: [
+        {"op": "chain", "rounds": MAX_CHAIN},
+        _LONG_ROUND | {"op": "repeat", "rounds": 64},
+    ],
     "frames full of long rounds": lambda: [_LONG_ROUND] * MAX_BATCH,
     "a game whose nodes take 0.9 ms": _slow_round,
 }

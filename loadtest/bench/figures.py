@@ -20,11 +20,6 @@ def under(measure: str, samples: Sequence[float], limit: float, shape: str) -> F
     return Figure(measure, spread(samples, shape), f"under {_plain(shape, limit)}", met)
 
 
-def at_least(measure: str, samples: Sequence[float], limit: float, shape: str) -> Figure:
-    met = statistics.median(samples) >= limit
-    return Figure(measure, spread(samples, shape), f"at least {_plain(shape, limit)}", met)
-
-
 def noted(measure: str, samples: Sequence[float], shape: str) -> Figure:
     return Figure(measure, spread(samples, shape))
 

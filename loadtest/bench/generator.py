@@ -15,15 +15,16 @@ from sapper_bots.client.connection import ClientConnection
 from sapper_bots.client.tasks import together
 from sapper_bots.referee.referee import fresh_seed
 from sapper_bots.replies import accepted
-from sapper_engine.protocol import MAX_BATCH, MAX_CHAIN
+from sapper_engine.protocol import MAX_CHAIN
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import COIN, REFILL_BELOW
 
 CONNECTIONS = 64
+REPEATS = 256
 # With three mines, `first:3` makes these moves.
 MOVES: list[Fields] = [*({"op": "reveal", "cell": cell} for cell in range(3)), {"op": "bank"}]
 _START = {"op": "start", "game": "pattern", "stake": COIN, "options": {"mines": 3}}
-_WHOLE_ROUND = _START | {"moves": [0, 1, 2, "bank"]}
+_REPEAT = _START | {"op": "repeat", "moves": [0, 1, 2, "bank"]}
 
 
 class _Compressible(ClientConnection):
@@ -57,23 +58,13 @@ class BenchClient(TimedClient):
                 pass
         return rounds
 
-    async def frame_by_frame(self, rounds: int) -> int:
-        for _ in range(rounds):
-            for reply in await self.batch([await self._opening(), *MOVES]):
-                if accepted(reply)["round"]["status"] != "open":
-                    break
-        return rounds
-
-    async def in_chains(self, rounds: int) -> int:
-        """A request for each round, and a full frame of them. One wallet lasts some 20,000 rounds."""
-        for done in range(0, rounds, MAX_BATCH):
+    async def repeating(self, rounds: int) -> int:
+        """One wallet lasts some 20,000 rounds."""
+        for done in range(0, rounds, REPEATS):
             if done % MAX_CHAIN == 0:
                 await self.request("chain", rounds=min(MAX_CHAIN, rounds - done))
-            starts = [
-                _WHOLE_ROUND | {"client_seed": fresh_seed()} for _ in range(min(MAX_BATCH, rounds - done))
-            ]
-            for reply in await self.batch(starts):
-                accepted(reply)
+            request = _REPEAT | {"client_seed": fresh_seed(), "rounds": min(REPEATS, rounds - done)}
+            accepted(*await self.batch([request]))
         return rounds
 
     def deafen(self) -> None:
@@ -98,7 +89,6 @@ class Usage(NamedTuple):
     seconds: float
     server: float
     redis: float
-    generator: float
 
     @property
     def rate(self) -> float:
@@ -142,7 +132,7 @@ async def metered(server: MeteredServer, work: Iterable[Awaitable[int]]) -> Usag
     """Run players at once. Each gives the number of rounds that it played."""
 
     def clocks() -> tuple[float, ...]:
-        return time.perf_counter(), *server.cpu_seconds(), time.process_time()
+        return time.perf_counter(), *server.cpu_seconds()
 
     before = clocks()
     rounds = sum(await asyncio.gather(*work))

@@ -18,14 +18,11 @@ PARTS = {
     "fairness": "fairness",
     "bots": "commands",
     "crowd": "crowd",
-    "scale": "scale",
     "tables": "tables",
     "start": "commands",
-    "engine": "offline",
     "solver": "offline",
     "gym": "offline",
     "audit": "offline",
-    "cascade": "offline",
 }
 
 

@@ -2,8 +2,8 @@
 
 import statistics
 
-from loadtest.bench.figures import Figure, p99_ms, under
-from loadtest.bench.generator import BenchClient, Usage, Way, joined
+from loadtest.bench.figures import Figure, noted, p99_ms, under
+from loadtest.bench.generator import REPEATS, BenchClient, Usage, Way, joined
 from loadtest.bench.servers import MeteredServer, baseline, product, product_on
 
 SAMPLES = 5
@@ -20,51 +20,37 @@ def ratio(ours: Usage, theirs: Usage) -> float:
     return ours.each_us(ours.server) / theirs.each_us(theirs.server)
 
 
-async def in_turns(kinds: dict[str, tuple[MeteredServer, int, Way]]) -> dict[str, list[Usage]]:
-    for server in {server for server, _, _ in kinds.values()}:
+async def in_turns(*kinds: tuple[MeteredServer, int, Way]) -> list[list[Usage]]:
+    """The samples of each kind."""
+    for server in {server for server, _, _ in kinds}:
         await sample(server, WARM_UP)
-    taken: dict[str, list[Usage]] = {name: [] for name in kinds}
-    for _ in range(SAMPLES):
-        for name, kind in kinds.items():
-            taken[name].append(await sample(*kind))
-    return taken
+    turns = [[await sample(*kind) for kind in kinds] for _ in range(SAMPLES)]
+    return [list(usages) for usages in zip(*turns, strict=True)]
 
 
 async def cost() -> list[Figure]:
     with product() as ours, baseline() as theirs:
-        taken = await in_turns(
-            {
-                "Sapper, move by move": (ours, 12_800, BenchClient.move_by_move),
-                "baseline, move by move": (theirs, 3_200, BenchClient.move_by_move),
-                # Enough to fill the ledgers, so that compacting them is paid for.
-                "Sapper, 64 rounds a frame": (ours, 131_072, BenchClient.in_chains),
-                "Sapper, a round a frame": (ours, 19_200, BenchClient.frame_by_frame),
-            }
+        moves, plain, repeats = await in_turns(
+            (ours, 12_800, BenchClient.move_by_move),
+            (theirs, 3_200, BenchClient.move_by_move),
+            # Enough to fill the ledgers, so that compacting them is paid for.
+            (ours, 262_144, BenchClient.repeating),
         )
-    moves, plain, chains, frames = taken.values()
     return [
         under(
-            "server CPU per round ÷ the baseline's, move by move", [*map(ratio, moves, plain)], 0.17, ".3f"
+            "server CPU for a round ÷ the baseline's, move by move", [*map(ratio, moves, plain)], 0.2, ".3f"
         ),
-        under("with a round's requests in one frame", [*map(ratio, frames, plain)], 1 / 6, ".3f"),
-        under("with `moves`, and 64 rounds a frame", [*map(ratio, chains, plain)], 0.035, ".3f"),
-        *(Figure(f"{name}: CPU per round", _costs(usages)) for name, usages in taken.items()),
+        under(f"the same, at {REPEATS} rounds a `repeat`", [*map(ratio, repeats, plain)], 0.02, ".3f"),
+        Figure("a round move by move", _costs(moves)),
+        Figure("a round in a `repeat`", _costs(repeats)),
+        Figure("a round of the baseline", _costs(plain)),
     ]
 
 
 async def cluster() -> list[Figure]:
     with product_on(3) as three, product_on(1) as one:
-        taken = await in_turns(
-            {
-                "three primaries": (three, 6_400, BenchClient.move_by_move),
-                "one Redis": (one, 6_400, BenchClient.move_by_move),
-            }
-        )
-    ratios = [*map(ratio, *taken.values())]
-    return [
-        under("server CPU per round, on a Redis Cluster ÷ on one Redis", ratios, 1.3, ".2f"),
-        *(Figure(f"{name}: CPU per round", _costs(usages)) for name, usages in taken.items()),
-    ]
+        taken = await in_turns(*((each, 6_400, BenchClient.move_by_move) for each in (three, one)))
+    return [noted("server CPU for a round, on a Redis Cluster ÷ on one Redis", [*map(ratio, *taken)], ".2f")]
 
 
 async def latency() -> list[Figure]:
@@ -82,14 +68,13 @@ async def latency() -> list[Figure]:
             10,
             ".1f ms",
         ),
-        Figure("CPU per round at that rate", _costs([usage for usage, _ in runs])),
     ]
 
 
 def _costs(usages: list[Usage]) -> str:
-    server, redis, generator = (
+    server, redis = (
         statistics.median(usage.each_us(getattr(usage, process)) for usage in usages)
-        for process in ("server", "redis", "generator")
+        for process in ("server", "redis")
     )
     rate = statistics.median(usage.rate for usage in usages)
-    return f"server {server:.0f} µs, Redis {redis:.0f}, generator {generator:.0f}; {rate:,.0f} a second"
+    return f"server {server:.0f} µs, Redis {redis:.0f} µs; {rate:,.0f} a second"

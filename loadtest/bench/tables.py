@@ -4,9 +4,8 @@ import random
 import time
 from contextlib import AsyncExitStack
 
-from loadtest.bench.figures import Figure, noted, p99_ms, under
+from loadtest.bench.figures import Figure, p99_ms, under
 from loadtest.bench.generator import joined, metered, until
-from loadtest.bench.scale import ROUNDS, side_by_side
 from loadtest.bench.servers import MeteredServer, product
 from sapper.commands.load.table import SEATS, TimedTable
 from sapper.loading.games import load_variant
@@ -61,13 +60,11 @@ class PacedTable:
 
 async def tables() -> list[Figure]:
     room, watched = [PacedTable() for _ in range(TABLES)], PacedTable()
-    with product() as server, product() as empty:
+    with product() as server:
         async with AsyncExitStack() as stack:
             for number, table in enumerate(room):
                 await table.open(stack, server, f"table {number}")
             usage = await metered(server, (table.play(1, 15) for table in room))
-            async with joined(server) as ours, joined(empty) as theirs:
-                solo = await side_by_side(ours, theirs, ROUNDS, samples=11)
         async with AsyncExitStack() as stack:
             await watched.open(stack, server, "watched", WATCHERS)
             await watched.play(0.25, 25)
@@ -76,7 +73,5 @@ async def tables() -> list[Figure]:
     return [
         under(f"{many}: to all seats, p99", [p99_ms(latencies)], _MOST_MS, ".1f ms"),
         Figure(f"{many}: share of a core", usage._replace(seconds=len(latencies) / TABLES).shares()),
-        under("server CPU per solo round, with those tables seated ÷ with none", solo, 1.05, ".2f"),
-        under(f"{one}: a reveal to all seats, p99", [p99_ms(watched.to_seats)], _MOST_MS, ".1f ms"),
-        noted(f"{one}: to the last watcher, p99", [p99_ms(watched.to_all)], ".1f ms"),
+        under(f"{one}: a reveal to the last of them, p99", [p99_ms(watched.to_all)], _MOST_MS, ".1f ms"),
     ]

@@ -36,7 +36,7 @@ async def test_the_baseline_does_the_work_of_a_real_round():
                 assert replies[-1]["balance"] == balance
 
 
-@pytest.mark.parametrize("way", [BenchClient.move_by_move, BenchClient.frame_by_frame, BenchClient.in_chains])
+@pytest.mark.parametrize("way", [BenchClient.move_by_move, BenchClient.repeating])
 async def test_the_generator_plays_the_rounds_that_it_counts(product, way):
     async with joined(product, 4) as load:
         usage = await load.flat_out(80, way)
@@ -64,11 +64,11 @@ async def test_a_reveal_is_followed_to_every_seat_and_watcher(product):
 def test_the_table_says_which_targets_are_missed():
     found = [
         figures.under("cost", [0.2, 0.3, 0.26], 0.25, ".2f"),
-        figures.at_least("rate", [7000], 6000, ",.0f a second"),
+        figures.under("memory", [6000], 7000, ",.0f KiB"),
         figures.noted("p99", [figures.p99_ms([n / 1000 for n in range(1, 201)])], ".0f ms"),
     ]
     assert figures.markdown([("solo", found)]).splitlines()[2:] == [
         "| `solo` | cost | 0.26 (0.20–0.30) | under 0.25 | **no** |",
-        "|  | rate | 7,000 a second | at least 6,000 a second | yes |",
+        "|  | memory | 6,000 KiB | under 7,000 KiB | yes |",
         "|  | p99 | 198 ms |  |  |",
     ]
