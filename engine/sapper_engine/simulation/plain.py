@@ -16,6 +16,6 @@ class Plain(Simulator):
         for _ in range(rounds):
             ended = play_out(Round(self.rules, source), policy, own_picks)
             results.score.round(ended, own_picks)
-            results.count(self.simulation.ending(ended.state), 1)
+            results.note(self.simulation.ending(ended.state), 1)
             self.rules.skip_rest(ended.state, source)
         return Batch([results])

@@ -29,7 +29,7 @@ class Results(Tally):
     # Rounds that the prize cap ended.
     capped: int = 0
 
-    def count(self, ending: Ending, rounds: int) -> None:
+    def note(self, ending: Ending, rounds: int) -> None:
         if rounds:
             self.payouts[ending.payout] += rounds
             self.capped += rounds * ending.is_capped

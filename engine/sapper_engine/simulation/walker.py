@@ -140,7 +140,7 @@ class Walker(Traceable):
         walked[self._found.opening.number] += rounds
         for number in np.flatnonzero(walked).tolist():
             for policy, ending in legs[number].paid:
-                batch.results[policy].count(ending, int(walked[number]))
+                batch.results[policy].note(ending, int(walked[number]))
         return batch
 
     def _transcript(self, outcomes: Iterator[int]) -> Transcript:

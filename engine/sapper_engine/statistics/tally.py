@@ -1,4 +1,4 @@
-"""What one row's rounds paid, whether bots played them or a simulator did."""
+"""What one row's rounds took and paid, whether bots played them or a simulator did."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -9,11 +9,17 @@ from sapper_engine.statistics.score import Score
 
 @dataclass
 class Tally:
-    """Its size is bounded by the number of different payouts."""
+    """Its size is bounded by the number of different outcomes. Amounts are micros."""
 
+    # How many rounds had each payout; and each payout together with all that was staked for it.
     payouts: Counter[int] = field(default_factory=Counter)
+    outcomes: Counter[tuple[int, int]] = field(default_factory=Counter)
     # Kept where the payouts have no exact distribution to be held against.
     score: Score = field(default_factory=Score)
+
+    def count(self, payout: int, staked: int, rounds: int = 1) -> None:
+        self.payouts[payout] += rounds
+        self.outcomes[payout, staked] += rounds
 
     @property
     def rounds(self) -> int:
@@ -23,6 +29,11 @@ class Tally:
     def paid(self) -> int:
         return sum(payout * count for payout, count in self.payouts.items())
 
+    @property
+    def staked(self) -> int:
+        return sum(staked * count for (_, staked), count in self.outcomes.items())
+
     def add(self, other: Self) -> None:
         self.payouts.update(other.payouts)
+        self.outcomes.update(other.outcomes)
         self.score.add(other.score)

@@ -146,8 +146,8 @@ class Boards(Traceable):
             for player, own, results, trace in zip(self._players, picks, batch.results, traces, strict=True):
                 paid = player.play(boards, own, trace)
                 for ending, count in zip(player.endings, paid, strict=True):
-                    results.count(ending, count)
-                results.count(Ending(0), len(boards) - sum(paid))
+                    results.note(ending, count)
+                results.note(Ending(0), len(boards) - sum(paid))
             if log is not None:
                 log += map(self._transcript, boards.tolist(), traces.swapaxes(0, 1).tolist())
         return batch
