@@ -22,6 +22,13 @@ class GameError(SapperError):
     """A game's own code is at fault."""
 
 
+class Overdue(BaseException):
+    """Raised into a game's code that has missed its deadline, with the words for that mistake.
+
+    Like `KeyboardInterrupt`, it passes through an `except Exception` of the game's own.
+    """
+
+
 class TooLarge(SapperError):
     """There are too many states for an exact answer."""
 

@@ -47,8 +47,7 @@ def test_the_first_thing_that_differs_is_named(record):
     assert mismatch_of(with_proof(overpaid, server_seed="0" * 64)).part == "commitment"
     swapped = {"banked": "lost", "lost": "banked"}[record["status"]]
     assert mismatch_of(overpaid | {"status": swapped}).part in ("moves", "payout")
-    if "mines" in record or "stages" in record:
-        assert mismatch_of(with_proof(overpaid, nonce=1)).part == "draw"
+    assert mismatch_of(with_proof(record, nonce=1)).part == "proof"
 
 
 def test_false_moves_on_a_board():

@@ -1,20 +1,23 @@
-"""What a game's author writes. `docs/games.md` explains it.
+"""What a game's author writes.
 
 A game says once what chance and the player can do. Play, the solvers, the simulator and the referee follow.
 """
 
 import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from sapper_engine.rules.money import CENT
+from sapper_engine.rules.scene import Part
 
 State = Any  # hashable
 Multiplier = int | Fraction
 Options = dict[str, int]
 # A JSON map: a game's own fields, and what is still to be checked at the edge.
 Fields = dict[str, Any]
+# Given n, it draws one of 0 to n − 1, each as likely.
+Draw = Callable[[int], int]
 
 
 class Option(NamedTuple):
@@ -23,6 +26,16 @@ class Option(NamedTuple):
     values: Sequence[int]
     default: int
     labels: Sequence[str] | None = None
+
+
+class Estimate(NamedTuple):
+    """What is known of a return that was simulated. All figures are in stakes."""
+
+    rtp: float
+    uncertainty: float  # the true RTP is taken to lie this close to `rtp`
+    deviation: float
+    win_chance: float
+    rounds: int
 
 
 # Each node notes the line that made it, for the message about a mistake in it.
@@ -41,13 +54,22 @@ class Chance:
 
 
 class Choice:
-    """The player makes one of these moves, or banks `bank` stakes. None forbids banking."""
+    """The player makes one of these moves, or banks `bank` stakes. None forbids banking.
 
-    __slots__ = ("_line", "bank", "moves")
+    `costs` has the further stakes that some of the moves take from the wallet.
+    """
 
-    def __init__(self, moves: Mapping[Any, Hashable], bank: Multiplier | None = None) -> None:
+    __slots__ = ("_line", "bank", "costs", "moves")
+
+    def __init__(
+        self,
+        moves: Mapping[Any, Hashable],
+        bank: Multiplier | None = None,
+        costs: Mapping[Any, Multiplier] | None = None,
+    ) -> None:
         self.moves = moves
         self.bank = bank
+        self.costs = costs
         self._line = sys._getframe(1).f_lineno
 
 
@@ -68,21 +90,34 @@ class Game:
     options: ClassVar[Mapping[str, Option]] = {}
     settings: ClassVar[Mapping[str, Any]] = {}
     stake_step: ClassVar[int] = CENT
-    # In micros. Like each option and setting, it is set on the instance.
+    # What a player calls a move, such as "cell".
+    move_noun: ClassVar[str] = "move"
+    # Whether the prize shown for a move is the least that it can win, in place of the mean.
+    quotes_least: ClassVar[bool] = False
+    # The options that a search for the likeliest way to a target varies. None means all.
+    searched_options: ClassVar[Sequence[str] | None] = None
+    # In micros. Like each option and setting, it is read from the instance.
     stake: int
     # The SHA-256 of a user's file. A shipped game has none, since its rules never change.
     _source: ClassVar[str | None] = None
 
     if TYPE_CHECKING:
-        # These may be properties. The last has the options and policies to report when a user names none.
+        # These may be properties.
         moves: Any
         max_win: Any
+        # The most that a round takes, in stakes.
+        max_staked: Any
+        # The options and policies to report when a user names none.
         usual_rows: Any
+        # An `Estimate`, where the return is known from a long simulation and is not worth trying to solve.
+        measured_return: Any
 
         def __getattr__(self, option_or_setting: str) -> Any: ...
 
     else:
         moves = usual_rows = ()
+        max_staked = 1
+        measured_return = None
 
     def start(self) -> Hashable:
         """The first state."""
@@ -96,9 +131,43 @@ class Game:
         """JSON values for players and policies."""
         return {}
 
+    def scene(self, state: State) -> Iterable[Part] | None:
+        """What a player sees: grids, hands of cards and lines of text. None lists what `show` gives."""
+        return None
+
+    def why_not(self, state: State, move: int) -> str:
+        """Why the move of this number is not on offer, in words that follow its name."""
+        return "is not on offer"
+
     def canonical(self, state: State) -> State:
         """One state to stand for all that have the same future payouts."""
         return state
 
+    def distribution(self) -> Mapping[Multiplier, int] | None:
+        """For a game without choices that can count them quickly: the weight of each multiplier."""
+        return None
+
     def check(self) -> None:
         """Raise `ValueError` for options or settings that don't go together."""
+
+    @classmethod
+    def complete_settings(
+        cls, given: Mapping[str, Any], read: Callable[[str], str] | None
+    ) -> Mapping[str, Any]:
+        """The settings, with any that follow from the others. An operator's may name files to `read`."""
+        return given
+
+    # A game may draw everything as its round begins, such as a board of mines, and disclose it at the end.
+    # Its nodes still give the chances, and the maths goes by them alone.
+
+    def deal_ahead(self, draw: Draw) -> Any:
+        """What stays hidden until the round has ended."""
+        return None
+
+    def uncover(self, state: State, dealt: Any) -> Iterable[State]:
+        """The states that the deal leads to from the start, or from a move's state, up to a choice or the end."""
+        raise NotImplementedError("a game that deals ahead needs a method uncover(self, state, dealt)")
+
+    def final_scene(self, state: State, dealt: Any) -> Iterable[Part] | None:
+        """The scene of an ended round, once its deal may be seen."""
+        return self.scene(state)

@@ -67,6 +67,8 @@ def check_round(record: Mapping[str, Any], recorded: Recorded) -> Round:
     if proof is None:
         _check_unproved(rules, claim, record)
         raise NotYet("it has no proof yet: at a table, that comes once the last player is out")
+    if proof.nonce:
+        raise Mismatch("proof", f"its nonce is {proof.nonce}, not 0: a server that picks it picks the draw")
     _check_commitment(proof)
     try:
         played = _replay(rules, claim, proof, record)

@@ -56,6 +56,24 @@ class Round:
         self._secret, state = rules.begin(source, self.draws)
         self._arrive(state)
 
+    @property
+    def staked(self) -> int:
+        return self.rules.stake
+
+    @property
+    def has_shown_draw(self) -> bool:
+        return bool(self.draws or self.moves)
+
+    @property
+    def was_cut_short(self) -> bool:
+        return self.status in (Status.FORFEITED, *REFUNDED)
+
+    @property
+    def forgone(self) -> int | None:
+        return (
+            self.rules.quote(self.state) if self.was_cut_short and self.rules.can_bank(self.state) else None
+        )
+
     def play(self, move: int) -> None:
         rules = self.rules
         if move not in self.eligible:

@@ -15,6 +15,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 import msgspec
 
 from sapper_engine.errors import GameError, Refused, TooLarge, inert, quoted
+from sapper_engine.rules.contract import Estimate as Estimate
 from sapper_engine.rules.contract import Fields, Game, Multiplier, Options, State
 from sapper_engine.rules.draw import Draws, Words, below, words
 from sapper_engine.rules.memo import keep
@@ -37,16 +38,6 @@ NOWHERE = object()
 
 # A total weight, and the states that don't lose, each with its own. The rest of the total loses.
 Chances = tuple[int, Sequence[tuple[int, State]]]
-
-
-class Estimate(NamedTuple):
-    """What is known of a return that was simulated. All figures are in stakes."""
-
-    rtp: float
-    uncertainty: float  # the true RTP is taken to lie this close to `rtp`
-    deviation: float
-    win_chance: float
-    rounds: int
 
 
 class Prospect(NamedTuple):
