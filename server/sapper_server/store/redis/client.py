@@ -13,6 +13,7 @@ from redis.backoff import NoBackoff
 
 from sapper_server.errors import StoreFull, Unavailable
 from sapper_server.monitoring import log
+from sapper_server.store.redis.era import LUA_ERA
 from sapper_server.store.redis.faults import REDIS_ERRORS, Fault, diagnose, will_pass
 from sapper_server.store.redis.pipeline import Argument
 from sapper_server.store.redis.router import Node, Router
@@ -32,6 +33,9 @@ class Script:
     def __init__(self, source: str, *, needs_room: bool = False) -> None:
         self.source = f"#!lua{'' if needs_room else ' flags=allow-oom'}\n{source}"
         self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
+
+
+_ERA = Script(f"{LUA_ERA} return era()")
 
 
 class Endpoint(NamedTuple):
@@ -56,6 +60,8 @@ class RedisClient:
         self._pool = BlockingConnectionPool.from_url(endpoint.url, **_OPTIONS)
         self.redis: Any = cluster or Redis.from_pool(self._pool)
         self.database: int = self._pool.connection_kwargs.get("db", 0)
+        # Whether one script may touch the keys of several wallets.
+        self.spans_slots = not self.clustered
         # Set when Redis turns a write down for want of memory, and cleared by the heartbeat.
         self.full = False
         self.last_fault: Fault | None = None
@@ -90,6 +96,10 @@ class RedisClient:
             if will_pass(error):
                 raise ConnectionError from error
             raise Unavailable(f"the store failed: {cause}") from error
+
+    async def era(self, key: str) -> str:
+        """Of the primary that holds the key. To act on it, call `LUA_ERA` in the script that acts."""
+        return str((await self.run(_ERA, [key])).decode())
 
     async def scan(self, pattern: str) -> AsyncIterator[list[bytes]]:
         """The keys that match, on every primary, in pages."""
