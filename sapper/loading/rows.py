@@ -12,12 +12,12 @@ from sapper.loading.options import option_sets
 from sapper.loading.policy import CustomPolicy
 from sapper_engine.errors import TooLarge
 from sapper_engine.maths.exact import Distribution, distribution
-from sapper_engine.maths.optimal import Plan
 from sapper_engine.maths.policy import Policy, parse_policy
+from sapper_engine.maths.strategy import Strategy
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import parse_coins
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.spread import MAX_STATES, Budget
 from sapper_engine.rules.variant import Variant
 
 DEFAULT_POLICIES = ("first:1", "first:3", "first:end")
@@ -55,7 +55,9 @@ class Row(NamedTuple):
         return None
 
 
-def load_policy(given: PolicyLike, rules: Rules, *, tabulated: bool = True) -> Policy:
+def load_policy(
+    given: PolicyLike, rules: Rules, states: int = MAX_STATES, *, tabulated: bool = True
+) -> Policy:
     """What `--policy` names: `PICKER:STOP`, `best` or a file; or a program's own object."""
     given = os.fspath(given) if isinstance(given, os.PathLike) else given
     if not isinstance(given, str) or names_file(given):
@@ -63,7 +65,7 @@ def load_policy(given: PolicyLike, rules: Rules, *, tabulated: bool = True) -> P
     if given.strip().lower() != "best":
         return parse_policy(given, rules)
     try:
-        return Plan(rules, name="best") if rules.names else replace(parse_policy("end"), name="best")
+        return Strategy(rules, Budget(states)) if rules.names else replace(parse_policy("end"), name="best")
     except TooLarge as error:
         raise TooLarge(f"{rules.name} has no policy `best`: {error}") from None
 
@@ -74,6 +76,7 @@ def choose_rows(
     stake: str,
     policies: Sequence[str] | None,
     plans: Sequence[str] = (),
+    states: int = MAX_STATES,
 ) -> list[Row]:
     wanted = variant.usual.game.usual_rows
     if policies or options or not wanted:
@@ -86,7 +89,7 @@ def choose_rows(
     rows = []
     for row_options, text in wanted:
         rules = variant.rules(row_options, parse_coins(stake))
-        rows.append(Row(rules, load_policy(text, rules)))
+        rows.append(Row(rules, load_policy(text, rules, states)))
     for name in {
         policy.name for _, policy in rows if isinstance(policy, CustomPolicy) and policy.chooses_stakes
     } - {*plans}:

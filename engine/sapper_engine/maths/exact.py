@@ -1,51 +1,15 @@
 """The exact payout distribution of a policy, from the game's own nodes."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from fractions import Fraction
 
 from sapper_engine.errors import SapperError, TooLarge
+from sapper_engine.maths.distribution import Distribution as Distribution
 from sapper_engine.maths.policy import Policy, choices_in
 from sapper_engine.rules.contract import State
 from sapper_engine.rules.rules import MAX_MOVES, Chances, Rules
 from sapper_engine.rules.spread import Budget, Number, Ratio, spread
-
-
-@dataclass(frozen=True)
-class Distribution:
-    """The chance of each payout, in micros, ascending. Payouts that can't happen are left out."""
-
-    stake: int
-    chances: Mapping[int, Fraction]
-
-    @property
-    def rtp(self) -> Fraction:
-        return self._moment(1)
-
-    @property
-    def deviation(self) -> float:
-        """The standard deviation of one round, in stakes."""
-        return math.sqrt(self._moment(2) - self.rtp**2)
-
-    @property
-    def win_chance(self) -> Fraction:
-        """The chance that a round pays anything."""
-        return 1 - self.chances.get(0, Fraction(0))
-
-    @property
-    def mean_win(self) -> Fraction:
-        """The mean multiplier of a paid round."""
-        return self.rtp / self.win_chance if self.win_chance else Fraction(0)
-
-    @property
-    def largest_win(self) -> Fraction:
-        return Fraction(max(self.chances), self.stake)
-
-    def _moment(self, power: int) -> Fraction:
-        total = sum(chance * payout**power for payout, chance in self.chances.items())
-        return Fraction(total, self.stake**power)
 
 
 def distribution(rules: Rules, policy: Policy, budget: Budget | None = None) -> Distribution:
@@ -55,7 +19,9 @@ def distribution(rules: Rules, policy: Policy, budget: Budget | None = None) -> 
         for state, chance in banked.items():
             paid[rules.quote(state)] += chance
     paid[0] += 1 - sum(paid.values())
-    return Distribution(rules.stake, {payout: paid[payout] for payout in sorted(paid) if paid[payout]})
+    return Distribution(
+        rules.stake, {(payout, rules.stake): chance for payout, chance in paid.items() if chance}
+    )
 
 
 def layers(
@@ -100,3 +66,8 @@ def _outcomes(rules: Rules, state: State, move: int, budget: Budget) -> Chances:
         return 1, ((1, rules.chosen(state, move)),)
     budget.spend()
     return rules.chances(state, move)
+
+
+def ask_everywhere(rules: Rules, policy: Policy, budget: Budget) -> None:
+    """Ask a policy for its moves in each state that it reaches. Raises `TooLarge`."""
+    distribution(rules, policy, budget)

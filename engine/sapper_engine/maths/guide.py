@@ -13,7 +13,6 @@ from sapper_engine.maths.exact import layers, require_exact
 from sapper_engine.maths.optimal import best_chance, route_policy, target_stop
 from sapper_engine.maths.policy import Policy, parse_policy
 from sapper_engine.rules.contract import Fields, Options, State
-from sapper_engine.rules.pauses import may_pause
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules, Terms
 from sapper_engine.rules.spread import Budget, Number, Ratio
@@ -47,7 +46,7 @@ def guide(variant: Variant, options: Mapping[str, int], stake: int, target: Frac
     """The `guide` reply, for display. What is not asked for, out of reach or too large is left empty."""
     rules = variant.rules(options, stake)
     kept = {name: value for name, value in rules.options.items() if name not in (rules.searched or ())}
-    reply: Fields = {"progression": [], "target": None}
+    reply: Fields = {"progression": [], "target": None, "prizes": [], "prizes_policy": None}
     with suppress(TooLarge):
         reply["progression"] = progression(rules, parse_policy("first:end"), Budget(_GUIDE_STATES))
     with suppress(TooLarge):
@@ -158,7 +157,6 @@ def _routes(variant: Terms, options: tuple[tuple[str, int], ...]) -> list[_Route
     seen = set()
     routes: dict[tuple[int, Fraction], _Route] = {}
     for state, moves, ways, out_of in queue:
-        may_pause()
         if rules.can_bank(state):
             chance = Fraction(ways, out_of)
             routes.setdefault((rules.quote(state), chance), _Route(chance, moves, state))

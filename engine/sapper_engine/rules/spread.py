@@ -9,7 +9,6 @@ from typing import Any, Protocol, TypeVar
 from sapper_engine.errors import GameError, TooLarge
 from sapper_engine.rules.contract import State
 from sapper_engine.rules.nodes import Node
-from sapper_engine.rules.pauses import may_pause
 
 Number = TypeVar("Number", Fraction, float)
 # `Fraction`, or a plain division where the figures are only for display.
@@ -31,7 +30,6 @@ class Budget:
     def spend(self, states: int = 1, outcomes: int = 0) -> None:
         self._left -= states * _SMALL_WORK + outcomes
         self._watch()
-        may_pause()
         if self._left < 0:
             raise TooLarge(f"it has more than {self._states:,} states, which is too many to solve")
 

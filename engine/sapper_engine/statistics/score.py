@@ -46,6 +46,7 @@ class Score(msgspec.Struct):
     expected_return: float = 0
     scored_return: float = 0  # what the rounds would have returned if none had been cut short
     variance: float = 0  # of all moves together. A sample's own would miss the prizes that didn't come
+    staked: float = 0  # with the further stakes
 
     def round(self, played: Round, luck: Words) -> None:
         self.follow(steps_of(played, 0), luck)
@@ -71,6 +72,7 @@ class Score(msgspec.Struct):
                     other, is_exact = rules.quote(rules.sample(state, move, luck)), False
                     prospect = Prospect(other, (quote - other) ** 2 / 2, rules.largest_payout)
             self.rounds += times * (made == first)
+            self.staked += times * (made == first)
             self.observe(quote, prospect, 0 if made == first else rules.quote(state), stake, times)
         return is_exact
 
