@@ -6,3 +6,5 @@ MAX_BATCH = 64
 MAX_CHAIN = 1_024
 # The close code for a connection whose wallet a newer one has taken.
 REPLACED = 4001
+# A client that closes with this code leaves its round waiting. So does any other but 1000.
+SUSPENDED = 4000

@@ -1,19 +1,28 @@
 """The protocol as an AsyncAPI 3 document, made from its types."""
 
 import inspect
-from typing import get_args
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args
 
 import msgspec
 
 from sapper_engine import protocol
-from sapper_engine.protocol import errors, replies, sent, shapes
+from sapper_engine.protocol import errors, replies, shapes, tables
 from sapper_engine.protocol.requests import OPERATIONS
+from sapper_engine.rules import scene
 from sapper_engine.rules.contract import Fields
 
 _SCHEMAS = "#/components/schemas/"
 _ABOUT = """Send JSON in text frames, or MessagePack in binary ones. A reply comes the way its request did, \
 and events the way `hello` did. Requests run in the order sent. Later releases may add ops, fields, error \
 codes and events, so ignore those that you don't know."""
+
+# The forms of a round: what each is, its statuses, and what it has beside the fields of every round.
+_ROUNDS = {
+    "OpenRound": ("A round in play.", ["open"], ["quote", "can_bank"]),
+    "EndedRound": ("A round that has ended.", get_args(shapes.Ending), ["payout", "settings"]),
+    "PastRound": ("A round in `history`.", get_args(shapes.Ending), ["payout", "settings", "ended_at"]),
+}
 
 
 def document() -> Fields:
@@ -69,19 +78,52 @@ def _schemas(*kinds: type[msgspec.Struct]) -> Fields:
     for kind in kinds:
         schemas[kind.__name__]["description"] = " ".join((inspect.getdoc(kind) or "").split())
         del schemas[kind.__name__]["title"]
-    return dict(msgspec.json.decode(msgspec.json.encode(schemas).replace(b"schemas/Sent", b"schemas/")))
+    text = msgspec.json.encode(schemas).replace(b"schemas/Sent", b"schemas/")
+    return dict(msgspec.json.decode(text))
 
 
 def _sent_schemas() -> Fields:
-    members = [member for module in (shapes, sent, errors, replies) for member in vars(module).values()]
+    members = [
+        member for module in (scene, shapes, tables, errors, replies) for member in vars(module).values()
+    ]
     # Shapes come first, so that each gives way to its sent form.
-    kinds = list(dict.fromkeys(member for member in members if getattr(member, "__struct_fields__", None)))
+    structs = [
+        each for each in members if isinstance(each, msgspec.StructMeta) and each is not msgspec.Struct
+    ]
+    kinds: list[Any] = list(dict.fromkeys(structs))
     found = _schemas(*kinds)
     schemas = {kind.__name__.removeprefix("Sent"): _as_sent(kind, found[kind.__name__]) for kind in kinds}
+    del schemas["Signed"]
+    schemas["Round"]["properties"]["reason"] |= _described(shapes.REASONS)
+    schemas |= {name: _narrowed(schemas["Round"], *form) for name, form in _ROUNDS.items()}
     schemas["Round"] = {"description": "A round of any game.", **_any_of("OpenRound", "EndedRound")}
-    codes = [{"const": code, "description": cause} for code, cause in errors.ERROR_CODES.items()]
-    schemas["Error"]["properties"]["code"] = {"oneOf": codes}
+    schemas["Error"]["properties"]["code"] |= _described(errors.ERROR_CODES)
     return schemas
+
+
+def _described(meanings: Mapping[Any, str]) -> Fields:
+    return {"oneOf": [{"const": value, "description": meaning} for value, meaning in meanings.items()]}
+
+
+def _narrowed(any_round: Fields, about: str, statuses: Sequence[str], always: Sequence[str]) -> Fields:
+    properties = dict(any_round["properties"])
+    properties["status"] = properties["status"] | {"enum": [*statuses]}
+    return any_round | {
+        "description": about,
+        "properties": properties,
+        "required": [*any_round["required"], *always],
+    }
+
+
+def _retitled(schema: Fields) -> Fields:
+    """A title names the form of `Round` that is meant."""
+    if "items" in schema:
+        return schema | {"items": _retitled(schema["items"])}
+    if "title" not in schema:
+        return schema
+    return {"$ref": _SCHEMAS + schema["title"]} | {
+        key: schema[key] for key in schema.keys() & {"description"}
+    }
 
 
 def _as_sent(kind: type[msgspec.Struct], schema: Fields) -> Fields:
@@ -93,7 +135,9 @@ def _as_sent(kind: type[msgspec.Struct], schema: Fields) -> Fields:
             absent.add(field.name)
             # It is left out, rather than null.
             described |= next((each for each in described.pop("anyOf", ()) if each != {"type": "null"}), {})
-        properties[field.name] = {"const": field.default} if field.name == "ok" else described
+        properties[field.name] = (
+            described | {"const": field.default} if field.name == "ok" else _retitled(described)
+        )
     return schema | {
         "properties": properties,
         "required": [name for name in properties if name not in absent],

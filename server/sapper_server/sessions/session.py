@@ -133,6 +133,8 @@ class Session:
                 return self.patiently(member.stand)
             case requests.Stand() | requests.Enter() | requests.Stay():
                 raise Refused("no_table", "you have no seat at a table: `sit` at one first")
+            case requests.Preview():
+                raise Refused("unknown_op", "not yet")
             case requests.Hello():
                 raise Refused("bad_request", "`hello` comes only once on a connection")
             case _:

@@ -1,11 +1,37 @@
 // Made by `python -m tools.protocol_types`, from the protocol's types. Don't edit it.
 declare namespace Protocol {
-	/** A wallet's public id, and its name if it has one. */
+	/** A place in a grid. */
+	interface Tile {
+		text?: string;
+		tone?: "bad" | "chosen" | "dim" | "good";
+		move?: number;
+	}
+	/** A board, a set of reels or a layout to bet on. */
+	interface Grid {
+		kind: "grid";
+		tiles: Array<Tile>;
+		columns: number;
+		label?: string;
+	}
+	/** A hand of cards. */
+	interface Cards {
+		kind: "cards";
+		label: string;
+		cards: Array<string | null>;
+		tone?: "bad" | "chosen" | "dim" | "good";
+	}
+	/** A line, such as a total or why the round paid. */
+	interface Text {
+		kind: "text";
+		text: string;
+		tone?: "bad" | "chosen" | "dim" | "good";
+	}
+	/** The holder of a wallet. */
 	interface Player {
 		id: string;
 		name: string | null;
 	}
-	/** The values that an option takes. `labels` names them, in order. */
+	/** Something that a player chooses as a round starts. */
 	interface OptionInfo {
 		values: Array<number>;
 		default: number;
@@ -17,16 +43,18 @@ declare namespace Protocol {
 		max: number;
 		step: number;
 	}
-	/** A game on offer. `about` has its rules, and `settings` whatever fixes its maths. `tables` says whether it can be played at a table. `source` is the SHA-256 of its file, if it is the operator's own. */
+	/** A game on offer. */
 	interface GameInfo {
 		name: string;
+		options: Record<string, OptionInfo>;
 		stake: StakeLimits;
 		settings: Record<string, unknown>;
-		source?: string;
-		options: Record<string, OptionInfo>;
 		tables: boolean;
 		about: string;
 		moves: Array<string | number>;
+		source?: string;
+		max_win?: number;
+		max_staked?: number;
 		ladder?: Record<string, unknown>;
 		paytable?: Record<string, unknown>;
 		estimate?: Record<string, unknown>;
@@ -38,14 +66,69 @@ declare namespace Protocol {
 		nonce: number;
 		commitment: string;
 	}
+	/** What the maths expected of the moves that were made in a round. */
+	interface Outlook {
+		mean: number;
+		variance: number;
+		chances: Array<number>;
+	}
 	/** A round of any game. */
 	type Round = OpenRound | EndedRound;
-	/** The chance that move number `cell` doesn't lose before the next choice, and the quote after it. */
+	/** What a move on offer could do. */
 	interface Odds {
 		chance: number;
-		quote: number;
+		quote?: number;
 		cell: number | null;
+		cost?: number;
 		estimated?: boolean;
+	}
+	/** A named wallet on the leaderboard. */
+	interface Leader {
+		id: string;
+		name: string;
+		profit: number;
+		rounds: number;
+	}
+	/** Your own row of the leaderboard. */
+	interface RankedLeader {
+		id: string;
+		name: string;
+		profit: number;
+		rounds: number;
+		rank: number;
+	}
+	/** Somebody's ended round. */
+	interface FeedRound {
+		name: string | null;
+		game: string;
+		options: Record<string, number>;
+		stake: number;
+		status: "banked" | "forfeited" | "lost" | "voided" | "withdrawn";
+		payout: number;
+		id: string | null;
+		staked?: number;
+	}
+	/** What banking after so many moves would give. */
+	interface Step {
+		step: number;
+		quote: number;
+		multiplier: number;
+		chance: number;
+		compound: number;
+		rtp: number;
+	}
+	/** The likeliest way to be paid so many stakes. */
+	interface Way {
+		multiplier: number;
+		chance: number;
+		options: Record<string, number>;
+		policy: string;
+	}
+	/** Something that a round can pay. */
+	interface Prize {
+		payout: number;
+		multiplier: number;
+		chance: number;
 	}
 	/** A player at a table. `status` is `waiting`, or that of the seat's round. An open round adds its `quote`, and whether the player has `decided` to bank or stay. An ended one adds its `payout`. A seat is `late` if a deadline ended its round, or began one without it. It is `idle` once it has let two rounds pass: it isn't waited for, and gives way when the table is full. */
 	interface Seat {
@@ -84,53 +167,180 @@ declare namespace Protocol {
 		capacity: number;
 		watchers: number;
 	}
-	/** A named wallet's payouts less its stakes. */
-	interface Leader {
-		id: string;
-		name: string;
-		profit: number;
-		rounds: number;
+	/** A table's previous board, with the seats that played it. `hit` is the mine that was revealed. */
+	interface LastBoard {
+		revealed: Array<number>;
+		mines: Array<number>;
+		seats: Array<Seat>;
+		proof: Proof;
+		hit?: number;
 	}
-	/** A leader, whose `rank` counts from 1. */
-	interface RankedLeader {
-		id: string;
-		name: string;
-		profit: number;
-		rounds: number;
-		rank: number;
+	/** Why a request was refused. */
+	interface Error {
+		code: "bad_frame" | "bad_request" | "unknown_op" | "unknown_game" | "unknown_token" | "in_use" | "blocked" | "hello_first" | "bad_stake" | "bad_option" | "insufficient_funds" | "busy" | "short_chain" | "round_open" | "no_round" | "bad_cell" | "cannot_bank" | "cannot_refill" | "stale_commitment" | "at_table" | "no_table" | "not_your_turn" | "table_full" | "game_error" | "too_large" | "rate_limited" | "store_full" | "unavailable";
+		message: string;
+		retry_after?: number;
 	}
-	/** Somebody's ended round. `id` is the player's, if they have a name. */
-	interface FeedRound {
-		name: string | null;
-		game: string;
+	/** The request was done. */
+	interface Reply {
+		id: number | string | null;
+		ok: true;
+	}
+	/** The request changed nothing. After `hello`, `store_full` adds the `balance` and `commitment`. */
+	interface Refusal {
+		id: number | string | null;
+		ok: false;
+		receipt?: string;
+		error: Error;
+		balance?: number;
+		commitment?: string;
+	}
+	/** The wallet, and the round that was waiting in it, if any. */
+	interface HelloReply {
+		protocol: number;
+		player: Player;
+		token: string;
+		balance: number;
+		commitment: string;
+		connection: string;
+		key: string;
+		round?: Round;
+		table?: Table;
+		id: number | string | null;
+		ok: true;
+		receipt?: string;
+	}
+	/** The games on offer. */
+	interface GamesReply {
+		games: Array<GameInfo>;
+		version: string;
+		opens_on: string;
+		id: number | string | null;
+		ok: true;
+	}
+	/** A solo round. */
+	interface RoundReply {
+		round: Round;
+		balance: number;
+		commitment?: string;
+		id: number | string | null;
+		ok: true;
+		receipt?: string;
+	}
+	/** Many solo rounds. With the request, it has all that is needed to replay each of them. */
+	interface RepeatReply {
+		payouts: Array<number>;
+		server_seed: string | null;
+		series: string;
 		options: Record<string, number>;
-		stake: number;
-		status: "banked" | "forfeited" | "lost" | "voided" | "withdrawn";
-		payout: number;
-		id: string | null;
+		settings: Record<string, unknown>;
+		balance: number;
+		commitment: string;
+		source?: string;
+		staked?: number;
+		round?: Round;
+		id: number | string | null;
+		ok: true;
+		receipt?: string;
 	}
-	/** Banking after so many moves: the `chance` of the last, the `compound` chance of all, and the return. */
-	interface Step {
-		step: number;
-		quote: number;
-		multiplier: number;
-		chance: number;
-		compound: number;
-		rtp: number;
+	/** The commitment to the chain's first server seed. */
+	interface ChainReply {
+		commitment: string;
+		id: number | string | null;
+		ok: true;
+		receipt?: string;
 	}
-	/** The likeliest way to be paid `multiplier` stakes. */
-	interface Way {
-		multiplier: number;
-		chance: number;
-		options: Record<string, number>;
-		policy: string;
+	/** A row for each move on offer. */
+	interface OddsReply {
+		odds: Array<Odds>;
+		id: number | string | null;
+		ok: true;
 	}
-	/** A round in play. `quote` is what banking pays. */
+	/** The balance. */
+	interface BalanceReply {
+		balance: number;
+		id: number | string | null;
+		ok: true;
+		receipt?: string;
+	}
+	/** A page of history, which may be short to fit its frame. */
+	interface HistoryReply {
+		rounds: Array<PastRound>;
+		dropped: number;
+		id: number | string | null;
+		ok: true;
+		receipt?: string;
+	}
+	/** Exact figures as floats, for display. What is out of reach or too large to solve is left empty. */
+	interface GuideReply {
+		progression: Array<Step>;
+		target: Way | null;
+		prizes: Array<Prize>;
+		prizes_policy: string | null;
+		id: number | string | null;
+		ok: true;
+	}
+	/** A game before its first draw. */
+	interface PreviewReply {
+		scene: Array<Grid | Cards | Text>;
+		id: number | string | null;
+		ok: true;
+	}
+	/** The leaderboard. */
+	interface LeaderboardReply {
+		leaders: Array<Leader>;
+		you?: RankedLeader;
+		id: number | string | null;
+		ok: true;
+	}
+	/** The open tables, fullest first. */
+	interface TablesReply {
+		tables: Array<TableInfo>;
+		id: number | string | null;
+		ok: true;
+	}
+	/** A table. */
+	interface TableReply {
+		table: Table;
+		balance: number;
+		round?: EndedRound;
+		id: number | string | null;
+		ok: true;
+		receipt?: string;
+	}
+	/** The table has changed. A watcher that is behind with its reading misses changes. */
+	interface TableEvent {
+		event: "table";
+		table: Table;
+		receipt?: string;
+	}
+	/** Your round at a table has ended. This comes before the `table` event that shows it. */
+	interface RoundEvent {
+		event: "round";
+		round: EndedRound;
+		balance: number;
+		receipt?: string;
+	}
+	/** You are no longer at the table: after a fault or a shutdown, or because your seat was `idle`. */
+	interface TableClosedEvent {
+		event: "table_closed";
+		name: string;
+		reason?: "idle";
+	}
+	/** Up to ten ended rounds, twice a second at most. */
+	interface FeedEvent {
+		event: "feed";
+		rounds: Array<FeedRound>;
+	}
+	/** A round in play. */
 	interface OpenRound {
 		id: string;
 		game: string;
 		options: Record<string, number>;
 		stake: number;
+		status: "open";
+		quote: number;
+		can_bank: boolean;
 		revealed?: Array<number>;
 		eligible?: Array<number>;
 		support?: number;
@@ -149,16 +359,21 @@ declare namespace Protocol {
 		totals?: Array<number>;
 		names?: Array<string | number>;
 		ended_at?: number;
-		status: "open";
-		quote: number;
-		can_bank: boolean;
+		staked?: number;
+		costs?: Array<number>;
+		reason?: "left" | "dropped" | "not_resumed" | "expired" | "store_went_back" | "game_error" | "game_changed" | "operator" | "server_fault";
+		scene?: Array<Grid | Cards | Text>;
+		lead_up?: Array<Array<Grid | Cards | Text>>;
+		outlook?: Outlook;
+		published?: Record<string, unknown>;
 	}
-	/** A round that has ended. At a table it has no `proof` or `mines` while others play on. */
+	/** A round that has ended. */
 	interface EndedRound {
 		id: string;
 		game: string;
 		options: Record<string, number>;
 		stake: number;
+		status: "banked" | "lost" | "forfeited" | "voided" | "withdrawn";
 		quote?: number;
 		can_bank?: boolean;
 		revealed?: Array<number>;
@@ -167,8 +382,10 @@ declare namespace Protocol {
 		step?: number;
 		rain?: number;
 		stages?: Array<Record<string, unknown>>;
+		payout: number;
 		mines?: Array<number>;
 		hit?: number;
+		settings: Record<string, unknown>;
 		proof?: Proof;
 		moves?: Array<number>;
 		draws?: Array<number>;
@@ -177,22 +394,21 @@ declare namespace Protocol {
 		totals?: Array<number>;
 		names?: Array<string | number>;
 		ended_at?: number;
-		status: "banked" | "forfeited" | "lost" | "voided" | "withdrawn";
-		payout: number;
-		settings: Record<string, unknown>;
+		staked?: number;
+		costs?: Array<number>;
+		reason?: "left" | "dropped" | "not_resumed" | "expired" | "store_went_back" | "game_error" | "game_changed" | "operator" | "server_fault";
+		scene?: Array<Grid | Cards | Text>;
+		lead_up?: Array<Array<Grid | Cards | Text>>;
+		outlook?: Outlook;
+		published?: Record<string, unknown>;
 	}
-	/** What the maths expected of a round's moves: the payout's mean and variance, in stakes. */
-	interface Outlook {
-		mean: number;
-		variance: number;
-		chances: Array<number>;
-	}
-	/** A round in `history`. `ended_at` is in Unix milliseconds. If its game is no longer offered with the same settings, `published` has the fields of its own that the game then had in `games`. */
+	/** A round in `history`. */
 	interface PastRound {
 		id: string;
 		game: string;
 		options: Record<string, number>;
 		stake: number;
+		status: "banked" | "lost" | "forfeited" | "voided" | "withdrawn";
 		quote?: number;
 		can_bank?: boolean;
 		revealed?: Array<number>;
@@ -201,8 +417,10 @@ declare namespace Protocol {
 		step?: number;
 		rain?: number;
 		stages?: Array<Record<string, unknown>>;
+		payout: number;
 		mines?: Array<number>;
 		hit?: number;
+		settings: Record<string, unknown>;
 		proof?: Proof;
 		moves?: Array<number>;
 		draws?: Array<number>;
@@ -211,148 +429,25 @@ declare namespace Protocol {
 		totals?: Array<number>;
 		names?: Array<string | number>;
 		ended_at: number;
-		status: "banked" | "forfeited" | "lost" | "voided" | "withdrawn";
-		payout: number;
-		settings: Record<string, unknown>;
+		staked?: number;
+		costs?: Array<number>;
+		reason?: "left" | "dropped" | "not_resumed" | "expired" | "store_went_back" | "game_error" | "game_changed" | "operator" | "server_fault";
+		scene?: Array<Grid | Cards | Text>;
+		lead_up?: Array<Array<Grid | Cards | Text>>;
 		outlook?: Outlook;
 		published?: Record<string, unknown>;
 	}
-	/** A table's previous board, with the seats that played it. `hit` is the mine that was revealed. */
-	interface LastBoard {
-		revealed: Array<number>;
-		mines: Array<number>;
-		seats: Array<Seat>;
-		proof: Proof;
-		hit?: number;
-	}
-	/** Act on the code, and show the message. `retry_after` is in seconds. */
-	interface Error {
-		code: "bad_frame" | "bad_request" | "unknown_op" | "unknown_game" | "unknown_token" | "in_use" | "blocked" | "hello_first" | "bad_stake" | "bad_option" | "insufficient_funds" | "round_open" | "no_round" | "bad_cell" | "cannot_bank" | "cannot_refill" | "stale_commitment" | "at_table" | "no_table" | "not_your_turn" | "table_full" | "game_error" | "too_large" | "rate_limited" | "store_full" | "unavailable";
-		message: string;
-		retry_after?: number;
-	}
-	/** The request was done. */
-	interface Reply {
-		id: number | string | null;
-		ok: true;
-	}
-	/** The request changed nothing. After `hello`, `store_full` adds the `balance` and `commitment`. */
-	interface Refusal {
-		id: number | string | null;
-		ok: false;
-		error: Error;
-		balance?: number;
-		commitment?: string;
-	}
-	/** The wallet. `token` is its only key, and `commitment` is to the next round's server seed. `connection` names this connection, for the `replace` of a later `hello`. */
-	interface HelloReply {
-		protocol: number;
-		player: Player;
-		token: string;
-		balance: number;
-		commitment: string;
-		connection: string;
-		id: number | string | null;
-		ok: true;
-	}
-	/** The games on offer, and the server's `version`. */
-	interface GamesReply {
-		games: Array<GameInfo>;
-		version: string;
-		id: number | string | null;
-		ok: true;
-	}
-	/** A solo round. Once it has ended, `commitment` is to the next round's server seed. */
-	interface RoundReply {
-		round: Round;
-		balance: number;
-		commitment?: string;
-		id: number | string | null;
-		ok: true;
-	}
-	/** The commitment to the chain's first server seed. */
-	interface ChainReply {
-		commitment: string;
-		id: number | string | null;
-		ok: true;
-	}
-	/** A row for each eligible move. One that is `estimated` comes from a sample. */
-	interface OddsReply {
-		odds: Array<Odds>;
-		id: number | string | null;
-		ok: true;
-	}
-	/** The balance, without the stake of an open round. */
-	interface BalanceReply {
-		balance: number;
-		id: number | string | null;
-		ok: true;
-	}
-	/** Ended rounds, newest first. A page may be short, to fit its frame. `dropped` counts the oldest rounds, which are no longer kept, but for any that were refunded. */
-	interface HistoryReply {
-		rounds: Array<PastRound>;
-		dropped: number;
-		id: number | string | null;
-		ok: true;
-	}
-	/** Exact figures as floats, for display. What is out of reach or too large to solve is left empty. */
-	interface GuideReply {
-		progression: Array<Step>;
-		target: Way | null;
-		id: number | string | null;
-		ok: true;
-	}
-	/** Named wallets, best first, and your own if it is ranked. */
-	interface LeaderboardReply {
-		leaders: Array<Leader>;
-		you?: RankedLeader;
-		id: number | string | null;
-		ok: true;
-	}
-	/** The open tables, fullest first. */
-	interface TablesReply {
-		tables: Array<TableInfo>;
-		id: number | string | null;
-		ok: true;
-	}
-	/** The table after the request, and your `round` if the request ended it. */
-	interface TableReply {
-		table: Table;
-		balance: number;
-		round?: EndedRound;
-		id: number | string | null;
-		ok: true;
-	}
-	/** The table has changed. A watcher that is behind with its reading misses changes. */
-	interface TableEvent {
-		event: "table";
-		table: Table;
-	}
-	/** Your round at a table has ended. This comes before the `table` event that shows it. */
-	interface RoundEvent {
-		event: "round";
-		round: EndedRound;
-		balance: number;
-	}
-	/** You are no longer at the table: after a fault or a shutdown, or because your seat was `idle`. */
-	interface TableClosedEvent {
-		event: "table_closed";
-		name: string;
-		reason?: "idle";
-	}
-	/** Up to ten ended rounds, twice a second at most. */
-	interface FeedEvent {
-		event: "feed";
-		rounds: Array<FeedRound>;
-	}
-	/** Open a wallet, or come back to one with its `token`. A `name` puts it on the leaderboard. `forget_name` removes the name that it had. `on_drop` is for a round whose connection is replaced, or ends without a close frame. `replace` says which live connection may be pushed out: any, none, or this one. */
+	/** Open a wallet, or come back to one. This comes first on a connection, and only once. */
 	interface HelloRequest {
 		op: "hello";
 		token?: string | null;
 		name?: string | null;
 		forget_name?: boolean;
-		on_drop?: "bank" | "forfeit";
+		on_drop?: "bank" | "forfeit" | "wait";
 		replace?: boolean | string;
+		resume?: boolean;
+		receipts?: boolean;
+		scenes?: boolean;
 		id?: number | string | null;
 	}
 	/** List the games. Only this may come before `hello`. */
@@ -360,7 +455,7 @@ declare namespace Protocol {
 		op: "games";
 		id?: number | string | null;
 	}
-	/** Stake on a solo round. Make the `client_seed` after you have seen the `commitment`, and send both. `moves`, of which the last may be "bank", are made in order while the round lasts and allows them. */
+	/** Stake on a solo round. */
 	interface StartRequest {
 		op: "start";
 		game: string;
@@ -371,13 +466,31 @@ declare namespace Protocol {
 		moves?: Array<string | number>;
 		id?: number | string | null;
 	}
-	/** Make a move by its number, which on a board is a cell. In `ladder` it takes none. */
+	/** Play the next links of the chain, all with the same stake, options, moves and client seed. It stops early when the balance can't pay the next stake, or at a round that stays open. */
+	interface RepeatRequest {
+		op: "repeat";
+		game: string;
+		stake: number;
+		options?: Record<string, number>;
+		client_seed?: string;
+		commitment?: string | null;
+		moves?: Array<string | number>;
+		id?: number | string | null;
+		rounds: number;
+	}
+	/** Fix the server seeds of the next rounds. The commitment to each is the seed of the one before. */
+	interface ChainRequest {
+		op: "chain";
+		rounds: number;
+		id?: number | string | null;
+	}
+	/** Make a move by its number. */
 	interface RevealRequest {
 		op: "reveal";
 		cell?: number | null;
 		id?: number | string | null;
 	}
-	/** Make a move by its name or its number. */
+	/** Make a move. One that costs more than the balance is refused, and the round stays open. */
 	interface MoveRequest {
 		op: "move";
 		move: string | number;
@@ -388,7 +501,7 @@ declare namespace Protocol {
 		op: "bank";
 		id?: number | string | null;
 	}
-	/** Ask what each eligible move could do. */
+	/** Ask what each move on offer could do. */
 	interface OddsRequest {
 		op: "odds";
 		id?: number | string | null;
@@ -403,15 +516,16 @@ declare namespace Protocol {
 		op: "refill";
 		id?: number | string | null;
 	}
-	/** List ended rounds, from `before` a round's id. `outlook` adds what the maths expected of each. */
+	/** List ended rounds, newest first. */
 	interface HistoryRequest {
 		op: "history";
 		limit?: number;
 		before?: string | null;
 		outlook?: boolean;
+		scenes?: boolean;
 		id?: number | string | null;
 	}
-	/** Ask how a game's prize grows, and for the likeliest way to a payout of `target`. */
+	/** Ask what a game can pay, how its prize grows, and for the likeliest way to a payout. */
 	interface GuideRequest {
 		op: "guide";
 		game: string;
@@ -420,13 +534,20 @@ declare namespace Protocol {
 		target?: number | null;
 		id?: number | string | null;
 	}
+	/** Ask what a game looks like before a round. */
+	interface PreviewRequest {
+		op: "preview";
+		game: string;
+		options?: Record<string, number>;
+		id?: number | string | null;
+	}
 	/** Start or stop the `feed` events. */
 	interface FeedRequest {
 		op: "feed";
 		on?: boolean;
 		id?: number | string | null;
 	}
-	/** Rank the named wallets, for the UTC day or for all time. */
+	/** Rank the named wallets by their profit. */
 	interface LeaderboardRequest {
 		op: "leaderboard";
 		period?: "all" | "day";
@@ -446,7 +567,7 @@ declare namespace Protocol {
 		options?: Record<string, number>;
 		id?: number | string | null;
 	}
-	/** Look on at a table. One that isn't open is opened, with `game` and `options`, if `create` allows. */
+	/** Look on at a table. */
 	interface WatchRequest {
 		op: "watch";
 		table: string;
@@ -455,7 +576,7 @@ declare namespace Protocol {
 		create?: boolean;
 		id?: number | string | null;
 	}
-	/** Stake on the table's coming round, whose `commitment` you have seen. */
+	/** Stake on the table's coming round. */
 	interface EnterRequest {
 		op: "enter";
 		stake: number;
@@ -463,24 +584,18 @@ declare namespace Protocol {
 		commitment?: string | null;
 		id?: number | string | null;
 	}
-	/** After a safe reveal at a table, stay in the round. From an `idle` seat, ask to be waited for again. */
+	/** At a table, stay in the round instead of banking. From an `idle` seat, ask to be waited for again. */
 	interface StayRequest {
 		op: "stay";
 		id?: number | string | null;
 	}
-	/** Leave the table. This banks your round, or withdraws it before the first reveal. */
+	/** Leave the table. This banks your round where it can, or withdraws it if no draw has been shown. */
 	interface StandRequest {
 		op: "stand";
 		id?: number | string | null;
 	}
-	/** Fix the server seeds of the next `rounds`. The commitment to each is the seed of the one before. */
-	interface ChainRequest {
-		op: "chain";
-		rounds: number;
-		id?: number | string | null;
-	}
 	/** Requests that run in order. A refusal doesn't stop the rest. */
-	type Requests = Array<HelloRequest | GamesRequest | StartRequest | RevealRequest | MoveRequest | BankRequest | OddsRequest | BalanceRequest | RefillRequest | HistoryRequest | GuideRequest | FeedRequest | LeaderboardRequest | TablesRequest | SitRequest | WatchRequest | EnterRequest | StayRequest | StandRequest | ChainRequest>;
+	type Requests = Array<HelloRequest | GamesRequest | StartRequest | RepeatRequest | ChainRequest | RevealRequest | MoveRequest | BankRequest | OddsRequest | BalanceRequest | RefillRequest | HistoryRequest | GuideRequest | PreviewRequest | FeedRequest | LeaderboardRequest | TablesRequest | SitRequest | WatchRequest | EnterRequest | StayRequest | StandRequest>;
 	/** One reply to each request of a batch. */
-	type Replies = Array<HelloReply | GamesReply | RoundReply | ChainReply | OddsReply | BalanceReply | HistoryReply | GuideReply | Reply | LeaderboardReply | TablesReply | TableReply | Refusal>;
+	type Replies = Array<HelloReply | GamesReply | RoundReply | RepeatReply | ChainReply | OddsReply | BalanceReply | HistoryReply | GuideReply | PreviewReply | Reply | LeaderboardReply | TablesReply | TableReply | Refusal>;
 }
