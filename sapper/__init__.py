@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     )
     from sapper_engine.rules.contract import Chance, Choice, Game, Option, Paid
     from sapper_engine.rules.money import COIN
+    from sapper_engine.rules.scene import Cards, Grid, Text, Tile
     from sapper_engine.rules.view import View
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "BadReply",
     "Bankroll",
     "BlockingClient",
+    "Cards",
     "Chance",
     "Choice",
     "Client",
@@ -47,6 +49,7 @@ __all__ = [
     "Foul",
     "Game",
     "GameInfo",
+    "Grid",
     "Leader",
     "Odds",
     "Option",
@@ -62,6 +65,8 @@ __all__ = [
     "Simulated",
     "Table",
     "TableInfo",
+    "Text",
+    "Tile",
     "TimedOut",
     "Unreachable",
     "Verification",
@@ -98,6 +103,7 @@ _HOMES = {
     "Table": "sapper_engine.protocol.shapes",
     "TableInfo": "sapper_engine.protocol.shapes",
     **dict.fromkeys(("Chance", "Choice", "Game", "Option", "Paid"), "sapper_engine.rules.contract"),
+    **dict.fromkeys(("Cards", "Grid", "Text", "Tile"), "sapper_engine.rules.scene"),
     "COIN": "sapper_engine.rules.money",
     "Refused": "sapper_engine.errors",
     "SapperError": "sapper_engine.errors",

@@ -11,15 +11,13 @@ from concurrent.futures import Future
 from functools import cache
 from typing import NoReturn, TypeVar
 
+from sapper_engine.errors import Overdue as Overdue
+
 _Result = TypeVar("_Result")
 
-# Names the file in which a supervisor looks for a call that is stuck.
+# Names the file in which the watchdog looks for a call that is stuck.
 STACKS_VARIABLE = "_SAPPER_STACKS"
 _AGAIN_SECONDS = 0.25
-
-
-class Overdue(BaseException):
-    """Not an `Exception`, so that the code it interrupts doesn't swallow it."""
 
 
 def within(seconds: float, call: Callable[[], _Result]) -> _Result:

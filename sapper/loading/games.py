@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from sapper.loading.config import Tables, read_config
-from sapper.loading.modules import names_file
 from sapper.loading.own_games import as_served, installed_games, load_game
+from sapper.loading.program import names_file
 from sapper.loading.text_files import read_text
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import Catalogue, find

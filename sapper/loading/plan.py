@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sapper.loading.code import CodeError, UserCode
-from sapper.loading.modules import names_file
+from sapper.loading.program import names_file
+from sapper.loading.user_code import CodeError, UserCode
 from sapper_engine.errors import quoted
 from sapper_engine.maths.staking import Integers, StakingPlan, parse_plan
 
@@ -43,13 +43,12 @@ class CustomPlan(StakingPlan):
     def __init__(self, given: object) -> None:
         self._code = UserCode(given, "plan", "stake", "account")
         self.name = self._code.name
-        self._loaded = self._code.load()
+        self._code.fresh()
 
     def begin(self, runs: int) -> Integers:
-        code, loaded = self._code, self._loaded
-        is_class = isinstance(loaded, type)
+        code = self._code
         self._methods = [
-            code.method(code.instance(loaded) if is_class else copy.deepcopy(loaded)) for _ in range(runs)
+            code.method(code.fresh() if code.program else copy.deepcopy(code.fresh())) for _ in range(runs)
         ]
         self._rounds: list[list[Played]] = [[] for _ in range(runs)]
         return np.arange(runs)

@@ -7,8 +7,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from sapper.loading.bank import BANK
-from sapper.loading.code import CodeError, UserCode
 from sapper.loading.purity import Opaque, file_snapshots, object_snapshots, outside_reach
+from sapper.loading.user_code import CodeError, UserCode
 from sapper_engine.errors import TooLarge, quoted
 from sapper_engine.rules.rules import MAX_MOVES, Rules
 from sapper_engine.rules.spread import Budget
@@ -30,7 +30,7 @@ class CustomPolicy:
         self.name = code.name
         self._terms = _terms(rules)
         self._answers: dict[Hashable, tuple[int, ...]] = {}
-        self._instance: Any = code.instance(code.load())
+        self._instance: Any = code.fresh()
         # Why the policy is not taken to be stateless.
         self.doubt = self._tabulate(rules) if tabulated else "is asked move by move"
 
@@ -43,7 +43,7 @@ class CustomPolicy:
         if (key := (view._state, view.steps)) in self._answers and _terms(view._rules) == self._terms:
             return self._answers[key]
         if self._instance is None:
-            self._instance = self._code.instance(self._code.load())
+            self._instance = self._code.fresh()
         return self._ask(self._instance, view)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -58,8 +58,8 @@ class CustomPolicy:
         code, budget = self._code, Budget(_TABULATED_STATES)
         answers: dict[Hashable, tuple[int, ...]] = {}
         try:
-            if code.file and code.module:
-                if doubt := outside_reach(ast.parse(code.file.source)):
+            if code.program:
+                if doubt := outside_reach(ast.parse(code.program.main.code)):
                     return doubt
                 instance, snapshot = self._instance, file_snapshots(code.module, self._instance)
             else:
@@ -80,7 +80,7 @@ class CustomPolicy:
                     (after, view.steps + 1) for move in moves for _, after in rules.chances(key[0], move)[1]
                 ]
         except (Opaque, TooLarge) as doubt:
-            self._instance = code.instance(code.load())  # one that remembers none of this
+            self._instance = code.fresh()  # one that remembers none of this
             return (
                 str(doubt) if isinstance(doubt, Opaque) else "reaches too many states to be asked about each"
             )

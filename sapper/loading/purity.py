@@ -12,11 +12,12 @@ import inspect
 import math
 import types
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
 from sapper.loading.bank import Bank
+from sapper.loading.program import live_nodes
 
 # The names that may be imported, none of which keeps state or leads to the outside.
 _IMPORTS = {
@@ -70,7 +71,7 @@ Snapshots = Callable[[], list[object]]
 
 def outside_reach(tree: ast.Module) -> str | None:
     """How the source might learn something that is not in the view."""
-    nodes = list(_live_nodes(tree))
+    nodes = list(live_nodes(tree))
     modules = {
         alias.asname or alias.name: alias.name
         for node in nodes
@@ -88,14 +89,6 @@ def outside_reach(tree: ast.Module) -> str | None:
         if found:
             return f"{found} on line {getattr(node, 'lineno', 1)}"
     return None
-
-
-def _live_nodes(tree: ast.Module) -> Iterator[ast.AST]:
-    """All nodes, but for those that only run when the file is a script."""
-    for statement in tree.body:
-        is_script = isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
-        for part in statement.orelse if is_script and isinstance(statement, ast.If) else [statement]:
-            yield from ast.walk(part)
 
 
 def _import(node: ast.AST) -> str | None:

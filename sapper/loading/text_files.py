@@ -1,23 +1,30 @@
 """Reading text that people have typed, whichever editor saved it; and writing secrets."""
 
+import gzip
 import io
 import json
 import os
 import sys
 import tempfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sapper_engine.errors import SapperError
 
+_GZIP = b"\x1f\x8b"
+
 
 @contextmanager
 def open_text(path: Path) -> Iterator[io.TextIOWrapper]:
-    """A file, or stdin for `-`, with plain line ends and without a byte order mark."""
+    """A file, or stdin for `-`, with plain line ends and without a byte order mark. It may be gzipped."""
     try:
         with open(sys.stdin.fileno(), "rb", closefd=False) if str(path) == "-" else path.open("rb") as file:
-            yield io.TextIOWrapper(file, json.detect_encoding(file.peek(4)))
+            data = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP) else file
+            yield io.TextIOWrapper(data, json.detect_encoding(data.peek(4)))
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise SapperError(f"{path} is a gzip file that is damaged or cut short") from None
     except OSError as error:
         raise SapperError(f"can't read {path}: {error.strerror}") from None
     except UnicodeError:

@@ -1,7 +1,9 @@
 """A document as one self-contained web page, without scripts."""
 
 import base64
-from html import escape
+import re
+from collections.abc import Mapping
+from html import escape, unescape
 from importlib.resources import files
 from itertools import groupby
 
@@ -13,14 +15,15 @@ _LONG_CELL = 24
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
-def page(document: Document) -> str:
+def page(document: Document, digests: Mapping[str, str]) -> str:
+    """`digests` has the SHA-256 of each CSV file that is written with it."""
     verdict = document.data.get("verdict")
-    saved = ["report.json", *(table.file for table in document.tables())]
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+            *(f'<meta name="table" content="{sha} {escape(name)}">' for name, sha in digests.items()),
             _tag("title", document.title),
             f"<style>\n{files(__package__).joinpath('page.css').read_text('utf-8')}</style>",
             "<header>",
@@ -30,10 +33,16 @@ def page(document: Document) -> str:
             "</header>\n<main>",
             *map(_section, document.sections),
             "</main>",
-            _tag("footer", f"Written with this page: {', '.join(saved)}."),
+            _tag("footer", f"Written with this page: {', '.join(['report.json', *digests])}."),
             "</html>\n",
         ]
     )
+
+
+def written_with(html: str) -> dict[str, str]:
+    """The `digests` that a page was given."""
+    found = re.findall(r'<meta name="table" content="(\w+) ([^"]+)">', html)
+    return {unescape(name): digest for digest, name in found}
 
 
 def _tag(name: str, text: str, style: str = "") -> str:

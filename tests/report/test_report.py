@@ -2,10 +2,13 @@ import csv
 import json
 import re
 import signal
+from fractions import Fraction
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sapper import extras
 from sapper.reports import (
@@ -22,6 +25,7 @@ from sapper.reports import (
     show,
     write,
 )
+from sapper.reports.cells import cell_text, csv_cell
 from sapper_engine.errors import SapperError
 
 HOSTILE = "=1+1 <script>[red]$\\frac$\x1b[2J"
@@ -143,3 +147,41 @@ def test_a_missing_extra_says_how_to_install_it(tmp_path, monkeypatch):
     prepare(None)
     with pytest.raises(SapperError, match=r"--out needs matplotlib.*pip install '\.\[audit\]'"):
         prepare(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1/3", "1-3", "3:1", "1 1/2", "1.10", "007", "1e5", "12345678901234567890", "50%", "$5", "(5)", "1,5", "MAR1", "Sept 2", "2 pm", "1-Jan", "TRUE", "#N/A", "=1+1", " +1", "-x", "@x", "'quoted", "a;=1+1", "\t=1", "2026-01-02"],
+)
+def test_text_that_a_spreadsheet_would_convert_is_marked_as_text(text):
+    assert csv_cell(text).startswith("'")
+    assert ";=" not in csv_cell(text)
+
+
+def test_other_text_is_left_bare():
+    for text in (
+        "first:3",
+        "3f9c0a17b2e8",
+        "2x",
+        "may",
+        "mines=3",
+        "Zoë",
+        "2026-01-02T03:04:05.678+00:00",
+        "",
+    ):
+        assert csv_cell(text) == text
+    assert csv_cell(Fraction(1, 3)) == "'1/3"
+
+
+@given(st.text() | st.text("'\\;=nx3b1/ \n\ud800\U000e0001"))
+def test_a_cell_reads_back_exactly(text):
+    assert (cell_text(csv_cell(text)), csv_cell(text).isprintable()) == (text, True)
+
+
+def test_a_reused_folder_loses_the_old_report_and_nothing_of_the_users(tmp_path):
+    tables = [Table(name, [Column("edge", "edge")], [{"edge": 1}]) for name in ("old", "edited")]
+    write(document(row(), more=tables), tmp_path)
+    (tmp_path / "edited.csv").write_text("my notes")
+    (tmp_path / "mine.csv").write_bytes((tmp_path / "old.csv").read_bytes())
+    write(document(row()), tmp_path)
+    assert sorted(contents(tmp_path)) == ["edited.csv", "mine.csv", "report.html", "report.json", "rows.csv"]
