@@ -151,7 +151,34 @@ def test_a_missing_extra_says_how_to_install_it(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "text",
-    ["1/3", "1-3", "3:1", "1 1/2", "1.10", "007", "1e5", "12345678901234567890", "50%", "$5", "(5)", "1,5", "MAR1", "Sept 2", "2 pm", "1-Jan", "TRUE", "#N/A", "=1+1", " +1", "-x", "@x", "'quoted", "a;=1+1", "\t=1", "2026-01-02"],
+    [
+        "1/3",
+        "1-3",
+        "3:1",
+        "1 1/2",
+        "1.10",
+        "007",
+        "1e5",
+        "12345678901234567890",
+        "50%",
+        "$5",
+        "(5)",
+        "1,5",
+        "MAR1",
+        "Sept 2",
+        "2 pm",
+        "1-Jan",
+        "TRUE",
+        "#N/A",
+        "=1+1",
+        " +1",
+        "-x",
+        "@x",
+        "'quoted",
+        "a;=1+1",
+        "\t=1",
+        "2026-01-02",
+    ],
 )
 def test_text_that_a_spreadsheet_would_convert_is_marked_as_text(text):
     assert csv_cell(text).startswith("'")

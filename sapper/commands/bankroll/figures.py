@@ -153,7 +153,7 @@ def _payouts(row: Row) -> tuple[Callable[[int], Distribution], int | None]:
         for payout, count in sorted(sample.items()):
             counts[payout * stake // rules.stake] += count
         return Distribution(
-            stake, {payout: Fraction(count, sample.total()) for payout, count in counts.items()}
+            stake, {(payout, stake): Fraction(count, sample.total()) for payout, count in counts.items()}
         )
 
     return scaled, sample.total()
