@@ -46,7 +46,8 @@ class LocalServer:
             "SAPPER_REDIS": "",
             "SAPPER_TLS_CERT": "",
             "SAPPER_TLS_KEY": "",
-            "SAPPER_REPLICAS": "0",
+            "SAPPER_SIGNING_KEY": "",
+            "SAPPER_REPLICAS": "",
             "SAPPER_DURABLE": "true" if "--data-dir" in flags else "false",
             "SAPPER_LIMITS_EXEMPT_LOOPBACK": "true",
         }

@@ -33,7 +33,9 @@ def read_config(path: Path | None) -> Tables:
     for name, table in config["games"].items():
         _table(f"games.{name}", table)
     if path and path.is_file():
-        _anchor_paths(config["server"], path.resolve().parent, "data_dir", "tls_cert", "tls_key")
+        _anchor_paths(
+            config["server"], path.resolve().parent, "data_dir", "tls_cert", "tls_key", "signing_key"
+        )
         for table in config["games"].values():
             files = [
                 key for key, value in table.items() if re.search(r"\.(py|toml|json)(:\w+)?$", str(value))

@@ -15,7 +15,7 @@ from sapper_server.monitoring.shared_value import SharedValue
 from sapper_server.settings import Settings
 from sapper_server.store.private.launch import data_folder, private_redis
 from sapper_server.store.private.output import RedisOutput
-from sapper_server.store.redis.inspection import inspect, report_promises
+from sapper_server.store.redis.inspection import inspect
 from sapper_server.supervisor import STOP_SIGNALS, supervise
 from sapper_server.transport.admission import Admission
 from sapper_server.transport.sockets import listen, raise_file_limit, tls_context
@@ -39,10 +39,9 @@ def serve(settings: Settings, games: Mapping[str, Variant], announce: Callable[[
         url = settings.redis or stack.enter_context(
             private_redis(folder, fetch=settings.fetch_redis, output=output, megabytes=limits.redis_megabytes)
         )
-        redis = _run(inspect(url, replicas=settings.replicas, removes=bool(limits.unused_wallet_days)))
+        removes = bool(limits.unused_wallet_days)
+        redis = _run(inspect(url, replicas=settings.replicas, removes=removes, durable=settings.durable))
         redis = redis._replace(exit_reason=output.exit_reason)
-        if settings.redis:
-            _run(report_promises(redis))
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         address = f"{'https' if tls else 'http'}://{host}:{sockets[0].getsockname()[1]}"
         shared = [SharedValue() for _ in sockets]

@@ -1,6 +1,7 @@
 """A command's use of a server's store, whether or not that server is running."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, aclosing
 from typing import TypeVar
@@ -13,6 +14,7 @@ from sapper_server.store.private.launch import data_folder, private_redis, runni
 from sapper_server.store.redis.client import RedisClient
 from sapper_server.store.redis.faults import SILENT
 from sapper_server.store.redis.inspection import inspect
+from sapper_server.store.redis.url import without_secrets
 from sapper_server.tasks import within
 
 _T = TypeVar("_T")
@@ -20,8 +22,11 @@ _PATIENCE_SECONDS = 30
 
 
 def visit(settings: Settings, command: str, work: Callable[[Store], Awaitable[_T]]) -> _T:
+    """Do some work on the store, and say on stderr which store that is."""
+
     async def run(url: str) -> _T:
         client = RedisClient(await inspect(url, serving=False), settings.replicas, quiet=True)
+        print(f"Store: {without_secrets(url) if settings.redis else folder}", file=sys.stderr)
         async with aclosing(Store(client)) as store:
             try:
                 return await work(store)

@@ -11,7 +11,6 @@ import msgspec
 from sapper_server.errors import Unavailable
 from sapper_server.monitoring import log
 from sapper_server.store import keys
-from sapper_server.store.peers.leases import LUA_FIRST_RELEASE
 from sapper_server.store.redis.client import RedisClient, Script
 from sapper_server.store.redis.faults import REDIS_ERRORS
 from sapper_server.tasks import Tasks
@@ -19,16 +18,7 @@ from sapper_server.tasks import Tasks
 _OUTBOX = 10_000
 _QUIET_SECONDS = 2.0
 
-# Pairs of channel and message follow the channel for everyone, and what an inbox's name begins with.
-_PUBLISH = Script(f"""{LUA_FIRST_RELEASE}
-for i = 3, #ARGV, 2 do
-  redis.call('PUBLISH', ARGV[i], ARGV[i + 1])
-  if ARGV[i] == ARGV[1] then
-    for _, worker in ipairs(first_release()) do redis.call('PUBLISH', ARGV[2] .. worker, ARGV[i + 1]) end
-  end
-end
-""")
-_HAS_FIRST_RELEASE = Script(f"{LUA_FIRST_RELEASE} return #first_release()")
+_PUBLISH = Script("for i = 1, #ARGV, 2 do redis.call('PUBLISH', ARGV[i], ARGV[i + 1]) end")
 
 
 class _Echo(msgspec.Struct):
@@ -46,7 +36,7 @@ class Bus:
         self._sending = False
 
     def on(self, kind: type[Any], handler: Callable[[Any], object]) -> None:
-        """A message travels under its class's name, which workers of other releases must find unchanged."""
+        """A message travels under its class's name."""
         self._handlers[kind.__name__] = (kind, handler)
 
     async def listen(self) -> None:
@@ -74,7 +64,7 @@ class Bus:
             words = [word for _ in range(min(len(self._outbox), 500)) for word in self._outbox.popleft()]
             # No retry: a message that came twice could be taken for a second move.
             with suppress(ConnectionError, Unavailable):
-                await self._client.attempt(_PUBLISH, [keys.LEASES], self._everyone, keys.inbox(""), *words)
+                await self._client.attempt(_PUBLISH, [keys.LEASES], *words)
         self._sending = False
 
     async def _listen(self, subscribed: asyncio.Event) -> None:
@@ -89,26 +79,18 @@ class Bus:
         """Deliver messages until an echo has failed to come back."""
         inbox, is_quiet = keys.inbox(self._worker), False
         try:
-            await channels.subscribe(inbox, self._everyone, keys.FIRST_RELEASE_CHANNEL)
+            await channels.subscribe(inbox, self._everyone)
             while (message := await channels.get_message(timeout=_QUIET_SECONDS)) or not is_quiet:
                 is_quiet = message is None
                 if is_quiet:
                     self._publish(inbox, _Echo())
                 elif message["type"] != "message":
                     subscribed.set()
-                elif message["channel"].decode() == keys.FIRST_RELEASE_CHANNEL:
-                    self._tasks.spawn(self._overhear(message["data"]))
                 else:
                     self._deliver(message["data"])
         finally:
             with suppress(*REDIS_ERRORS):
                 await channels.aclose()
-
-    async def _overhear(self, data: bytes) -> None:
-        """The first release doesn't say which database it is on. Unless it runs on ours, it is another's."""
-        with suppress(ConnectionError, Unavailable):
-            if await self._client.attempt(_HAS_FIRST_RELEASE, [keys.LEASES]):
-                self._deliver(data)
 
     def _deliver(self, data: bytes) -> None:
         try:

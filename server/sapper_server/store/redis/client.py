@@ -14,9 +14,9 @@ from redis.backoff import NoBackoff
 from sapper_server.errors import StoreFull, Unavailable
 from sapper_server.monitoring import log
 from sapper_server.store.redis.era import LUA_ERA
-from sapper_server.store.redis.faults import REDIS_ERRORS, Fault, diagnose, will_pass
-from sapper_server.store.redis.pipeline import Argument
-from sapper_server.store.redis.router import Node, Router
+from sapper_server.store.redis.faults import REDIS_ERRORS, Fault, diagnose, is_cross_slot, will_pass
+from sapper_server.store.redis.pipeline import Argument, Done, Request
+from sapper_server.store.redis.router import Node, Router, settling
 
 _TIMEOUT_SECONDS = 2.0
 _OPTIONS: dict[str, Any] = {
@@ -41,12 +41,16 @@ _ERA = Script(f"{LUA_ERA} return era()")
 class Endpoint(NamedTuple):
     url: str
     clustered: bool = False
+    # Whether the address spreads its keys over several Redises, without saying so.
+    sharded: bool = False
+    # How many must have a write, unless the operator has said. None means one, if the primary has any.
+    replicas: int | None = 0
     # Why this Redis has just exited, if it has and we run it.
     exit_reason: Callable[[], str] = str
 
 
 class RedisClient:
-    def __init__(self, endpoint: Endpoint, replicas: int = 0, *, quiet: bool = False) -> None:
+    def __init__(self, endpoint: Endpoint, replicas: int | None = None, *, quiet: bool = False) -> None:
         """A `quiet` client logs no faults, for a command that reports them itself."""
         self._endpoint = endpoint
         self._quiet = quiet
@@ -61,11 +65,11 @@ class RedisClient:
         self.redis: Any = cluster or Redis.from_pool(self._pool)
         self.database: int = self._pool.connection_kwargs.get("db", 0)
         # Whether one script may touch the keys of several wallets.
-        self.spans_slots = not self.clustered
+        self.spans_slots = not (self.clustered or endpoint.sharded)
         # Set when Redis turns a write down for want of memory, and cleared by the heartbeat.
         self.full = False
         self.last_fault: Fault | None = None
-        self._replicas = replicas
+        self._replicas = endpoint.replicas if replicas is None else replicas
         self._router = Router(self._dial, cluster, _TIMEOUT_SECONDS)
 
     async def run(self, script: Script, keys: Sequence[str], *args: Argument, replicate: bool = False) -> Any:
@@ -82,20 +86,32 @@ class RedisClient:
         self, script: Script, keys: Sequence[str], *args: Argument, replicate: bool = False
     ) -> Any:
         """Run a script once. After a `ConnectionError` it may have run, or may yet."""
-        ask, replicas, rest = self._router.ask, self._replicas if replicate else 0, (len(keys), *keys, *args)
-        try:
-            try:
-                return await ask(keys[0], ("EVALSHA", script.sha, *rest), replicas)
-            except exceptions.NoScriptError:
-                return await ask(keys[0], ("EVAL", script.source, *rest), replicas)
-        except exceptions.OutOfMemoryError:
-            self.full = True
-            raise StoreFull from None
-        except Exception as error:
-            cause = self.complain(error, key=keys[0])
-            if will_pass(error):
-                raise ConnectionError from error
-            raise Unavailable(f"the store failed: {cause}") from error
+        reply = asyncio.get_running_loop().create_future()
+        self.submit(script, keys, args, settling(reply), replicate=replicate)
+        return await reply
+
+    def submit(
+        self,
+        script: Script,
+        keys: Sequence[str],
+        args: Sequence[Argument],
+        done: Done,
+        *,
+        replicate: bool = False,
+    ) -> None:
+        """As `attempt`, but `done` is called later with the reply, or with the exception in its place."""
+        replicas, rest = self._replicas if replicate else 0, (len(keys), *keys, *args)
+
+        def finish(reply: object) -> None:
+            done(self._explain(reply, keys[0]) if isinstance(reply, Exception) else reply)
+
+        def finish_if_known(reply: object) -> None:
+            if isinstance(reply, exceptions.NoScriptError):
+                self._router.submit(Request(keys[0], ("EVAL", script.source, *rest), finish), replicas)
+            else:
+                finish(reply)
+
+        self._router.submit(Request(keys[0], ("EVALSHA", script.sha, *rest), finish_if_known), replicas)
 
     async def era(self, key: str) -> str:
         """Of the primary that holds the key. To act on it, call `LUA_ERA` in the script that acts."""
@@ -134,6 +150,23 @@ class RedisClient:
         await self._router.close()
         await self.redis.aclose()
 
+    def _explain(self, error: Exception, key: str) -> Exception:
+        """In the terms that callers act on: no room, try again, or give up."""
+        if isinstance(error, exceptions.OutOfMemoryError):
+            self.full = True
+            return StoreFull()
+        explained: Exception = ConnectionError()
+        if is_cross_slot(error) and self.spans_slots:
+            self.spans_slots = False
+        elif will_pass(error):
+            self.complain(error, key=key)
+        else:
+            explained = Unavailable(f"the store failed: {self.complain(error, key=key)}")
+        explained.__cause__ = error
+        return explained
+
     def _dial(self, node: Node) -> AbstractConnection:
         address: dict[str, Any] = {"host": node[0], "port": node[1]} if node else {}
-        return self._pool.connection_class(**{**self._pool.connection_kwargs, **address})
+        # A pipeline keeps one deadline for a whole batch.
+        options = {**self._pool.connection_kwargs, **address, "socket_timeout": None}
+        return self._pool.connection_class(**options)

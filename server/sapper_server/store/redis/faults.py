@@ -64,6 +64,10 @@ def will_pass(error: Exception) -> bool:
     return isinstance(error, REDIS_ERRORS)
 
 
+def is_cross_slot(error: Exception) -> bool:
+    return isinstance(error, exceptions.ClusterCrossSlotError) or "CROSSSLOT" in str(error)
+
+
 def needs_new_connection(error: Exception) -> bool:
     """A demoted or cut-off primary keeps its clients, and has many ways to refuse them.
 

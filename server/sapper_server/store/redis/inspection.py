@@ -2,70 +2,67 @@
 
 import asyncio
 import time
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 from redis import exceptions
 
 from sapper_engine.errors import SapperError
 from sapper_server.errors import Unavailable
-from sapper_server.monitoring import log
 from sapper_server.store import keys
 from sapper_server.store.redis import faults
 from sapper_server.store.redis.client import Endpoint, RedisClient, Script
+from sapper_server.store.redis.durability import require_durability
 from sapper_server.store.redis.faults import REDIS_ERRORS
 from sapper_server.store.redis.rights import lacking_rights
+from sapper_server.store.redis.url import check_url, without_secrets
 
 OLDEST_REDIS = 7
 _LOADING_SECONDS = 600
 _CLUSTER_SECONDS = 10
-_ACL = "the manual's page on operations has the ACL that Sapper needs"
+_ACL = "the manual has the ACL that Sapper needs"
+_SENTINEL = "{} is a Sentinel, which holds no data: give an address that always leads to the primary"
 
 _FORMAT = Script("return redis.call('GET', KEYS[1])")
 # It writes even to a store that is there, to find out now whether Redis can.
 _CREATE = Script("redis.call('SET', KEYS[1], redis.call('GET', KEYS[1]) or ARGV[1])")
 
 
-async def inspect(url: str, *, replicas: int = 0, removes: bool = False, serving: bool = True) -> Endpoint:
-    """Check a Redis, or raise one line that says what to do. Only for `serving` is anything written."""
-    shown = _without_secrets(url)
+async def inspect(
+    url: str,
+    *,
+    replicas: int | None = None,
+    removes: bool = False,
+    durable: bool = False,
+    serving: bool = True,
+) -> Endpoint:
+    """Check a Redis, or raise an error that says what to do. Only for `serving` is anything written."""
+    check_url(url)
+    shown = without_secrets(url)
     try:
         async with aclosing(RedisClient(Endpoint(url), quiet=True)) as client:
-            endpoint = Endpoint(url, _is_cluster(await _when_loaded(client.redis), shown))
+            server = await _when_loaded(client.redis)
+        _check_kind(server, shown)
+        # A Redis that listens on no port can have no replica.
+        usual_replicas = 0 if server.get("tcp_port") == 0 else None
+        endpoint = Endpoint(url, bool(server.get("cluster_enabled")), replicas=usual_replicas)
         async with aclosing(RedisClient(endpoint, quiet=True)) as client:
             _check_format(await _first_answer(client), shown, may_be_empty=serving)
+            endpoint = endpoint._replace(sharded=await _is_sharded(client))
             if serving:
-                if lacking := await lacking_rights(client, replicas, removes=removes):
+                waits = (usual_replicas if replicas is None else replicas) != 0
+                if lacking := await lacking_rights(client, waits=waits, removes=removes):
                     raise SapperError(f"the user of Redis at {shown} needs {' '.join(lacking)}: {_ACL}")
+                if durable and await require_durability(client, shown, replicas):
+                    endpoint = endpoint._replace(replicas=1)
                 await client.attempt(_CREATE, [keys.FORMAT], keys.FORMAT_VERSION)
     except (ValueError, TypeError):
-        raise SapperError(
-            "that is no Redis URL: write redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH"
-        ) from None
+        raise SapperError(f"an argument of the URL of Redis at {shown} has a bad value") from None
     except (*REDIS_ERRORS, Unavailable) as error:
         # The client's own errors only wrap Redis's.
         is_ours = type(error) in (ConnectionError, Unavailable)
         raise Unavailable(_advice(faults.diagnose((is_ours and error.__cause__) or error), shown)) from None
     return endpoint
-
-
-async def report_promises(endpoint: Endpoint) -> None:
-    """Say what a Redis that we don't run can lose."""
-    try:
-        async with aclosing(RedisClient(endpoint)) as client:
-            config = await client.redis.config_get("appendonly", "appendfsync", "maxmemory-policy")
-    except REDIS_ERRORS:
-        log.warning("Redis hides its settings: make sure of appendonly yes, appendfsync always, noeviction")
-        return
-    if config.get("appendonly") != "yes":
-        log.warning("a crash of this Redis loses all since its last snapshot: set appendonly yes")
-    elif config.get("appendfsync") != "always":
-        log.warning("a power cut can lose this Redis's last writes: set appendfsync always")
-    else:
-        log.info("this Redis syncs every write before it replies")
-    if config.get("maxmemory-policy") != "noeviction":
-        log.warning("this Redis can delete wallets when it is full: set maxmemory-policy noeviction")
 
 
 async def _when_loaded(client: Any) -> dict[str, Any]:
@@ -77,13 +74,24 @@ async def _when_loaded(client: Any) -> dict[str, Any]:
     return dict(server)
 
 
-def _is_cluster(server: dict[str, Any], shown: str) -> bool:
+def _check_kind(server: dict[str, Any], shown: str) -> None:
+    if "sentinel" in (server.get("redis_mode"), server.get("server_mode")):
+        primary = server.get("master0", {}).get("address")
+        raise SapperError(_SENTINEL.format(shown) + (f", which is at {primary}" if primary else ""))
     if int(str(server["redis_version"]).split(".")[0]) < OLDEST_REDIS:
         raise SapperError(f"Redis at {shown} is {server['redis_version']}: use {OLDEST_REDIS} or later")
     if server.get("role") == "slave" and not server.get("cluster_enabled"):
         primary = f"{server.get('master_host')}:{server.get('master_port')}"
         raise SapperError(f"Redis at {shown} is a replica: give the URL of its primary, {primary}")
-    return bool(server.get("cluster_enabled"))
+
+
+async def _is_sharded(client: RedisClient) -> bool:
+    if client.clustered:
+        return False
+    # The client takes note of a refusal.
+    with suppress(ConnectionError):
+        await client.attempt(_FORMAT, [keys.FORMAT, keys.WALLETS, keys.LEASES, *keys.wallet("0")])
+    return not client.spans_slots
 
 
 async def _first_answer(client: RedisClient) -> Any:
@@ -113,6 +121,8 @@ def _check_format(found: bytes | None, shown: str, *, may_be_empty: bool) -> Non
 
 def _advice(fault: faults.Fault, shown: str) -> str:
     said = fault.detail.rstrip(".")
+    if "unknown command 'select'" in said.lower():
+        return _SENTINEL.format(shown)
     if fault.cause == faults.PASSWORD:
         return f"Redis at {shown} wants the right password: write the URL as redis://:PASSWORD@HOST:PORT"
     if fault.cause == faults.FORBIDDEN:
@@ -120,11 +130,3 @@ def _advice(fault: faults.Fault, shown: str) -> str:
     if fault.cause in (faults.UNREACHABLE, faults.SILENT):
         return f"can't reach Redis at {shown} ({said}): start it, or leave --redis out to use a private one"
     return f"can't use {shown}: {fault.cause} ({said})"
-
-
-def _without_secrets(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return "that address"
-    return f"{parts.scheme}://{(parts.netloc + parts.path).rpartition('@')[2]}"

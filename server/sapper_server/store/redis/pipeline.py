@@ -1,107 +1,141 @@
 """One connection to Redis, shared: what is asked while a batch is out goes together in the next."""
 
 import asyncio
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from hiredis import pack_command
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
-from sapper_server.store.redis.redis_socket import RedisSocket
-from sapper_server.tasks import Tasks
-
-_ROUND_TRIPS_TO_CONNECT = 4
-_WAIT_MILLISECONDS = 1_000
-_ASKING = pack_command(("ASKING",))
+from sapper_server.monitoring import log
+from sapper_server.store.redis.faults import needs_new_connection
 
 Argument = str | bytes | int | float
 Command = tuple[Argument, ...]
-# A packed command, and where its reply goes, if anywhere.
-_Asked = tuple[bytes, asyncio.Future[Any] | None]
+# It gets the reply, or the exception that took its place.
+Done = Callable[[Any], None]
+
+_ROUND_TRIPS_TO_CONNECT = 4
+_WAIT_MILLISECONDS = 1_000
+# WAIT covers only what its own connection has changed, and a retry often changes nothing.
+# This writes to any key, whether or not it exists, and leaves it as it was.
+_TOUCH = """#!lua flags=allow-oom
+local expiry = redis.call('PEXPIRETIME', KEYS[1])
+if expiry == -2 then redis.call('SET', KEYS[1], '', 'PX', 1) return redis.call('PEXPIREAT', KEYS[1], 1) end
+redis.call('PEXPIREAT', KEYS[1], expiry == -1 and '99999999999999' or string.format('%d', expiry))
+if expiry == -1 then redis.call('PERSIST', KEYS[1]) end
+"""
+
+
+class Request(NamedTuple):
+    key: str
+    command: Command
+    done: Done
+    # Whether a cluster has sent it here with ASK.
+    asking: bool = False
 
 
 class Pipeline:
-    def __init__(self, connection: AbstractConnection, timeout: float, replicas: int = 0) -> None:
-        """With `replicas`, each batch ends with a WAIT, which covers all writes of its connection."""
+    def __init__(self, connection: AbstractConnection, timeout: float, replicas: int | None = 0) -> None:
+        """A reply is held until so many `replicas` have the batch. None means one, if there is any."""
         self._connection = connection
         self._timeout = timeout
         self._replicas = replicas
-        self._queue: list[_Asked] = []
-        self._socket: RedisSocket | None = None
-        self._loop = asyncio.get_running_loop()
-        self._is_busy = False
-        self._tasks = Tasks()
+        self._queue: list[Request] = []
+        self._has_work = asyncio.Event()
+        self._task = asyncio.create_task(self._run())
 
-    def ask(self, command: Command, *, asking: bool = False) -> asyncio.Future[Any]:
-        """Send a command once. If its future is cancelled before its turn, it is not sent."""
-        reply = self._loop.create_future()
-        if asking:
-            self._queue.append((_ASKING, None))
-        self._queue.append((pack_command(command), reply))  # type: ignore[arg-type]  # its stub allows one word
-        if not self._is_busy:
-            self._is_busy = True
-            self._loop.call_soon(self._send)
-        return reply
+    def submit(self, request: Request) -> None:
+        self._queue.append(request)
+        self._has_work.set()
 
     async def close(self) -> None:
-        for _, reply in self._queue:
-            _settle(reply, exceptions.ConnectionError("the connection was closed"))
-        self._queue.clear()
-        await self._tasks.stop()
+        # Again and again, since a cancellation that meets a timeout can get lost.
+        while self._task.cancel():
+            await asyncio.wait([self._task], timeout=0.1)
         await self._connection.disconnect(nowait=True)
 
-    def _send(self) -> None:
-        if not self._queue:
-            self._is_busy = False
-        elif self._socket is None or self._socket.is_closed:
-            self._tasks.spawn(self._connect())
-        elif batch := self._take():
-            commands = [command for command, _ in batch]
-            if self._replicas:
-                commands.append(pack_command(("WAIT", self._replicas, _WAIT_MILLISECONDS)))  # type: ignore[arg-type]
-            self._socket.send(commands, lambda replies: self._deliver(batch, replies))
-        else:
-            self._is_busy = False
+    async def _run(self) -> None:
+        while await self._has_work.wait():
+            self._has_work.clear()
+            batch, self._queue = self._queue, []
+            for request, reply in zip(batch, await self._answer(batch), strict=True):
+                try:
+                    request.done(reply)
+                except Exception as error:
+                    log.bug("a reply from Redis was mishandled", error)
 
-    def _take(self) -> list[_Asked]:
-        batch, self._queue = self._queue, []
-        return [asked for asked in batch if asked[1] is None or not asked[1].cancelled()]
-
-    def _deliver(self, batch: list[_Asked], replies: list[Any]) -> None:
-        doubt = self._doubt(replies.pop()) if self._replicas else None
-        for (_, future), reply in zip(batch, replies, strict=True):
-            _settle(future, reply if doubt is None or isinstance(reply, Exception) else doubt)
-        # After those who were waiting, since they may well ask again.
-        self._loop.call_soon(self._send)
-
-    def _doubt(self, copies: int | Exception) -> Exception | None:
-        if isinstance(copies, Exception):
-            return copies
-        if copies >= self._replicas:
-            return None
-        # A demoted primary has no replicas either.
-        assert self._socket
-        self._socket.close()
-        return exceptions.TimeoutError(f"{copies} of {self._replicas} replicas have the write")
+    async def _answer(self, batch: list[Request]) -> list[Any]:
+        try:
+            await self._connect()
+            replies = await self._exchange([(request.command, request.asking) for request in batch])
+            ran = [each for each, reply in zip(batch, replies, strict=True) if not _is_error(reply)]
+            if ran and self._replicas != 0:
+                await self._wait_for_replicas(ran[-1])
+        except Exception as error:
+            replies = [error] * len(batch)
+        if any(_is_error(reply) and needs_new_connection(reply) for reply in replies):
+            await self._connection.disconnect(nowait=True)
+        return replies
 
     async def _connect(self) -> None:
         connection = self._connection
-        try:
-            async with asyncio.timeout(_ROUND_TRIPS_TO_CONNECT * self._timeout):
-                await connection.disconnect(nowait=True)
-                await connection.connect()  # type: ignore[no-untyped-call]
-            assert connection._writer
-            self._socket = RedisSocket(connection._writer.transport, self._timeout)
-        except Exception as error:
-            for _, reply in self._take():
-                _settle(reply, error)
-        self._send()
+        # Between batches, Redis speaks only to hang up.
+        with suppress(exceptions.ConnectionError):
+            if connection.is_connected and not await connection.can_read():
+                return
+        await connection.disconnect(nowait=True)
+        async with asyncio.timeout(_ROUND_TRIPS_TO_CONNECT * self._timeout):
+            await connection.connect()  # type: ignore[no-untyped-call]
+
+    async def _exchange(self, commands: list[tuple[Command, bool]]) -> list[Any]:
+        """Send commands, each perhaps behind an ASKING. A refusal takes the place of its reply."""
+        connection, now, replies = self._connection, asyncio.get_running_loop().time, list[Any]()
+        packed = [_ASKING * asking + _packed(command) for command, asking in commands]
+        async with asyncio.timeout(self._timeout) as silence:
+            await connection.send_packed_command(packed, check_health=False)
+            for _, asking in commands:
+                if replies:
+                    # A batch of long replies on a slow line must not time out, again and again.
+                    silence.reschedule(now() + self._timeout)
+                if asking:
+                    await connection.read_response()
+                try:
+                    replies.append(await connection.read_response())
+                except exceptions.ResponseError as refusal:
+                    replies.append(refusal)
+        return replies
+
+    async def _wait_for_replicas(self, last: Request) -> None:
+        if not (wanted := self._replicas or await self._has_replica()):
+            return
+        touch, wait = ("EVAL", _TOUCH, 1, last.key), ("WAIT", int(wanted), _WAIT_MILLISECONDS)
+        touched, copies = await self._exchange([(touch, last.asking), (wait, False)])
+        if isinstance(touched, exceptions.AskError):
+            raise exceptions.TryAgainError("the slot moved before its replicas had answered")
+        for reply in (touched, copies):
+            if _is_error(reply):
+                raise reply
+        if copies < wanted:
+            raise exceptions.TimeoutError(f"{copies} of {wanted:d} replicas have the write")
+
+    async def _has_replica(self) -> bool:
+        [info] = await self._exchange([(("INFO", "replication"), False)])
+        if _is_error(info):
+            raise info
+        if b"role:master" not in info:
+            raise exceptions.ReadOnlyError("it became a replica during a write")
+        return b"state=online" in info
 
 
-def _settle(reply: asyncio.Future[Any] | None, result: object) -> None:
-    if reply is None or reply.done():
-        return
-    if isinstance(result, Exception):
-        reply.set_exception(result)
-    else:
-        reply.set_result(result)
+def _packed(command: Command) -> bytes:
+    return bytes(pack_command(command))  # type: ignore[arg-type]  # Its stub allows only one word.
+
+
+def _is_error(reply: object) -> bool:
+    return isinstance(reply, Exception)
+
+
+_ASKING = _packed(("ASKING",))

@@ -12,6 +12,8 @@ COMMANDS = {
 }  # fmt: skip
 # Only for a server that removes unused wallets.
 REMOVING = {"srem": 2, "unlink": 1}
+# Only for one that may wait for replicas.
+WAITING = {"persist": 1, "pexpiretime": 1, "wait": 2}
 
 _LACKING = Script("""
 local lacking = {}
@@ -33,9 +35,9 @@ def lua_requiring(*commands: str) -> str:
     )
 
 
-async def lacking_rights(client: RedisClient, replicas: int, *, removes: bool) -> list[str]:
+async def lacking_rights(client: RedisClient, *, waits: bool, removes: bool) -> list[str]:
     """As words for ACL SETUSER. A key or channel that is out of bounds looks like a forbidden command."""
-    needed = COMMANDS | ({"wait": 2} if replicas else {}) | ({"asking": 0} if client.clustered else {})
+    needed = COMMANDS | (WAITING if waits else {}) | ({"asking": 0} if client.clustered else {})
     needed |= REMOVING if removes else {}
     on_channels = {"publish", "subscribe"}
     samples = [
