@@ -60,18 +60,19 @@ class SigningKey:
 
 
 class Signer:
-    """The receipts of one connection."""
+    """The receipts of one connection. Keep `era` at the one in which its wallet was last read or written."""
 
     def __init__(self, key: SigningKey, wallet: str, connection: str, era: str) -> None:
         self._key = key
-        self._origin = (wallet, connection, era)
+        self._origin = (wallet, connection)
+        self.era = era
         self._count = 0
 
     def sign(self, request: object, reply: object, milliseconds: int) -> str:
         """Both are anything that msgspec encodes as a map. An event's `request` is None."""
         self._count += 1
         asked = None if request is None else _signed_part(request)
-        receipt = Receipt(asked, _signed_part(reply), *self._origin, self._count, milliseconds)
+        receipt = Receipt(asked, _signed_part(reply), *self._origin, self.era, self._count, milliseconds)
         return self._key.sign(msgspec.json.encode(receipt))
 
 
