@@ -17,6 +17,7 @@ from sapper.commands.monitor.command import monitor
 from sapper.commands.odds.command import odds
 from sapper.commands.play.command import play
 from sapper.commands.reconcile import reconcile
+from sapper.commands.reopen.command import reopen
 from sapper.commands.serve import serve
 from sapper.commands.verify.command import verify
 from sapper.commands.wallet import command as wallet
@@ -43,6 +44,7 @@ EXAMPLES = {
     "verify": ("rounds.json --strict", "--game classic --server-seed SEED --client-seed TEXT"),
     "reconcile": ("", "--redis redis://127.0.0.1:6379 --json"),
     "monitor": ("--config sapper.toml", "--reset ladder", "--reset all --redis redis://127.0.0.1:6379"),
+    "reopen": ("plinko --config sapper.toml",),
     "wallet": ("list --sort balance", "show Ada --config sapper.toml", "block 3f9c0a17b2e84d56c1aa"),
     "wallet list": ("--sort balance --limit 10", "ada --only connected --json"),
     "wallet show": ("Ada", "3f9c0a17b2e84d56c1aa --redis redis://127.0.0.1:6379 --json"),
@@ -72,7 +74,7 @@ def _examples(name: str) -> str:
     return "\b\nExamples:" + "".join(f"\n  sapper {name} {flags}".rstrip() for flags in EXAMPLES[name])
 
 
-for command in (serve, play, bots, odds, bankroll, audit, verify, reconcile, monitor):
+for command in (serve, play, bots, odds, bankroll, audit, verify, reconcile, monitor, reopen):
     app.command(epilog=_examples(command.__name__))(command)
 _wallet = typer.Typer(no_args_is_help=True, help="Look after players' wallets, even while servers run.")
 app.add_typer(_wallet, name="wallet", epilog=_examples("wallet"))

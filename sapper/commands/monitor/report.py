@@ -1,16 +1,17 @@
-"""`sapper monitor`: the RTP monitor's evidence, as the store has it."""
+"""`sapper monitor`: the RTP monitor's evidence, and the games that are stopped, as the store has them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from sapper.reports import Column, Document, Section, Table, count, percent, span, verdict
 from sapper.reports.formats import moment
-from sapper_engine.errors import SapperError, quoted
+from sapper_engine.errors import SapperError, inert, quoted
+from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.variant import Variant
-from sapper_server.monitoring.evidence import Evidence
-from sapper_server.monitoring.monitor import alpha_among
+from sapper_server.monitoring.evidence import Evidence, alpha_among
 from sapper_server.settings import Settings
 from sapper_server.store import Store
 from sapper_server.store.books import evidence
+from sapper_server.store.books.games import GameRecords, Standing, name_in, version_of
 from sapper_server.store.visit import patiently, visit
 
 _COLUMNS = (
@@ -19,26 +20,44 @@ _COLUMNS = (
     Column("rounds", "rounds", count),
     Column("expected_rtp", "expected", percent(1)),
     Column("scored_rtp", "scored", percent(1)),
-    Column("band", "band", span(1)),
+    Column("band", "luck explains", span(1)),
     Column("verdict", "verdict"),
 )
 
 
 def readings(settings: Settings, games: Mapping[str, Variant], reset: str | None) -> Document:
-    async def read(store: Store) -> dict[str, Evidence]:
+    versions = [version_of(game) for game in games.values()]
+
+    async def read(store: Store) -> tuple[dict[str, Evidence], list[Standing]]:
         if reset is not None:
             had_any = await patiently(evidence.reset(store.client, None if reset == "all" else reset))
             if not (had_any or reset in ("all", *games)):
                 raise SapperError(f"there is no game {quoted(reset)}: choose from all, {', '.join(games)}")
-        return await patiently(evidence.stored_evidence(store.client))
+        stored = await patiently(evidence.stored_evidence(store.client))
+        return stored, await patiently(GameRecords(store.client).standings(versions))
 
-    stored, alpha = visit(settings, "monitor", read), alpha_among(len(games))
-    current = {name: stored.pop(evidence.field_of(game), Evidence(0, {})) for name, game in games.items()}
-    found = {name: each.report(alpha)._asdict() for name, each in current.items()}
-    rows = [{"game": name, **each, "verdict": verdict(not each["alarm"])} for name, each in found.items()]
-    others = sorted({field.rpartition(":")[0] for field in stored})
-    note = f"Not shown: evidence of {', '.join(others)} under other settings. Give the server's own --config."
-    data = {"games": found, "verdict": verdict(not any(each.alarm for each in current.values()))}
-    return Document(
-        "RTP monitor", data, [Section("", [Table("games", _COLUMNS, rows), *[note] * bool(others)])]
-    )
+    (stored, standings), alpha = visit(settings, "monitor", read), alpha_among(len(games))
+    found, rows = {}, []
+    for name, version, (stop, refused) in zip(games, versions, standings, strict=True):
+        known = stored.pop(version, Evidence(0, {}))
+        reading = known.report(alpha)
+        found[name] = reading._asdict() | {
+            "rounds_needed": known.rounds_needed(alpha),
+            "stopped": stop and f"{stop.because}: {stop.detail}",
+            "refused": refused,
+        }
+        rows.append({"game": name, **reading._asdict(), "verdict": reading.verdict})
+    notes = [inert(note) for name, each in found.items() for note in _notes(name, each)]
+    if others := ", ".join(sorted(set(map(name_in, stored)))):
+        notes.append(f"Not shown: evidence of {others} under other settings. Give the server's own --config.")
+    data = {"games": found, "verdict": verdict(not any(each["alarm"] for each in found.values()))}
+    return Document("RTP monitor", data, [Section("", [Table("games", _COLUMNS, rows), *notes])])
+
+
+def _notes(name: str, found: Fields) -> Iterator[str]:
+    if needed := found["rounds_needed"]:
+        yield f"{name} needs about {needed:,} more rounds for a verdict."
+    if stopped := found["stopped"]:
+        yield f"{name} is stopped, because {stopped}. Mend it, or run `sapper reopen {name}`."
+    for refused in found["refused"]:
+        yield f"Refused: {refused}."

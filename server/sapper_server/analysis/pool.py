@@ -8,32 +8,23 @@ import pickle
 import signal
 import socket
 import sys
-from collections.abc import AsyncIterator, Callable, Hashable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sapper_engine.errors import Refused, SapperError
+from sapper_engine.errors import SapperError
 from sapper_engine.rules.variant import Variant
-from sapper_server.analysis.deadline import watching
+from sapper_server.analysis.deadline import CALL_SECONDS, watching
+from sapper_server.analysis.turns import Party, Turns, busy
 from sapper_server.monitoring import log
 
 _T = TypeVar("_T")
 _Given = ParamSpec("_Given")
 Games = Mapping[str, Variant]
-# Who asks: an address, or a connection that is exempt from the limits.
-Party = Hashable
 
 _LENGTH_BYTES = 8
 _NICENESS = 5
-
-
-@dataclass
-class _Line:
-    """One party's jobs, which run one at a time."""
-
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
-    jobs: int = 0
 
 
 @dataclass(eq=False)
@@ -48,9 +39,10 @@ class Pool:
     jobs_per_party: int = 200
     seconds: float = 25
     idle_seconds: float = 60
+    call_seconds: float = CALL_SECONDS
 
     def __post_init__(self) -> None:
-        self._lines: dict[Party, _Line] = {}
+        self._turns = Turns(self.jobs_per_party)
         self._places = asyncio.Semaphore(self.processes)
         self._started: set[_Process] = set()
         # Each with the timer that ends it. The last was used most recently.
@@ -66,7 +58,12 @@ class Pool:
         """What a function returns or raises, given the games and the arguments. All of these are pickled."""
         message = pickle.dumps((job, arguments, keywords))
         try:
-            async with asyncio.timeout(self.seconds), self._turn(party), self._process() as process:
+            async with (
+                asyncio.timeout(self.seconds),
+                self._turns.take(party),
+                self._places,
+                self._process() as process,
+            ):
                 answer = await process.ask(message)
         except (EOFError, OSError) as error:
             cause = "deadline" if isinstance(error, TimeoutError) else "process"
@@ -78,24 +75,14 @@ class Pool:
             raise failure
         return result
 
+    def beside(self, processes: int, seconds: float) -> "Pool":
+        """Another pool, for work that must neither wait for this one's nor hold it up."""
+        return replace(self, processes=processes, seconds=seconds)
+
     async def aclose(self) -> None:
         for process in list(self._started):
             self._end(process)
             process.reap()
-
-    @asynccontextmanager
-    async def _turn(self, party: Party) -> AsyncIterator[None]:
-        line = self._lines.setdefault(party, _Line())
-        if line.jobs >= self.jobs_per_party:
-            raise busy()
-        line.jobs += 1
-        try:
-            async with line.turn, self._places:
-                yield
-        finally:
-            line.jobs -= 1
-            if not line.jobs:
-                del self._lines[party]
 
     @asynccontextmanager
     async def _process(self) -> AsyncIterator["_Process"]:
@@ -105,7 +92,7 @@ class Pool:
             process, timer = self._idle.popitem()
             timer.cancel()
         else:
-            self._started.add(process := _Process(self.games))
+            self._started.add(process := _Process(self.games, self.call_seconds))
         try:
             yield process
         except BaseException:
@@ -120,18 +107,14 @@ class Pool:
         process.kill()
 
 
-def busy() -> Refused:
-    return Refused("busy", "the server could not work that out in time: ask again later", retry_after=1)
-
-
 class _Process:
-    def __init__(self, games: Games) -> None:
+    def __init__(self, games: Games, call_seconds: float) -> None:
         # A fork starts in milliseconds, with the games loaded.
         context: Any = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")
         self._socket, theirs = socket.socketpair()
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
         with theirs:
-            self._process = context.Process(target=_serve, args=(theirs, games), daemon=True)
+            self._process = context.Process(target=_serve, args=(theirs, games, call_seconds), daemon=True)
             self._process.start()
         self.is_alive: Callable[[], bool] = self._process.is_alive
         self.reap: Callable[[], None] = self._process.join
@@ -152,9 +135,9 @@ def _framed(message: bytes) -> bytes:
     return len(message).to_bytes(_LENGTH_BYTES) + message
 
 
-def _serve(channel: socket.socket, games: Games) -> None:
+def _serve(channel: socket.socket, games: Games, call_seconds: float) -> None:
     _leave_the_worker(channel)
-    with suppress(ConnectionError), channel.makefile("rb") as jobs, watching(games.values()):
+    with suppress(ConnectionError), channel.makefile("rb") as jobs, watching(games.values(), call_seconds):
         while length := jobs.read(_LENGTH_BYTES):
             job, arguments, keywords = pickle.loads(jobs.read(int.from_bytes(length)))
             answer: tuple[object, Exception | None]

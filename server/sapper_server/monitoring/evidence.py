@@ -1,13 +1,32 @@
 """What the RTP monitor knows of a game. It is nothing but sums, so that of any workers and runs adds up."""
 
+import math
+from bisect import bisect_left
 from typing import NamedTuple
 
 import msgspec
 
 from sapper_engine.statistics.score import Score
+from sapper_engine.statistics.wording import TOO_FEW, verdict_in_words
 from sapper_server.monitoring.figures import GameFigures
 
 Sums = dict[str, float]
+
+# The chance that honest games ever raise the alarm, between one reset and the next.
+FALSE_ALARMS = 0.001
+# By how much the evidence might grow, in steps of a tenth.
+_GROWTHS = [1.1**power for power in range(256)]
+
+
+def alpha_among(games: int) -> float:
+    """Each game's share of the chance of a false alarm."""
+    return FALSE_ALARMS / games
+
+
+def add(sums: Sums, more: Sums, times: float = 1) -> Sums:
+    """A sum of 0 is left out."""
+    added = sums | {name: sums.get(name, 0) + times * value for name, value in more.items()}
+    return {name: value for name, value in added.items() if value}
 
 
 class Reading(NamedTuple):
@@ -21,6 +40,10 @@ class Reading(NamedTuple):
     band: tuple[float, float] | None
     alarm: bool
     since: int | None
+
+    @property
+    def verdict(self) -> str:
+        return verdict_in_words("fail" if self.alarm else "pass" if self.band else None, self.band)
 
 
 class Evidence(NamedTuple):
@@ -50,6 +73,16 @@ class Evidence(NamedTuple):
         ended, stakes, payouts = (self.sums.get(name, 0) for name in ("ended", "stakes", "payouts"))
         returns = payouts / stakes if stakes else None, expected, scored
         return Reading(int(ended), int(score.observations), *returns, band, self.alarm, self.since or None)
+
+    def rounds_needed(self, alpha: float) -> int | None:
+        """About how many more rounds like those so far bring a verdict. None if there is nothing to go by."""
+
+        def can_tell(growth: float) -> bool:
+            return Evidence(self.since, add({}, self.sums, growth)).report(alpha).verdict != TOO_FEW
+
+        if (place := bisect_left(_GROWTHS, True, key=can_tell)) == len(_GROWTHS):
+            return None
+        return math.ceil(float(f"{self.score.rounds * (_GROWTHS[place] - 1):.2g}"))
 
 
 def sums_of(game: GameFigures) -> Sums:

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 
 import msgspec
 
+from sapper_engine.protocol.errors import ERROR_CODES
 from sapper_engine.rules.round import REFUNDED, Status
 from sapper_engine.statistics.score import Score
 
@@ -36,6 +37,10 @@ class GameFigures(msgspec.Struct):
     score: Score = msgspec.field(default_factory=Score)
     alarms: int = 0
 
+    def sums(self) -> dict[str, float]:
+        """As the RTP monitor keeps them."""
+        return {"ended": sum(self.rounds.values()), "stakes": self.stakes, "payouts": self.payouts}
+
     def add(self, other: "GameFigures") -> None:
         for status, count in other.rounds.items():
             self.rounds[status] += count
@@ -45,7 +50,8 @@ class GameFigures(msgspec.Struct):
 
 class Figures(msgspec.Struct):
     games: dict[str, GameFigures] = msgspec.field(default_factory=lambda: defaultdict(GameFigures))
-    errors: dict[str, int] = msgspec.field(default_factory=Counter)
+    # Each is there from the start, since Prometheus can't see a series rise from nothing.
+    errors: dict[str, int] = msgspec.field(default_factory=lambda: Counter(dict.fromkeys(ERROR_CODES, 0)))
     latency: Histogram = msgspec.field(default_factory=Histogram)
     loop_lag: Histogram = msgspec.field(default_factory=Histogram)
     # These hold as of `at`, by the machine's monotonic clock.
@@ -55,11 +61,12 @@ class Figures(msgspec.Struct):
     tables: int = 0
     rounds_per_second: float = 0
 
-    def count_round(self, game: str, status: Status, stake: int, payout: int) -> None:
+    def count_round(self, game: str, status: Status, staked: int, payout: int, rounds: int = 1) -> None:
+        """For several `rounds`, the amounts are their sums."""
         figures = self.games[game]
-        figures.rounds[status] += 1
+        figures.rounds[status] += rounds
         if status not in REFUNDED:
-            figures.stakes += stake
+            figures.stakes += staked
             figures.payouts += payout
 
     def add_counts(self, other: "Figures") -> None:

@@ -4,7 +4,8 @@ import mmap
 import struct
 import zlib
 
-_COPY_BYTES = 16 * 1024
+# A game takes some 200 bytes.
+_COPY_BYTES = 64 * 1024
 _HEAD = struct.Struct("QII")  # version, length, checksum
 
 

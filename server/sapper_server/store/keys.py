@@ -50,3 +50,18 @@ def everyone(database: int) -> str:
 
 def inbox(worker: str) -> str:
     return f"sapper:to:{worker}"
+
+
+STOPPED = "sapper:{games}:stopped"
+
+
+def edge_checks(version: str) -> str:
+    return f"sapper:{{games}}:checks:{version}"
+
+
+def refusals(version: str) -> str:
+    return f"sapper:{{games}}:refusals:{version}"
+
+
+def checking(version: str) -> str:
+    return f"sapper:{{games}}:checking:{version}"

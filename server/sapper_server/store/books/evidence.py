@@ -1,17 +1,16 @@
 """The RTP monitor's evidence, pooled over every server of the store and kept across their restarts."""
 
 import asyncio
-import hashlib
-import json
 from collections.abc import Mapping
 
 import msgspec
 
 from sapper_engine.rules.variant import Variant
 from sapper_server.monitoring import log
-from sapper_server.monitoring.evidence import Evidence, Sums
+from sapper_server.monitoring.evidence import Evidence, Sums, add
 from sapper_server.monitoring.monitor import Monitor
 from sapper_server.store import keys
+from sapper_server.store.books.games import name_in, version_of
 from sapper_server.store.books.ledger import Damaged, now
 from sapper_server.store.redis.client import RedisClient, Script
 from sapper_server.store.redis.rights import lua_requiring
@@ -44,12 +43,6 @@ _READ = Script("return redis.call('HGETALL', KEYS[1])")
 _RESET = Script("redis.call('HDEL', KEYS[1], ARGV[1])")
 
 
-def field_of(game: Variant) -> str:
-    """A game with other settings, or another version of its file, has evidence of its own."""
-    maths = json.dumps([game.source, game.settings], sort_keys=True)
-    return f"{game.name}:{hashlib.sha256(maths.encode()).hexdigest()[:12]}"
-
-
 class EvidenceKeeper:
     def __init__(
         self, client: RedisClient, worker: str, monitor: Monitor, games: Mapping[str, Variant]
@@ -57,7 +50,7 @@ class EvidenceKeeper:
         self._client = client
         self._keys = keys.EVIDENCE, keys.evidence_batch(worker)
         self._monitor = monitor
-        self._fields = {name: field_of(game) for name, game in games.items()}
+        self._fields = {name: version_of(game) for name, game in games.items()}
         self._number = 0
         # A batch may have been added, so it is sent again as it is until Redis answers.
         self._batch = b""
@@ -85,6 +78,42 @@ class EvidenceKeeper:
             self._batch = b""
 
 
+class PooledEvidence:
+    """One worker's part in it. A game goes by its name here, and by its version in the store."""
+
+    def __init__(self, client: RedisClient, worker: str, versions: Mapping[str, str]) -> None:
+        self._client = client
+        self._keys = keys.EVIDENCE, keys.evidence_batch(worker)
+        self._versions = versions
+        self._stored = {name: Evidence(0, {}) for name in versions}
+        self._fresh: dict[str, Sums] = {name: {} for name in versions}
+        # A batch may have been added, so it is sent again as it is until Redis answers.
+        self._batch: dict[str, Sums] = {}
+        self._number = 0
+
+    def gather(self, name: str, more: Sums) -> None:
+        self._fresh[name] = add(self._fresh[name], more)
+
+    def total(self, name: str) -> Evidence:
+        since, stored = self._stored[name]
+        return Evidence(since, add(add(stored, self._batch.get(name, {})), self._fresh[name]))
+
+    async def exchange(self) -> dict[str, Evidence]:
+        """Add what was gathered, and return all that the store has. One call at a time."""
+        if not self._batch:
+            self._batch, self._fresh = self._fresh, {name: {} for name in self._versions}
+            self._number += 1
+        batch = [(self._versions[name], self._stored[name].since, more) for name, more in self._batch.items()]
+        texts = await self._client.run(_ADD, self._keys, self._number, msgspec.json.encode(batch), now())
+        stored = dict(zip(self._batch, map(_decode, texts), strict=True))
+        for name, evidence in stored.items():
+            if self._stored[name].since not in (0, evidence.since):
+                # It was reset, and no alarm from before may follow.
+                self._fresh[name] = {}
+        self._stored, self._batch = stored, {}
+        return stored
+
+
 async def stored_evidence(client: RedisClient) -> dict[str, Evidence]:
     """By field."""
     return {field: _decode(text) for field, text in (await _stored(client)).items()}
@@ -92,7 +121,7 @@ async def stored_evidence(client: RedisClient) -> dict[str, Evidence]:
 
 async def reset(client: RedisClient, game: str | None) -> bool:
     """Forget a game's evidence under all its settings, or with None every game's. False if there was none."""
-    fields = [field for field in await _stored(client) if game in (None, field.rpartition(":")[0])]
+    fields = [field for field in await _stored(client) if game in (None, name_in(field))]
     for field in fields:
         await client.run(_RESET, [keys.EVIDENCE], field, replicate=True)
     return bool(fields)

@@ -1,0 +1,1 @@
+"""`sapper reopen`: let a stopped game take rounds again."""
