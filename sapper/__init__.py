@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from sapper_engine.rules.money import COIN
     from sapper_engine.rules.scene import Cards, Grid, Text, Tile
     from sapper_engine.rules.view import View
+    from sapper_engine.slots.slot import Slot
 
 __all__ = [
     "BANK",
@@ -63,6 +64,7 @@ __all__ = [
     "SapperError",
     "Seat",
     "Simulated",
+    "Slot",
     "Table",
     "TableInfo",
     "Text",
@@ -107,6 +109,7 @@ _HOMES = {
     "COIN": "sapper_engine.rules.money",
     "Refused": "sapper_engine.errors",
     "SapperError": "sapper_engine.errors",
+    "Slot": "sapper_engine.slots.slot",
     "View": "sapper_engine.rules.view",
 }
 

@@ -114,12 +114,13 @@ def _stamped(
 
 def _derived(game: type[Game], source: str, recipe: object) -> Any:
     members = {"__doc__": game.__doc__, "__module__": game.__module__, "_source": source, "_recipe": recipe}
-    return _pickled_by_recipe(type(game))(game.__name__, (game,), members)
+    metaclass: type = type(game)
+    return _pickled_by_recipe(metaclass)(game.__name__, (game,), members)
 
 
 @cache
 def _pickled_by_recipe(metaclass: type) -> Any:
     """Pickle asks how to save a class only if it has a metaclass of its own."""
     derived = type("LoadedGame", (metaclass,), {})
-    copyreg.pickle(derived, lambda game: game._recipe)  # type: ignore[attr-defined]
+    copyreg.pickle(derived, lambda game: game._recipe)
     return derived

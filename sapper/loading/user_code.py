@@ -25,7 +25,7 @@ class UserCode:
     def __init__(self, given: object, kind: str, method: str, argument: str) -> None:
         self.program = Program(given) if isinstance(given, str) else None
         # The file's latest copy.
-        self.module: ModuleType | None = None
+        self.module = ModuleType(kind)
         self._given = given
         self._method = method
         self._wanted = f"with a method `{method}(self, {argument})`"

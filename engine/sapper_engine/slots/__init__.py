@@ -1,0 +1,1 @@
+"""Slot machines with reel strips, lines and wilds."""
