@@ -26,7 +26,7 @@ class Card(NamedTuple):
 
 
 class Keno(Game):
-    """Pick your spots among 40 numbers. Ten balls are drawn, and the more spots they hit, the more you win."""
+    """Pick your spots among 40 numbers. Ten balls are drawn, and the more of them hit, the more you win."""
 
     name = "keno"
     options = {"spots": Option(tuple(PAYS), default=4)}
@@ -48,7 +48,9 @@ class Keno(Game):
     def canonical(self, card):
         # Only the counts matter: let the picks be the lowest numbers, and the misses the highest.
         hits, misses = len(card.picked & card.drawn), len(card.drawn - card.picked)
-        return Card(frozenset(NUMBERS[: len(card.picked)]), frozenset([*NUMBERS[:hits], *NUMBERS[::-1][:misses]]))
+        return Card(
+            frozenset(NUMBERS[: len(card.picked)]), frozenset([*NUMBERS[:hits], *NUMBERS[::-1][:misses]])
+        )
 
     def show(self, card):
         return {"picked": sorted(card.picked), "drawn": sorted(card.drawn)}

@@ -11,9 +11,9 @@ from sapper import Chance, Game, Grid, Option, Paid, Text, Tile
 ROWS = 8
 # For each risk, what the pockets pay, from the left.
 POCKETS = [
-    "5 2 1.2 0.9 0.5 0.9 1.2 2 5".split(),
-    "12 3 1.3 0.7 0.4 0.7 1.3 3 12".split(),
-    "30 4 1.4 0.3 0.2 0.3 1.4 4 30".split(),
+    ["5", "2", "1.2", "0.9", "0.5", "0.9", "1.2", "2", "5"],
+    ["12", "3", "1.3", "0.7", "0.4", "0.7", "1.3", "3", "12"],
+    ["30", "4", "1.4", "0.3", "0.2", "0.3", "1.4", "4", "30"],
 ]
 
 

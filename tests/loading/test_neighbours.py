@@ -125,7 +125,7 @@ def test_a_mistake_in_a_neighbour_is_named(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["latin-1", "cp1252", "utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_in_any_encoding_loads(tmp_path, encoding):
-    top = f"# coding: {encoding}\n" * ("utf" not in encoding) + "class prizes: PRIZE = ord('é')-230"
+    top = f"# coding: {encoding}\n" * ("utf" not in encoding) + "class prizes: PRIZE = ord('é') % 5"
     (tmp_path / "game.py").write_text(GAME.format(top=top, inner=""), encoding, newline="\r\n")
     assert sapper.odds("end", tmp_path / "game.py").rtp == Fraction(3)
 

@@ -13,7 +13,10 @@ from sapper_engine.rules.variant import Variant
 
 def prize_of(slot, stops):
     """From the rules in words: each line pays its best win, and scatters pay anywhere."""
-    shown = [[strip[(stop + row) % len(strip)] for row in range(slot.rows)] for strip, stop in zip(slot.reels, stops, strict=True)]
+    shown = [
+        [strip[(stop + row) % len(strip)] for row in range(slot.rows)]
+        for strip, stop in zip(slot.reels, stops, strict=True)
+    ]
     total = Fraction(0)
     for line in slot.lines:
         symbols = [shown[reel][row] for reel, row in enumerate(line)]
@@ -25,7 +28,9 @@ def prize_of(slot, stops):
         ]
         total += Fraction(max(wins, default=0), len(slot.lines))
     scatters = sum(window.count(slot.scatter) for window in shown)
-    return total + max((pay for count, pay in slot.pays.get(slot.scatter, {}).items() if count <= scatters), default=0)
+    return total + max(
+        (pay for count, pay in slot.pays.get(slot.scatter, {}).items() if count <= scatters), default=0
+    )
 
 
 def slot_with(**members):
@@ -35,13 +40,14 @@ def slot_with(**members):
 
 def any_slot(dice):
     reels, rows = dice.randint(1, 4), dice.randint(1, 3)
-    paying = dice.sample("ABW", dice.randint(1, 3)) + ["S"]
+    paying = [*dice.sample("ABW", dice.randint(1, 3)), "S"]
     return slot_with(
         reels=[dice.sample("ABCWS", 5) + dice.choices("AW", k=dice.randint(0, 1)) for _ in range(reels)],
         rows=rows,
         lines=[[dice.randrange(rows) for _ in range(reels)] for _ in range(dice.randint(1, 5))],
         pays={
-            symbol: {dice.randint(1, reels): Fraction(dice.randint(0, 40), 3) for _ in range(3)} for symbol in paying
+            symbol: {dice.randint(1, reels): Fraction(dice.randint(0, 40), 3) for _ in range(3)}
+            for symbol in paying
         },
         wild=dice.choice(["W", "W", None]),
         scatter=dice.choice(["S", None]),
@@ -52,8 +58,13 @@ def any_slot(dice):
 def test_play_the_count_and_the_return_all_equal_a_brute_force(seed):
     slot = any_slot(random.Random(seed))
     rules = Variant(slot).rules({}, COIN)
-    prizes = {stops: prize_of(slot, stops) for stops in itertools.product(*(range(len(each)) for each in slot.reels))}
-    assert {stops: rules.quote(stops) for stops in prizes} == {stops: int(COIN * pay) for stops, pay in prizes.items()}
+    prizes = {
+        stops: prize_of(slot, stops)
+        for stops in itertools.product(*(range(len(each)) for each in slot.reels))
+    }
+    assert {stops: rules.quote(stops) for stops in prizes} == {
+        stops: int(COIN * pay) for stops, pay in prizes.items()
+    }
     assert slot().distribution() == Counter(prizes.values())
     assert slot().exact_rtp() == sum(prizes.values()) / len(prizes)
 
@@ -66,7 +77,14 @@ def test_a_slot_that_is_too_large_to_count_has_no_distribution(monkeypatch):
 def test_the_scene_marks_what_won_and_says_why():
     slot = slot_with(reels=["A B", "W B", "B A"], rows=2, lines=[(0, 0, 1), (1, 1, 1)], wild="W")()
     grid, text = slot.scene((0, 0, 0))
-    assert [tile.text + "!" * (tile.tone == "good") for tile in grid.tiles] == ["A!", "W!", "B", "B", "B", "A!"]
+    assert [tile.text + "!" * (tile.tone == "good") for tile in grid.tiles] == [
+        "A!",
+        "W!",
+        "B",
+        "B",
+        "B",
+        "A!",
+    ]
     assert (grid.columns, text.text) == (3, "3 A pay 3.5×")
     assert [tile.text for tile in slot.scene((1,))[0].tiles] == ["B", "", "", "A", "", ""]
 

@@ -27,7 +27,9 @@ _MOST_WORK = 4_000_000_000
 _ENDED = 0
 
 
-def count_prizes(reels: Sequence[Sequence[Window]], readings: Sequence[Reading]) -> dict[Multiplier, int] | None:
+def count_prizes(
+    reels: Sequence[Sequence[Window]], readings: Sequence[Reading]
+) -> dict[Multiplier, int] | None:
     """How many ways to stop pay each multiplier. None if there are too many kinds of spin."""
     steps = [_Steps(reading, reels) for reading in readings]
     unit = math.lcm(*(prize.denominator for each in steps for prize in each.prizes))
@@ -79,5 +81,7 @@ def _merged(seen: Array, won: Array, ways: Array) -> tuple[Array, Array, Array]:
     """Spins of one kind become one column."""
     order = np.lexsort((won, *seen))
     seen, won = seen[:, order], won[order]
-    firsts = np.flatnonzero(np.append(True, (seen[:, 1:] != seen[:, :-1]).any(axis=0) | (won[1:] != won[:-1])))
+    firsts = np.flatnonzero(
+        np.append(True, (seen[:, 1:] != seen[:, :-1]).any(axis=0) | (won[1:] != won[:-1]))
+    )
     return seen[:, firsts], won[firsts], np.add.reduceat(ways[order], firsts)

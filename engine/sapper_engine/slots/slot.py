@@ -60,7 +60,9 @@ class Slot(Game):
         wins = list(self._wins(stops)) if len(stops) == len(reels) else []
         winning = {cell for win in wins for cell in win.cells}
         tiles = [
-            Tile(shown[reel][row], "good" if (reel, row) in winning else None) if reel < len(shown) else Tile()
+            Tile(shown[reel][row], "good" if (reel, row) in winning else None)
+            if reel < len(shown)
+            else Tile()
             for row in range(self.rows)
             for reel in reels
         ]
@@ -93,7 +95,9 @@ class Slot(Game):
         if type(self.rows) is not int or self.rows < 1 or not all(self._windows):
             raise ValueError("a slot needs one row at least, and a symbol on each reel")
         for line in self.lines:
-            if len(line) != len(self.reels) or not all(type(row) is int and 0 <= row < self.rows for row in line):
+            if len(line) != len(self.reels) or not all(
+                type(row) is int and 0 <= row < self.rows for row in line
+            ):
                 raise ValueError(
                     f"the line {quoted(line)} needs a row from 0 to {self.rows - 1} "
                     f"for each of the {len(self.reels)} reels"
@@ -116,7 +120,10 @@ class Slot(Game):
         """What each reel shows at each of its stops. A strip is a loop."""
         strips = [strip.split() if isinstance(strip, str) else strip for strip in self.reels]
         return [
-            [tuple(strip[(stop + row) % len(strip)] for row in range(self.rows)) for stop in range(len(strip))]
+            [
+                tuple(strip[(stop + row) % len(strip)] for row in range(self.rows))
+                for stop in range(len(strip))
+            ]
             for strip in strips
         ]
 
@@ -148,14 +155,22 @@ class Slot(Game):
         """A run is some wilds, and then one symbol again and again. None if this symbol breaks it."""
         if run and run[-1] != self.wild:
             return (*run, run[-1]) if symbol in (run[-1], self.wild) else None
-        return (*run, symbol) if symbol == self.wild or (symbol in self.pays and symbol != self.scatter) else None
+        return (
+            (*run, symbol)
+            if symbol == self.wild or (symbol in self.pays and symbol != self.scatter)
+            else None
+        )
 
     def _best_win(self, run: Symbols) -> tuple[Multiplier, int, str]:
         """Its prize in line stakes, and how many of which symbol win it."""
         if run not in self._best_wins:
             wilds = run.count(self.wild)
             counts = {symbol: len(run) if run[-1:] == (symbol,) else wilds for symbol in self.pays}
-            wins = [(self._prize(each, count), count, each) for each, count in counts.items() if each != self.scatter]
+            wins = [
+                (self._prize(each, count), count, each)
+                for each, count in counts.items()
+                if each != self.scatter
+            ]
             self._best_wins[run] = max(wins, default=(0, 0, ""))
         return self._best_wins[run]
 
@@ -178,7 +193,11 @@ class Slot(Game):
 
     def _scatter_readings(self) -> Iterator["Reading"]:
         if scatter := self.scatter:
-            yield 0, lambda count, _, window: count + window.count(scatter), lambda count: self._prize(scatter, count)
+            yield (
+                0,
+                lambda count, _, window: count + window.count(scatter),
+                lambda count: self._prize(scatter, count),
+            )
 
 
 def _in_words(wins: Sequence[Win]) -> str:
