@@ -12,12 +12,11 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from sapper import COIN, Chance, Choice, Game, Option, Paid
+from sapper import COIN, Chance, Choice, Game, Grid, Option, Paid, Text, Tile
 
 SIDE = 5
 CELLS = range(SIDE * SIDE)
 SQUARES = [(3 | 3 << SIDE) << (SIDE * row + column) for row in range(SIDE - 1) for column in range(SIDE - 1)]
-MINE = None
 
 
 @cache
@@ -49,29 +48,43 @@ class Pattern5(Game):
     options = {"mines": Option(range(1, 6), default=3)}
     settings = {"rtp": Fraction("0.96")}
     moves = CELLS
+    move_noun = "cell"
     max_win = 1000
     stake_step = COIN
 
     def start(self):
-        # The mask of the revealed cells, and the cell that is chosen next.
-        return 0, None
+        # The mask of the revealed cells, the cell that is chosen next, and whether that hid a mine.
+        return 0, None, False
 
     def node(self, state):
-        if state is MINE:
+        revealed, chosen, is_hit = state
+        if is_hit:
             return Paid(0)
-        revealed, chosen = state
         size, safe = support(self.mines, revealed)
         if chosen is not None:
-            outcomes = [(safe[chosen], (revealed | 1 << chosen, None)), (size - safe[chosen], MINE)]
+            outcomes = [
+                (safe[chosen], (revealed | 1 << chosen, None, False)),
+                (size - safe[chosen], (revealed, chosen, True)),
+            ]
             return Chance(outcome for outcome in outcomes if outcome[0])
         pot = self.rtp * len(legal_boards(self.mines))
         # A smaller support than this would be quoted above `max_win`.
         least = -(-pot // self.max_win)
-        cells = {cell: (revealed, cell) for cell in CELLS if safe[cell] >= least and not revealed >> cell & 1}
-        return Choice(cells, bank=pot / size if revealed else None) if cells else Paid(pot / size)
+        cells = [cell for cell in CELLS if safe[cell] >= least and not revealed >> cell & 1]
+        if not cells:
+            return Paid(pot / size)
+        return Choice({cell: (revealed, cell, False) for cell in cells}, pot / size if revealed else None)
 
     def show(self, state):
-        if state is MINE:
-            return {}
         revealed = [cell for cell in CELLS if state[0] >> cell & 1]
         return {"revealed": revealed, "support": support(self.mines, state[0])[0]}
+
+    def scene(self, state):
+        revealed, chosen, is_hit = state
+        tiles = [Tile("◆", "good") if revealed >> cell & 1 else Tile(move=cell) for cell in CELLS]
+        if chosen is not None:
+            tiles[chosen] = Tile("✸", "bad") if is_hit else Tile("?", "chosen")
+        return [
+            Grid(tiles, SIDE),
+            Text(f"Boards still possible: {support(self.mines, revealed)[0]:,}.", "dim"),
+        ]

@@ -1,6 +1,7 @@
 """Values as people read them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 
 
 def plain(value: object) -> str:
@@ -30,6 +31,11 @@ def counted(number: int, noun: str) -> str:
 
 def multiplier(value: float) -> str:
     return f"{value:,.4f}".rstrip("0").rstrip(".") + "×"
+
+
+def prize(stakes: int | Fraction) -> str:
+    """To two decimals, rounded down, so that it never promises more than is paid."""
+    return f"{int(100 * stakes) / 100:.7g}×"
 
 
 def percent(digits: int = 2) -> Callable[[float], str]:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from sapper_engine.errors import OtherVersion, Refused, quoted
+from sapper_engine.games.blackjack import Blackjack
 from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.dice import Dice
 from sapper_engine.games.hilo import HiLo
@@ -18,7 +19,7 @@ from sapper_engine.rules.contract import Game
 from sapper_engine.rules.variant import Variant
 
 SHIPPED: dict[str, type[Game]] = {
-    game.name: game for game in (Pattern, Classic, Ladder, Cascade, Towers, HiLo, Dice)
+    game.name: game for game in (Pattern, Classic, Ladder, Cascade, Towers, HiLo, Dice, Blackjack)
 }
 
 _Found = TypeVar("_Found")
@@ -37,7 +38,8 @@ class Catalogue:
     def __init__(self, own: Iterable[type[Game]] = ()) -> None:
         own = list(own)
         self.games = SHIPPED | {game.name: game for game in own}
-        self._versions = {(game.name, game._source): game for game in (*SHIPPED.values(), *own)}
+        versions = (*SHIPPED.values(), *(game._file_only for game in own if game._file_only), *own)
+        self._versions = {(game.name, game._source): game for game in versions}
 
     def recorded(self, name: str, settings: Mapping[str, Any], source: str | None = None) -> Variant:
         """The game as a server publishes it, or as a round was played. No code is loaded for it."""

@@ -1,9 +1,12 @@
 """`dice`: one roll, at odds of the player's choosing."""
 
 from fractions import Fraction
+from functools import cached_property
 from typing import ClassVar
 
+from sapper_engine.formats import prize
 from sapper_engine.rules.contract import Chance, Game, Option, Paid
+from sapper_engine.rules.scene import Grid, Part, Text, Tile
 
 ROLLS = 10_001
 ROLL = Chance((1, roll) for roll in range(ROLLS))
@@ -27,7 +30,7 @@ class Dice(Game):
         if self.rtp <= 0:
             raise ValueError("rtp must be above 0")
 
-    @property
+    @cached_property
     def max_win(self) -> Fraction:
         return Fraction(self.rtp * ROLLS, 100 * self.chance)
 
@@ -39,6 +42,11 @@ class Dice(Game):
 
     def show(self, roll: int | None) -> dict[str, float | None]:
         return {"roll": None if roll is None else roll / 100}
+
+    def scene(self, roll: int | None) -> list[Part]:
+        die = Tile("?") if roll is None else Tile(f"{roll / 100:.2f}", "good" if self.wins(roll) else "bad")
+        winning = f"under {self.chance}.00" if self.side == UNDER else f"over {100 - self.chance}.00"
+        return [Grid([die], 1, "Roll"), Text(f"A roll {winning} pays {prize(self.max_win)}.")]
 
     def canonical(self, roll: int | None) -> int | None:
         """A roll is as good as the lowest, or as the highest."""

@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import ClassVar, NamedTuple
 
 from sapper_engine.rules.contract import Chance, Choice, Game, Paid
+from sapper_engine.rules.scene import Cards, Part, Text
 
 RANKS = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
 SUITS = "♦♥♠♣"
@@ -16,6 +17,10 @@ class Hand(NamedTuple):
     # The product of the numbers of ranks that won each guess so far, or 0 after a wrong one.
     ways: int = 1
     guess: str | None = None
+
+    @property
+    def face(self) -> str | None:
+        return None if self.card is None else RANKS[self.card // 4] + SUITS[self.card % 4]
 
 
 class HiLo(Game):
@@ -68,8 +73,18 @@ class HiLo(Game):
         )
 
     def show(self, hand: Hand) -> dict[str, object]:
-        card = None if hand.card is None else RANKS[hand.card // 4] + SUITS[hand.card % 4]
-        return {"card": card, "wins": hand.wins}
+        return {"card": hand.face, "wins": hand.wins}
+
+    def scene(self, hand: Hand) -> list[Part] | None:
+        if hand.guess:
+            return None
+        return [
+            Cards("Card", [hand.face], None if hand.ways else "bad"),
+            Text(
+                f"Right guesses: {hand.wins} of {self.guesses}. Aces are high, and an equal rank loses.",
+                "dim",
+            ),
+        ]
 
     def canonical(self, hand: Hand) -> Hand:
         """Suits don't matter."""

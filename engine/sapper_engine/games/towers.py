@@ -3,12 +3,14 @@
 from fractions import Fraction
 from typing import ClassVar, NamedTuple
 
+from sapper_engine import formats
 from sapper_engine.rules.contract import Chance, Choice, Game, Option, Paid
+from sapper_engine.rules.scene import Grid, Part, Tile
 
 
 class Climb(NamedTuple):
     floor: int = 0
-    door: int | None = None  # opened, and still to be looked behind
+    door: int | None = None  # opened: still to be looked behind, or the trap's
     trapped: bool = False
 
 
@@ -21,6 +23,7 @@ class Towers(Game):
     options: ClassVar = {"doors": Option(range(2, 5), default=3)}
     settings: ClassVar = {"rtp": Fraction("0.98"), "floors": 9}
     moves = (0, 1, 2, 3)
+    move_noun = "door"
     usual_rows = (
         ({"doors": 2}, "first:1"),
         ({"doors": 3}, "first:3"),
@@ -47,7 +50,7 @@ class Towers(Game):
         if climb.door is not None:
             # The draw is the trap's door.
             behind = [Climb(climb.floor + 1)] * self.doors
-            behind[climb.door] = Climb(climb.floor, trapped=True)
+            behind[climb.door] = climb._replace(trapped=True)
             return Chance((1, outcome) for outcome in behind)
         if climb.floor == self.floors:
             return Paid(self.prize(climb.floor))
@@ -56,6 +59,21 @@ class Towers(Game):
 
     def show(self, climb: Climb) -> dict[str, int]:
         return {"floor": climb.floor}
+
+    def scene(self, climb: Climb) -> list[Part] | None:
+        if climb.door is not None and not climb.trapped:
+            return None
+        tiles = []
+        for floor in reversed(range(self.floors)):
+            prize = formats.prize(self.prize(floor + 1))
+            tiles += [Tile(prize, "good" if floor + 1 == climb.floor else "dim")]
+            tiles += [self._door(climb, floor, door) for door in range(self.doors)]
+        return [Grid(tiles, 1 + self.doors)]
+
+    def _door(self, climb: Climb, floor: int, door: int) -> Tile:
+        if floor != climb.floor:
+            return Tile("-" if floor < climb.floor else "", "dim")
+        return Tile("trap", "bad") if door == climb.door else Tile(move=door)
 
     def prize(self, floor: int) -> Fraction:
         return Fraction(self.rtp) * Fraction(self.doors, self.doors - 1) ** floor

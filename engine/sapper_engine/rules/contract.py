@@ -83,6 +83,21 @@ class Paid:
         self._line = sys._getframe(1).f_lineno
 
 
+class StakeRead(BaseException):
+    """Most games never read `stake`, so one instance serves all stakes. This says that it can't."""
+
+
+class _NoStake:
+    """What an instance without a stake of its own has in its place."""
+
+    def __get__(self, game: "Game | None", _: object) -> Any:
+        if game is None:
+            return self
+        # In case the game swallows the exception.
+        game._has_read_stake = True
+        raise StakeRead
+
+
 class Game:
     # No docstring, since a game's own is its rules as a player reads them.
 
@@ -96,12 +111,20 @@ class Game:
     quotes_least: ClassVar[bool] = False
     # The options that a search for the likeliest way to a target varies. None means all.
     searched_options: ClassVar[Sequence[str] | None] = None
-    # In micros. Like each option and setting, it is read from the instance.
-    stake: int
+    # What `canonical` promises beyond equal payouts. Either lets the solvers merge more. The states that it
+    # merges are mirror images, whose moves match one to one:
+    canonical_is_symmetry: ClassVar[bool] = False
+    # Or the choices that it merges have the same moves, costs and `show`, so no policy can tell them apart:
+    canonical_looks_alike: ClassVar[bool] = False
+    _has_read_stake = False
     # The SHA-256 of a user's file. A shipped game has none, since its rules never change.
     _source: ClassVar[str | None] = None
+    # The same game under the hash of its file alone, without its neighbours', which stored rounds may have.
+    _file_only: ClassVar["type[Game] | None"] = None
 
     if TYPE_CHECKING:
+        # In micros. Like each option and setting, it is read from the instance.
+        stake: int
         # These may be properties.
         moves: Any
         max_win: Any
@@ -115,6 +138,7 @@ class Game:
         def __getattr__(self, option_or_setting: str) -> Any: ...
 
     else:
+        stake = _NoStake()
         moves = usual_rows = ()
         max_staked = 1
         measured_return = None
@@ -132,7 +156,18 @@ class Game:
         return {}
 
     def scene(self, state: State) -> Iterable[Part] | None:
-        """What a player sees: grids, hands of cards and lines of text. None lists what `show` gives."""
+        """What a player sees: grids, hands of cards and lines of text. None lists what `show` gives.
+
+        The states that chance passes through are asked too. There, None shows nothing.
+        """
+        return None
+
+    def revealed_cells(self, state: State) -> Iterable[int]:
+        """On a board whose cells are the moves: the safe ones so far, ascending."""
+        return ()
+
+    def situation(self, state: State) -> tuple[str, str] | None:
+        """The row and column of a choice in the game's strategy chart. None leaves it out."""
         return None
 
     def why_not(self, state: State, move: int) -> str:
@@ -154,19 +189,25 @@ class Game:
     def complete_settings(
         cls, given: Mapping[str, Any], read: Callable[[str], str] | None
     ) -> Mapping[str, Any]:
-        """The settings, with any that follow from the others. An operator's may name files to `read`."""
-        return given
+        """The settings to record with each round. An operator's may name files to `read`.
+
+        One that is left out has its default.
+        """
+        return {**cls.settings, **given}
 
     # A game may draw everything as its round begins, such as a board of mines, and disclose it at the end.
-    # Its nodes still give the chances, and the maths goes by them alone.
+    # Its nodes still give the chances, and the maths goes by them alone. It can't read `stake`.
 
     def deal_ahead(self, draw: Draw) -> Any:
         """What stays hidden until the round has ended."""
         return None
 
-    def uncover(self, state: State, dealt: Any) -> Iterable[State]:
-        """The states that the deal leads to from the start, or from a move's state, up to a choice or the end."""
-        raise NotImplementedError("a game that deals ahead needs a method uncover(self, state, dealt)")
+    def uncover(self, state: State, move: int | None, dealt: Any) -> Sequence[State]:
+        """Where the deal takes the move of this number, or with None the start.
+
+        The last state is a choice or an end. Any before it are shown on the way.
+        """
+        raise NotImplementedError("a game that deals ahead needs a method uncover(self, state, move, dealt)")
 
     def final_scene(self, state: State, dealt: Any) -> Iterable[Part] | None:
         """The scene of an ended round, once its deal may be seen."""

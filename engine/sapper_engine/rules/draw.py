@@ -1,13 +1,12 @@
 """The provably fair draw: from two seeds to words, and from words to unbiased choices."""
 
-import hashlib
-import hmac
 import random
 import struct
 from collections.abc import Iterator
 from functools import partial
+from hashlib import sha256
 
-from sapper_engine.rules.pauses import may_pause
+from sapper_engine.rules.contract import Draw
 
 WORD = 1 << 32
 Words = Iterator[int]
@@ -15,21 +14,26 @@ Words = Iterator[int]
 Draws = list[tuple[int, int]]
 
 _eight_words = struct.Struct(">8I").unpack
+_KEY_BYTES = 64
+_INNER, _OUTER = (bytes(byte ^ pad for byte in range(256)) for pad in (0x36, 0x5C))
 
 
 def commit(seed: str) -> str:
     """The commitment to a seed: the SHA-256 of its text."""
-    return hashlib.sha256(seed.encode()).hexdigest()
+    return sha256(seed.encode()).hexdigest()
 
 
 def words(server_seed: str, client_seed: str, nonce: int = 0) -> Words:
     """A round's endless stream of 32-bit words."""
+    # This is HMAC-SHA256. `hmac.digest` takes 1.7 times as long, and is most of a repeated round's cost.
     key = server_seed.encode()
-    block = 0
+    if len(key) != _KEY_BYTES:
+        key = (sha256(key).digest() if len(key) > _KEY_BYTES else key).ljust(_KEY_BYTES, b"\0")
+    inner, outer, block = key.translate(_INNER), key.translate(_OUTER), 0
     while True:
-        yield from _eight_words(hmac.digest(key, f"{client_seed}:{nonce}:{block}".encode(), "sha256"))
+        digest = sha256(inner + f"{client_seed}:{nonce}:{block}".encode()).digest()
+        yield from _eight_words(sha256(outer + digest).digest())
         block += 1
-        may_pause()
 
 
 def luck(generator: random.Random) -> Words:
@@ -43,6 +47,12 @@ def below(source: Words, n: int) -> int:
         product = next(source) * n
         if product % WORD >= WORD % n:
             return product >> 32
+        if n > WORD:
+            raise ValueError("a draw can be below 2^32 at most")
+
+
+def drawer(source: Words) -> Draw:
+    return partial(below, source)
 
 
 def table_seed(client_seeds: list[str]) -> str:

@@ -1,12 +1,14 @@
 """A game's answers, checked and in the form that play and the solvers use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
 from numbers import Integral
 from operator import index
 from typing import Any
+
+from msgspec import Struct
 
 from sapper_engine.errors import quoted
 from sapper_engine.rules.contract import Chance, Choice, Multiplier, Paid, State
@@ -15,78 +17,121 @@ from sapper_engine.rules.draw import WORD
 MAX_NAMES = 256
 
 
-class Node:
+class Node(Struct, eq=False, gc=False):
     """What happens in one state. Chance has `weights`, a choice has `eligible` moves, and an end has neither.
 
-    `following` has a state for each weight or move. `quote` is what banking or the end pays, in micros.
+    `following` has a state for each weight or move. Amounts are exact, and in stakes.
     """
 
-    __slots__ = ("can_bank", "eligible", "following", "is_lost", "quote", "sums", "weights")
-
-    def __init__(self) -> None:
-        self.following: Sequence[State] = ()
-        self.weights: Sequence[int] = ()
-        self.sums: Sequence[int] = ()
-        self.eligible: tuple[int, ...] = ()
-        self.quote = 0
-        self.can_bank = self.is_lost = False
+    following: Sequence[State] = ()
+    weights: Sequence[int] = ()
+    sums: Sequence[int] = ()
+    eligible: tuple[int, ...] = ()
+    # One for each eligible move, or none if all are free.
+    costs: tuple[Multiplier, ...] = ()
+    # What banking or the end pays; and the same as two integers, which are quicker to reckon with.
+    multiplier: Multiplier = 0
+    ratio: tuple[int, int] = (0, 1)
+    can_bank: bool = False
+    is_lost: bool = False
+    # Going:
+    quote: int = 0
 
 
 class NodeReader:
     """Raises `ValueError` for a mistake in a game, in its author's words."""
 
-    def __init__(self, moves: Sequence[Any], max_win: object, stake: int) -> None:
+    def __init__(self, moves: Sequence[Any], max_win: object, max_staked: object) -> None:
         self.names, self.numbers = _read_moves(moves if isinstance(moves, range | str) else tuple(moves))
         self.max_win = _exact(max_win, "max_win")
-        self._stake = stake
+        self.max_staked = _exact(max_staked, "max_staked")
+        if self.max_staked < 1:
+            raise ValueError(f"max_staked counts the first stake too, so it can't be {self.max_staked}")
+        self._most = self.max_win.as_integer_ratio()
 
     def read(self, answer: object) -> Node:
-        node = Node()
         if isinstance(answer, Chance):
             if answer._node is None:
-                self._read_chance(node, answer)
-                answer._node = node
-            node = answer._node
-        elif isinstance(answer, Choice):
-            self._read_choice(node, answer)
-        elif isinstance(answer, Paid):
-            node.quote, node.is_lost = self._payout(answer.multiplier), not answer.multiplier
-        else:
-            raise ValueError(f"node() must return a Chance, a Choice or a Paid, not {quoted(answer)}")
+                answer._node = _read_chance(answer)
+            node: Node = answer._node
+            return node
+        if isinstance(answer, Choice):
+            return self._read_choice(answer)
+        if isinstance(answer, Paid):
+            multiplier, ratio = self._prize(answer.multiplier)
+            return Node(multiplier=multiplier, ratio=ratio, is_lost=not ratio[0])
+        raise ValueError(f"node() must return a Chance, a Choice or a Paid, not {quoted(answer)}")
+
+    def read_distribution(self, weights: object) -> dict[Multiplier, int]:
+        if not (isinstance(weights, Mapping) and weights):
+            raise ValueError("distribution() must return a map from multipliers to their weights")
+        read = {self._prize(multiplier)[0]: _whole(weight) for multiplier, weight in weights.items()}
+        _check_weights(read.values())
+        return read
+
+    def _read_choice(self, choice: Choice) -> Node:
+        if not (isinstance(moves := choice.moves, dict | Mapping) and moves):
+            raise ValueError("a Choice needs a map from moves to states, with one move at least")
+        offered = self._numbered(moves)
+        eligible = tuple(sorted(offered))
+        node = Node(tuple([offered[move] for move in eligible]), eligible=eligible)
+        if choice.bank is not None:
+            (node.multiplier, node.ratio), node.can_bank = self._prize(choice.bank), True
+        if choice.costs is not None:
+            node.costs = self._read_costs(choice.costs, node)
         return node
 
-    def _read_chance(self, node: Node, chance: Chance) -> None:
-        try:
-            weights, node.following = zip(*chance.outcomes, strict=True)
-        except (TypeError, ValueError):
-            raise ValueError("a Chance needs pairs of a weight and a state, one at least") from None
-        if set(map(type, weights)) != {int}:
-            weights = tuple(map(_whole, weights))
-        if min(weights) < 1:
-            raise ValueError(f"a weight must be above 0, not {min(weights)}: leave such an outcome out")
-        node.weights, node.sums = weights, list(accumulate(weights))
-        if node.sums[-1] > WORD:
-            raise ValueError("the weights of a Chance can add up to 2^32 at most")
+    def _read_costs(self, given: object, node: Node) -> tuple[Multiplier, ...]:
+        if not isinstance(given, Mapping):
+            raise ValueError("`costs` must be a map from moves to further stakes")
+        costs = {move: _exact(cost, "a cost") for move, cost in self._numbered(given).items()}
+        for move, cost in costs.items():
+            if move not in node.eligible:
+                raise ValueError(f"the move {quoted(self.names[move])} has a cost, but is not on offer")
+            if not cost:
+                raise ValueError("a cost must be above 0: leave a free move out of `costs`")
+            if 1 + cost > self.max_staked:
+                raise ValueError(self.overstaked(1 + cost))
+        if len(costs) == len(node.eligible) and not node.can_bank:
+            raise ValueError("a Choice needs a free way on: a move without a cost, or banking")
+        return tuple([costs.get(move, 0) for move in node.eligible]) if costs else ()
 
-    def _read_choice(self, node: Node, choice: Choice) -> None:
-        if not (isinstance(choice.moves, dict | Mapping) and choice.moves):
-            raise ValueError("a Choice needs a map from moves to states, with one move at least")
+    def overstaked(self, stakes: Multiplier) -> str:
+        return (
+            f"a round would take {float(stakes):g} stakes, which is above its max_staked of {self.max_staked}"
+        )
+
+    def _numbered(self, by_move: Mapping[Any, Any]) -> dict[int, Any]:
+        numbers = self.numbers
         try:
-            offered = {self.numbers[move]: after for move, after in choice.moves.items()}
+            return {numbers[move]: value for move, value in by_move.items()}
         except KeyError as unknown:
             raise ValueError(f"the move {quoted(unknown.args[0])} is not among the game's `moves`") from None
-        node.eligible = tuple(sorted(offered))
-        node.following = tuple([offered[move] for move in node.eligible])
-        if choice.bank is not None:
-            node.quote, node.can_bank = self._payout(choice.bank), True
 
-    def _payout(self, multiplier: object) -> int:
-        ways, parts = _exact(multiplier, "a multiplier").as_integer_ratio()
-        if ways * self.max_win.denominator > self.max_win.numerator * parts:
-            raise ValueError(
-                f"it pays {float(ways / parts):g}×, which is above its max_win of {self.max_win}"
-            )
-        return self._stake * ways // parts
+    def _prize(self, given: object) -> tuple[Multiplier, tuple[int, int]]:
+        multiplier = _exact(given, "a multiplier")
+        ways, parts = ratio = multiplier.as_integer_ratio()
+        if ways * self._most[1] > self._most[0] * parts:
+            raise ValueError(f"it pays {ways / parts:g}×, which is above its max_win of {self.max_win}")
+        return multiplier, ratio
+
+
+def _read_chance(chance: Chance) -> Node:
+    try:
+        weights, following = zip(*chance.outcomes, strict=True)
+    except (TypeError, ValueError):
+        raise ValueError("a Chance needs pairs of a weight and a state, one at least") from None
+    if set(map(type, weights)) != {int}:
+        weights = tuple(map(_whole, weights))
+    _check_weights(weights)
+    if (sums := list(accumulate(weights)))[-1] > WORD:
+        raise ValueError("the weights of a Chance can add up to 2^32 at most")
+    return Node(following, weights, sums)
+
+
+def _check_weights(weights: Collection[int]) -> None:
+    if min(weights) < 1:
+        raise ValueError(f"a weight must be above 0, not {min(weights)}: leave such an outcome out")
 
 
 @lru_cache(maxsize=256, typed=True)
@@ -105,18 +150,20 @@ def _is_name(name: object) -> bool:
 
 
 def _exact(number: object, what: str) -> Multiplier:
-    # numpy's integers count, but would overflow.
-    if isinstance(number, Fraction):
-        exact: Multiplier = number
-        if not type(number.numerator) is type(number.denominator) is int:
-            exact = Fraction(index(number.numerator), index(number.denominator))
-    elif isinstance(number, int | Integral) and not isinstance(number, bool):
-        exact = index(number)
+    exact: Multiplier
+    if type(number) is int:
+        ways = exact = number
+    elif isinstance(number, Fraction):
+        ways, parts = number.as_integer_ratio()
+        # numpy's integers count, but would overflow.
+        exact = number if type(ways) is type(parts) is int else Fraction(index(ways), index(parts))
+    elif isinstance(number, Integral) and not isinstance(number, bool):
+        ways = exact = index(number)
     else:
         raise ValueError(
             f"{what} must be an integer or a Fraction, not the {type(number).__name__} {quoted(number)}"
         )
-    if exact.numerator < 0:
+    if ways < 0:
         raise ValueError(f"{what} can't be negative, as {exact} is")
     return exact
 

@@ -3,11 +3,20 @@
 import copy
 from collections.abc import Iterable
 from enum import StrEnum
+from fractions import Fraction
+from functools import partial
+from typing import Any
 
 from sapper_engine.errors import Refused
-from sapper_engine.rules.contract import Fields, State
-from sapper_engine.rules.draw import Draws, Words
+from sapper_engine.rules.contract import Draw, State
+from sapper_engine.rules.draw import Draws, Words, below, words
+from sapper_engine.rules.money import format_coins
 from sapper_engine.rules.rules import MAX_MOVES, Rules
+from sapper_engine.rules.scene import Scene, size_of
+from sapper_engine.rules.tree import Tree
+
+# The scenes that lead up to a round's own: so many at most, with so many tiles, cards and lines in all.
+MAX_LEAD_UP, MAX_LEAD_UP_SIZE = 100, 2_000
 
 
 class Status(StrEnum):
@@ -19,10 +28,11 @@ class Status(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
-# These give the stake back, and count in no RTP.
+# These give back all that was staked, and count in no RTP.
 REFUNDED = frozenset({Status.VOIDED, Status.WITHDRAWN})
 
-_OPEN = Status.OPEN
+# An enum's members are slow to look up.
+_OPEN, _BANKED, _LOST = Status.OPEN, Status.BANKED, Status.LOST
 
 
 class Round:
@@ -32,19 +42,12 @@ class Round:
     """
 
     __slots__ = (
-        "_secret",
-        "draws",
-        "eligible",
-        "is_open",
-        "moves",
-        "path",
-        "payout",
-        "rules",
-        "state",
-        "status",
+        *("_draw", "_seen", "trail", "dealt", "draws", "eligible", "is_open", "moves", "node", "path"),
+        *("payout", "rules", "staked", "state", "status"),
     )
 
-    def __init__(self, rules: Rules, source: Words) -> None:
+    def __init__(self, rules: Rules, source: Words | None, draw: Draw | None = None) -> None:
+        """It draws on `source`, or else with `draw`. With neither it never begins, and can't be played."""
         self.rules = rules
         # Every move made, a losing one too; the state before each, and after the last; and the draws shown.
         self.moves: list[int] = []
@@ -52,129 +55,213 @@ class Round:
         self.draws: Draws = []
         self.status = _OPEN
         self.is_open = True
+        self.staked = rules.stake
         self.payout = 0
-        self._secret, state = rules.begin(source, self.draws)
-        self._arrive(state)
+        # What was drawn ahead. No player may see this while the round is in play.
+        self.dealt: Any = None
+        # The path with the states between, and how much of it came before the player's last request.
+        self.trail: list[State] = []
+        self._seen = 0
+        self._draw = draw = draw if source is None else partial(below, source)
+        if draw is None:
+            self._stand_at(rules.start)
+        elif rules.deals_ahead:
+            self.dealt = rules.tree.deal(draw)
+            self._draw = None
+            self._uncover(rules.start, None)
+        else:
+            self._arrive(rules.settle(rules.start, draw, self.draws, self.trail))
+
+    @classmethod
+    def as_shown(cls, rules: Rules, state: State, moves: list[int], draws: Draws) -> "Round":
+        """An open round whose seed is not known, so that it can be ended but not played on."""
+        shown = cls(rules, None)
+        shown.moves, shown.draws = moves, draws
+        shown._stand_at(state)
+        return shown
 
     @property
-    def staked(self) -> int:
-        return self.rules.stake
+    def quote(self) -> int:
+        """What banking or the end pays."""
+        ways, parts = self.node.ratio
+        return self.rules.stake * ways // parts
 
     @property
     def has_shown_draw(self) -> bool:
-        return bool(self.draws or self.moves)
+        if self.rules.deals_ahead:
+            return bool(self.moves) or self.state != self.rules.start
+        return bool(self.draws)
 
     @property
     def was_cut_short(self) -> bool:
-        return self.status in (Status.FORFEITED, *REFUNDED)
+        return self.status is Status.FORFEITED or self.status in REFUNDED
 
     @property
     def forgone(self) -> int | None:
-        return (
-            self.rules.quote(self.state) if self.was_cut_short and self.rules.can_bank(self.state) else None
-        )
+        """What banking would have paid for a round that was cut short, if it could have banked."""
+        return self.quote if self.was_cut_short and self.node.can_bank else None
 
-    def play(self, move: int) -> None:
-        rules = self.rules
+    def cost(self, move: int) -> int:
+        """The further stake that a move would take. Nothing is drawn."""
         if move not in self.eligible:
-            names = ", ".join(str(rules.names[each]) for each in self.eligible)
-            raise Refused(
-                "bad_cell", f"{rules.name_of(move)} {rules.why_not(self.state, move)}; eligible are {names}"
-            )
-        after = rules.advance(self.state, move, self._secret, self.draws)
+            raise self._not_on_offer(move)
+        return self.rules.cost(self.state, move)
+
+    def play(self, move: int, spare: int | None = None) -> None:
+        """`spare` is what the player has left to pay a further stake with."""
+        if move not in self.eligible:
+            raise self._not_on_offer(move)
+        node = self.node
+        if node.costs:
+            self._pay_for(move, spare)
+        self._seen = len(self.trail)
         self.moves.append(move)
-        self._arrive(after)
+        if (draw := self._draw) is None:
+            self._uncover(self.state, move)
+        else:
+            chosen = node.following[node.eligible.index(move)]
+            self._arrive(self.rules.settle(chosen, draw, self.draws, self.trail))
 
     def bank(self) -> None:
-        if not self.rules.can_bank(self.state):
+        if not self.node.can_bank:
             raise Refused("cannot_bank", "there is nothing to bank yet: make a move first")
-        self._end(Status.BANKED, self.rules.quote(self.state))
+        self._seen = len(self.trail)
+        self._end(_BANKED, self.quote)
 
-    def play_on(self, moves: Iterable[int], then_bank: bool) -> None:
-        """Make moves that were chosen ahead, for as long as the round lasts and allows them."""
+    def play_on(self, moves: Iterable[int], then_bank: bool, spare: int | None = None) -> None:
+        """Make moves that were chosen ahead, while the round lasts and each is allowed and can be paid."""
+        seen, staked = self._seen, self.staked
         for move in moves:
             if move not in self.eligible:
-                return
+                break
+            if self.node.costs and spare is not None and self.staked - staked + self.cost(move) > spare:
+                break
             self.play(move)
-        if then_bank and self.is_open and self.rules.can_bank(self.state):
-            self.bank()
+        else:
+            if then_bank and self.is_open and self.node.can_bank:
+                self._end(_BANKED, self.quote)
+        self._seen = seen
 
     def cut_short(self, status: Status) -> None:
         """End the round as forfeited, voided or withdrawn."""
-        self._end(status, self.rules.stake if status in REFUNDED else 0)
+        self._seen = len(self.trail)
+        self._end(status, self.staked if status in REFUNDED else 0)
 
     def bank_or(self, status: Status) -> None:
         """End a round that can't go on: banked if that is allowed, and otherwise cut short."""
-        if self.rules.can_bank(self.state):
+        if self.node.can_bank:
             self.bank()
         else:
             self.cut_short(status)
 
-    def redrawn(self, source: Words) -> "Round":
-        """A copy of the round so far, whose future is drawn afresh."""
-        twin = copy.copy(self)
-        twin.moves, twin.path, twin.draws = self.moves.copy(), self.path.copy(), self.draws.copy()
-        if self.is_open:
-            twin._secret = self.rules.redraw(self.state, source)
-        return twin
-
     def replay(self, moves: Iterable[int], status: Status) -> None:
         """Make recorded moves and bring about a recorded status, as far as the rules agree with the record.
 
-        This is the one replay: the server's history, `sapper verify` and the referee all rest on it.
+        This is the one replay: resuming, the server's history, `sapper verify` and the referee rest on it.
         """
         for move in moves:
             if self.is_open:
                 self.play(move)
         if status is _OPEN or not self.is_open:
             return
-        if status is Status.BANKED:
+        if status is _BANKED:
             self.bank()
-        elif status is not Status.LOST:
+        elif status is not _LOST:
             self.cut_short(status)
 
-    def describe(self, *, disclose: bool = True) -> Fields:
-        """The round as the protocol shows it, but for its `id` and `proof`."""
-        rules, state = self.rules, self.state
-        fields = {
-            "game": rules.name,
-            "options": rules.options,
-            "stake": rules.stake,
-            "status": self.status._value_,
-            **rules.describe(state, self.moves, self.draws, self.eligible),
-        }
+    def redrawn(self, source: Words) -> "Round":
+        """A copy of the round so far, whose future is drawn afresh. It has no deal, so goes by nodes."""
+        twin = copy.copy(self)
+        twin.moves, twin.path, twin.draws = self.moves.copy(), self.path.copy(), self.draws.copy()
+        twin.trail = self.trail.copy()
         if self.is_open:
-            fields["quote"] = rules.quote(state)
-            fields["can_bank"] = rules.can_bank(state)
-            return fields
-        fields["payout"] = self.payout
-        fields["settings"] = rules.variant.settings
-        if rules.variant.source:
-            fields["source"] = rules.variant.source
-        if disclose:
-            fields.update(self.disclosed())
-        return fields
+            twin.dealt, twin._draw = None, partial(below, source)
+        return twin
 
-    def disclosed(self) -> Fields:
-        """What was drawn ahead. No player may see this while the round is in play."""
-        return self.rules.disclose(self._secret)
+    def scene(self, *, disclose: bool = True) -> Scene:
+        """An ended round's shows what was dealt ahead, unless others are still playing on that."""
+        if disclose and not self.is_open and self.dealt is not None:
+            return self.rules.ask(Tree.final_scene, self.state, self.dealt)
+        return self.rules.ask(Tree.scene, self.state, self.is_open)
+
+    def lead_up(self, whole: bool = False) -> tuple[Scene, ...]:
+        """The scenes that the last request led through, or all of the round's. If too many, the latest."""
+        scenes: list[Scene] = []
+        room = MAX_LEAD_UP_SIZE
+        for state in reversed(self.trail[0 if whole else self._seen : -1]):
+            scene = self.rules.ask(Tree.passing_scene, state)
+            if scene and scene not in scenes[-1:]:
+                if (room := room - size_of(scene)) < 0 or len(scenes) == MAX_LEAD_UP:
+                    break
+                scenes.append(scene)
+        return tuple(reversed(scenes))
+
+    def _pay_for(self, move: int, spare: int | None) -> None:
+        rules = self.rules
+        cost = rules.cost(self.state, move)
+        if spare is not None and cost > spare:
+            price = f"{format_coins(cost)} coins more, and the balance is {format_coins(spare)}"
+            raise Refused("insufficient_funds", f"{rules.name_of(move)} takes {price}")
+        if (staked := self.staked + cost) > rules.micros(rules.max_staked):
+            raise rules.mistake(self.state, rules.tree.reader.overstaked(Fraction(staked, rules.stake)))
+        self.staked = staked
+
+    def _uncover(self, state: State, move: int | None) -> None:
+        states = self.rules.tree.uncover(state, move, self.dealt)
+        if len(states) > 1:
+            self.trail += states[:-1]
+        self._arrive(states[-1])
 
     def _arrive(self, state: State) -> None:
-        rules = self.rules
-        self.state = state
-        self.path.append(state)
-        self.eligible: tuple[int, ...] = rules.eligible(state)
+        self._stand_at(state)
         if not self.eligible:
-            self._end(Status.LOST if rules.is_lost(state) else Status.BANKED, rules.quote(state))
+            if self.node.weights:
+                raise self.rules.mistake(state, "uncover() must lead to a choice or an end, not to chance")
+            self._end(_LOST if self.node.is_lost else _BANKED, self.quote)
         elif len(self.moves) == MAX_MOVES:
             self.bank_or(Status.FORFEITED)
+
+    def _stand_at(self, state: State) -> None:
+        self.node = node = self.rules.node(state)
+        self.eligible = node.eligible
+        self.state = state
+        self.path.append(state)
+        self.trail.append(state)
 
     def _end(self, status: Status, payout: int) -> None:
         self.status = status
         self.is_open = False
         self.payout = payout
         self.eligible = ()
+        self._draw = None
+
+    def _not_on_offer(self, move: int) -> Refused:
+        rules = self.rules
+        names = ", ".join(str(rules.names[each]) for each in self.eligible)
+        why = rules.why_not(self.state, move)
+        return Refused("bad_cell", f"{rules.name_of(move)} {why}; eligible are {names}")
+
+    # Going:
+    def describe(self, *, disclose: bool = True) -> Any:
+        from importlib import import_module
+
+        return import_module("sapper_engine.rules.going").describe(self, disclose)
+
+    def disclosed(self) -> Any:
+        from importlib import import_module
+
+        return import_module("sapper_engine.rules.going").disclosed(self)
 
 
-def proof(server_seed: str, client_seed: str, commitment: str) -> Fields:
+def take_up(
+    rules: Rules, server_seed: str, client_seed: str, moves: Iterable[int], status: Status = _OPEN
+) -> Round:
+    """A stored round, as it stood."""
+    played = Round(rules, words(server_seed, client_seed))
+    played.replay(moves, status)
+    return played
+
+
+# Going:
+def proof(server_seed: str, client_seed: str, commitment: str) -> dict[str, Any]:
     return {"server_seed": server_seed, "client_seed": client_seed, "nonce": 0, "commitment": commitment}

@@ -1,4 +1,4 @@
-"""What a player sees of a state. It is data, never markup: the page and the terminal each draw it their way."""
+"""What a player sees of a state. It is data, not markup: the page and the terminal each draw it their way."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sapper_engine.errors import inert, quoted
 
-MAX_PARTS, MAX_TILES, MAX_LINE = 16, 256, 200
+MAX_PARTS, MAX_TILES, MAX_TILE_TEXT, MAX_LINE = 16, 256, 12, 200
 
 Tone = Annotated[Literal["good", "bad", "chosen", "dim"], Meta(description="A meaning, never a colour.")]
 _Label = Annotated[str, Meta(max_length=40, description="What this part is called.")]
@@ -19,7 +19,7 @@ _Card = Annotated[str, Meta(min_length=1, max_length=4)]
 class Tile(Struct, frozen=True, omit_defaults=True):
     """A place in a grid."""
 
-    text: Annotated[str, Meta(max_length=12, description="What is written on it.")] = ""
+    text: Annotated[str, Meta(max_length=MAX_TILE_TEXT, description="What is written on it.")] = ""
     tone: Tone | None = None
     move: Annotated[
         int | str | None, Meta(description="The move that it makes. On the wire, a number that is on offer.")
@@ -80,6 +80,14 @@ def read_scene(parts: Iterable[Part], numbers: Mapping[object, int], offered: Co
 
     return tuple(
         replace(part, tiles=[*map(numbered, part.tiles)]) if isinstance(part, Grid) else part
+        for part in scene
+    )
+
+
+def size_of(scene: Scene) -> int:
+    """In tiles, cards and lines."""
+    return sum(
+        1 + len(part.tiles if isinstance(part, Grid) else part.cards if isinstance(part, Cards) else ())
         for part in scene
     )
 

@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from enum import StrEnum
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -33,19 +34,37 @@ def _read(name: str, given: object, like: object, fractions: bool) -> Setting:
             for place, item in enumerate(given)
         ]
         return Setting(tuple(item.value for item in items), [item.published for item in items])
+    if isinstance(like, StrEnum):
+        return _read_word(name, given, type(like))
     if type(like) is str:
         if type(given) is not str:
             raise ValueError(f"{name} takes text, such as {like!r}, not {quoted(given)}")
-        return Setting(given, given)
+        return Setting(like, like) if given.casefold() == like.casefold() else Setting(given, given)
     if type(like) not in (int, Fraction):
         raise ValueError(
-            f"the default of {name} must be an integer, a Fraction or a tuple, not {quoted(like)}"
+            f"the default of {name} must be an integer, a Fraction, a StrEnum or a tuple, not {quoted(like)}"
         )
+    # Spreadsheets and pandas write 12 back as 12.0.
+    if (
+        type(like) is int
+        and isinstance(given, float | Decimal)
+        and abs(float(given)) < 2**53
+        and not given % 1
+    ):
+        given = int(given)
     if type(like) is int and type(given) is int and abs(given) < 2**63:
         return Setting(given, given)
     if not fractions:
         raise ValueError(f"{name} takes a whole number, such as {like}, not {quoted(_typed(given))}")
     return _read_fraction(name, given)
+
+
+def _read_word(name: str, given: object, words: type[StrEnum]) -> Setting:
+    for word in words:
+        if isinstance(given, str) and given.strip().casefold() == word.casefold():
+            return Setting(word, word.value)
+    allowed = " or ".join(f'"{word}"' for word in words)
+    raise ValueError(f"{name} must be {allowed}, not {quoted(_typed(given))}")
 
 
 def _read_fraction(name: str, given: object) -> Setting:

@@ -4,7 +4,8 @@ from fractions import Fraction
 
 from sapper_engine.errors import Refused
 from sapper_engine.rules.contract import Fields, Options, State
-from sapper_engine.rules.rules import Chances, Rules
+from sapper_engine.rules.odds import chances, move_odds, prizes
+from sapper_engine.rules.rules import Rules
 
 
 class View:
@@ -61,12 +62,15 @@ class View:
 
         It is exact, unless the move has thousands of states of chance: then it is that of a fixed sample.
         """
-        total, successes = self._chances(cell)
-        return Fraction(sum([weight for weight, _ in successes]), total)
+        return prizes(self._rules, self._state, self._eligible(cell)).chance
 
     def quote_after(self, cell: int | str) -> int:
-        """The quote after an eligible move that doesn't lose, as `odds` gives it."""
-        return self._rules.quote_after(self._chances(cell)[1])
+        """The quote after an eligible move that doesn't lose, as `odds` gives it, or 0 if that has none."""
+        return move_odds(self._rules, self._state, self._eligible(cell)).prize or 0
+
+    def cost(self, move: int | str) -> int:
+        """The further stake that an eligible move takes."""
+        return self._rules.cost(self._state, self._eligible(move))
 
     def __repr__(self) -> str:
         shown = {**self.options, "stake": self.stake, **self.shown, "quote": self.quote}
@@ -74,25 +78,22 @@ class View:
         listed = ", ".join(f"{name}={value}" for name, value in shown.items())
         return f"View({self.game}, {listed}, eligible={self.eligible})"
 
-    def _chances(self, move: int | str) -> Chances:
+    def _eligible(self, move: int | str) -> int:
         number = self._rules.number_of(move) if isinstance(move, str) else move
         if number not in self.eligible:
             raise Refused("bad_cell", f"{move!r} is not eligible in {self!r}")
-        return self._rules.rough_chances(self._state, number)[0]
+        return number
 
 
 def after_success(rules: Rules, state: State, move: int) -> State:
     """The state that a move leads to if it succeeds in the first of its ways."""
-    return rules.chances(state, move)[1][0][1]
+    return chances(rules, state, move)[1][0][1]
 
 
 def odds(rules: Rules, state: State) -> list[Fields]:
     """The `odds` reply: each eligible move's chance, for display, and the quote after it."""
-    rows = []
-    for move in rules.eligible(state):
-        (total, successes), is_exact = rules.rough_chances(state, move)
-        chance = sum([weight for weight, _ in successes]) / total
-        rows.append({"cell": rules.cell_of(move), "chance": chance, "quote": rules.quote_after(successes)})
-        if not is_exact:
-            rows[-1]["estimated"] = True
-    return rows
+    from importlib import import_module
+
+    import msgspec
+
+    return list(msgspec.to_builtins(import_module("sapper_engine.protocol.showing").show_odds(rules, state)))

@@ -1,92 +1,24 @@
-"""`cascade` as a game. Its nodes draw one symbol each; live play draws the same words in one loop."""
+"""`cascade` as a game. Its nodes draw one symbol each; a round deals the same draws ahead, in one loop."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-import msgspec
-
+from sapper_engine import formats
 from sapper_engine.errors import quoted
 from sapper_engine.games.cascade import own, shipped
-from sapper_engine.games.cascade.paytable import (
-    BAGS_NEEDED,
-    CEILING,
-    FREE_SEQUENCES,
-    LINES,
-    MAX_STAGES,
-    REELS,
-    Paytable,
-)
-from sapper_engine.games.cascade.picture import stages_in_turn
-from sapper_engine.games.cascade.spin import DRAW_ORDER, GAP, Spin, Stage, pay, spin
-from sapper_engine.games.released import FlatRules
-from sapper_engine.rules.contract import Chance, Fields, Game, Paid
-from sapper_engine.rules.draw import Draws, Words
-from sapper_engine.rules.picture import Line, plain
-from sapper_engine.rules.rules import Estimate
+from sapper_engine.games.cascade.paytable import CEILING, LINES, REELS, ROWS, Paytable
+from sapper_engine.games.cascade.spin import DRAW_ORDER, GAP, Spin, Stage, deal, pay
+from sapper_engine.rules.contract import Chance, Draw, Estimate, Game, Paid
+from sapper_engine.rules.scene import MAX_LINE, MAX_TILE_TEXT, Grid, Part, Text, Tile
 
 
-class CascadeRules(FlatRules):
-    """A round's secret is its transcript."""
+class Tumble(NamedTuple):
+    """A board that a round passes through, and all that has been won with it."""
 
-    game: "Cascade"
-    keeps_its_edge = False
-    later_settings = ("text", "measured")
-
-    @cached_property
-    def estimate(self) -> Estimate | None:  # type: ignore[override]
-        return self.game.estimate
-
-    def begin(self, source: Words, draws: Draws) -> tuple[list[Stage], Spin]:
-        stages = spin(self.game.reels, source)
-        return stages, Spin((), paid=sum(stage.payout for stage in stages))
-
-    def simulation(self) -> Any:
-        from sapper_engine.games.cascade.simulation import CascadeSimulation
-
-        return CascadeSimulation(self)
-
-    @staticmethod
-    def complete(settings: Mapping[str, Any], read: Callable[[str], str] | None) -> Mapping[str, Any]:
-        if read and str(settings.get("paytable")).endswith(".toml"):
-            return own.settings_from_files(settings, read)
-        named = shipped.paytables().get(str(settings.get("paytable", shipped.CURRENT)))
-        return {"paytable": shipped.CURRENT, "sha256": named.sha256 if named else "", **settings}
-
-    def published(self) -> Fields:
-        fixed = {
-            "bags_needed": BAGS_NEEDED,
-            "free_sequences": FREE_SEQUENCES,
-            "max_stages": MAX_STAGES,
-            "ceiling": CEILING,
-        }
-        return {"paytable": msgspec.json.decode(msgspec.json.encode(self.game.reels.design)) | fixed}
-
-    def disclose(self, secret: list[Stage]) -> Fields:
-        return {"stages": [self._stage_fields(stage) for stage in secret]}
-
-    def picture(self, shown: Fields) -> list[str]:
-        return [*map(plain, stages_in_turn(self.game.reels, shown["stages"]))]
-
-    def scene(self, state: Spin, shown: Fields, odds: Sequence[Fields]) -> list[Line]:
-        return [*stages_in_turn(self.game.reels, shown["stages"])]
-
-    def _stage_fields(self, stage: Stage) -> Fields:
-        # Exact: a stake is a multiple of 10,000 micros.
-        line_stake = self.stake // LINES
-        return {
-            "sequence": stage.sequence,
-            "board": list(stage.board),
-            "wins": [
-                {"line": line, "symbol": symbol, "length": length, "pay": pay * line_stake}
-                for line, symbol, length, pay in stage.wins
-            ],
-            "removed": stage.removed,
-            "multiplier": stage.multiplier,
-            "payout": stage.payout * line_stake,
-            "awarded": stage.awarded,
-        }
+    stage: Stage
+    paid: int
 
 
 class Cascade(Game):
@@ -97,7 +29,17 @@ class Cascade(Game):
     name = "cascade"
     settings: ClassVar = {"paytable": shipped.CURRENT, "sha256": "", "text": "", "measured": ()}
     max_win = CEILING
-    _rules_class = CascadeRules
+
+    @classmethod
+    def complete_settings(
+        cls, given: Mapping[str, Any], read: Callable[[str], str] | None
+    ) -> Mapping[str, Any]:
+        name = str(given.get("paytable", shipped.CURRENT))
+        if read and name.lower().endswith(".toml"):
+            return own.settings_from_files(given, read)
+        if given.get("text") or (named := shipped.paytables().get(name.lower())) is None:
+            return {"sha256": "", **given}
+        return {**given, "paytable": named.name, "sha256": str(given.get("sha256", named.sha256)).lower()}
 
     def check(self) -> None:
         if not self.text and self.paytable not in (known := shipped.paytables()):
@@ -109,7 +51,7 @@ class Cascade(Game):
             raise ValueError(
                 f"the sha256 of paytable {self.paytable} is {self.reels.sha256}, not {quoted(self.sha256)}"
             )
-        if self.estimate is None:
+        if self.measured_return is None:
             raise ValueError(f"paytable {self.paytable} has had no holdout run, or was edited after it")
 
     @cached_property
@@ -117,7 +59,7 @@ class Cascade(Game):
         return own.paytable(self.text) if self.text else shipped.paytables()[self.paytable]
 
     @cached_property
-    def estimate(self) -> Estimate | None:
+    def measured_return(self) -> Estimate | None:
         return own.estimate(self.measured) if self.text else shipped.estimate(self.reels)
 
     def start(self) -> Spin:
@@ -132,6 +74,48 @@ class Cascade(Game):
             [(weight, self._filled(state, cell, symbol)) for symbol, weight in enumerate(weights) if weight]
         )
 
+    def deal_ahead(self, draw: Draw) -> list[Stage]:
+        return deal(self.reels, draw)
+
+    def uncover(self, state: Spin, move: int | None, dealt: list[Stage]) -> list[Tumble | Spin]:
+        paid = 0
+        tumbles = [Tumble(stage, paid := paid + stage.payout) for stage in dealt]
+        # The last board is in the final scene.
+        return [*tumbles[:-1], Spin((), paid=paid)]
+
+    def scene(self, state: Tumble | Spin) -> list[Part] | None:
+        if isinstance(state, Tumble):
+            return [self._board(state.stage), *self._news(*state)]
+        if state == Spin():
+            return [Grid([Tile(tone="dim")] * (ROWS * REELS), REELS)]
+        return None if state.board else [_total(state.paid)]
+
+    def final_scene(self, state: Spin, dealt: list[Stage]) -> list[Part]:
+        return [self._board(dealt[-1]), *self._news(dealt[-1], state.paid), _total(state.paid)]
+
+    def _board(self, stage: Stage) -> Grid:
+        tiles = [
+            Tile(self.reels.symbols[symbol].name[:MAX_TILE_TEXT], "good" if cell in stage.removed else None)
+            for cell, symbol in enumerate(stage.board)
+        ]
+        return Grid(tiles, REELS, f"Free sequence {stage.sequence}" if stage.sequence else "")
+
+    def _news(self, stage: Stage, paid: int) -> Iterator[Text]:
+        if wins := stage.wins:
+            won = ", ".join(sorted({f"{win.length} × {self.reels.symbols[win.symbol].name}" for win in wins}))
+            line = f"{won} on {formats.counted(len(wins), 'line')}, at ×{stage.multiplier}"
+            yield Text(f"{line[: MAX_LINE - 40]}: {_in_stakes(stage.payout)}, {_in_stakes(paid)} so far.")
+        if stage.awarded:
+            yield Text(f"The bags award {stage.awarded} free sequences.", "good")
+
     def _filled(self, state: Spin, cell: int, symbol: int) -> Spin:
         board = (*state.board[:cell], symbol, *state.board[cell + 1 :])
         return state._replace(board=board) if GAP in board else pay(self.reels, state, board)[1]
+
+
+def _total(paid: int) -> Text:
+    return Text(f"The spin pays {_in_stakes(paid)}.", "good") if paid else Text("No line wins.", "dim")
+
+
+def _in_stakes(line_stakes: int) -> str:
+    return formats.prize(Fraction(line_stakes, LINES))

@@ -9,8 +9,7 @@ from functools import cache
 from importlib.resources import files
 
 from sapper_engine.games.cascade.paytable import Paytable
-from sapper_engine.rules.contract import Fields
-from sapper_engine.rules.rules import Estimate
+from sapper_engine.rules.contract import Estimate, Fields
 from sapper_engine.statistics.estimate import STANDARD_ERRORS
 
 CURRENT = "dig-2"

@@ -14,7 +14,8 @@ from sapper_engine.games.cascade.paytable import (
     SHORTEST_WIN,
     Paytable,
 )
-from sapper_engine.rules.draw import Words, below
+from sapper_engine.rules.contract import Draw
+from sapper_engine.rules.draw import Words, drawer
 
 Board = tuple[int, ...]
 
@@ -54,12 +55,16 @@ class Spin(NamedTuple):
 
 def spin(paytable: Paytable, source: Words) -> list[Stage]:
     """A whole round."""
+    return deal(paytable, drawer(source))
+
+
+def deal(paytable: Paytable, draw: Draw) -> list[Stage]:
     stages, state = [], Spin()
     while board := list(state.board):
         for cell in DRAW_ORDER:
             if board[cell] == GAP:
                 bounds = paytable.bounds[cell % REELS]
-                board[cell] = bisect_right(bounds, below(source, bounds[-1]))
+                board[cell] = bisect_right(bounds, draw(bounds[-1]))
         stage, state = pay(paytable, state, tuple(board))
         stages.append(stage)
     return stages

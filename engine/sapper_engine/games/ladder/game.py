@@ -1,21 +1,17 @@
 """`ladder`: steps, each a weighted coin toss, with Rain that adds to the multiplier."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise, repeat
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from functools import lru_cache
+from itertools import accumulate, pairwise
+from typing import Any, ClassVar, Literal, NamedTuple
 
-import msgspec
-
-from sapper_engine.errors import Refused
-from sapper_engine.games.released import FlatRules, check_share
+from sapper_engine import formats
+from sapper_engine.games.shares import check_share
 from sapper_engine.rules.contract import Chance, Choice, Fields, Game, Options, Paid
-from sapper_engine.rules.draw import WORD, Words
+from sapper_engine.rules.draw import WORD
 from sapper_engine.rules.money import CENT
-from sapper_engine.rules.picture import Line, offer, prize
-from sapper_engine.rules.rules import Chances
-from sapper_engine.rules.view import after_success
+from sapper_engine.rules.scene import Grid, Part, Text, Tile
 
 _Tiers = tuple[tuple[Fraction, Fraction], ...]
 
@@ -34,6 +30,7 @@ class Shape:
     """A ladder's settings as play uses them: multipliers in hundredths of the stake, and chances in words."""
 
     def __init__(self, targets: tuple[Fraction, ...], chance: Fraction, tiers: _Tiers) -> None:
+        _check_shape(targets, chance, tiers)
         self.targets = [int(100 * target) for target in targets]
         self.top = self.targets[-1]
         self.rain_bound = round(chance * WORD)
@@ -60,72 +57,6 @@ class Shape:
 _shape = lru_cache(maxsize=32)(Shape)
 
 
-class _Record(msgspec.Struct):
-    status: str
-    step: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
-
-
-class LadderRules(FlatRules):
-    """Its one move is a `reveal` without a cell."""
-
-    game: "Ladder"
-    later_settings = ("targets", "rain_chance", "rain_tiers")
-
-    def chances(self, state: Rung, move: int | None) -> Chances:
-        if move is None:
-            return 1, ((1, state),)
-        threshold = self.game.threshold(state)
-        return WORD**3, [
-            (threshold * weight, after) for weight, after in self.game.shape.successes(state.step, state.rain)
-        ]
-
-    def quote(self, state: Rung) -> int:
-        return 0 if state.phase == "fallen" else self.game.prize(state)
-
-    def quote_after(self, successes: Sequence[tuple[int, Rung]]) -> int:
-        """Before any Rain."""
-        return self.quote(successes[0][1])
-
-    def skip_rest(self, state: Rung, source: Words) -> None:
-        """A climb takes all its words wherever it is banked, so that every policy meets the same climbs."""
-        while self.eligible(state):
-            state = self.sample(state, CLIMB, source)
-
-    def simulation(self) -> Any:
-        from sapper_engine.games.ladder.simulation import LadderSimulation
-
-        return LadderSimulation(self)
-
-    def published(self) -> Fields:
-        shape = self.game.shape
-        rain = {"bound": shape.rain_bound, "tiers": shape.tiers, "tier_bounds": shape.tier_bounds}
-        return {"ladder": {"targets": shape.targets, "rain": rain}}
-
-    def scene(self, state: Rung, shown: Fields, odds: Sequence[Fields]) -> list[Line]:
-        rain = f", Rain {state.rain}% of the stake" if state.rain else ""
-        height: Line = [(f"Step {state.step} of {len(self.game.targets)}{rain}.", "faint")]
-        if not odds:
-            return [height]
-        # The prizes ahead, if no more Rain comes.
-        ahead = []
-        while self.eligible(state):
-            ahead.append(prize(self.quote(state := after_success(self, state, CLIMB))))
-        prizes: Line = [("Ahead: ", "plain"), (ahead[0], "strong"), (" ".join(["", *ahead[1:]]), "plain")]
-        return [prizes, height, [(f"The next step: {offer(odds[0])}.", "plain")]]
-
-    def moves_in(self, record: Mapping[str, Any]) -> Iterable[int]:
-        claim = msgspec.convert(record, _Record)
-        return repeat(CLIMB, claim.step + (claim.status == "lost"))
-
-    def move_of(self, cell: int | None) -> int:
-        if cell is not None:
-            raise Refused("bad_request", "ladder has no cells: send `reveal` without `cell`")
-        return CLIMB
-
-    def cell_of(self, move: int) -> None:
-        return None
-
-
 def _decimals(text: str) -> tuple[Fraction, ...]:
     return tuple(map(Fraction, text.split()))
 
@@ -144,7 +75,16 @@ class Ladder(Game):
         "rain_tiers": tuple(map(_decimals, ("0.05 0.8", "0.1 0.17", "0.25 0.028", "1 0.0019", "9 0.0001"))),
     }
     moves = ("climb",)
-    _rules_class = LadderRules
+    # Before any Rain.
+    quotes_least = True
+
+    def __init__(self) -> None:
+        self.shape = _shape(self.targets, self.rain_chance, self.rain_tiers)
+
+    @classmethod
+    def complete_settings(cls, given: Mapping[str, Any], read: Callable[[str], str] | None) -> Fields:
+        """The steps and the Rain are long, so a round records them only where an operator has set them."""
+        return {"rtp": cls.settings["rtp"], **given}
 
     @property
     def usual_rows(self) -> list[tuple[Options, str]]:
@@ -154,17 +94,12 @@ class Ladder(Game):
     def max_win(self) -> Fraction:
         return max(self.targets[-1], Fraction(self.prize(Rung(len(self.targets))), self.stake))
 
-    @cached_property
-    def shape(self) -> Shape:
-        return _shape(self.targets, self.rain_chance, self.rain_tiers)
-
     def check(self) -> None:
         check_share("rtp", self.rtp, too_high="would return more than 100%", too_low="is negative")
         if not 0 < self.rtp <= Fraction(9999, 10_000):
             raise ValueError(
                 "rtp must be above 0 and at most 0.9999: thresholds round up, so 1 would pay over 100%"
             )
-        _check_shape(self.targets, self.rain_chance, self.rain_tiers)
 
     def start(self) -> Rung:
         return Rung()
@@ -192,6 +127,21 @@ class Ladder(Game):
     def show(self, rung: Rung) -> Fields:
         return {"step": rung.step, "rain": rung.rain}
 
+    def scene(self, rung: Rung) -> list[Part] | None:
+        if rung.phase not in ("resting", "fallen"):
+            return None
+        tiles = []
+        for step in range(1, len(self.targets) + 1):
+            prize = formats.prize(Fraction(self.shape.multiplier(Rung(step, rung.rain)), 100))
+            if step < rung.step:
+                tiles.append(Tile("ok", "dim"))
+            elif step == rung.step + 1 and rung.phase == "fallen":
+                tiles.append(Tile("slip", "bad"))
+            else:
+                tiles.append(Tile(prize, "good" if step == rung.step else None))
+        rain = f", Rain {rung.rain}% of the stake" if rung.rain else ""
+        return [Grid(tiles, min(6, len(tiles))), Text(f"Step {rung.step} of {len(tiles)}{rain}.", "dim")]
+
     def threshold(self, rung: Rung) -> int:
         """An attempt succeeds on a word under this, which makes it a fair bet, Rain and rounding included."""
         expected = sum(
@@ -210,7 +160,6 @@ def _under(bound: int, below: Rung, otherwise: Rung) -> Chance:
     return Chance([outcome for outcome in ((bound, below), (WORD - bound, otherwise)) if outcome[0]])
 
 
-@lru_cache(maxsize=32)
 def _check_shape(targets: tuple[Fraction, ...], chance: Fraction, tiers: _Tiers) -> None:
     def in_hundredths(values: Sequence[Fraction]) -> bool:
         return all(0 < value <= MAX_TOP and not 100 * value % 1 for value in values)

@@ -1,33 +1,50 @@
-"""What the mines games share. A state is the mask of the revealed cells, or its complement after a mine.
+"""What the mines games share. Between moves, a state is the mask of the revealed cells.
 
-Their nodes draw each cell when it is revealed. Live play draws the whole board at the start, as the proofs
-have it, and looks the rest up.
+The nodes give each cell's chance when it is revealed. A round lays all its mines ahead, as a mask.
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
-import msgspec
+from msgspec import Struct
 
 from sapper_engine.games.mines.cells import cells_of
-from sapper_engine.games.mines.picture import bare_board, ended_board, open_board
-from sapper_engine.games.released import FlatRules
-from sapper_engine.rules.contract import Chance, Choice, Fields, Game, Multiplier, Paid
-from sapper_engine.rules.draw import Draws, Words
-from sapper_engine.rules.picture import Line
-from sapper_engine.rules.rules import Chances, Prospect
+from sapper_engine.rules.contract import Chance, Choice, Game, Multiplier, Paid
+from sapper_engine.rules.scene import Grid, Part, Text, Tile
+
+_SAFE, _MINE, _HIT = Tile("ok", "good"), Tile("*"), Tile("HIT", "bad")
+_BARRED, _UNTOUCHED = Tile("x", "dim"), Tile(tone="dim")
+_OFFERED = [Tile(move=cell) for cell in range(64)]
 
 
-class Reveal(NamedTuple):
+class Reveal(Struct, frozen=True, gc=False):
     """A cell that is chosen, and still to be looked under."""
 
     revealed: int
     cell: int
 
 
+class Hit(Struct, frozen=True, gc=False):
+    """A cell that hid a mine."""
+
+    revealed: int
+    cell: int
+
+
+BoardState = int | Reveal | Hit
+
+
+def revealed_in(state: BoardState) -> int:
+    return state if isinstance(state, int) else state.revealed
+
+
 class Board(Game, ABC):
+    move_noun = "cell"
+    searched_options = ("mines",)
+    canonical_is_symmetry = True
+
     @abstractmethod
     def survival(self, revealed: int, cell: int) -> tuple[int, int]:
         """The chance that a cell is safe, as (ways that it is, ways in all)."""
@@ -43,113 +60,56 @@ class Board(Game, ABC):
     def start(self) -> int:
         return 0
 
-    def node(self, state: int | Reveal) -> Chance | Choice | Paid:
-        if isinstance(state, Reveal):
-            safe, total = self.survival(*state)
-            outcomes = (safe, state.revealed | 1 << state.cell), (total - safe, ~state.revealed)
-            return Chance(outcomes if safe < total else outcomes[:1])
-        if state < 0:
+    def node(self, state: BoardState) -> Chance | Choice | Paid:
+        if isinstance(state, Hit):
             return Paid(0)
+        if isinstance(state, Reveal):
+            revealed, cell = state.revealed, state.cell
+            safe, total = self.survival(revealed, cell)
+            outcomes = (safe, revealed | 1 << cell), (total - safe, Hit(revealed, cell))
+            return Chance(outcomes if safe < total else outcomes[:1])
         if cells := self.offered(state):
             return Choice({cell: Reveal(state, cell) for cell in cells}, bank=self.multiplier(state))
         return Paid(self.multiplier(state) or 0)
 
-
-class _Record(msgspec.Struct):
-    status: str
-    revealed: list[int] = []
-    hit: int | None = None
-
-
-class BoardRules(FlatRules, ABC):
-    """Live play: `deal` lays the mines, as a mask."""
-
-    game: Board
-    shareable = order_free = True
-    move_noun = "cell"
-    searched = ("mines",)
-
-    @abstractmethod
-    def deal(self, source: Words, safe: int = 0) -> int:
-        """None of the mines is in a `safe` cell."""
-
-    def eligible(self, state: int) -> tuple[int, ...]:
-        return () if state < 0 else tuple(self.game.offered(state))
-
-    def is_lost(self, state: int) -> bool:
-        return state < 0
-
-    def ceiling(self) -> int:
-        return int(self.game.cap)
-
-    def revealed(self, state: int) -> tuple[int, ...]:
-        return cells_of(max(state, ~state))
-
-    def starts_with_choice(self) -> bool:
-        return True
-
-    def begin(self, source: Words, draws: Draws) -> tuple[int, int]:
-        return self.deal(source), 0
-
-    def redraw(self, state: int, source: Words) -> int:
-        return self.deal(source, max(state, ~state))
-
-    def advance(self, state: int, move: int, secret: int, draws: Draws) -> int:
-        return ~state if secret >> move & 1 else state | 1 << move
-
-    def chances(self, state: int, move: int | None) -> Chances:
+    def uncover(self, state: int, move: int | None, dealt: int) -> tuple[BoardState]:
         if move is None:
-            return 1, ((1, state),)
-        safe, total = self.game.survival(state, move)
-        return total, ((safe, state | 1 << move),)
+            return (state,)
+        return (Hit(state, move) if dealt >> move & 1 else state | 1 << move,)
 
-    def prospect(self, state: int, move: int | None) -> Prospect:
-        total, ((safe, after),) = self.chances(state, move)
-        top = self.quote(after)
-        mean = safe * top / total
-        return Prospect(mean, mean * (top - mean), top)
-
-    def quote_after(self, successes: Sequence[tuple[int, int]]) -> int:
-        return self.quote(successes[0][1])
-
-    def describe(self, state: int, moves: list[int], draws: Draws, eligible: Sequence[int]) -> Fields:
-        fields = dict(self.game.show(state))
-        fields["revealed"] = revealed = moves.copy()
-        if eligible:
-            fields["eligible"] = list(eligible)
-        elif state < 0:
-            fields["hit"] = revealed.pop()
-        return fields
-
-    def disclose(self, secret: int) -> Fields:
-        return {"mines": list(cells_of(secret))}
-
-    def moves_in(self, record: Mapping[str, Any]) -> list[int]:
-        claim = msgspec.convert(record, _Record)
-        if claim.hit is None and claim.status == "lost":
-            raise ValueError("the round is lost, but names no `hit`")
-        if claim.hit is not None and claim.status != "lost":
-            raise ValueError(f"a {claim.status} round has no `hit`")
-        return claim.revealed if claim.hit is None else [*claim.revealed, claim.hit]
-
-    def picture(self, shown: Fields) -> list[str]:
-        return bare_board(len(self.names), shown)
-
-    def scene(self, state: int, shown: Fields, odds: Sequence[Fields]) -> list[Line]:
-        cells = len(self.names)
-        return [
-            *(
-                open_board(cells, shown, odds, partial(self.why_not, state))
-                if odds
-                else ended_board(cells, shown)
-            )
-        ]
+    def revealed_cells(self, state: BoardState) -> tuple[int, ...]:
+        return cells_of(revealed_in(state))
 
     def why_not(self, state: int, move: int) -> str:
-        if not 0 <= move < len(self.names):
-            return f"is off the board, whose cells are 0 to {len(self.names) - 1}"
+        if move not in self.moves:
+            return f"is off the board, whose cells are 0 to {len(self.moves) - 1}"
         if state >> move & 1:
             return "is already revealed"
-        if not self.game.survival(state, move)[0]:
+        if not self.survival(state, move)[0]:
             return "is certain to be a mine"
-        return f"would take the prize past the cap of {self.game.cap}×"
+        return f"would take the prize past the cap of {self.cap}×"
+
+    def scene(self, state: BoardState) -> list[Part]:
+        if not isinstance(state, int) or not (offered := self.offered(state)):
+            return self.final_scene(state, 0)
+        tiles = [_SAFE if state >> cell & 1 else _BARRED for cell in self.moves]
+        for cell in offered:
+            tiles[cell] = _OFFERED[cell]
+        return [Grid(tiles, math.isqrt(len(tiles))), *self._barred(state, tiles)]
+
+    def final_scene(self, state: BoardState, dealt: int) -> list[Part]:
+        tiles = [_UNTOUCHED] * len(self.moves)
+        for mask, tile in ((dealt, _MINE), (revealed_in(state), _SAFE)):
+            for cell in cells_of(mask):
+                tiles[cell] = tile
+        if isinstance(state, Hit):
+            tiles[state.cell] = _HIT
+        return [Grid(tiles, math.isqrt(len(tiles)))]
+
+    def _barred(self, revealed: int, tiles: list[Tile]) -> Iterator[Text]:
+        reasons = defaultdict(list)
+        for cell, tile in enumerate(tiles):
+            if tile is _BARRED:
+                reasons[self.why_not(revealed, cell)].append(str(cell))
+        for reason, cells in reasons.items():
+            yield Text(f"x: {'cell' if len(cells) == 1 else 'each of'} {', '.join(cells)} {reason}.", "dim")

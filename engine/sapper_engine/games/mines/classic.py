@@ -1,37 +1,19 @@
 """`classic`: plain mines on a square board, with a rake."""
 
+from enum import StrEnum
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import ClassVar
 
-from sapper_engine.errors import quoted
-from sapper_engine.games.mines.board import Board, BoardRules, Reveal
+from sapper_engine.games.mines.board import Board, BoardState, Hit, Reveal
 from sapper_engine.games.mines.cells import cells_of
-from sapper_engine.games.released import check_share
-from sapper_engine.rules.contract import Option
-from sapper_engine.rules.draw import Words, below
+from sapper_engine.games.shares import check_share
+from sapper_engine.rules.contract import Draw, Option
 
 
-class ClassicRules(BoardRules):
-    game: "Classic"
-
-    def deal(self, source: Words, safe: int = 0) -> int:
-        left = list(cells_of((1 << self.game.cells) - 1 - safe))
-        return sum(1 << left.pop(below(source, len(left))) for _ in range(self.game.mines))
-
-    def simulation(self) -> Any:
-        from sapper_engine.games.mines.simulation import ScatteredBoards
-
-        return ScatteredBoards(self)
-
-    def quote(self, state: int) -> int:
-        if state < 0:
-            return 0
-        ways, parts = self.game.multipliers[state.bit_count()]
-        return self.stake * ways // parts
-
-    def can_bank(self, state: int) -> bool:
-        return True
+class RakePer(StrEnum):
+    REVEAL = "reveal"
+    ROUND = "round"
 
 
 class Classic(Board):
@@ -39,8 +21,7 @@ class Classic(Board):
 
     name = "classic"
     options: ClassVar = {"cells": Option((9, 16, 25, 36, 49, 64), 25), "mines": Option(range(1, 64), 3)}
-    settings: ClassVar = {"rake": Fraction("0.005"), "rake_per": "reveal", "cap": 100_000}
-    _rules_class = ClassicRules
+    settings: ClassVar = {"rake": Fraction("0.005"), "rake_per": RakePer.REVEAL, "cap": 100_000}
 
     def check(self) -> None:
         check_share(
@@ -48,8 +29,6 @@ class Classic(Board):
         )
         if self.rake == 1:
             raise ValueError("rake = 1 would never pay")
-        if self.rake_per not in ("reveal", "round"):
-            raise ValueError(f'rake_per must be "reveal" or "round", not {quoted(self.rake_per)}')
         if self.cap < 64:
             raise ValueError("cap must be 64 or more, so that every board has a first reveal")
         if self.mines >= self.cells:
@@ -62,40 +41,39 @@ class Classic(Board):
     @property
     def max_win(self) -> Fraction:
         # Each step's factor is larger than the one before, so the extremes are at the ends.
-        return max(Fraction(1), Fraction(*self.multipliers[-1]))
+        return max(Fraction(1), self.multipliers[-1])
 
     @cached_property
-    def multipliers(self) -> tuple[tuple[int, int], ...]:
-        return _multipliers(self.rake, self.rake_per, self.cap, self.cells, self.mines)
+    def multipliers(self) -> list[Fraction]:
+        """After 0, 1, … safe reveals, as far as the safe cells and the cap allow."""
+        multipliers = [Fraction(1)]
+        for step in range(self.cells - self.mines):
+            kept = 1 - self.rake if step == 0 or self.rake_per is RakePer.REVEAL else 1
+            after = multipliers[-1] * kept * Fraction(self.cells - step, self.cells - self.mines - step)
+            if after > self.cap:
+                break
+            multipliers.append(after)
+        return multipliers
+
+    def deal_ahead(self, draw: Draw) -> int:
+        left, mines = list(range(self.cells)), 0
+        for _ in range(self.mines):
+            mines |= 1 << left.pop(draw(len(left)))
+        return mines
 
     def survival(self, revealed: int, cell: int) -> tuple[int, int]:
         unrevealed = self.cells - revealed.bit_count()
         return unrevealed - self.mines, unrevealed
 
     def multiplier(self, revealed: int) -> Fraction:
-        return Fraction(*self.multipliers[revealed.bit_count()])
+        return self.multipliers[revealed.bit_count()]
 
     def offered(self, revealed: int) -> tuple[int, ...]:
         if revealed.bit_count() + 1 == len(self.multipliers):
             return ()
         return cells_of((1 << self.cells) - 1 - revealed)
 
-    def canonical(self, state: int | Reveal) -> int | Reveal:
+    def canonical(self, state: BoardState) -> BoardState:
         if isinstance(state, Reveal):
             return Reveal((1 << (count := state.revealed.bit_count())) - 1, count)
-        return (1 << state.bit_count()) - 1 if state >= 0 else -1
-
-
-@lru_cache(maxsize=256)
-def _multipliers(
-    rake: Fraction, rake_per: str, cap: int, cells: int, mines: int
-) -> tuple[tuple[int, int], ...]:
-    """The exact multiplier after 0, 1, … safe reveals, as far as the safe cells and the cap allow."""
-    multipliers = [Fraction(1)]
-    for step in range(cells - mines):
-        kept = 1 - rake if step == 0 or rake_per == "reveal" else 1
-        after = multipliers[-1] * kept * Fraction(cells - step, cells - mines - step)
-        if after > cap:
-            break
-        multipliers.append(after)
-    return tuple(multiplier.as_integer_ratio() for multiplier in multipliers)
+        return Hit(0, 0) if isinstance(state, Hit) else (1 << state.bit_count()) - 1

@@ -4,44 +4,17 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from sapper_engine.games.mines import pattern_tables as tables
-from sapper_engine.games.mines.board import Board, BoardRules, Reveal
+from sapper_engine.games.mines.board import Board, BoardState, Hit, Reveal, revealed_in
 from sapper_engine.games.mines.cells import cells_of
-from sapper_engine.games.released import check_share
-from sapper_engine.rules.contract import Fields, Option
-from sapper_engine.rules.draw import Words, below
+from sapper_engine.games.shares import check_share
+from sapper_engine.rules.contract import Draw, Fields, Option
 from sapper_engine.rules.money import COIN
+from sapper_engine.rules.scene import Part, Text
 
 MINES = range(1, 13)
-
-
-class PatternRules(BoardRules):
-    game: "Pattern"
-
-    @cached_property
-    def _pot(self) -> int:
-        # Flooring here and again in `quote` equals flooring the exact quotient once.
-        return int(self.stake * self.game.pot)
-
-    def deal(self, source: Words, safe: int = 0) -> int:
-        boards = [board for board in self.game.boards if not board & safe] if safe else self.game.boards
-        return boards[below(source, len(boards))]
-
-    def simulation(self) -> Any:
-        from sapper_engine.games.mines.simulation import ListedBoards
-
-        return ListedBoards(self)
-
-    def eligible(self, state: int) -> tuple[int, ...]:
-        return () if state < 0 else cells_of(self.game.offered_masks[state])
-
-    def quote(self, state: int) -> int:
-        return self._pot // self.game.sizes[state] if state > 0 else 0
-
-    def can_bank(self, state: int) -> bool:
-        return state > 0
 
 
 class Pattern(Board):
@@ -63,7 +36,6 @@ class Pattern(Board):
         ({"mines": 5}, "first:1"),
         ({"mines": 5}, "order=15:end"),
     )
-    _rules_class = PatternRules
 
     def __init__(self) -> None:
         self.boards = tables.legal_boards(self.mines)
@@ -88,19 +60,28 @@ class Pattern(Board):
         # A smaller support than this would be quoted above the cap.
         return tables.eligible_masks(self.mines, math.ceil(self.pot / self.cap))
 
+    def deal_ahead(self, draw: Draw) -> int:
+        return self.boards[draw(len(self.boards))]
+
     def survival(self, revealed: int, cell: int) -> tuple[int, int]:
         return self.sizes[revealed | 1 << cell], self.sizes[revealed]
 
     def multiplier(self, revealed: int) -> Fraction | None:
-        return self.pot / self.sizes[revealed] if revealed else None
+        return Fraction(self.pot.numerator, self.pot.denominator * self.sizes[revealed]) if revealed else None
 
     def offered(self, revealed: int) -> tuple[int, ...]:
         return cells_of(self.offered_masks[revealed])
 
-    def show(self, state: int) -> Fields:
-        return {"support": self.sizes[state if state >= 0 else ~state]}
+    def support(self, state: BoardState) -> int:
+        return self.sizes[revealed_in(state)]
 
-    def canonical(self, state: int | Reveal) -> int | Reveal:
+    def show(self, state: BoardState) -> Fields:
+        return {"support": self.support(state)}
+
+    def scene(self, state: BoardState) -> list[Part]:
+        return [*super().scene(state), Text(f"Boards still possible: {self.support(state):,}.", "dim")]
+
+    def canonical(self, state: BoardState) -> BoardState:
         if isinstance(state, Reveal):
             return state
-        return tables.canonical_masks()[state] if state >= 0 else -1
+        return Hit(0, 0) if isinstance(state, Hit) else tables.canonical_masks()[state]
