@@ -1,4 +1,4 @@
-"""A Redis on a loopback port that a test can kill, pause and start again."""
+"""A Redis 8 on a loopback port that a test can kill, pause and start again."""
 
 import os
 import random
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import redis
 
-from sapper_server.store.private.binary import redis_binary
+from sapper_server.store.private.binary import fetched_binary
 from tests.server.wire import eventually
 
 
@@ -40,13 +40,14 @@ def hidden(client, key):
 
 
 class RedisProcess:
-    def __init__(self, folder, *arguments, port=None):
+    def __init__(self, folder, *arguments, port=None, config=None):
         folder.mkdir(exist_ok=True)
         self.port = port or free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
         self.client = redis.Redis.from_url(self.url, decode_responses=True, protocol=2)
         self._command = [
-            redis_binary(), "--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(folder),
+            fetched_binary(), *([config] if config else []),
+            "--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(folder),
             "--save", "", "--appendonly", "yes", "--appendfsync", "always", "--logfile", "redis.log",
             "--repl-diskless-sync-delay", "0", "--repl-ping-replica-period", "1",
             *map(str, arguments),

@@ -20,6 +20,10 @@ def redis_binary(*, fetch: bool = True) -> str:
     for name in ("redis-server", "valkey-server"):
         if (found := shutil.which(name)) and _is_recent(found):
             return found
+    return fetched_binary(fetch=fetch)
+
+
+def fetched_binary(*, fetch: bool = True) -> str:
     prefix = platformdirs.user_cache_path("sapper") / f"redis-{_FETCHED_MAJOR}"
     if not (prefix / "complete").exists():
         if not fetch:

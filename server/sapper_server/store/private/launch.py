@@ -15,11 +15,16 @@ from typing import IO
 from urllib.parse import quote
 
 import platformdirs
+import redis
 
 from sapper_engine.errors import SapperError
 from sapper_server.errors import Unavailable
+from sapper_server.store import keys
 from sapper_server.store.private.binary import redis_binary
+from sapper_server.store.private.memory import memory_bytes
 from sapper_server.store.private.output import RedisOutput
+from sapper_server.store.private.strays import refuse_strays
+from sapper_server.store.private.watchdog import MANIFEST
 
 # A Unix socket's path holds about 104 bytes.
 _SOCKET_PATH_BYTES = 100
@@ -50,24 +55,25 @@ def private_redis(
     if sys.platform == "win32":
         raise SapperError("on Windows, run Redis yourself (in WSL or Docker) and give --redis URL")
     binary, output = redis_binary(fetch=fetch), output or RedisOutput()
+    # Half by default, since Redis can take as much again while it rewrites its log.
+    most_bytes = megabytes << 20 or memory_bytes() // 2
+    if folder and not os.path.exists(folder / MANIFEST):  # noqa: PTH110 (it never raises)
+        refuse_strays(folder)
     with ExitStack() as stack:
-        home = _start(stack, [binary, "--maxmemory", str(_most_bytes(megabytes))], folder, output)
+        home = _start(stack, [binary, "--maxmemory", str(most_bytes)], folder, output)
         while not (url := running_url(home)) and not output.has_exited.wait(0.005):
             pass
         try:
             if not (url and _loads(home)):
                 raise Unavailable("Redis did not start, and gave no reason")
+            if folder and not _has_wallets(url):
+                refuse_strays(folder)
             yield url
         except Unavailable:
             # It may also get as far as its first write.
             if output.has_exited.wait(_EXIT_SECONDS) and (reason := output.exit_reason()):
                 raise SapperError(f"Redis can't open the store in {home}: {reason}") from None
             raise
-
-
-def _most_bytes(megabytes: int) -> int:
-    """Half of the memory by default, since Redis can take as much again while it rewrites its log."""
-    return megabytes << 20 or os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
 
 
 def _start(stack: ExitStack, program: list[str], folder: Path | None, output: RedisOutput) -> Path:
@@ -90,15 +96,16 @@ def _start(stack: ExitStack, program: list[str], folder: Path | None, output: Re
     except OSError as error:
         raise SapperError(f"can't use {home} for data ({error.strerror}): give another --data-dir") from None
     command = [*program, *_arguments(home, socket_path, durable=folder is not None)]
+    script = Path(__file__).with_name("watchdog.py")
     watchdog = subprocess.Popen(
-        [sys.executable, "-I", "-S", str(Path(__file__).with_name("watchdog.py")), scratch, *command],
+        [sys.executable, "-I", "-S", script, scratch, str(folder or ""), *command],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",
         pass_fds=[lock.fileno()],
-        # Out of reach of Ctrl-C: the server needs Redis to settle its open rounds.
+        # Out of reach of Ctrl-C: the server needs Redis for its last writes.
         start_new_session=True,
     )
     reader = threading.Thread(target=output.follow, args=(watchdog.stdout, home / "redis.log"), daemon=True)
@@ -117,6 +124,14 @@ def _loads(home: Path) -> bool:
                 return bool(answer)
             time.sleep(0.05)
     return False
+
+
+def _has_wallets(url: str) -> bool:
+    try:
+        with redis.Redis.from_url(url, protocol=2) as client:
+            return bool(client.exists(keys.WALLETS))
+    except redis.RedisError as error:
+        raise Unavailable(f"Redis did not start: {error}") from None
 
 
 def _arguments(home: Path, socket_path: Path, *, durable: bool) -> list[str]:

@@ -103,7 +103,7 @@ class RedisClient:
         replicas, rest = self._replicas if replicate else 0, (len(keys), *keys, *args)
 
         def finish(reply: object) -> None:
-            done(self._explain(reply, keys[0]) if isinstance(reply, Exception) else reply)
+            done(self._explain(reply, keys) if isinstance(reply, Exception) else reply)
 
         def finish_if_known(reply: object) -> None:
             if isinstance(reply, exceptions.NoScriptError):
@@ -150,18 +150,18 @@ class RedisClient:
         await self._router.close()
         await self.redis.aclose()
 
-    def _explain(self, error: Exception, key: str) -> Exception:
+    def _explain(self, error: Exception, keys: Sequence[str]) -> Exception:
         """In the terms that callers act on: no room, try again, or give up."""
         if isinstance(error, exceptions.OutOfMemoryError):
             self.full = True
             return StoreFull()
         explained: Exception = ConnectionError()
-        if is_cross_slot(error) and self.spans_slots:
+        if is_cross_slot(error) and not self.clustered:
             self.spans_slots = False
         elif will_pass(error):
-            self.complain(error, key=key)
+            self.complain(error, key=keys[0])
         else:
-            explained = Unavailable(f"the store failed: {self.complain(error, key=key)}")
+            explained = Unavailable(f"the store failed: {self.complain(error, key=keys[0])}")
         explained.__cause__ = error
         return explained
 

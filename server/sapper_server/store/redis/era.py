@@ -4,9 +4,7 @@ A script works it out from what Redis says of itself, in the same atomic step as
 Nobody has to notice a change first, so nothing can slip in ahead of the notice.
 """
 
-# The private Redis is started with a config file of this name, which lasts as long as its files do.
-ERA_FILE = "sapper-era-{}.conf"
-
+# The private Redis has its era in the name of its config file, which its watchdog chooses.
 # Any other Redis gets a new run id at a restart, and a new replication id when it becomes a primary.
 # The commands that are counted are those that put a backup into a Redis while it runs.
 LUA_ERA = r"""
