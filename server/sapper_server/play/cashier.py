@@ -1,8 +1,7 @@
-"""The one owner of a wallet's changes of money, from the first check to the reply."""
+"""The one owner of a wallet's changes, from the first check to the reply."""
 
 import asyncio
-from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
 
 from msgspec.structs import replace as copy
 
@@ -10,14 +9,15 @@ from sapper_engine.errors import Refused
 from sapper_engine.rules.money import AMOUNT_LIMIT, format_coins, refilled
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
-from sapper_engine.statistics.score import Steps, steps_of
 from sapper_server.errors import StoreFull
-from sapper_server.play.results import Ended, Results
-from sapper_server.store.books.ledger import Entry, Outcome, Refill, Seeds, Stake, now
-from sapper_server.store.books.wallets import Wallet, Wallets
-from sapper_server.store.books.writer import Kind
+from sapper_server.play.results import News, Results
+from sapper_server.store import Store
+from sapper_server.store.books.ledger import Outcome, Refill, Seeds, Series, Stake, encode, now, round_id
+from sapper_server.store.books.wallet import OpenRound, Progress, Wallet
+from sapper_server.store.books.writer import Done, Kind
+from sapper_server.store.redis.router import settling
 
-_T = TypeVar("_T")
+_PLAIN, _OPTIONAL = Kind.PLAIN, Kind.OPTIONAL
 
 
 def check_commitment(named: str | None, current: str) -> None:
@@ -31,26 +31,34 @@ class Cashier:
     A change takes effect in `wallet` at once. Nobody hears of it, not even the metrics, until Redis has it.
     """
 
-    __slots__ = ("_ended", "_entries", "_results", "_sent", "_steps", "_wallets", "turned_down", "wallet")
+    __slots__ = (
+        "_before", "_client", "_compact_at", "_entries", "_results", "_writer", "is_changed", "news",
+        "turned_down", "wallet",
+    )  # fmt: skip
 
-    def __init__(self, wallet: Wallet, wallets: Wallets, results: Results) -> None:
+    def __init__(self, wallet: Wallet, store: Store, results: Results) -> None:
         self.wallet = wallet
-        self._wallets = wallets
-        self._results = results
-        # The wallet as of the last write, and what has happened since.
-        self._sent = copy(wallet)
-        self._entries: list[Entry] = []
-        self._steps: list[Steps] = []
-        self._ended: list[Ended] = []
+        self._client, self._writer, self._results = store.client, store.writer, results
+        self._compact_at = results.compactor.first_due(wallet)
+        # Since the last write:
+        self.is_changed = False
+        self._entries: list[str] = []
+        self.news = News([], [], [])
+        # If all that has changed is new rounds, which a full Redis may turn down: the wallet before them.
+        self._before: Wallet | None = None
         # Redis has turned this frame down, so its client seeds must not meet the server seed that follows.
         self.turned_down = False
 
+    @property
+    def next_round_id(self) -> str:
+        return round_id(self.wallet.id, self.wallet.last + 1)
+
     def check_idle(self) -> None:
-        if self.wallet.open_stake:
+        if self.wallet.open:
             raise Refused("round_open", "a round is open: finish it first")
 
     def check_room(self) -> None:
-        if self.turned_down or self._wallets.is_full:
+        if self.turned_down or self._client.full:
             raise Refused("store_full", "the store is out of memory, so no round can start: try again later")
 
     def check_stake(self, rules: Rules) -> None:
@@ -64,60 +72,85 @@ class Cashier:
         if balance - stake + rules.largest_payout >= AMOUNT_LIMIT:
             raise Refused("bad_stake", "this round could take the balance to 2^53 micros: stake less")
 
-    def stake(self, rules: Rules, seeds: Seeds, board: str = "") -> Stake:
+    def stake(self, rules: Rules, seeds: Seeds, board: str = "", table: str = "") -> Stake:
         self.check_stake(rules)
-        number, game = self.wallet.last + 1, rules.variant
-        entry = Stake(
-            number, now(), rules.stake, game.name, rules.options, game.settings, *seeds, board, game.source
-        )
-        self._add(entry)
-        return entry
+        wallet, game, amount, at = self._for_new_rounds(), rules.variant, rules.stake, now()
+        wallet.last += 1
+        stake = Stake(wallet.last, at, amount, game.name, rules.options, game.settings, *seeds, board, game.source, table)
+        wallet.balance -= amount
+        wallet.open, wallet.open_stake = OpenRound(stake, Progress(at)), amount
+        if not board:
+            # It is shown as the round ends, whoever ends it.
+            wallet.seed = ""
+        self._entries.append(encode(stake).decode())
+        return stake
 
-    def score(self, played: Round, since: int) -> None:
-        """Note a round's steps for the RTP monitor, from the one that ended after `since` moves."""
-        self._steps.append(steps_of(played, since))
+    def follow(self, played: Round) -> None:
+        """Keep the open round as it stands, and take any further stakes."""
+        wallet = self.wallet
+        assert wallet.open
+        progress = wallet.open.progress
+        if further := played.staked - wallet.open_stake:
+            wallet.balance -= further
+            wallet.open_stake += further
+            progress.further += further
+        progress.at, progress.moves, progress.has_shown_draw = now(), played.moves, played.has_shown_draw
+        progress.quote = played.quote if played.node.can_bank else None
+        self.is_changed = True
 
-    def settle(self, rules: Rules, outcome: Outcome, seeds: Seeds | None = None) -> None:
-        self._add(outcome.entry(self.wallet.last, seeds))
-        self._ended.append((rules, outcome))
+    def settle(self, outcome: Outcome, seeds: Seeds | None = None) -> None:
+        assert self.wallet.open
+        stake, end = self.wallet.open.stake, self.wallet.end_round(outcome, seeds)
+        self._entries.append(encode(end).decode())
+        self.news.ended.append((stake, end))
+        self.is_changed = True
+
+    def book(self, series: Series, rounds: list[Round]) -> None:
+        """Rounds that were played in one go, from their stakes to their payouts."""
+        wallet = self._for_new_rounds()
+        wallet.last, wallet.seed = series.number, ""
+        wallet.balance += sum(series.payouts) - series.staked
+        wallet.repeated += len(rounds)
+        self._entries.append(encode(series).decode())
+        self.news.repeated.append(rounds)
 
     def refill(self) -> None:
         wallet = self.wallet
-        if wallet.open_stake:
+        if wallet.open:
             raise Refused("cannot_refill", "a refill must wait until the open round has ended")
-        self._add(Refill(wallet.last + 1, now(), refilled(wallet.balance) - wallet.balance))
+        refill = Refill(wallet.last + 1, now(), refilled(wallet.balance) - wallet.balance)
+        wallet.last, wallet.balance = refill.number, wallet.balance + refill.amount
+        self._entries.append(encode(refill).decode())
+        self.is_changed = True
 
-    async def transact(self, run: Callable[[], _T], undo: Callable[[], None]) -> _T:
-        """Run requests, and give their replies once Redis has all that they changed, in one write.
+    def store(self, done: Done, kind: Kind | None = None) -> None:
+        """Write all that has changed, as one. With `StoreFull`, those changes have been undone.
 
-        A full Redis may turn down new rounds, but never the end of one that was already shown. If it does,
-        the requests are undone and run again, with every stake refused.
+        A full Redis may turn down new rounds, but never a move in one that was already shown.
         """
-        before, replies = self._sent, run()
-        if self._entries:
-            is_optional = not before.open_stake and Stake in map(type, self._entries)
-            try:
-                await self._write("optional" if is_optional else "plain")
-            except StoreFull:
-                self.wallet, self._sent, self.turned_down = copy(before), before, True
-                self._steps, self._ended = [], []
-                undo()
-                return await self.transact(run, undo)
-        self._results.publish(self.wallet, self._steps, self._ended)
-        self._steps, self._ended = [], []
-        return replies
+        entries, news, before = self._entries, self.news, self._before
+        self._entries, self.news, self._before, self.is_changed = [], News([], [], []), None, False
+        kind = kind or (_OPTIONAL if before else _PLAIN)
+        self._writer.submit(self.wallet, entries, kind, partial(self._stored, news, before, done))
 
-    async def commit(self, kind: Kind) -> None:
-        """Store changes that were made outside `transact`."""
-        steps, ended, self._steps, self._ended = self._steps, self._ended, [], []
-        await self._write(kind)
-        self._results.publish(self.wallet, steps, ended)
+    def commit(self, kind: Kind = Kind.PATIENT) -> asyncio.Future[None]:
+        stored = asyncio.get_running_loop().create_future()
+        self.store(settling(stored), kind)
+        return stored
 
-    def _add(self, entry: Entry) -> None:
-        self.wallet.add(entry)
-        self._entries.append(entry)
+    def _for_new_rounds(self) -> Wallet:
+        if not self.is_changed:
+            self._before, self.is_changed = copy(self.wallet), True
+        return self.wallet
 
-    def _write(self, kind: Kind) -> asyncio.Future[None]:
-        before, self._sent = self._sent, copy(self.wallet)
-        entries, self._entries = self._entries, []
-        return self._wallets.append(before, self._sent, entries, kind)
+    def _stored(self, news: News, before: Wallet | None, done: Done, error: Exception | None) -> None:
+        wallet = self.wallet
+        if before and isinstance(error, StoreFull):
+            for name in wallet.__struct_fields__:
+                setattr(wallet, name, getattr(before, name))
+            self.turned_down = True
+        elif error is None:
+            self._results.publish(wallet, news)
+            if wallet.last + wallet.repeated > self._compact_at:
+                self._compact_at = self._results.compactor.begin(wallet, self._compact_at)
+        done(error)

@@ -1,96 +1,90 @@
-"""Ended rounds as the protocol shows them. The ledger keeps seeds and moves; the rules give the rest."""
+"""Reading a wallet's ended rounds from its ledger."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
-from sapper_engine.errors import Refused, SapperError, quoted
-from sapper_engine.maths.guide import outlook
-from sapper_engine.protocol.requests import History
-from sapper_engine.protocol.sent import Outlook, PastRound
-from sapper_engine.rules.contract import Fields
-from sapper_engine.rules.draw import words
-from sapper_engine.rules.pauses import may_pause
-from sapper_engine.rules.round import Round
-from sapper_engine.rules.rules import Rules
-from sapper_server.play.offer import Offer
+from sapper_engine.errors import Refused, quoted
+from sapper_engine.rules.draw import commit
+from sapper_engine.rules.round import Status
+from sapper_server.errors import Unavailable
+from sapper_server.play.past import StoredRound
 from sapper_server.store import Store
 from sapper_server.store.books.boards import Conclusion
-from sapper_server.store.books.ledger import End, Outcome, Stake, round_id
-from sapper_server.store.books.wallets import Wallet
+from sapper_server.store.books.ledger import End, Entry, Outcome, Series, Stake, id_in_series, round_id
+from sapper_server.store.books.wallet import Wallet
 
-_PAGE_BYTES = 256 * 1024
-
-
-def describe_bare(stake: Stake, outcome: Outcome) -> Fields:
-    """A round of a game that can't be asked: one that was edited or removed since, or that has a mistake."""
-    terms = {name: getattr(stake, name) for name in ("game", "options", "settings", "source")}
-    return terms | {"stake": stake.amount} | msgspec.structs.asdict(outcome)
+_ROUND_ID = re.compile(r"([0-9a-f]{20})-([0-9]{1,16})(?:\.([0-9]{1,4}))?")
 
 
-def describe_ended(rules: Rules, conclusion: Conclusion, *, with_outlook: bool = False) -> Fields:
-    outcome, proof = conclusion.outcome, conclusion.proof()
-    played = Round(rules, words(*conclusion.seeds or ("", "")))
-    played.replay(outcome.moves, outcome.status)
-    fields = played.describe(disclose=proof is not None)
-    if with_outlook:
-        fields["outlook"] = Outlook(**outlook(played))
-    # What was really paid, even if the rules now say otherwise: that is for a verifier to find.
-    return fields | {"status": outcome.status, "payout": outcome.payout, "proof": proof}
+class Place(NamedTuple):
+    """Where a round is in its wallet's ledger. Outside a series, its place `in_series` is 0."""
+
+    wallet_id: str
+    entry: int
+    in_series: int = 0
 
 
-class StoredRound(NamedTuple):
-    id: str
-    stake: Stake
-    ended_at: int
-    conclusion: Conclusion
+class Page(NamedTuple):
+    # Newest first.
+    rounds: list[StoredRound]
+    # How many of the oldest are not kept any more.
+    dropped: int
 
 
-async def read_history(store: Store, wallet: Wallet, request: History) -> tuple[list[StoredRound], int]:
-    """The rounds, newest first, and how many of the oldest are no longer kept."""
-    through = wallet.last if request.before is None else min(wallet.last, _number(wallet, request.before) - 1)
-    # A round is two entries, and a refill can come only between two rounds.
-    after = max(0, through - 3 * request.limit - 2)
-    stored, entries = await store.wallets.read(wallet.id, after, max(0, through - after))
-    pairs = [
-        (stake, end)
-        for stake, end in pairwise(entries)
-        if type(stake) is Stake and type(end) is End and end.number <= through
-    ]
-    rounds = []
-    for stake, end in pairs[::-1][: request.limit]:
-        in_play = bool(stake.board) and await store.boards.in_play(stake.board)
-        seeds = end.seeds if stake.board else (stake.server_seed, stake.client_seed)
-        conclusion = Conclusion(Outcome(end.status, end.amount, end.moves), seeds, in_play)
-        rounds.append(StoredRound(round_id(wallet.id, stake.number), stake, end.at, conclusion))
-    return rounds, stored.compacted_totals().rounds if stored else 0
+def place_of(its_id: str) -> Place | None:
+    match = _ROUND_ID.fullmatch(its_id)
+    return match and Place(match[1], int(match[2]), int(match[3] or 0))
 
 
-def history_page(offer: Offer, stored: list[StoredRound], with_outlook: bool) -> list[PastRound]:
-    """As many of the rounds as fit a page."""
-    rounds: list[PastRound] = []
-    size = 0
-    for its_id, stake, ended_at, conclusion in stored:
-        may_pause()
-        try:
-            variant = offer.recorded(stake.game, stake.settings, stake.source)
-            rules = variant.rules(stake.options, stake.amount)
-            fields = describe_ended(rules, conclusion, with_outlook=with_outlook)
-            if not offer.has(variant):
-                fields["published"] = rules.published()
-        except SapperError:
-            fields = describe_bare(stake, conclusion.outcome) | {"proof": conclusion.proof()}
-        past = PastRound(its_id, ended_at=ended_at, **fields)
-        size += len(msgspec.json.encode(past))
-        if rounds and size > _PAGE_BYTES:
-            break
-        rounds.append(past)
-    return rounds
+def place_before(wallet: Wallet, before: str | None) -> Place:
+    """The rounds that a request asks for lie before this."""
+    newest = Place(wallet.id, wallet.last + 1)
+    if before is None:
+        return newest
+    if (place := place_of(before)) is None or place.wallet_id != wallet.id:
+        raise Refused("bad_request", f"`before` must be the id of one of your rounds, not {quoted(before)}")
+    return min(place, newest)
 
 
-def _number(wallet: Wallet, before: str) -> int:
-    if match := re.fullmatch(f"{wallet.id}-([0-9]{{1,16}})", before):
-        return int(match[1])
-    raise Refused("bad_request", f"`before` must be the id of one of your rounds, not {quoted(before)}")
+async def read_page(store: Store, before: Place, limit: int, owner: str | None = None) -> Page:
+    """An `owner` that has lost the wallet gets nothing, since it must not sign what another has played."""
+    through = before.entry if before.in_series > 1 else before.entry - 1
+    # A round is two entries at most, and a refill can come only between two rounds.
+    after = max(0, through - 3 * limit - 2)
+    wallet, entries = await store.wallets.read(before.wallet_id, after, max(0, through - after))
+    if wallet is None or owner not in (None, wallet.owner):
+        raise Unavailable("the wallet has changed hands, or is gone")
+    rounds = list(islice(_newest_first([each for each in entries if each.number <= through], before), limit))
+    for index, (its_id, terms, (outcome, seeds, _), ended_at) in enumerate(rounds):
+        if isinstance(terms, Stake) and terms.board:
+            conclusion = Conclusion.of_seat(outcome, seeds, await store.boards.in_play(terms.board))
+            rounds[index] = StoredRound(its_id, terms, conclusion, ended_at)
+    return Page(rounds, wallet.compacted_totals().rounds)
+
+
+def _newest_first(entries: list[Entry], before: Place) -> Iterator[StoredRound]:
+    end = None
+    for entry in reversed(entries):
+        its_id = round_id(before.wallet_id, entry.number)
+        if isinstance(entry, Series):
+            yield from _of_series(its_id, entry, before.in_series if entry.number == before.entry else None)
+        elif isinstance(entry, Stake) and end:
+            seeds = end.seeds if entry.board else (entry.server_seed, entry.client_seed)
+            yield StoredRound(its_id, entry, Conclusion(end.outcome, seeds), end.at)
+        end = entry if isinstance(entry, End) else None
+
+
+def _of_series(series_id: str, series: Series, before: int | None) -> Iterator[StoredRound]:
+    seed, terms = series.server_seed, replace(series, payouts=[])
+    for place in range(len(series.payouts), 0, -1):
+        if before is None or place < before:
+            payout = series.payouts[place - 1]
+            # It stands only if the game can't be asked.
+            outcome = Outcome(Status.BANKED if payout else Status.LOST, payout, [])
+            conclusion = Conclusion(outcome, (seed, series.client_seed))
+            yield StoredRound(id_in_series(series_id, place), terms, conclusion, series.at)
+        seed = commit(seed)

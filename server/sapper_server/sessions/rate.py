@@ -1,8 +1,15 @@
-"""Limits by rate."""
+"""Limits by rate, and who shares what."""
 
 import time
+from collections import OrderedDict
+from weakref import WeakValueDictionary
 
 from sapper_engine.errors import Refused
+from sapper_engine.protocol import MAX_BATCH
+from sapper_server.play.share import Share
+from sapper_server.settings import Limits
+
+_REMEMBERED_ADDRESSES = 50_000
 
 
 class Bucket:
@@ -17,16 +24,44 @@ class Bucket:
         # Since the bucket was last half full.
         self.refusals = 0
 
-    def take(self, wanted: int) -> int:
-        """How many are allowed now."""
+    def take(self, count: int = 1) -> bool:
+        """While anything is left, any count is allowed, and what is over is a debt."""
         then, self._at = self._at, time.monotonic()
         self._left = min(self._burst, self._left + (self._at - then) * self._rate)
         if 2 * self._left >= self._burst:
             self.refusals = 0
-        allowed = min(wanted, int(self._left))
-        self._left -= allowed
-        self.refusals += wanted - allowed
-        return allowed
+        if self._left < 1:
+            return False
+        self._left -= count
+        return True
 
-    def refusal(self, what: str) -> Refused:
+    def refusal(self, what: str, count: int = 1) -> Refused:
+        self.refusals += count
         return Refused("rate_limited", f"too many {what}: wait and try again", (1 - self._left) / self._rate)
+
+
+class Allowances:
+    """By address. A connection that is exempt from the limits has none."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._wallets: OrderedDict[str, Bucket] = OrderedDict()
+        self._shares: WeakValueDictionary[str, Share] = WeakValueDictionary()
+
+    def share(self, address: str | None) -> Share:
+        return Share() if address is None else self._shares.setdefault(address, Share())
+
+    def request_bucket(self, address: str | None) -> Bucket | None:
+        rate = self._limits.requests_per_second
+        return None if address is None else Bucket(rate, max(2 * rate, MAX_BATCH))
+
+    def allow_new_wallet(self, address: str | None) -> None:
+        if address is None:
+            return
+        hourly = self._limits.wallets_per_address_hour
+        bucket = self._wallets.setdefault(address, Bucket(hourly / 3600, hourly))
+        self._wallets.move_to_end(address)
+        if len(self._wallets) > _REMEMBERED_ADDRESSES:
+            self._wallets.popitem(last=False)
+        if not bucket.take():
+            raise bucket.refusal("new wallets from this address")

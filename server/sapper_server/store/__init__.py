@@ -1,9 +1,10 @@
-"""The only code that knows Redis. `docs/architecture.md` describes what is stored."""
+"""The only code that knows Redis."""
 
 from sapper_server.store.books.boards import Boards
 from sapper_server.store.books.index import Index
 from sapper_server.store.books.leaderboard import Leaderboard
 from sapper_server.store.books.wallets import Wallets
+from sapper_server.store.books.watchlist import Watchlist
 from sapper_server.store.books.writer import Writer
 from sapper_server.store.peers.bus import Bus
 from sapper_server.store.peers.directory import Directory
@@ -20,15 +21,17 @@ class Store:
         self.client = client
         # All background work that may need Redis. It is stopped before the client is closed.
         self.tasks = Tasks()
-        self.writer = Writer(client, self.tasks)
+        self.writer = Writer(client)
         self.boards = Boards(client)
         self.index = Index(client)
-        self.wallets = Wallets(client, self.writer, self.boards, self.index)
+        self.wallets = Wallets(client, self.writer, self.index)
+        self.watchlist = Watchlist(client)
         self.leases = Leases(client)
         self.bus = Bus(client, self.tasks, self.worker)
         self.directory = Directory(client)
         self.leaderboard = Leaderboard(client, self.wallets)
 
     async def aclose(self) -> None:
+        self.writer.close()
         await self.tasks.stop()
         await self.client.aclose()

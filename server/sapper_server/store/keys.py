@@ -1,18 +1,18 @@
 """Every key and channel. Keys that one script touches share a hash tag, so that they work on a cluster."""
 
-FORMAT_VERSION = b"1"
+FORMAT_VERSION = b"2"
 
 FORMAT = "sapper:format"
 WALLETS = "sapper:wallets"
 CONFIRMED = "sapper:wallets:confirmed"
+LOOKALIKES = "sapper:wallets:lookalikes"
+WATCHLIST = "sapper:wallets:watchlist"
 SWEEP = "sapper:wallets:sweep"
 LEASES = "sapper:{workers}:leases"
 TABLES = "sapper:{workers}:tables"
 LISTINGS = "sapper:{workers}:listings"
 EVIDENCE = "sapper:{evidence}:games"
 STANDINGS = "sapper:{leaders}:standings"
-# Channels ignore the database number, so on this one the first release talks to every database.
-FIRST_RELEASE_CHANNEL = "sapper:to:all"
 
 
 def wallet(wallet_id: str) -> tuple[str, str]:
@@ -22,10 +22,6 @@ def wallet(wallet_id: str) -> tuple[str, str]:
 
 def wallet_id(key: str) -> str:
     return key.removeprefix("sapper:{").rpartition("}")[0]
-
-
-def holdings(worker: str) -> str:
-    return f"sapper:{{workers}}:holdings:{worker}"
 
 
 def board(board_id: str) -> str:

@@ -1,10 +1,10 @@
 """Which wallets there are.
 
 An id is listed before its wallet is created, so a listed id may be an opening that was cut short. It is
-confirmed afterwards, and from then on its wallet must exist. The first release lists, but doesn't confirm.
+confirmed afterwards, and from then on its wallet must exist.
 """
 
-import asyncio
+import re
 from collections.abc import AsyncIterator
 
 from sapper_server.store import keys
@@ -25,7 +25,11 @@ end
 return absent
 """)
 _SCAN = Script("return redis.call('SSCAN', KEYS[1], ARGV[1], 'COUNT', 200)")
-_EXISTS = Script("return redis.call('EXISTS', KEYS[1])")
+
+
+def as_id(text: str) -> str | None:
+    """The id that a text could be taken for."""
+    return tidy if re.fullmatch("[0-9a-f]{20}", tidy := text.strip().casefold()) else None
 
 
 class Index:
@@ -39,21 +43,21 @@ class Index:
     async def confirm(self, *wallet_ids: str) -> None:
         await self._client.run(_ADD, [keys.CONFIRMED], *wallet_ids)
 
-    async def confirm_all(self) -> None:
-        """Confirm the wallets that the first release opened."""
-        async for page in self.listed():
-            if opened := await self._existing(await self._absent(keys.CONFIRMED, *page)):
-                await self.confirm(*opened)
-                for removed_meanwhile in {*opened} - {*await self._existing(opened)}:
-                    await self.unconfirm(removed_meanwhile)
-
     async def unconfirm(self, wallet_id: str) -> None:
         await self._client.run(_REMOVE, [keys.CONFIRMED], wallet_id, replicate=True)
 
     async def forget(self, wallet_id: str) -> None:
-        # A server that was starting may have confirmed it again.
-        await self.unconfirm(wallet_id)
-        await self._client.run(_REMOVE, [keys.WALLETS], wallet_id)
+        for ids in (keys.LOOKALIKES, keys.WALLETS):
+            await self._client.run(_REMOVE, [ids], wallet_id, replicate=True)
+
+    async def note_name(self, wallet_id: str, name: str) -> None:
+        """Before a wallet takes a name, which could pass for another's id."""
+        if as_id(name):
+            await self._client.run(_ADD, [keys.LOOKALIKES], wallet_id, replicate=True)
+
+    def lookalikes(self) -> AsyncIterator[list[str]]:
+        """The wallets that have had such a name: in pages, and with repeats."""
+        return self._pages(keys.LOOKALIKES)
 
     def listed(self) -> AsyncIterator[list[str]]:
         """In pages, and with repeats."""
@@ -73,10 +77,6 @@ class Index:
         for pattern in keys.wallet("*"):
             async for names in self._client.scan(pattern):
                 yield [keys.wallet_id(name) for name in _texts(names)]
-
-    async def _existing(self, wallet_ids: list[str]) -> list[str]:
-        asked = (self._client.run(_EXISTS, keys.wallet(each)[:1]) for each in wallet_ids)
-        return [each for each, exists in zip(wallet_ids, await asyncio.gather(*asked), strict=True) if exists]
 
     async def _absent(self, ids: str, *wallet_ids: str) -> list[str]:
         return _texts(await self._client.run(_ABSENT, [ids], *wallet_ids))

@@ -10,7 +10,8 @@ from sapper_engine.protocol.shapes import Leader, RankedLeader
 from sapper_server.errors import Unavailable
 from sapper_server.store import keys
 from sapper_server.store.books.ledger import DAY_MS, Damaged, Totals, now
-from sapper_server.store.books.wallets import Wallet, Wallets
+from sapper_server.store.books.wallet import Wallet
+from sapper_server.store.books.wallets import Wallets
 from sapper_server.store.redis.client import RedisClient, Script
 
 _RANKED_AT_ONCE = 100
@@ -94,7 +95,7 @@ class Leaderboard:
 
     async def drop(self, wallet_id: str) -> None:
         """For a wallet that has been removed."""
-        await self._client.run(_DROP, _current_keys(), wallet_id)
+        await self._client.run(_DROP, _current_keys(), wallet_id, replicate=True)
 
     async def top(
         self, limit: int, asker: Wallet, *, today: bool

@@ -6,6 +6,7 @@ from typing import Self
 import msgspec
 
 from sapper_engine.errors import SapperError
+from sapper_engine.protocol.shapes import Reason
 from sapper_engine.rules.contract import Fields, Options
 from sapper_engine.rules.money import OPENING_BALANCE, REFILL_BELOW, refilled
 from sapper_engine.rules.round import REFUNDED, Round, Status
@@ -34,14 +35,34 @@ class Refill(_Entry, tag="refill"):
     pass
 
 
-class Stake(_Entry, tag="stake"):
+class _Play(_Entry):
+    """Its amount is the first stake of a round."""
+
     game: str
     options: Options
     settings: Fields
     server_seed: str
     client_seed: str
+
+
+class Stake(_Play, tag="stake"):
     board: str = ""  # at a table: the shared board, whose record holds the seeds until the round ends
     source: str | None = None  # the SHA-256 of the game's file, if it is a user's own
+    table: str = ""
+
+
+class Series(_Play, tag="series"):
+    """Whole rounds on one chain, all played alike. The server seed is that of the last."""
+
+    source: str | None
+    moves: list[int]
+    then_bank: bool
+    payouts: list[int]
+    further: int  # what all their moves took, beyond the first stakes
+
+    @property
+    def staked(self) -> int:
+        return self.amount * len(self.payouts) + self.further
 
 
 class End(_Entry, tag="end"):
@@ -49,36 +70,32 @@ class End(_Entry, tag="end"):
     status: Status
     moves: list[int]
     seeds: Seeds | None = None  # at a table: the board's
+    reason: Reason | None = None
+    further: int = 0  # what its moves took, beyond the first stake
+
+    @property
+    def outcome(self) -> "Outcome":
+        return Outcome(self.status, self.amount, self.moves, self.reason, self.further)
 
 
-class Outcome(msgspec.Struct, array_like=True, gc=False):
+class Outcome(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     """How a round ended."""
 
     status: Status
     payout: int
     moves: list[int]
+    reason: Reason | None = None
+    further: int = 0
 
     @classmethod
-    def of(cls, played: Round) -> Self:
-        return cls(played.status, played.payout, played.moves)
-
-    @classmethod
-    def voided(cls, stake: int) -> Self:
-        return cls(Status.VOIDED, stake, [])
-
-    def entry(self, stake_number: int, seeds: Seeds | None) -> End:
-        return End(stake_number + 1, now(), self.payout, stake_number, self.status, self.moves, seeds)
+    def of(cls, played: Round, reason: Reason | None = None) -> Self:
+        return cls(played.status, played.payout, played.moves, reason, played.staked - played.rules.stake)
 
 
-Entry = Opening | Refill | Stake | End
+Entry = Opening | Refill | Stake | Series | End
 
-_encoder = msgspec.json.Encoder()
-encode = _encoder.encode
+encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(list[Entry]).decode
-
-
-def as_lines(entries: list[Entry]) -> list[str]:
-    return _encoder.encode_lines(entries).decode().split("\n")[:-1]
 
 
 def decode(lines: list[bytes]) -> list[Entry]:
@@ -96,6 +113,10 @@ def round_id(wallet_id: str, number: int) -> str:
     return f"{wallet_id}-{number}"
 
 
+def id_in_series(series_id: str, place: int) -> str:
+    return f"{series_id}.{place}"
+
+
 class Totals(msgspec.Struct):
     """All entries up to `number`, summed. Stored, it is the checkpoint that stands for them."""
 
@@ -110,6 +131,12 @@ class Totals(msgspec.Struct):
     day: int = 0
     day_profit: int = 0
     day_rounds: int = 0
+    repeated: int = 0  # the rounds that were in a series
+
+    @property
+    def weight(self) -> int:
+        """What counts against a ledger's limit: each entry, and each round of a series."""
+        return self.number + self.repeated
 
     @property
     def balance(self) -> int:
@@ -131,6 +158,8 @@ class Totals(msgspec.Struct):
                 raise Damaged(f"entry {entry.number} stakes {entry.amount} out of {self.balance}")
             self.stakes += entry.amount
             self.open_stake = entry.amount
+        elif type(entry) is Series:
+            self._series(entry)
         elif type(entry) is Refill:
             before = self.balance
             if not self.number or before >= REFILL_BELOW or before + entry.amount != refilled(before):
@@ -143,21 +172,34 @@ class Totals(msgspec.Struct):
         self.number += 1
 
     def _end(self, end: End) -> None:
-        stake, status = self.open_stake, end.status
-        if not stake or end.round != self.number:
+        staked, status = self.open_stake + end.further, end.status
+        if not self.open_stake or end.round != self.number:
             raise Damaged(f"entry {end.number} ends round {end.round}, which is not open")
+        if not 0 <= end.further <= self.balance:
+            raise Damaged(f"entry {end.number} stakes a further {end.further} out of {self.balance}")
         refunded = status in REFUNDED
-        if end.amount < 0 or (status is not Status.BANKED and end.amount != (stake if refunded else 0)):
-            raise Damaged(
-                f"entry {end.number} pays {end.amount} for a {status} round with a stake of {stake}"
-            )
+        if end.amount < 0 or (status is not Status.BANKED and end.amount != (staked if refunded else 0)):
+            raise Damaged(f"entry {end.number} pays {end.amount} for a {status} round with a stake of {staked}")
+        self.stakes += end.further
         self.payouts += end.amount
         self.open_stake = 0
-        if refunded:
-            return
-        day = end.at // DAY_MS
-        if day > self.day:
+        if not refunded:
+            self._count(end.at, 1, end.amount - staked)
+
+    def _series(self, series: Series) -> None:
+        paid, rounds = sum(series.payouts), len(series.payouts)
+        if not 0 < series.amount <= self.balance or series.staked > self.balance + paid:
+            raise Damaged(f"entry {series.number} stakes more than the balance of {self.balance} allows")
+        if series.further < 0 or min(series.payouts, default=-1) < 0:
+            raise Damaged(f"entry {series.number} has no rounds, or an amount under 0")
+        self.stakes += series.staked
+        self.payouts += paid
+        self.repeated += rounds
+        self._count(series.at, rounds, paid - series.staked)
+
+    def _count(self, at: int, rounds: int, profit: int) -> None:
+        if (day := at // DAY_MS) > self.day:
             self.day, self.day_profit, self.day_rounds = day, 0, 0
-        self.rounds += 1
-        self.day_rounds += 1
-        self.day_profit += end.amount - stake
+        self.rounds += rounds
+        self.day_rounds += rounds
+        self.day_profit += profit

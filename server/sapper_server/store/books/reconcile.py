@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from sapper_server.store import Store, keys
 from sapper_server.store.books.ledger import Damaged, Totals
-from sapper_server.store.books.wallets import Wallet
+from sapper_server.store.books.wallet import Wallet
 from sapper_server.store.visit import patiently
 
 
@@ -15,6 +15,8 @@ class Reconciliation:
     wallets: int = 0
     rounds: int = 0
     open_rounds: int = 0
+    # Those of the open rounds that have no connection.
+    waiting_rounds: int = 0
     opening: int = 0
     refills: int = 0
     payouts: int = 0
@@ -51,6 +53,7 @@ async def _add(result: Reconciliation, store: Store, wallet_id: str, *, rank: bo
     wallet, totals = found
     result.wallets += 1
     result.open_rounds += bool(totals.open_stake)
+    result.waiting_rounds += bool(totals.open_stake) and not await store.leases.is_live(wallet.owner)
     for name in ("rounds", "opening", "refills", "payouts", "stakes", "balance"):
         setattr(result, name, getattr(result, name) + getattr(totals, name))
     if rank and wallet.name:
@@ -66,6 +69,7 @@ async def _examine(store: Store, wallet_id: str) -> tuple[Wallet, Totals] | None
         if is_confirmed and await store.index.is_confirmed(wallet_id):
             raise Damaged("it has vanished: it was opened, and its keys are gone")
         return None
+    found = found[0], found[0].with_further_stakes(found[1])
     _check(*found)
     if not await store.index.is_listed(wallet_id):
         if (await store.wallets.read(wallet_id))[0] is None:

@@ -48,6 +48,6 @@ async def remove_unused(store: Store, days: float) -> None:
 
 async def _remove_if_unused(store: Store, wallet_id: str, cutoff: float) -> bool:
     wallet, _ = await store.wallets.read(wallet_id)
-    if wallet is None or wallet.owner or wallet.claimed_at > cutoff:
+    if wallet is None or wallet.owner or wallet.open_stake or wallet.claimed_at > cutoff:
         return False
     return await store.wallets.used_at(wallet) <= cutoff and await remove(store, wallet_id, wallet.epoch)

@@ -1,141 +1,184 @@
-"""Every change of money goes through here: one script call carries the writes of a whole loop tick."""
+"""Every move and every change of money goes through here. One script call carries many wallets' writes."""
 
 import asyncio
 import time
-from collections import deque
-from itertools import chain, islice
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import partial
 
 import msgspec
 
 from sapper_server.errors import Replaced, StoreFull, Unavailable
 from sapper_server.monitoring import log
+from sapper_server.store import keys
+from sapper_server.store.books.ledger import encode
+from sapper_server.store.books.wallet import Wallet
 from sapper_server.store.redis.client import RedisClient, Script
+from sapper_server.store.redis.era import LUA_ERA
 from sapper_server.store.redis.rights import lua_requiring
-from sapper_server.tasks import Tasks
+from sapper_server.store.redis.router import settling
 
-# plain: someone is waiting, and is told if it takes too long. optional: the same, and a full Redis may
-# turn it down. final: it is waited for however long it takes. evict: the same, and it shuts the owner out.
-Kind = Literal["plain", "optional", "final", "evict"]
+# It is called once, with None if Redis has the write.
+Done = Callable[[Exception | None], None]
+
+
+class Kind(IntEnum):
+    PLAIN = 0  # a player is waiting, and is told if it takes too long
+    OPTIONAL = 1  # the same, and a full Redis may turn it down
+    PATIENT = 2  # it is waited for however long it takes
+    RELEASE = 3  # the same, and it shuts the owner out
+
 
 _BATCH = 500
+_RETRY_SECONDS = 0.05
 _STORED, _REPLACED, _CONFLICT, _FULL = range(4)
 _ERRORS = {_REPLACED: Replaced, _CONFLICT: Unavailable, _FULL: StoreFull}
 
-# A write names the entry and the balance that it follows, so a repeat, however late, changes nothing.
-# Amounts come as decimal strings and Lua does no sums. A script has no rollback, so each write checks
-# first, and a damaged key fails only its own wallet.
-_WRITE = (
-    lua_requiring("RPUSH", "HSET")
-    + """
-local results = {}
+# A write names the version that it follows, so a repeat, however late, changes nothing. An owner whose write
+# follows has missed nothing, so its round belongs to this era. A release vouches for nothing.
+# A script has no rollback, so each write checks first, and a damaged key fails only its own wallet.
+_WRITE = f"""{lua_requiring("RPUSH", "HSET")}{LUA_ERA}
+local function whole(number) return string.format('%.0f', number) end
+local results, now = {{}}, era()
 for i, write in ipairs(cmsgpack.unpack(ARGV[1])) do
-  local owner, last, balance, new_last, new_balance, stake, entries, kind = unpack(write)
-  local key = KEYS[2 * i - 1]
-  local wallet = redis.pcall('HMGET', key, 'owner', 'last', 'balance')
-  local result = 2
-  if wallet[1] ~= owner then
-    if wallet[1] and wallet[1] ~= '' then result = 1 end
-  elseif wallet[2] == last and wallet[3] == balance then
-    if kind == 'optional' and ARGV[2] == 'full' then
-      result = 3
+  local kind, owner, version, balance, stake, last, repeated, seed, round, entries = unpack(write)
+  local key, releases = KEYS[2 * i - 1], kind == {Kind.RELEASE}
+  local held = redis.pcall('HMGET', key, 'owner', 'version', 'era')
+  local result, its_version = {_CONFLICT}, tonumber(held[2]) or 0
+  if held[1] ~= owner then
+    if held[1] and held[1] ~= '' then result = {_REPLACED} end
+  elseif its_version == version then
+    if kind == {Kind.OPTIONAL} and ARGV[2] == 'full' then
+      result = {_FULL}
     elseif #entries == 0 or type(redis.pcall('RPUSH', KEYS[2 * i], unpack(entries))) == 'number' then
-      redis.call('HSET', key, 'last', new_last, 'balance', new_balance, 'stake', stake)
-      if kind == 'evict' then redis.call('HSET', key, 'owner', '') end
-      result = 0
+      redis.call('HSET', key, 'version', whole(version + 1), 'balance', whole(balance), 'stake', whole(stake),
+        'last', whole(last), 'repeated', whole(repeated), 'seed', seed, 'round', round)
+      result = {_STORED}
     end
-  elseif (tonumber(wallet[2]) or 0) >= tonumber(new_last) then
-    -- A repeat. It writes all the same, to give WAIT something to wait for.
-    redis.call('HSET', key, 'owner', owner)
-    result = 0
+  elseif its_version > version and not releases then
+    result = {_STORED}
+  end
+  if result == {_STORED} and releases then
+    redis.call('HSET', key, 'owner', '')
+  elseif result == {_STORED} and held[3] ~= now then
+    redis.call('HSET', key, 'era', now)
   end
   results[i] = result
 end
-return results
+return {{now, string.char(unpack(results))}}
 """
-)
 _WRITE_WITH_ROOM = Script(_WRITE, needs_room=True)
 _WRITE_ANYWAY = Script(_WRITE)
-
-
-class Write(msgspec.Struct, array_like=True, gc=False):
-    owner: str
-    last: str
-    balance: str
-    new_last: str
-    new_balance: str
-    open_stake: str
-    entries: list[str]
-    kind: Kind
+_pack = msgspec.msgpack.Encoder().encode
 
 
 class _Queued(msgspec.Struct, gc=False):
-    keys: tuple[str, str]
-    write: Write
-    stored: asyncio.Future[None]
+    wallet: Wallet
+    # As the script takes it.
+    write: tuple[Kind, str, int, int, int, int, int, str, str, list[str]]
+    # None once its sender has been told that the outcome is unknown.
+    done: Done | None
     since: float
 
 
-class Writer:
-    def __init__(self, client: RedisClient, tasks: Tasks) -> None:
-        self._client = client
-        self._tasks = tasks
-        # A lane keeps its order. One script can't span a cluster's slots, so there each wallet has its own.
-        self._lanes: dict[str, deque[_Queued]] = {}
-        self._create_future = asyncio.get_running_loop().create_future
+@dataclass(eq=False, slots=True)
+class _Lane:
+    """Writes that keep their order. The first of them are out, or about to be sent."""
 
-    def submit(self, keys: tuple[str, str], write: Write) -> asyncio.Future[None]:
-        """Queue a write. It is retried until Redis has answered, whatever becomes of the future."""
-        name = keys[0] if self._client.clustered else ""
-        lane = self._lanes.get(name)
+    name: str
+    queue: list[_Queued] = field(default_factory=list)
+    # An attempt that failed may still land, and from then on nothing in it can be called turned down.
+    is_in_doubt: bool = False
+
+
+class Writer:
+    def __init__(self, client: RedisClient) -> None:
+        self._client = client
+        # All wallets share the lane without a name, where one script may touch them all.
+        self._lanes: dict[str, _Lane] = {}
+        self._loop = asyncio.get_running_loop()
+        self._is_closed = False
+
+    def submit(self, wallet: Wallet, entries: list[str], kind: Kind, done: Done) -> None:
+        """Store a wallet as it stands, and the entries that led there, at once and as one.
+
+        It is retried until Redis has answered, even if `done` has been told that it takes too long.
+        """
+        progress = encode(wallet.open.progress).decode() if wallet.open else ""
+        write = (
+            kind, wallet.owner, wallet.version, wallet.balance, wallet.open_stake, wallet.last,
+            wallet.repeated, wallet.seed, progress, entries,
+        )  # fmt: skip
+        wallet.version += 1
+        lane = self._lanes.get(wallet.id) or self._lanes.get("")
         if lane is None:
-            lane = self._lanes[name] = deque()
-            self._tasks.spawn(self._drain(name, lane))
-        stored = self._create_future()
-        lane.append(_Queued(keys, write, stored, time.monotonic()))
+            lane = self._open_lane("" if self._client.spans_slots else wallet.id)
+        lane.queue.append(_Queued(wallet, write, done, time.monotonic()))
+
+    def write(self, wallet: Wallet, entries: list[str], kind: Kind) -> asyncio.Future[None]:
+        stored = self._loop.create_future()
+        self.submit(wallet, entries, kind, settling(stored))
         return stored
 
     def longest_wait(self) -> float:
         now = time.monotonic()
-        return max((now - lane[0].since for lane in self._lanes.values() if lane), default=0)
+        return max((now - lane.queue[0].since for lane in self._lanes.values() if lane.queue), default=0)
 
     def stop_waiting(self, seconds: float) -> None:
         """Tell those who have waited this long that the outcome is unknown. One sweep saves a timer each."""
         if self.longest_wait() <= seconds:
             return
         cutoff = time.monotonic() - seconds
-        for queued in chain.from_iterable(self._lanes.values()):
-            is_awaited = queued.write.kind in ("plain", "optional") and not queued.stored.done()
-            if is_awaited and queued.since < cutoff:
-                queued.stored.set_exception(Unavailable())
+        for queued in [queued for lane in self._lanes.values() for queued in lane.queue]:
+            if (done := queued.done) and queued.since < cutoff and queued.write[0] <= Kind.OPTIONAL:
+                queued.done = None
+                done(Unavailable())
 
-    async def _drain(self, name: str, lane: deque[_Queued]) -> None:
-        while lane:
-            for result in await self._send(list(islice(lane, _BATCH))):
-                queued = lane.popleft()
-                stored = queued.stored
-                # An eviction often finds that its work is done.
-                if result == _CONFLICT and queued.write.kind != "evict":
-                    log.seldom("a wallet was voided, rolled back or damaged during play", key=queued.keys[0])
-                if stored.done():
-                    continue
-                if result == _STORED:
-                    stored.set_result(None)
-                else:
-                    stored.set_exception(_ERRORS[result]())
-        del self._lanes[name]
+    def close(self) -> None:
+        self._is_closed = True
 
-    async def _send(self, batch: list[_Queued]) -> list[int]:
-        keys = [key for queued in batch for key in queued.keys]
-        writes = msgspec.msgpack.encode([queued.write for queued in batch])
-        script, room, in_doubt = _WRITE_WITH_ROOM, "", False
-        while True:
-            try:
-                results: list[int] = await self._client.attempt(script, keys, writes, room, replicate=True)
-                return results
-            except StoreFull:
-                script, room = _WRITE_ANYWAY, "" if in_doubt else "full"
-            except (ConnectionError, Unavailable):
-                # That attempt may still land, so from here on nothing can be called turned down.
-                room, in_doubt = "", True
-                await asyncio.sleep(0.05)
+    def _open_lane(self, name: str) -> _Lane:
+        lane = self._lanes[name] = _Lane(name)
+        self._loop.call_soon(self._send, lane)
+        return lane
+
+    def _send(self, lane: _Lane, script: Script = _WRITE_WITH_ROOM) -> None:
+        if not lane.queue or self._is_closed:
+            del self._lanes[lane.name]
+            return
+        batch = lane.queue[:_BATCH]
+        touched = [key for queued in batch for key in keys.wallet(queued.wallet.id)]
+        room = "full" if script is _WRITE_ANYWAY and not lane.is_in_doubt else ""
+        arguments = _pack([queued.write for queued in batch]), room
+        self._client.submit(script, touched, arguments, partial(self._hear, lane), replicate=True)
+
+    def _hear(self, lane: _Lane, reply: tuple[bytes, bytes] | Exception) -> None:
+        if isinstance(reply, StoreFull):
+            self._send(lane, _WRITE_ANYWAY)
+        elif not isinstance(reply, Exception):
+            self._loop.call_soon(self._send, lane)
+            self._deliver(lane, reply[0].decode(), reply[1])
+        elif not lane.name and (isinstance(reply, Unavailable) or not self._client.spans_slots):
+            self._split(lane)
+        else:
+            lane.is_in_doubt = True
+            self._loop.call_later(_RETRY_SECONDS, self._send, lane)
+
+    def _deliver(self, lane: _Lane, era: str, results: bytes) -> None:
+        batch, lane.queue[: len(results)], lane.is_in_doubt = lane.queue[: len(results)], [], False
+        for queued, result in zip(batch, results, strict=True):
+            if result == _STORED:
+                queued.wallet.era = era
+            elif result == _CONFLICT and queued.write[0] != Kind.RELEASE:
+                log.seldom("a wallet was taken, rolled back or damaged during play", wallet=queued.wallet.id)
+            if queued.done:
+                queued.done(None if result == _STORED else _ERRORS[result]())
+
+    def _split(self, shared: _Lane) -> None:
+        """Give each wallet a lane of its own, so that one that Redis won't take holds up no other."""
+        del self._lanes[shared.name]
+        for queued in shared.queue:
+            lane = self._lanes.get(queued.wallet.id) or self._open_lane(queued.wallet.id)
+            lane.is_in_doubt = True
+            lane.queue.append(queued)
