@@ -15,8 +15,8 @@ import redis
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Settings
+from sapper_server.store.opening import open_for_serving
 from sapper_server.store.private.launch import private_redis
-from sapper_server.store.redis.inspection import inspect
 from sapper_server.worker import Worker, running
 
 hypothesis.settings.register_profile(
@@ -95,12 +95,16 @@ async def make_server(redis_url):
             stack = await everything.enter_async_context(AsyncExitStack())
             listening = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             address = f"127.0.0.1:{listening.getsockname()[1]}"
+            # The tests' Redis is one to throw away.
+            settings = msgspec.convert({"durable": False, **settings}, Settings)
+            endpoint, keys = await open_for_serving(redis, settings)
             worker = await stack.enter_async_context(
                 running(
-                    msgspec.convert(settings, Settings),
+                    settings,
                     games or {name: Variant(game) for name, game in SHIPPED.items()},
-                    await inspect(redis),
+                    endpoint,
                     listening,
+                    keys=keys,
                     new_seed=seeds or seeded(f"server {next(numbers)}"),
                 )
             )

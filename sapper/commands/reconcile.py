@@ -34,14 +34,15 @@ def reconcile(
         opening, refills, payouts, stakes, balance = map(
             format_coins, (result.opening, result.refills, result.payouts, result.stakes, result.balance)
         )
-        print(f"{result.wallets:,} wallets, {result.rounds:,} rounds played, {result.open_rounds:,} open")
+        waiting = f", of which {result.waiting_rounds:,} wait for their players" * bool(result.waiting_rounds)
+        print(f"{result.wallets:,} wallets, {result.rounds:,} rounds played, {result.open_rounds:,} open{waiting}")
         print(
             f"opening {opening} + refills {refills} + payouts {payouts} − stakes {stakes} = {balance} coins"
         )
         if result.unopened:
             print(
-                f"NOT CHECKED: {result.unopened:,} listed ids have no wallet. An opening that is cut short "
-                "leaves one, but so does a wallet that only the first release knew, if it is lost"
+                f"NOT CHECKED: {result.unopened:,} listed ids have no wallet. An opening or a deletion "
+                "that is cut short leaves one"
             )
         differ = len(result.differences)
         passed = f"PASS: every {'other ' if result.unopened else ''}wallet agrees"

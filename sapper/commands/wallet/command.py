@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from sapper_engine.document import Document
 
 Wallet = Annotated[str, typer.Argument(metavar="WALLET", help="Its id, or its name if no other has that.")]
+IsId = Annotated[bool, typer.Option("--id", help="WALLET is an id, even if a player has taken it as a name.")]
 Limit = Annotated[int, typer.Option(metavar="N", min=1, help="Show this many at most.")]
 Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 
@@ -33,6 +34,7 @@ def list_(
 
 def show(
     wallet: Wallet,
+    is_id: IsId = False,
     data_dir: flags.DataDir = None,
     redis: flags.Redis = None,
     config: flags.Config = None,
@@ -41,27 +43,31 @@ def show(
     """Show a wallet, with the totals of all its play."""
     from sapper.commands.wallet import report
 
-    _print(report.details(flags.store_settings(config, data_dir, redis), wallet), as_json)
+    _print(report.details(flags.store_settings(config, data_dir, redis), report.Typed(wallet, is_id)), as_json)
 
 
 def history(
-    wallet: Wallet,
+    wallet: Annotated[
+        str, typer.Argument(metavar="WALLET", help="Its id or its name, or the id of one of its rounds.")
+    ],
     limit: Limit = 20,
+    is_id: IsId = False,
     data_dir: flags.DataDir = None,
     redis: flags.Redis = None,
     config: flags.Config = None,
     as_json: flags.Json = False,
 ) -> None:
-    """List a wallet's last rounds. `sapper verify` takes what --json prints."""
+    """List a wallet's last rounds, or answer for one with a receipt. `sapper verify` takes --json's output."""
     from sapper.commands.wallet import report
 
     settings, games = flags.store_and_games(config, data_dir, redis)
-    _print(report.history(settings, wallet, games, limit), as_json)
+    _print(report.history(settings, report.Typed(wallet, is_id), games, limit), as_json)
 
 
 def rename(
     wallet: Wallet,
     name: Annotated[str, typer.Argument(metavar="NAME", help='The new name, or "" for none.')],
+    is_id: IsId = False,
     data_dir: flags.DataDir = None,
     redis: flags.Redis = None,
     config: flags.Config = None,
@@ -70,12 +76,14 @@ def rename(
     """Give a wallet another name. Its player can change it again, unless it is hidden."""
     from sapper.commands.wallet import report
 
-    _print(report.rename(flags.store_settings(config, data_dir, redis), wallet, name), as_json)
+    settings = flags.store_settings(config, data_dir, redis)
+    _print(report.rename(settings, report.Typed(wallet, is_id), name), as_json)
 
 
 def hide(
     wallet: Wallet,
     undo: Undo = False,
+    is_id: IsId = False,
     data_dir: flags.DataDir = None,
     redis: flags.Redis = None,
     config: flags.Config = None,
@@ -84,26 +92,30 @@ def hide(
     """Take a wallet off the leaderboard and the feed, and lock its name. It can still play."""
     from sapper.commands.wallet import report
 
-    _print(report.amend(flags.store_settings(config, data_dir, redis), wallet, "hidden", not undo), as_json)
+    settings = flags.store_settings(config, data_dir, redis)
+    _print(report.amend(settings, report.Typed(wallet, is_id), "hidden", not undo), as_json)
 
 
 def block(
     wallet: Wallet,
     undo: Undo = False,
+    is_id: IsId = False,
     data_dir: flags.DataDir = None,
     redis: flags.Redis = None,
     config: flags.Config = None,
     as_json: flags.Json = False,
 ) -> None:
-    """End a wallet's connection, and refuse it from now on. Its coins and history stay."""
+    """End a wallet's connection and round, and refuse it from now on. Its coins and history stay."""
     from sapper.commands.wallet import report
 
-    _print(report.amend(flags.store_settings(config, data_dir, redis), wallet, "blocked", not undo), as_json)
+    settings = flags.store_settings(config, data_dir, redis)
+    _print(report.amend(settings, report.Typed(wallet, is_id), "blocked", not undo), as_json)
 
 
 def delete(
     wallet: Wallet,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Don't ask first.")] = False,
+    is_id: IsId = False,
     data_dir: flags.DataDir = None,
     redis: flags.Redis = None,
     config: flags.Config = None,
@@ -113,7 +125,7 @@ def delete(
     from sapper.commands.wallet import report
 
     settings = flags.store_settings(config, data_dir, redis)
-    _print(report.delete(settings, wallet, lambda question: yes or _ask(question)), as_json)
+    _print(report.delete(settings, report.Typed(wallet, is_id), lambda question: yes or _ask(question)), as_json)
 
 
 def _ask(question: str) -> bool:

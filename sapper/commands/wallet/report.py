@@ -3,8 +3,9 @@
 import heapq
 import unicodedata
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from operator import attrgetter
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -17,6 +18,7 @@ from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import format_coins
 from sapper_engine.rules.variant import Variant
 from sapper_server.play.administration import Administration, Summary
+from sapper_server.play.history import place_of
 from sapper_server.settings import Settings
 from sapper_server.store import Store
 from sapper_server.store.books.ledger import Damaged
@@ -40,7 +42,15 @@ _ROUND_COLUMNS = (
     Column("stake", "stake", format_coins),
     Column("status", "status"),
     Column("payout", "payout", format_coins),
+    Column("reason", "ended because"),
 )
+
+
+class Typed(NamedTuple):
+    """A wallet as the operator has given it."""
+
+    text: str
+    is_id: bool = False
 
 
 def listing(settings: Settings, name_part: str, only: str | None, order: str, limit: int) -> Document:
@@ -57,25 +67,35 @@ def listing(settings: Settings, name_part: str, only: str | None, order: str, li
     )
 
 
-def details(settings: Settings, typed: str) -> Document:
+def details(settings: Settings, typed: Typed) -> Document:
     summary, totals = _with_wallet(settings, typed, Administration.totals)
     sums = {name: getattr(totals, name) for name in _SUMS}
     more = {"rounds": f"{totals.rounds:,}"} | {name: format_coins(amount) for name, amount in sums.items()}
     return _about(summary, {"rounds": totals.rounds, **sums}, more)
 
 
-def history(settings: Settings, typed: str, games: Mapping[str, Variant], limit: int) -> Document:
-    async def read(administration: Administration, wallet_id: str) -> Document:
-        rounds = msgspec.to_builtins(await administration.history(wallet_id, games, limit))
-        rows = [{**each, "number": int(each["id"].rpartition("-")[2])} for each in rounds]
-        title = f"Wallet {wallet_id}: {counted(len(rounds), 'round')}, newest first"
-        table = Table("rounds", _ROUND_COLUMNS, rows)
-        return Document(title, {"id": wallet_id, "rounds": rounds}, [Section("", [table])])
+def history(settings: Settings, typed: Typed, games: Mapping[str, Variant], limit: int) -> Document:
+    if place := place_of(its_id := typed.text.strip()):
+        reply = _with_wallet(
+            settings,
+            Typed(place.wallet_id, is_id=True),
+            lambda administration, _: administration.answer_for(its_id, place, games),
+        )
+        signed = "signed in --json" if reply.receipt else "not signed, for want of the server's signing_key"
+        title = f"Round {its_id}, {signed}"
+    else:
+        reply = _with_wallet(settings, typed, partial(Administration.history, games=games, limit=limit))
+        title = f"Wallet {reply.id}: {counted(len(reply.rounds), 'round')}, newest first"
+    data = msgspec.json.decode(msgspec.json.encode(reply))
+    rows = [
+        {**each, "number": each["id"].rpartition("-")[2], "reason": each.get("reason")}
+        | {"stake": each.get("staked", each["stake"])}
+        for each in data["rounds"]
+    ]
+    return Document(title, data, [Section("", [Table("rounds", _ROUND_COLUMNS, rows)])])
 
-    return _with_wallet(settings, typed, read)
 
-
-def rename(settings: Settings, typed: str, name: str) -> Document:
+def rename(settings: Settings, typed: Typed, name: str) -> Document:
     try:
         name = tidy_name(name, "a name")
     except ValueError as error:
@@ -83,7 +103,7 @@ def rename(settings: Settings, typed: str, name: str) -> Document:
     return amend(settings, typed, "name", name)
 
 
-def amend(settings: Settings, typed: str, field: str, value: str | bool) -> Document:
+def amend(settings: Settings, typed: Typed, field: str, value: str | bool) -> Document:
     async def change(administration: Administration, wallet_id: str) -> Summary:
         await administration.amend(wallet_id, field, value)
         return await administration.summary(wallet_id)
@@ -91,7 +111,7 @@ def amend(settings: Settings, typed: str, field: str, value: str | bool) -> Docu
     return _about(_with_wallet(settings, typed, change), {}, {})
 
 
-def delete(settings: Settings, typed: str, agrees: Callable[[str], bool]) -> Document:
+def delete(settings: Settings, typed: Typed, agrees: Callable[[str], bool]) -> Document:
     async def describe(administration: Administration, wallet_id: str) -> tuple[str, str]:
         if await administration.is_remnant(wallet_id):
             return wallet_id, "damaged or gone"
@@ -101,7 +121,7 @@ def delete(settings: Settings, typed: str, agrees: Callable[[str], bool]) -> Doc
     wallet_id, described = _with_wallet(settings, typed, describe)
     if not agrees(f"Delete wallet {wallet_id} ({described}) and its history, for good?"):
         raise SapperError("nothing was deleted: answer yes, or give --yes")
-    _with_wallet(settings, wallet_id, Administration.delete)
+    _with_wallet(settings, Typed(wallet_id, is_id=True), Administration.delete)
     return Document(f"Deleted wallet {wallet_id} ({described})", {"id": wallet_id, "deleted": True}, [])
 
 
@@ -118,9 +138,9 @@ def _about(summary: Summary, data: Fields, facts: Mapping[str, str]) -> Document
     return Document(f"Wallet {summary.id}", msgspec.structs.asdict(summary) | data, sections)
 
 
-def _with_wallet(settings: Settings, typed: str, work: Callable[[Administration, str], Awaitable[_T]]) -> _T:
+def _with_wallet(settings: Settings, typed: Typed, work: Callable[[Administration, str], Awaitable[_T]]) -> _T:
     async def find_first(administration: Administration) -> _T:
-        wallet_id = await administration.find(unicodedata.normalize("NFC", typed))
+        wallet_id = await administration.find(unicodedata.normalize("NFC", typed.text), is_id=typed.is_id)
         try:
             return await work(administration, wallet_id)
         except Damaged as damage:
@@ -131,6 +151,6 @@ def _with_wallet(settings: Settings, typed: str, work: Callable[[Administration,
 
 def _administer(settings: Settings, work: Callable[[Administration], Awaitable[_T]]) -> _T:
     def run(store: Store) -> Awaitable[_T]:
-        return work(Administration(store, settings.lease_seconds))
+        return work(Administration(store, settings))
 
     return visit(settings, "wallet", run)

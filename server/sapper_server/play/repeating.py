@@ -61,7 +61,7 @@ def repeat(solo: Solo, terms: Terms, count: int, peer: Peer) -> Steps[RepeatRepl
         last = solo.void_start(terms, mistake)
     elif stays_open:
         last = yield from solo.start_in_steps(terms)
-    elif peer.closing:
+    elif peer.closing and len(rounds) < count:
         # What was drawn is kept, so that being pushed out is no way to be rid of losses.
         raise Unavailable("the connection is closing: `history` has the rounds that were played")
     return RepeatReply(
