@@ -8,10 +8,12 @@ from contextlib import suppress
 
 from sapper_engine.errors import SapperError
 from sapper_server.monitoring import log
+from sapper_server.monitoring.incidents import Replacements
 from sapper_server.monitoring.shared_value import SharedValue
 from sapper_server.settings import Settings
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Windows has no SIGHUP.
+STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 # Also the pause before a replacement, so that a worker that keeps dying doesn't take a core.
 _LOOK_SECONDS = 0.2
 _LEAST_SILENCE_SECONDS = 1
@@ -22,6 +24,7 @@ def supervise(
     shared: Sequence[SharedValue],
     ready: Callable[[], None],
     settings: Settings,
+    replacements: Replacements,
 ) -> None:
     """Run `work` once for each shared value, with its number. A live worker keeps changing its value."""
     context = multiprocessing.get_context("fork")
@@ -49,13 +52,13 @@ def supervise(
             for place, process in enumerate(workers):
                 before, seen[place] = seen[place], shared[place].get()
                 silent[place] = silent[place] + 1 if seen[place] == before else 0
-                if not process.is_alive():
-                    log.warning("replacing a worker", worker=process.pid, exit_code=process.exitcode)
-                    workers[place], silent[place] = start(place), 0
-                elif silent[place] >= most_looks:
-                    log.warning("killing a worker that has been silent for a lease", worker=process.pid)
-                    process.kill()
-                    silent[place] = 0
+                if process.is_alive() and silent[place] < most_looks:
+                    continue
+                why = _why_it_ended(process.exitcode)
+                log.warning("replacing a worker", worker=process.pid, why=why)
+                replacements.note(why)
+                process.kill()
+                workers[place], silent[place] = start(place), 0
     finally:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
@@ -65,3 +68,9 @@ def supervise(
         for process in workers:
             process.join(max(0, deadline - time.monotonic()))
             process.kill()
+
+
+def _why_it_ended(exit_code: int | None) -> str:
+    if exit_code is None:
+        return "it was silent for a lease"
+    return f"it got signal {-exit_code}" if exit_code < 0 else f"it exited with status {exit_code}"

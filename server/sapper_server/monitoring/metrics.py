@@ -9,6 +9,7 @@ from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.core import HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from sapper_engine.protocol.errors import ERROR_CODES
 from sapper_engine.rules.round import Status
 from sapper_server.monitoring.evidence import Reading
 from sapper_server.monitoring.figures import SECONDS_BUCKETS, Figures, Histogram
@@ -16,22 +17,24 @@ from sapper_server.monitoring.figures import SECONDS_BUCKETS, Figures, Histogram
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
-def exposition(figures: Figures, readings: Mapping[str, Reading], healthy: bool) -> bytes:
+def exposition(figures: Figures, readings: Mapping[str, Reading], healthy: bool, replaced: int) -> bytes:
     class Families(Collector):
         def collect(self) -> list[Metric]:
-            return [*_of_server(figures, healthy), *_of_games(figures), *_of_monitor(readings)]
+            return [*_of_server(figures, healthy, replaced), *_of_games(figures), *_of_monitor(readings)]
 
     return generate_latest(Families())
 
 
-def _of_server(figures: Figures, healthy: bool) -> Iterator[Metric]:
+def _of_server(figures: Figures, healthy: bool, replaced: int) -> Iterator[Metric]:
     yield Gauge("sapper_healthy", "1 while /healthz answers 200", healthy)
     yield Gauge("sapper_workers", "Live workers", figures.workers)
+    yield Counter("sapper_workers_replaced", "Workers that died or hung, and were replaced", replaced)
     yield Gauge("sapper_connections", "Open WebSockets", figures.connections)
     yield Gauge("sapper_tables", "Tables run by this server", figures.tables)
     errors = Counter("sapper_errors", "Refused requests", labels=["code"])
-    for code, count in sorted(figures.errors.items()):
-        errors.add_metric([code], count)
+    # Every series starts at 0, since `rate()` can't see one appear.
+    for code in sorted(ERROR_CODES):
+        errors.add_metric([code], figures.errors.get(code, 0))
     yield errors
     yield _histogram("sapper_frame_seconds", "From taking a frame up to its reply", figures.latency)
     yield _histogram("sapper_loop_lag_seconds", "How late the event loop's timers ran", figures.loop_lag)

@@ -1,22 +1,21 @@
-"""Who may connect, from where, and how fast."""
+"""Who may connect, and from where."""
 
 import ipaddress
 import re
-from collections import Counter, OrderedDict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from urllib.parse import urlsplit
 
 from sapper_engine.errors import SapperError, quoted
-from sapper_engine.protocol import MAX_BATCH
 from sapper_server.monitoring import log
-from sapper_server.sessions.rate import Bucket
 from sapper_server.settings import Settings
 
-_REMEMBERED_ADDRESSES = 50_000
 # As browsers send it for a site. Their other origin, `null`, is one that any site can take.
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+")
 # Some load balancers forward `203.0.113.5:50001` or `[2001:db8::1]:50001`.
 _WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([^:]+):\d+")
+# In the standard header, as in `for="[2001:db8::1]:50001";proto=https`.
+_FOR = re.compile(r'\bfor="?([^";,]*)', re.IGNORECASE)
 
 _Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
@@ -35,17 +34,16 @@ class Admission:
         except ValueError as error:
             raise SapperError(f"proxies takes addresses or networks, such as 10.0.0.0/8: {error}") from None
         self._connections: Counter[str] = Counter()
-        self._wallets: OrderedDict[str, Bucket] = OrderedDict()
 
-    def address(self, peer: str, forwarded: Sequence[str] | None = None) -> str | None:
-        """Who is connecting. Until its headers have come, a proxy is nobody."""
+    def address(self, peer: str, headers: Mapping[str, str] | None = None) -> str | None:
+        """Who is connecting. Until its headers have come, a listed proxy is nobody."""
         address = _parse(peer)
-        if self._is_proxy(address) and forwarded is None:
+        if headers is None and self._is_listed(address):
             return None
-        # Each proxy appends the address that it saw; anything before our own proxies' is the client's word.
-        hops = [hop.strip() for header in forwarded or () for hop in header.split(",") if hop.strip()]
-        while hops and self._is_proxy(address):
-            address = _read_hop(hops.pop())
+        for hops in _forwarded(headers or {}):
+            # Each proxy appends the address that it saw. What stands before ours is the client's own word.
+            while hops and (_is_loopback(address) or self._is_listed(address)):
+                address = _read_hop(hops.pop())
         if address is None:
             return "unknown"
         if address.is_loopback and self._limits.exempt_loopback:
@@ -69,21 +67,6 @@ class Admission:
     def has_room_to_spare(self, address: str | None) -> bool:
         return address is None or self._connections[address] <= self._limits.connections_per_address / 2
 
-    def request_bucket(self, address: str | None) -> Bucket | None:
-        rate = self._limits.requests_per_second
-        return None if address is None else Bucket(rate, max(2 * rate, MAX_BATCH))
-
-    def allow_new_wallet(self, address: str | None) -> None:
-        if address is None:
-            return
-        hourly = self._limits.wallets_per_address_hour
-        bucket = self._wallets.setdefault(address, Bucket(hourly / 3600, hourly))
-        self._wallets.move_to_end(address)
-        if len(self._wallets) > _REMEMBERED_ADDRESSES:
-            self._wallets.popitem(last=False)
-        if not bucket.take(1):
-            raise bucket.refusal("new wallets from this address")
-
     def origin_fault(self, origin: str | None, host: str | None) -> str | None:
         """Why a browser page may not connect, if it may not."""
         if origin is None or origin.lower() in self._origins:
@@ -98,7 +81,7 @@ class Admission:
             return None
         return f"the origin {quoted(origin)} is not allowed: list it under `origins` in the settings"
 
-    def _is_proxy(self, address: _Address | None) -> bool:
+    def _is_listed(self, address: _Address | None) -> bool:
         return address is not None and any(address in network for network in self._proxies)
 
 
@@ -112,11 +95,23 @@ def _read_origins(setting: str, typed: Sequence[str]) -> list[str]:
     return origins
 
 
+def _forwarded(headers: Mapping[str, str]) -> list[list[str]]:
+    """The addresses in each kind of forwarding header, the most usual kind first."""
+    kinds = [
+        headers.get("x-forwarded-for", "").split(","),
+        _FOR.findall(headers.get("forwarded", "")),
+        headers.get("x-real-ip", "").split(","),
+    ]
+    return [[hop.strip() for hop in hops if hop.strip()] for hops in kinds]
+
+
 def _read_hop(entry: str) -> _Address | None:
     with_port = _WITH_PORT.fullmatch(entry)
     address = _parse(with_port[1] or with_port[2] if with_port else entry)
     if address is None:
-        log.seldom("X-Forwarded-For has no address: all such clients share one limit", entry=quoted(entry))
+        log.seldom(
+            "a forwarding header has no address: all such clients share one limit", entry=quoted(entry)
+        )
     return address
 
 

@@ -1,37 +1,39 @@
 """A WebSocket: it frames, bounds and closes. What the frames mean is the session's business."""
 
 import asyncio
-import time
-from collections import deque
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
-from typing import cast
-
-from websockets.frames import Frame, Opcode
-from websockets.protocol import State
-from websockets.server import ServerProtocol
+from time import monotonic
 
 from sapper_engine.protocol.encoding import JSON, MESSAGEPACK, EncodedEvent, Encoding
 from sapper_engine.protocol.errors import CloseCode
-from sapper_engine.rules.pauses import may_pause
 from sapper_server.monitoring import log
 from sapper_server.monitoring.figures import Figures
-from sapper_server.scheduler import allow_pauses
-from sapper_server.sessions.batch import answer
-from sapper_server.sessions.session import Services, Session
 from sapper_server.settings import Limits
-from sapper_server.tasks import Tasks
 from sapper_server.transport.admission import Admission
-from sapper_server.transport.frames import framed, least_bytes, read_lone
-from sapper_server.transport.outbox import Outbox
+from sapper_server.transport.contract import Session
+from sapper_server.transport.frames import (
+    BINARY,
+    CLOSE,
+    PING,
+    PONG,
+    TEXT,
+    BadFrame,
+    Reader,
+    close_code,
+    close_frame,
+    framed,
+)
+from sapper_server.transport.sockets import stop_writing
 
-# So much is read ahead, and so much is parsed at a time.
-_AHEAD_BYTES, _SLICE_BYTES = 4096, 1024
+# So much is read ahead. The rest stays with the sender, so a flood costs us no memory.
+_AHEAD_BYTES = 4096
+# So many pings and parts of messages are taken before others get their turn.
+_FRAMES_IN_A_ROW = 8
 _CLOSE_SECONDS = 2
-# How a close frame begins.
-_GOODBYE = b"\x88"
-_OPEN, _TEXT, _BINARY, _CONTINUATION = State.OPEN, Opcode.TEXT, Opcode.BINARY, Opcode.CONT
+
+# It is given the connection, and the address that its limits count under, if any do.
+OpenSession = Callable[["Connection", str | None], Session]
 
 
 @dataclass
@@ -40,220 +42,184 @@ class Gateway:
 
     limits: Limits
     admission: Admission
-    services: Services
+    open_session: OpenSession
     figures: Figures
-    tasks: Tasks
-    connections: "set[Connection]"
-    outbox: Outbox = field(default_factory=Outbox)
+    connections: "set[Connection]" = field(default_factory=set)
 
 
 class Connection(asyncio.Protocol):
     __slots__ = (
-        "_address", "_allowance", "_busy", "_fragments", "_frames", "_gateway", "_heard_at", "_in_parser",
-        "_lost", "_opened_at", "_paused", "_pinged", "_requested_at", "_share", "_transport",
-        "_unparsed", "_websocket", "closing", "encoding", "is_behind", "is_gone", "session",
+        "_address", "_answering", "_close_code", "_farewell", "_gateway", "_heard_at", "_is_awake", "_is_lost",
+        "_is_paused", "_is_pinged", "_opened_at", "_reader", "_requested_at", "_session", "_transport",
+        "_waiting", "closing", "encoding", "is_behind", "is_gone",
     )  # fmt: skip
 
-    def __init__(
-        self, gateway: Gateway, transport: asyncio.Transport, websocket: ServerProtocol, address: str | None
-    ) -> None:
+    def __init__(self, gateway: Gateway, transport: asyncio.Transport, address: str | None) -> None:
         """It takes over from a greeting, which has admitted the `address`."""
         self._gateway = gateway
         self._transport = transport
-        self._websocket = websocket
         self._address = address
-        self.is_behind = self._busy = self._paused = self._pinged = self._lost = self.is_gone = False
-        self.closing: tuple[CloseCode, str] | None = None
+        self._reader = Reader(gateway.limits.frame_bytes)
         self.encoding = MESSAGEPACK
-        self._unparsed = bytearray()
-        self._frames: deque[tuple[bytes, Encoding]] = deque()
-        self._fragments: tuple[bytearray, Encoding] | None = None
-        self._allowance = 2 * _AHEAD_BYTES
-        # Bytes that websockets was given and has not made into frames. At 0, it stands between two frames.
-        self._in_parser = 0
-        self._opened_at = self._heard_at = self._requested_at = time.monotonic()
-        admission = gateway.admission
-        self._share = gateway.services.scheduler.share(address)
-        self.session: Session | None = Session(
-            gateway.services,
-            self,
-            self._share,
-            admission.request_bucket(address),
-            partial(admission.allow_new_wallet, address),
-        )
+        self.is_behind = self.is_gone = False
+        self._is_awake = self._is_lost = self._is_paused = self._is_pinged = False
+        self._opened_at = self._heard_at = self._requested_at = monotonic()
+        # The kind of the message that the session has yet to answer, and the message after that.
+        self._answering: int | None = None
+        self._waiting: tuple[int, bytes] | None = None
+        # Once either side wants to close: the frame that we'll send, and our reason or the client's code.
+        self._farewell = b""
+        self.closing: tuple[CloseCode, str] | None = None
+        self._close_code: int | None = None
+        self._session: Session | None = gateway.open_session(self, address)
         gateway.connections.add(self)
         gateway.figures.connections += 1
 
     # What asyncio tells us
 
     def data_received(self, data: bytes) -> None:
-        self._heard_at = time.monotonic()
-        self._pinged = False
-        has_backlog = self._unparsed or self._frames or self._in_parser or self._fragments
-        is_between_frames = not (has_backlog or self.closing or self.is_gone)
-        if is_between_frames and (lone := read_lone(data, self._gateway.limits.frame_bytes)):
-            self._frames.append((lone[0], JSON if lone[1] else MESSAGEPACK))
-        elif is_between_frames and data[:1] == _GOODBYE:
-            # At once, so that a request that is waiting can give up.
-            self._parse(data)
-        else:
-            self._unparsed += data
-            # What we don't read stays with the sender, so a flood costs us no memory.
-            if len(self._unparsed) > _AHEAD_BYTES and not self._paused:
-                self._paused = True
-                self._transport.pause_reading()
-        self._wake()
+        self._heard_at, self._is_pinged = monotonic(), False
+        if not self._farewell:
+            self._reader.unread += data
+            self._advance()
 
     def pause_writing(self) -> None:
         self.is_behind = True
 
     def resume_writing(self) -> None:
         self.is_behind = False
-        asyncio.get_running_loop().call_soon(self._wake)
+        self._wake()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._lost = self.is_gone = True
+        self._is_lost = self.is_gone = True
         self.is_behind = False
-        self._gateway.connections.discard(self)
         # What came whole before the end still runs, so that a bank isn't lost to the goodbye behind it.
         self._wake()
 
     # What a session asks of us
 
+    def reply(self, frame: bytes) -> None:
+        kind, self._answering = self._answering, None
+        if kind is not None:
+            self._write(framed(kind, frame))
+            self._gateway.figures.latency.observe(monotonic() - self._requested_at)
+            if self._waiting or self._reader.unread or self._farewell or self._is_lost:
+                self._wake()
+
     def tell(self, event: EncodedEvent) -> None:
-        if not self.is_gone:
-            self._gateway.outbox.add(self._write, framed(event[self.encoding.is_text], self.encoding.is_text))
+        is_text = self.encoding.is_text
+        self._write(framed(TEXT if is_text else BINARY, event[is_text]))
 
     def close(self, why: CloseCode, reason: str) -> None:
-        if self.closing is None:
-            self.closing = (why, reason)
+        if not self._farewell:
+            self.closing, self._farewell = (why, reason), close_frame(why, reason)
             self._wake()
 
-    def check_clocks(self) -> None:
+    def check_clocks(self, now: float) -> None:
         """Called now and then, in place of a timer for each limit."""
-        limits, session, now = self._gateway.limits, self.session, time.monotonic()
-        if self._busy or session is None:
+        limits, session = self._gateway.limits, self._session
+        if self._answering or session is None:
             self._heard_at = now
-        elif session.cashier is None and now - self._opened_at > limits.hello_seconds:
+        elif not session.has_greeted and now - self._opened_at > limits.hello_seconds:
             self.close(CloseCode.LIMIT, "no hello in time")
         elif now - self._requested_at > limits.idle_seconds:
             self.close(CloseCode.LIMIT, "idle for too long")
-        elif session.cashier and session.solo.is_overdue():
-            self.close(CloseCode.LIMIT, "a round was open for too long")
-        elif now - self._heard_at > limits.ping_seconds:
-            if self._pinged:
-                self._transport.abort()
-            else:
-                self._pinged, self._heard_at = True, now
-                self._websocket.send_ping(b"")
-                self._flush()
+        elif now - self._heard_at <= limits.ping_seconds:
+            session.check_clocks()
+        elif self._is_pinged:
+            self._transport.abort()
+        else:
+            self._is_pinged, self._heard_at = True, now
+            self._write(framed(PING, b""))
 
     # Running frames, one after another
 
     def _wake(self) -> None:
-        if not self._busy:
-            self._busy = True
-            self._share.run(self._work())
+        if not self._is_awake:
+            self._is_awake = True
+            asyncio.get_running_loop().call_soon(self._resume)
 
-    async def _work(self) -> None:
-        latency, frames = self._gateway.figures.latency, self._frames
+    def _resume(self) -> None:
+        self._is_awake = False
+        self._advance()
+
+    def _advance(self) -> None:
+        """Take at most one message a step further."""
+        is_starved = not (self._waiting or self._farewell or self.is_behind) and self._read()
+        if not self._answering:
+            if self._farewell or (is_starved and self._is_lost):
+                return self._finish()
+            if self._waiting and not self.is_behind:
+                (kind, data), self._waiting = self._waiting, None
+                self._run(kind, data, JSON if kind == TEXT else MESSAGEPACK)
+        if is_starved and self._is_paused:
+            self._pause_reading(False)
+        elif not is_starved and len(self._reader.unread) > _AHEAD_BYTES:
+            self._pause_reading(True)
+        return None
+
+    def _read(self) -> bool:
+        """Up to the next message or goodbye. True if that takes more bytes than have come."""
         try:
-            while (frames or self._unparsed) and not self.closing and not self.is_behind:
-                if frames and self.session:
-                    data, encoding = frames.popleft()
-                    self._requested_at = began = time.monotonic()
-                    reply = await answer(self.session, data, encoding)
-                    if not self.is_gone:
-                        self._gateway.outbox.add(self._write, framed(reply, encoding.is_text))
-                    latency.observe(time.monotonic() - began)
-                else:
-                    data, self._unparsed[:_SLICE_BYTES] = bytes(self._unparsed[:_SLICE_BYTES]), b""
-                    self._parse(data)
-                if frames or self._unparsed:
-                    await allow_pauses()
-                    may_pause()
-        except asyncio.CancelledError:
-            self.closing = self.closing or (CloseCode.SHUTDOWN, "")
+            for _ in range(_FRAMES_IN_A_ROW):
+                if (frame := self._reader.read()) is None:
+                    return True
+                kind, data = frame
+                if kind in (BINARY, TEXT):
+                    self._waiting = frame
+                    return False
+                if kind == CLOSE:
+                    self._close_code = close_code(data)
+                    self._farewell, self.is_gone = close_frame(self._close_code), True
+                    return False
+                if kind == PING:
+                    self._write(framed(PONG, data))
+        except BadFrame as fault:
+            self._farewell = close_frame(fault.code, str(fault))
+        self._wake()
+        return False
+
+    def _run(self, kind: int, data: bytes, encoding: Encoding) -> None:
+        assert self._session is not None
+        self._answering, self._requested_at = kind, monotonic()
+        try:
+            self._session.receive(data, encoding)
         except Exception as error:
             log.bug("a frame failed", error)
-            self.closing = (CloseCode.BUG, "the server failed")
-        self._busy = False
-        if self.closing or self._lost or (self.session and self.is_gone):
-            self._finish()
-        if self._paused and not self._unparsed and not self._transport.is_closing():
-            self._paused = False
-            self._transport.resume_reading()
+            self._answering = None
+            self.close(CloseCode.BUG, "the server failed")
+        if self._answering and self._reader.unread:
+            # A goodbye may follow, and then a request that is waiting can give up.
+            self._wake()
 
     def _finish(self) -> None:
-        why, reason = self.closing = self.closing or (CloseCode.BY_CLIENT, "")
-        self._frames.clear()
-        if self._unparsed and not self._lost:
-            self._parse(bytes(self._unparsed))
-        self._unparsed.clear()
-        session, self.session = self.session, None
-        if session is not None:
-            self._gateway.figures.connections -= 1
-            self._gateway.tasks.spawn(session.end(why, said_goodbye=self._websocket.close_rcvd is not None))
-            if not self.is_gone:
-                self._websocket.send_close(why, reason)
-                self._flush()
-            if not self._lost:
-                asyncio.get_running_loop().call_later(_CLOSE_SECONDS, self._transport.abort)
-        if self._lost:
+        gateway, transport = self._gateway, self._transport
+        session, self._session = self._session, None
+        if self._is_lost and self in gateway.connections:
             # Only now, or hanging up would be a way to pile up more work than the limit allows.
-            self._gateway.admission.leave(self._address)
-            self._address = None
-            # The parser holds itself in a cycle, which would keep its buffers until a full collection.
-            self._websocket.parser.close()
+            gateway.connections.remove(self)
+            gateway.admission.leave(self._address)
+        if session is None:
+            return
+        gateway.figures.connections -= 1
+        self.is_gone = True
+        self._reader.unread.clear()
+        if not transport.is_closing():
+            transport.write(self._farewell)
+            self._pause_reading(False)
+            stop_writing(transport)
+        if not self._is_lost:
+            asyncio.get_running_loop().call_later(_CLOSE_SECONDS, transport.abort)
+        session.end(self._close_code)
 
-    # Bytes in and out
-
-    def _parse(self, data: bytes) -> None:
-        websocket = self._websocket
-        if self.session is None or self.closing:
-            # Only a goodbye is wanted now. It is short, and more than that is dropped.
-            self._allowance -= len(data)
-            if self._allowance < 0:
-                return
-        websocket.receive_data(data)
-        events = cast(list[Frame], websocket.events_received())
-        if websocket.state is _OPEN:
-            self._in_parser += len(data) - sum(least_bytes(len(event.data)) for event in events)
-        for event in events:
-            if self.session is None or self.closing:
-                continue
-            if event.opcode is _BINARY or event.opcode is _TEXT:
-                encoding = JSON if event.opcode is _TEXT else MESSAGEPACK
-                if event.fin:
-                    self._frames.append((bytes(event.data), encoding))
-                else:
-                    self._fragments = (bytearray(event.data), encoding)
-            elif event.opcode is _CONTINUATION and self._fragments:
-                self._fragments[0].extend(event.data)
-                if event.fin:
-                    self._frames.append((bytes(self._fragments[0]), self._fragments[1]))
-                    self._fragments = None
-        if websocket.writes:
-            self._flush()
-
-    def _flush(self) -> None:
-        # Each change of the WebSocket's state has something to send, and so comes by here.
-        self.is_gone = self._lost or self._websocket.state is not _OPEN
-        for data in self._websocket.data_to_send():
-            self._gateway.outbox.add(self._write, data)
+    def _pause_reading(self, is_wanted: bool) -> None:
+        if is_wanted != self._is_paused and not self._transport.is_closing():
+            self._is_paused = is_wanted
+            self._transport.pause_reading() if is_wanted else self._transport.resume_reading()
 
     def _write(self, data: bytes) -> None:
-        """No bytes stand for the end of the stream."""
         transport = self._transport
-        if self._lost or transport.is_closing():
-            return
-        if data:
+        if not (self.is_gone or transport.is_closing()):
             transport.write(data)
-        elif transport.can_write_eof():
-            # Half-close: closing with input unread would reset the connection, and lose our last words.
-            with suppress(OSError):
-                transport.write_eof()
-        else:
-            transport.close()
-        if self.is_behind and transport.get_write_buffer_size() > self._gateway.limits.unsent_bytes:
-            transport.abort()
+            if self.is_behind and transport.get_write_buffer_size() > self._gateway.limits.unsent_bytes:
+                transport.abort()

@@ -1,27 +1,29 @@
 """The HTTP with which every connection begins: it asks for pages, or becomes a WebSocket."""
 
 import asyncio
-import re
-import time
 from dataclasses import dataclass, field
+from email.utils import formatdate
 from http import HTTPStatus
 from typing import cast
 
-from websockets.exceptions import SecurityError
-from websockets.http11 import Request, Response
-from websockets.protocol import State
-from websockets.server import ServerProtocol
-from websockets.streams import StreamReader
+import h11
 
 from sapper_server.monitoring import log
+from sapper_server.tasks import Tasks
+from sapper_server.transport import wallet_cookie
 from sapper_server.transport.connection import Connection, Gateway
-from sapper_server.transport.pages import Pages, plain
+from sapper_server.transport.handshake import answer_handshake
+from sapper_server.transport.http import Request, Response, plain
+from sapper_server.transport.pages import Pages
+from sapper_server.transport.sockets import send_without_delay, stop_writing
 
-_HEAD_BYTES = 32 * 1024
+_HEAD_BYTES, _HEAD_LINES = 64 * 1024, 200
+# So much is parsed in one turn, and so many connections get a turn in two passes of the loop.
+_TURN_BYTES, _TURNS = 2048, 16
 # In these a full server says that it is full, and answers /healthz.
 _SPARE_CONNECTIONS = 100
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
-_REQUEST_LINE = re.compile(rb"([A-Z-]+) ([^\s?]+)\S* HTTP/1\.[01]\r?\n")
+_METHODS = {"/ws": ("GET",), wallet_cookie.PATH: ("GET", "HEAD", "PUT")}
+_WITHOUT_BODY = (HTTPStatus.SWITCHING_PROTOCOLS, HTTPStatus.NO_CONTENT, HTTPStatus.NOT_MODIFIED)
 
 
 @dataclass
@@ -30,174 +32,200 @@ class Reception:
 
     gateway: Gateway
     pages: Pages
+    tasks: Tasks
     greetings: "set[Greeting]" = field(default_factory=set)
+    turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_TURNS))
 
     @property
     def sockets(self) -> int:
         return len(self.greetings) + len(self.gateway.connections)
 
 
-class Greeting(asyncio.Protocol):
-    """It takes one request at a time. A client that sends more before the answer is told to dial again."""
+class _Refusal(Exception):
+    def __init__(self, status: HTTPStatus, text: str, **headers: str) -> None:
+        self.response = plain(status, text)
+        self.response.headers |= headers
 
+
+class Greeting(asyncio.Protocol):
     def __init__(self, reception: Reception) -> None:
         self._reception = reception
         self._gateway = reception.gateway
+        self._http = h11.Connection(h11.SERVER, max_incomplete_event_size=_HEAD_BYTES)
         self._address: str | None = None
-        self._received = bytearray()
-        self._waiting_since = time.monotonic()
-        self._is_answering = self._is_last = self._has_hung_up = False
+        self._unread = bytearray()
+        self._has_news = asyncio.Event()
+        self._has_hung_up = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._peer = str((transport.get_extra_info("peername") or ("",))[0])
+        send_without_delay(transport)
         self._reception.greetings.add(self)
+        self._task = self._reception.tasks.spawn(self._converse())
         if self._reception.sockets > self._gateway.limits.connections + _SPARE_CONNECTIONS:
-            self._transport.abort()
-        elif refusal := self._admit():
-            self._is_last = True
-            self._respond(refusal)
+            self.close()
 
     def data_received(self, data: bytes) -> None:
-        if self._is_answering or self._is_last:
-            self._is_last = True
-            return
-        searched = max(0, len(self._received) - 2)
-        self._received += data
-        if end := _END_OF_HEAD.search(self._received, searched, _HEAD_BYTES):
-            head, rest = bytes(self._received[: end.end()]), bytes(self._received[end.end() :])
-            self._received.clear()
+        self._unread += data
+        self._has_news.set()
+        if len(self._unread) > _TURN_BYTES:
             self._transport.pause_reading()
-            self._gateway.services.scheduler.http.run(self._answer(head, rest))
-        elif len(self._received) > _HEAD_BYTES:
-            self._transport.abort()
 
     def eof_received(self) -> bool:
         """A client that has said all that it wants may still be listening. TLS can't stay half open."""
-        self._has_hung_up = self._is_last = True
-        return self._is_answering and self._transport.can_write_eof()
+        self._has_hung_up = True
+        self._has_news.set()
+        return self._transport.can_write_eof()
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self._task.cancel()
         self._reception.greetings.discard(self)
         self._gateway.admission.leave(self._address)
-        self._address = None
 
     def close(self) -> None:
+        self._task.cancel()
         self._transport.abort()
 
-    def check_clocks(self) -> None:
-        if time.monotonic() - self._waiting_since > self._gateway.limits.hello_seconds:
-            self.close()
-
-    async def _answer(self, head: bytes, rest: bytes) -> None:
-        if self._transport.is_closing():
-            return
-        self._transport.resume_reading()
-        self._is_answering = self._is_last = True
-        self._waiting_since = time.monotonic()
+    async def _converse(self) -> None:
+        """Each request must come, and its answer be taken, within `hello_seconds`."""
         try:
-            if not (line := _REQUEST_LINE.match(head)):
-                self.close()
-            elif response := await self._route(line[1].decode(), line[2].decode("latin-1"), head, rest):
-                if line[1] == b"HEAD":
-                    response.body = b""
-                self._respond(response)
-        except asyncio.CancelledError:
-            self.close()
+            while True:
+                async with asyncio.timeout(self._gateway.limits.hello_seconds):
+                    await self._answer_one()
+                    if self._http.our_state is h11.SWITCHED_PROTOCOL:
+                        return self._hand_over()
+                    if self._http.our_state is not h11.DONE:
+                        await self._see_off()
+                self._http.start_next_cycle()
+        except (TimeoutError, EOFError):
+            self._transport.abort()
         except Exception as error:
             log.bug("an HTTP request failed", error)
-            self.close()
+            self._transport.abort()
 
-    async def _route(self, method: str, path: str, head: bytes, rest: bytes) -> Response | None:
-        """None once the connection is a WebSocket."""
-        allowed = ("GET",) if path == "/ws" else ("GET", "HEAD")
-        if method not in allowed:
-            refusal = plain(HTTPStatus.METHOD_NOT_ALLOWED, f"This address takes {' or '.join(allowed)}.")
-            refusal.headers["Allow"] = ", ".join(allowed)
-            return refusal
+    async def _answer_one(self) -> None:
+        method, is_last = "", True
         try:
-            request = _parse(head)
-        except (ValueError, NotImplementedError, SecurityError) as error:
-            return plain(HTTPStatus.BAD_REQUEST, f"The request can't be taken: {error}.")
-        if crowded := self._admit(request.headers.get_all("X-Forwarded-For")):
-            return crowded
-        if path == "/ws":
-            return self._refuse_socket(request) or self._upgrade(request, rest)
-        asks_to_close = "close" in _header(request, "Connection").lower() or request.protocol == "HTTP/1.0"
-        self._is_last = asks_to_close or bool(rest) or not self._may_linger()
-        return await self._reception.pages.get(path, _header(request, "If-None-Match"))
+            # A proxy's connection is its client's only for one request.
+            self._admit(None)
+            request = Request.of(cast(h11.Request, await self._next_event()))
+            method = request.method
+            self._admit(request)
+            self._check(request)
+            await self._read_body(request)
+            response = await self._route(request)
+            is_last = not self._may_linger()
+        except _Refusal as refusal:
+            response = refusal.response
+        except h11.RemoteProtocolError as error:
+            response = plain(HTTPStatus(error.error_status_hint), f"The request can't be taken: {error}.")
+        self._send(response, has_body=method != "HEAD", is_last=is_last)
+
+    async def _next_event(self) -> object:
+        lines = 0
+        while (event := self._http.next_event()) is h11.NEED_DATA:
+            if lines > _HEAD_LINES:
+                raise _Refusal(
+                    HTTPStatus.REQUEST_HEADER_FIELDS_TOO_LARGE, "The request has too many headers."
+                )
+            await self._wait_for_data()
+            # Moves come first: HTTP gets a few turns in each pass of the loop.
+            async with self._reception.turns:
+                await asyncio.sleep(0)
+            data, self._unread[:_TURN_BYTES] = bytes(self._unread[:_TURN_BYTES]), b""
+            self._http.receive_data(data)
+            lines += data.count(b"\n")
+        if isinstance(event, h11.ConnectionClosed):
+            await self._see_off()
+        return event
+
+    async def _wait_for_data(self) -> None:
+        while not (self._unread or self._has_hung_up):
+            self._has_news.clear()
+            if not self._transport.is_closing():
+                self._transport.resume_reading()
+            await self._has_news.wait()
+
+    def _admit(self, request: Request | None) -> None:
+        """Count the connection under its address, or refuse it."""
+        admission = self._gateway.admission
+        address = admission.address(self._peer, request and request.headers)
+        admission.leave(self._address)
+        self._address = None
+        if not admission.enter(address):
+            raise _Refusal(HTTPStatus.TOO_MANY_REQUESTS, "Too many connections from your address.")
+        self._address = address
+
+    def _check(self, request: Request) -> None:
+        allowed, headers = _METHODS.get(request.path, ("GET", "HEAD")), request.headers
+        if request.method not in allowed:
+            text = f"This address takes {' or '.join(allowed)}."
+            raise _Refusal(HTTPStatus.METHOD_NOT_ALLOWED, text, Allow=", ".join(allowed))
+        if request.path in _METHODS and (
+            fault := self._gateway.admission.origin_fault(headers.get("origin"), headers.get("host"))
+        ):
+            # A browser hides this answer from its page, so only the log can tell the operator.
+            log.seldom("origin refused", detail=fault)
+            raise _Refusal(HTTPStatus.FORBIDDEN, fault)
+
+    async def _read_body(self, request: Request) -> None:
+        while isinstance(event := await self._next_event(), h11.Data):
+            request.body += event.data
+            if request.method != "PUT":
+                raise _Refusal(HTTPStatus.BAD_REQUEST, f"A {request.method} request has no body.")
+            if len(request.body) > wallet_cookie.MOST_BYTES:
+                text = f"The body may have {wallet_cookie.MOST_BYTES} bytes."
+                raise _Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, text)
+
+    async def _route(self, request: Request) -> Response:
+        if request.path != "/ws":
+            return await self._reception.pages.answer(request)
+        if len(self._gateway.connections) >= self._gateway.limits.connections:
+            raise _Refusal(
+                HTTPStatus.SERVICE_UNAVAILABLE, "The server has all the connections that it takes."
+            )
+        return answer_handshake(request)
 
     def _may_linger(self) -> bool:
         """A connection that waits for another request must not take a player's place, or pile up answers."""
         return (
             self._gateway.admission.has_room_to_spare(self._address)
             and self._reception.sockets <= self._gateway.limits.connections / 2
-            and not self._transport.get_write_buffer_size()
+            and not (self._unread or self._http.trailing_data[0] or self._transport.get_write_buffer_size())
         )
 
-    def _admit(self, forwarded: list[str] | None = None) -> Response | None:
-        """Count the connection under its address, or refuse it."""
-        admission = self._gateway.admission
-        address = admission.address(self._peer, forwarded)
-        admission.leave(self._address)
-        if admission.enter(address):
-            self._address = address
-            return None
-        self._address = None
-        return plain(HTTPStatus.TOO_MANY_REQUESTS, "Too many connections from your address.")
+    def _send(self, response: Response, *, has_body: bool, is_last: bool) -> None:
+        status, headers = response.status, {**response.headers, "Date": formatdate(usegmt=True)}
+        if status not in _WITHOUT_BODY:
+            headers["Content-Length"] = str(len(response.body))
+        if is_last:
+            headers.setdefault("Connection", "close")
+        kind = h11.InformationalResponse if status is HTTPStatus.SWITCHING_PROTOCOLS else h11.Response
+        events: list[h11.Event] = [kind(status_code=status, reason=status.phrase, headers=[*headers.items()])]
+        if has_body and status not in _WITHOUT_BODY:
+            events.append(h11.Data(response.body))
+        if kind is h11.Response:
+            events.append(h11.EndOfMessage())
+        if self._transport.is_closing():
+            raise EOFError
+        self._transport.write(b"".join(self._http.send(event) or b"" for event in events))
 
-    def _refuse_socket(self, request: Request) -> Response | None:
-        gateway = self._gateway
-        origin, host = (_header(request, name) or None for name in ("Origin", "Host"))
-        if fault := gateway.admission.origin_fault(origin, host):
-            # A browser hides this answer from its page, so only the log can tell the operator.
-            log.seldom("origin refused", detail=fault)
-            return plain(HTTPStatus.FORBIDDEN, fault)
-        if len(gateway.services.ownership.owners) >= gateway.limits.connections:
-            return plain(HTTPStatus.SERVICE_UNAVAILABLE, "The server has all the connections that it takes.")
-        return None
-
-    def _upgrade(self, request: Request, rest: bytes) -> Response | None:
-        websocket = ServerProtocol(state=State.OPEN, max_size=self._gateway.limits.frame_bytes)
-        response = websocket.accept(request)
-        if response.status_code != HTTPStatus.SWITCHING_PROTOCOLS:
-            return response
-        self._transport.write(response.serialize())
+    def _hand_over(self) -> None:
         self._reception.greetings.discard(self)
-        connection = Connection(self._gateway, self._transport, websocket, self._address)
+        connection = Connection(self._gateway, self._transport, self._address)
         self._transport.set_protocol(connection)
-        if rest:
-            connection.data_received(rest)
-        return None
+        self._transport.resume_reading()
+        if early := self._http.trailing_data[0] + self._unread:
+            connection.data_received(early)
+        if self._has_hung_up:
+            self._transport.close()
 
-    def _respond(self, response: Response) -> None:
-        transport, self._is_answering = self._transport, False
-        if transport.is_closing():
-            return
-        if self._is_last and "Connection" not in response.headers:
-            response.headers["Connection"] = "close"
-        transport.write(response.serialize())
-        if self._address:
-            # A proxy's connection is the client's only for the one request.
-            self._admit()
-        if self._has_hung_up or (self._is_last and not transport.can_write_eof()):
-            transport.close()
-        elif self._is_last:
-            # Half-close: closing with input unread would reset the connection, and lose the answer.
-            transport.write_eof()
-
-
-def _parse(head: bytes) -> Request:
-    reader = StreamReader()
-    reader.feed_data(head)
-    try:
-        next(Request.parse(reader.read_line))
-    except StopIteration as parsed:
-        return cast(Request, parsed.value)
-    except EOFError:
-        raise ValueError("each line must end in CR LF") from None
-    raise ValueError("it is cut short")
-
-
-def _header(request: Request, name: str) -> str:
-    return ", ".join(request.headers.get_all(name))
+    async def _see_off(self) -> None:
+        """Drop what the client still sends. This ends only with the connection, or at the deadline."""
+        stop_writing(self._transport)
+        while not self._has_hung_up:
+            self._unread.clear()
+            await self._wait_for_data()
+        self._transport.close()
+        await asyncio.Future()

@@ -1,5 +1,6 @@
-"""The listening sockets, and their TLS."""
+"""Sockets: listening, TLS, and ending a connection well."""
 
+import asyncio
 import errno
 import socket
 import ssl
@@ -63,6 +64,23 @@ def _tls_fault(cert: str, key: str | None, error: OSError) -> str:
     if key is None:
         return f"{cert} is not a PEM file with a certificate and its key: is --tls-key missing?"
     return f"{cert} must be a certificate and {key} its unencrypted key, both as PEM files"
+
+
+def send_without_delay(transport: asyncio.BaseTransport) -> None:
+    """Nagle's algorithm would hold a reply back behind an event, until the client had acknowledged that."""
+    with suppress(OSError, AttributeError):
+        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+def stop_writing(transport: asyncio.Transport) -> None:
+    """Closing with input unread would reset the connection, and lose our last words. TLS sees to that."""
+    if transport.is_closing():
+        return
+    if transport.can_write_eof():
+        with suppress(OSError):
+            transport.write_eof()
+    else:
+        transport.close()
 
 
 def raise_file_limit() -> None:
