@@ -10,12 +10,16 @@ from contextlib import AbstractAsyncContextManager, ExitStack, suppress
 from typing import Any, TypeVar
 
 from sapper_engine.rules.variant import Variant
+from sapper_server.analysis.deadline import watching
 from sapper_server.monitoring import log
+from sapper_server.monitoring.incidents import Replacements
 from sapper_server.monitoring.shared_value import SharedValue
 from sapper_server.settings import Settings
+from sapper_server.store.opening import open_for_serving
 from sapper_server.store.private.launch import data_folder, private_redis
 from sapper_server.store.private.output import RedisOutput
-from sapper_server.store.redis.inspection import inspect
+from sapper_server.store.redis.url import without_secrets
+from sapper_server.store.signing import read_key
 from sapper_server.supervisor import STOP_SIGNALS, supervise
 from sapper_server.transport.admission import Admission
 from sapper_server.transport.sockets import listen, raise_file_limit, tls_context
@@ -27,39 +31,54 @@ _T = TypeVar("_T")
 def serve(settings: Settings, games: Mapping[str, Variant], announce: Callable[[str], None]) -> None:
     """Serve until a signal says to stop. `announce` gets the address once it answers."""
     log.configure()
-    Admission(settings)  # Its settings are refused here, before anything has started.
+    # These refuse bad settings before anything has started.
+    Admission(settings)
     tls = tls_context(settings)
+    if settings.signing_key:
+        read_key(settings.signing_key)
     raise_file_limit()
-    # Until a worker takes over, either signal unwinds the stack, which stops Redis.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Until a worker takes over, each of these unwinds the stack, which stops Redis.
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         sockets = [stack.enter_context(listening) for listening in listen(settings)]
         folder = data_folder(settings.data_dir) if settings.durable else None
-        output, limits = RedisOutput(), settings.limits
+        output, megabytes = RedisOutput(), settings.limits.redis_megabytes
         url = settings.redis or stack.enter_context(
-            private_redis(folder, fetch=settings.fetch_redis, output=output, megabytes=limits.redis_megabytes)
+            private_redis(folder, fetch=settings.fetch_redis, output=output, megabytes=megabytes)
         )
-        removes = bool(limits.unused_wallet_days)
-        redis = _run(inspect(url, replicas=settings.replicas, removes=removes, durable=settings.durable))
+        redis, keys = _run(open_for_serving(url, settings))
         redis = redis._replace(exit_reason=output.exit_reason)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         address = f"{'https' if tls else 'http'}://{host}:{sockets[0].getsockname()[1]}"
-        shared = [SharedValue() for _ in sockets]
+        shared, replacements = [SharedValue() for _ in sockets], Replacements()
 
         # A socket stays open while its worker is replaced, so no connection is turned away.
         def work(place: int, ready: Callable[[], None]) -> None:
             own_first = shared[place:] + shared[:place]
-            _run(_work(running(settings, games, redis, sockets[place], shared=own_first, tls=tls), ready))
+            worker = running(
+                settings,
+                games,
+                redis,
+                sockets[place],
+                keys=keys,
+                shared=own_first,
+                replacements=replacements,
+                tls=tls,
+            )
+            with watching(games.values(), settings.game_seconds):
+                _run(_work(worker, ready))
 
         def ready() -> None:
-            store = "external" if settings.redis else str(folder or "throwaway")
-            log.info("serving", address=address, workers=settings.workers, games=list(games), store=store)
+            store = without_secrets(url) if settings.redis else str(folder or "throwaway")
+            facts = {"address": address, "workers": settings.workers, "games": list(games), "store": store}
+            log.info("serving", **facts, key=keys.current.thumbprint)
             announce(address)
 
         if settings.workers == 1:
             work(0, ready)
         else:
-            supervise(work, shared, ready, settings)
+            supervise(work, shared, ready, settings, replacements)
     log.info("stopped")
 
 

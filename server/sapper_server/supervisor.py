@@ -2,6 +2,7 @@
 
 import multiprocessing
 import signal
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,8 +13,10 @@ from sapper_server.monitoring.incidents import Replacements
 from sapper_server.monitoring.shared_value import SharedValue
 from sapper_server.settings import Settings
 
-# Windows has no SIGHUP.
-STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+STOP_SIGNALS = [signal.SIGINT, signal.SIGTERM]
+# Under `nohup`, a hangup stays ignored.
+if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+    STOP_SIGNALS.append(signal.SIGHUP)
 # Also the pause before a replacement, so that a worker that keeps dying doesn't take a core.
 _LOOK_SECONDS = 0.2
 _LEAST_SILENCE_SECONDS = 1
@@ -58,6 +61,7 @@ def supervise(
                 log.warning("replacing a worker", worker=process.pid, why=why)
                 replacements.note(why)
                 process.kill()
+                process.join()
                 workers[place], silent[place] = start(place), 0
     finally:
         for number in STOP_SIGNALS:

@@ -18,6 +18,7 @@ from sapper_server.store.redis.client import RedisClient, Script
 # A hash of public keys by their thumbprints, and of the `secret` unless that is in a file.
 SIGNING = "sapper:signing"
 
+_STORED = Script("return redis.call('HGET', KEYS[1], 'secret')")
 _SECRET = Script("""
 if not redis.call('HGET', KEYS[1], 'secret') then redis.call('HSET', KEYS[1], 'secret', ARGV[1]) end
 return redis.call('HGET', KEYS[1], 'secret')
@@ -57,6 +58,14 @@ async def load_keys(client: RedisClient, key_file: str | None = None) -> Keys:
             "the signing key has changed: give all servers of this store the same", key=key.thumbprint
         )
     return Keys(key, tuple(map(msgspec.json.decode, sorted(earlier))))
+
+
+async def stored_key(client: RedisClient, key_file: str | None = None) -> SigningKey | None:
+    """For a command, which must not make or change a key."""
+    if key_file:
+        return read_key(key_file)
+    secret = await client.run(_STORED, [SIGNING])
+    return SigningKey(bytes.fromhex(secret.decode())) if secret else None
 
 
 def read_key(path: str) -> SigningKey:

@@ -49,9 +49,9 @@ class Gateway:
 
 class Connection(asyncio.Protocol):
     __slots__ = (
-        "_address", "_answering", "_close_code", "_farewell", "_gateway", "_heard_at", "_is_awake", "_is_lost",
-        "_is_paused", "_is_pinged", "_opened_at", "_reader", "_requested_at", "_session", "_transport",
-        "_waiting", "closing", "encoding", "is_behind", "is_gone",
+        "_address", "_answering", "_close_code", "_farewell", "_gateway", "_heard_at", "_is_awake",
+        "_is_lost", "_is_paused", "_is_pinged", "_opened_at", "_reader", "_requested_at", "_session",
+        "_transport", "_waiting", "closing", "encoding", "is_behind", "is_gone",
     )  # fmt: skip
 
     def __init__(self, gateway: Gateway, transport: asyncio.Transport, address: str | None) -> None:
@@ -98,10 +98,12 @@ class Connection(asyncio.Protocol):
 
     # What a session asks of us
 
-    def reply(self, frame: bytes) -> None:
+    def reply(self, frame: bytes | None) -> None:
+        """With None, the session takes the next frame first, and will `tell` this one's reply."""
         kind, self._answering = self._answering, None
         if kind is not None:
-            self._write(framed(kind, frame))
+            if frame is not None:
+                self._write(framed(kind, frame))
             self._gateway.figures.latency.observe(monotonic() - self._requested_at)
             if self._waiting or self._reader.unread or self._farewell or self._is_lost:
                 self._wake()

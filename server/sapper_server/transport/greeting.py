@@ -150,7 +150,7 @@ class Greeting(asyncio.Protocol):
     def _admit(self, request: Request | None) -> None:
         """Count the connection under its address, or refuse it."""
         admission = self._gateway.admission
-        address = admission.address(self._peer, request and request.headers)
+        address = admission.address(self._peer, request.headers if request else None)
         admission.leave(self._address)
         self._address = None
         if not admission.enter(address):

@@ -1,6 +1,7 @@
 import asyncio
 import datetime
 import ipaddress
+import re
 import ssl
 
 import pytest
@@ -13,17 +14,18 @@ from sapper_engine.errors import SapperError
 from sapper_server.monitoring import log
 from sapper_server.settings import Settings
 from sapper_server.transport.admission import Admission
+from sapper_server.transport.sockets import tls_context
 from tests.chaos.redis_process import RedisProcess, free_port
 from tests.server.commands import complaint, reconciled
 from tests.server.wire import COIN, dial, get, player
 
 
-async def test_only_our_own_origin_and_listed_ones_may_connect(make_server, caplog, monkeypatch):
+async def test_only_our_own_origin_and_listed_ones_may_connect(make_echo, caplog, monkeypatch):
     monkeypatch.setattr(log, "_quiet_until", {})
     monkeypatch.setattr(log, "_QUIET_SECONDS", 1e9)
-    server = await make_server(origins=["https://games.example/"])
+    server = await make_echo(origins=["https://games.example/"])
     for origin in (server.http_url, "https://games.example"):
-        await player(server, origin=origin)
+        await dial(server, origin=origin)
     for origin in ("https://other.example", "null", "http://127.0.0.1:1", "http://["):
         with pytest.raises(InvalidStatus, match="403"):
             await dial(server, origin=origin)
@@ -64,9 +66,27 @@ def test_a_name_that_points_at_loopback_is_not_our_origin():
 )
 def test_a_forwarded_address_is_read_or_logged(entry, address, caplog, monkeypatch):
     monkeypatch.setattr(log, "_quiet_until", {})
-    assert Admission(Settings(proxies=("10.0.0.0/8",))).address("10.0.0.1", [entry]) == address
+    assert (
+        Admission(Settings(proxies=("10.0.0.0/8",))).address("10.0.0.1", {"x-forwarded-for": entry})
+        == address
+    )
     logged = [record.fields["entry"] for record in caplog.records]
     assert logged == [repr(entry.split()[-1])] * (address == "unknown")
+
+
+@pytest.mark.parametrize(
+    ("peer", "headers", "address"),
+    [
+        ("127.0.0.1", {}, None),
+        ("::1", {"x-real-ip": "203.0.113.5"}, "203.0.113.5"),
+        ("::1", {"forwarded": 'for=192.0.2.1, proto=https;For="[2001:db8::1]:50001"'}, "2001:db8::/64"),
+        ("::1", {"x-forwarded-for": "203.0.113.5", "x-real-ip": "192.0.2.1"}, "203.0.113.5"),
+        ("::1", {"x-forwarded-for": "127.0.0.1", "x-real-ip": "203.0.113.5"}, "203.0.113.5"),
+        ("203.0.113.5", {"x-forwarded-for": "127.0.0.1", "forwarded": "for=192.0.2.1"}, "203.0.113.5"),
+    ],
+)
+def test_by_default_only_this_machine_may_forward(peer, headers, address):
+    assert Admission(Settings()).address(peer, headers) == address
 
 
 def pem_of(key):
@@ -116,10 +136,11 @@ def test_tls_files_that_will_not_do_are_named(certificate, tmp_path):
     cert, key = certificate
     other = tmp_path / "other.pem"
     other.write_bytes(pem_of(ec.generate_private_key(ec.SECP256R1())))
-    for flags, says in [
-        (("--tls-cert", cert), "is --tls-key missing?"),
-        (("--tls-cert", cert, "--tls-key", tmp_path / "lost.pem"), "lost.pem for TLS (No such file"),
-        (("--tls-cert", cert, "--tls-key", other), "other.pem is not the key of the certificate"),
-        (("--tls-cert", key, "--tls-key", cert), "key.pem must be a certificate"),
+    for files, says in [
+        ((cert, None), "is --tls-key missing?"),
+        ((cert, tmp_path / "lost.pem"), "lost.pem for TLS (No such file"),
+        ((cert, other), "other.pem is not the key of the certificate"),
+        ((key, cert), "key.pem must be a certificate"),
     ]:
-        assert says in complaint("serve", "--port", 0, *flags)
+        with pytest.raises(SapperError, match=re.escape(says)):
+            tls_context(Settings(tls_cert=files[0], tls_key=files[1]))

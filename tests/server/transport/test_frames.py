@@ -1,110 +1,84 @@
-"""The shortcut for usual frames must read and write just what websockets would."""
+"""Our frames, held against those of websockets."""
 
-import asyncio
-import json
 import random
 
-import msgpack
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from websockets.client import ClientProtocol
 from websockets.frames import Frame, Opcode
 from websockets.protocol import Protocol, Side
-from websockets.uri import parse_uri
 
-from sapper_server.settings import Limits
-from sapper_server.transport.frames import framed, least_bytes, read_lone
-from tests.server.wire import player
+from sapper_server.transport.frames import CLOSE, PART, BadFrame, Reader, close_code, framed
+
+MOST = 300
 
 
 def sent(message, opcode=Opcode.BINARY, fin=True):
     return Frame(opcode, message, fin).serialize(mask=True)
 
 
-def unscrambled(message, length=None):
-    """With a mask of zeros, so that the message's own bytes are on the wire."""
-    return b"\x82" + (length or bytes([0x80 | len(message)])) + bytes(4) + message
+def ours(reads, most=MOST):
+    """The whole messages and control frames, and the code of the close or the fault that ends them."""
+    reader, found = Reader(most), []
+    try:
+        for data in reads:
+            reader.unread += data
+            while frame := reader.read():
+                if frame[0] == CLOSE:
+                    return found, close_code(frame[1])
+                found += [frame] * (frame[0] != PART)
+    except BadFrame as fault:
+        return found, fault.code
+    return found, None
+
+
+def theirs(stream):
+    parser, found = Protocol(Side.SERVER, max_size=MOST), []
+    parser.receive_data(stream)
+    for event in parser.events_received():
+        if event.opcode in (Opcode.PING, Opcode.PONG):
+            found.append((event.opcode, event.data))
+        elif event.opcode is not Opcode.CLOSE:
+            if event.opcode is not Opcode.CONT:
+                kind, data = event.opcode, b""
+            data += event.data
+            if event.fin and kind is Opcode.TEXT and data.decode(errors="ignore").encode() != data:
+                return found, 1007
+            found += [(kind, data)] * event.fin
+    return found, parser.close_sent and parser.close_sent.code
 
 
 @pytest.mark.parametrize("size", [0, 1, 4, 125, 126, 127, 65_535, 65_536])
-@pytest.mark.parametrize("opcode", [Opcode.TEXT, Opcode.BINARY])
-def test_frames_of_every_length_are_those_of_websockets(size, opcode):
-    message, is_text = random.Random(size).randbytes(size), opcode is Opcode.TEXT
-    data = sent(message, opcode)
-    assert framed(message, is_text) == Frame(opcode, message).serialize(mask=False)
-    assert least_bytes(size) == len(data)
-    assert read_lone(data) == ((message, is_text) if size < 65_536 else None)
-    assert read_lone(data[:-1]) is read_lone(data + b"\0") is None
+def test_frames_of_every_length_are_those_of_websockets(size):
+    message = random.Random(size).randbytes(size)
+    assert framed(Opcode.BINARY, message) == Frame(Opcode.BINARY, message).serialize(mask=False)
+    assert ours([sent(message)], 65_536) == ([(Opcode.BINARY, message)], None)
+    assert ours([sent(message)[:-1]], 65_536) == ([], None)
 
 
-@given(st.binary(max_size=130), st.integers(0, 3))
-def test_a_header_with_any_byte_changed_is_read_as_websockets_reads_it_or_left_alone(message, place):
-    data = bytearray(sent(message))
-    for data[place] in range(256):
-        if lone := read_lone(bytes(data)):
-            parser = Protocol(Side.SERVER)
-            parser.receive_data(bytes(data))
-            assert parser.events_received() == [Frame(Opcode.TEXT if lone[1] else Opcode.BINARY, lone[0])]
-
-
-async def test_however_frames_are_cut_into_reads_each_gets_its_one_reply(server):
-    chance = random.Random(1)
-    for _ in range(10):
-        others = set(server.worker.connections)
-        me = await player(server)
-        [connection] = server.worker.connections - others
-        for number in range(40):
-            for read in chance.choice(list(ways_to_send(number, chance))):
-                connection.data_received(read)
-            assert (await me.reply())["id"] == number
-        assert (await me.ask("balance", id="last"))["id"] == "last"
-
-
-async def test_half_a_frame_that_came_with_the_handshake_is_still_one_frame(server):
-    client = ClientProtocol(parse_uri(server.url))
-    client.send_request(client.connect())
-    inner = sent(msgpack.packb({"op": "games", "id": "inner"}))
-    outer = unscrambled(msgpack.packb({"op": "games", "id": "outer", "padding": inner}))
-    reader, writer = await asyncio.open_connection(client.uri.host, client.uri.port)
-    for data in (b"".join(client.data_to_send()) + outer.removesuffix(inner), inner):
-        writer.write(data)
-        while not (events := client.events_received()):
-            client.receive_data(await reader.read(1 << 16))
-    writer.close()
-    assert msgpack.unpackb(events[0].data)["id"] == "outer"
-
-
-def ways_to_send(number, chance):
-    request = {"op": "balance", "id": number}
-    message = msgpack.packb(request)
-    whole, cut = sent(message), chance.randrange(1, len(message) + 6)
-    yield [whole]
-    yield [sent(json.dumps(request).encode().ljust(200), Opcode.TEXT)]
-    yield [whole[:cut], whole[cut:]]
-    yield [sent(b"", Opcode.PING) + whole]
-    yield [sent(message[:3], fin=False), sent(b"", Opcode.PING), sent(message[3:], Opcode.CONT)]
-    # One read holds what looks like a frame, but is the inside of another.
-    inner = sent(msgpack.packb({"op": "balance", "id": "inner"}))
-    outer = unscrambled(msgpack.packb({**request, "padding": inner}))
-    yield [outer.removesuffix(inner), inner]
-    if number > 30:
-        yield [unscrambled(message, b"\xfe\0" + bytes([len(message)])) + sent(b"", Opcode.PING)]
-
-
-@pytest.mark.parametrize(
-    ("reads", "code"),
-    [
-        ([sent(bytes(1025))], 1009),
-        ([sent(b"\x80", fin=False), sent(b"\x80")], 1002),
-        ([Frame(Opcode.BINARY, bytes(10)).serialize(mask=False)], 1002),
-    ],
-    ids=["too long", "inside another's fragments", "unmasked"],
+DATA = st.sampled_from([b"", b"a", "é".encode()[:1], "é".encode()[1:], b"\x03\xe8", b"\x03\xed"])
+FRAMES = st.builds(sent, DATA, st.sampled_from([Opcode.PING, Opcode.PONG, Opcode.CLOSE])) | st.builds(
+    sent,
+    DATA | st.just(bytes(200)),
+    st.sampled_from([Opcode.TEXT, Opcode.BINARY, Opcode.CONT]),
+    st.booleans(),
 )
-async def test_a_lone_frame_that_breaks_a_rule_closes_the_connection(make_server, reads, code):
-    server = await make_server(limits=Limits(frame_bytes=1024))
-    me = await player(server)
-    [connection] = server.worker.connections
-    for read in reads:
-        connection.data_received(read)
-    assert await me.close_code() == code
+
+
+@given(st.lists(FRAMES, max_size=6), st.integers(1, 40))
+def test_any_frames_cut_into_any_reads_give_the_same_messages(frames, step):
+    stream = b"".join(frames)
+    found, code = ours(stream[start : start + step] for start in range(0, len(stream), step))
+    expected, their_code = theirs(stream)
+    assert found == expected
+    # A frame can be both out of place and too long.
+    assert code == their_code or {code, their_code} == {1002, 1009}
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_header_with_any_byte_changed_is_read_as_websockets_reads_it(place):
+    data = bytearray(b"\x82\x85" + bytes(4) + b"\x03\xe8abc" + b"x" * 400)
+    for data[place] in range(256):
+        found, code = ours([bytes(data)])
+        expected, their_code = theirs(bytes(data))
+        assert (found, bool(code)) == (expected, bool(their_code))

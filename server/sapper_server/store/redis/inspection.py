@@ -1,4 +1,4 @@
-"""Opening a store: what kind of Redis it is, what it promises, and whether we can use it."""
+"""What kind of Redis an address leads to, what it promises, and whether we can use it."""
 
 import asyncio
 import time
@@ -14,6 +14,7 @@ from sapper_server.store.redis import faults
 from sapper_server.store.redis.client import Endpoint, RedisClient, Script
 from sapper_server.store.redis.durability import require_durability
 from sapper_server.store.redis.faults import REDIS_ERRORS
+from sapper_server.store.redis.pipeline import TOUCH
 from sapper_server.store.redis.rights import lacking_rights
 from sapper_server.store.redis.url import check_url, without_secrets
 
@@ -23,9 +24,8 @@ _CLUSTER_SECONDS = 10
 _ACL = "the manual has the ACL that Sapper needs"
 _SENTINEL = "{} is a Sentinel, which holds no data: give an address that always leads to the primary"
 
-_FORMAT = Script("return redis.call('GET', KEYS[1])")
-# It writes even to a store that is there, to find out now whether Redis can.
-_CREATE = Script("redis.call('SET', KEYS[1], redis.call('GET', KEYS[1]) or ARGV[1])")
+_READ = Script("return redis.call('EXISTS', KEYS[1])")
+_WRITE = Script(TOUCH)
 
 
 async def inspect(
@@ -36,7 +36,7 @@ async def inspect(
     durable: bool = False,
     serving: bool = True,
 ) -> Endpoint:
-    """Check a Redis, or raise an error that says what to do. Only for `serving` is anything written."""
+    """Check a Redis, or raise an error that says what to do. It changes nothing."""
     check_url(url)
     shown = without_secrets(url)
     try:
@@ -47,7 +47,8 @@ async def inspect(
         usual_replicas = 0 if server.get("tcp_port") == 0 else None
         endpoint = Endpoint(url, bool(server.get("cluster_enabled")), replicas=usual_replicas)
         async with aclosing(RedisClient(endpoint, quiet=True)) as client:
-            _check_format(await _first_answer(client), shown, may_be_empty=serving)
+            if not await _has_store(client) and not serving:
+                raise SapperError(f"Redis at {shown} holds no Sapper store: check the address and database")
             endpoint = endpoint._replace(sharded=await _is_sharded(client))
             if serving:
                 waits = (usual_replicas if replicas is None else replicas) != 0
@@ -55,7 +56,7 @@ async def inspect(
                     raise SapperError(f"the user of Redis at {shown} needs {' '.join(lacking)}: {_ACL}")
                 if durable and await require_durability(client, shown, replicas):
                     endpoint = endpoint._replace(replicas=1)
-                await client.attempt(_CREATE, [keys.FORMAT], keys.FORMAT_VERSION)
+                await client.attempt(_WRITE, [keys.FORMAT])
     except (ValueError, TypeError):
         raise SapperError(f"an argument of the URL of Redis at {shown} has a bad value") from None
     except (*REDIS_ERRORS, Unavailable) as error:
@@ -90,33 +91,21 @@ async def _is_sharded(client: RedisClient) -> bool:
         return False
     # The client takes note of a refusal.
     with suppress(ConnectionError):
-        await client.attempt(_FORMAT, [keys.FORMAT, keys.WALLETS, keys.LEASES, *keys.wallet("0")])
+        await client.attempt(_READ, [keys.FORMAT, keys.WALLETS, keys.LEASES, *keys.wallet("0")])
     return not client.spans_slots
 
 
-async def _first_answer(client: RedisClient) -> Any:
+async def _has_store(client: RedisClient) -> bool:
     """A cluster gets time to finish a failover."""
     deadline = time.monotonic() + _CLUSTER_SECONDS
     while True:
         try:
-            return await client.attempt(_FORMAT, [keys.FORMAT])
+            return bool(await client.attempt(_READ, [keys.FORMAT]))
         except ConnectionError:
             is_forbidden = client.last_fault and client.last_fault.cause == faults.FORBIDDEN
             if not client.clustered or is_forbidden or time.monotonic() > deadline:
                 raise
         await asyncio.sleep(0.1)
-
-
-def _check_format(found: bytes | None, shown: str, *, may_be_empty: bool) -> None:
-    if found is None and not may_be_empty:
-        raise SapperError(
-            f"Redis at {shown} holds no Sapper store: check the address and the database number"
-        )
-    if found not in (None, keys.FORMAT_VERSION):
-        raise SapperError(
-            f"the store has format {(found or b'').decode(errors='replace')[:20]!r}, and this version reads "
-            f"only format {keys.FORMAT_VERSION.decode()}: upgrade Sapper. Nothing was changed"
-        )
 
 
 def _advice(fault: faults.Fault, shown: str) -> str:

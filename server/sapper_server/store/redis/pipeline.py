@@ -20,13 +20,14 @@ Done = Callable[[Any], None]
 _ROUND_TRIPS_TO_CONNECT = 4
 _WAIT_MILLISECONDS = 1_000
 # WAIT covers only what its own connection has changed, and a retry often changes nothing.
-# This writes to any key, whether or not it exists, and leaves it as it was.
-_TOUCH = """#!lua flags=allow-oom
+# This script writes to any key, whether or not it exists, and leaves it as it was.
+TOUCH = """
 local expiry = redis.call('PEXPIRETIME', KEYS[1])
 if expiry == -2 then redis.call('SET', KEYS[1], '', 'PX', 1) return redis.call('PEXPIREAT', KEYS[1], 1) end
 redis.call('PEXPIREAT', KEYS[1], expiry == -1 and '99999999999999' or string.format('%d', expiry))
 if expiry == -1 then redis.call('PERSIST', KEYS[1]) end
 """
+_TOUCH = f"#!lua flags=allow-oom\n{TOUCH}"
 
 
 class Request(NamedTuple):

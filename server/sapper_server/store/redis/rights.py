@@ -6,14 +6,14 @@ from sapper_server.store.redis.client import RedisClient, Script
 # Redis judges whole commands, so each has a number of arguments that it takes.
 COMMANDS = {
     "evalsha": 2, "exists": 1, "expire": 2, "get": 1, "hdel": 2, "hget": 2, "hgetall": 1,
-    "hlen": 1, "hmget": 2, "hrandfield": 1, "hset": 3, "hvals": 1, "lrange": 3, "ltrim": 3, "pexpireat": 2,
+    "hlen": 1, "hmget": 2, "hrandfield": 1, "hset": 3, "hvals": 1, "lrange": 3, "ltrim": 3, "persist": 1,
+    "pexpireat": 2, "pexpiretime": 1,
+
     "publish": 2, "rpush": 2, "sadd": 2, "scard": 1, "set": 2, "sismember": 2, "sscan": 2, "subscribe": 1,
     "time": 0, "zadd": 3, "zrangebyscore": 3, "zrem": 2, "zrevrange": 3, "zrevrank": 2, "zscore": 2,
 }  # fmt: skip
 # Only for a server that removes unused wallets.
 REMOVING = {"srem": 2, "unlink": 1}
-# Only for one that may wait for replicas.
-WAITING = {"persist": 1, "pexpiretime": 1, "wait": 2}
 
 _LACKING = Script("""
 local lacking = {}
@@ -37,7 +37,7 @@ def lua_requiring(*commands: str) -> str:
 
 async def lacking_rights(client: RedisClient, *, waits: bool, removes: bool) -> list[str]:
     """As words for ACL SETUSER. A key or channel that is out of bounds looks like a forbidden command."""
-    needed = COMMANDS | (WAITING if waits else {}) | ({"asking": 0} if client.clustered else {})
+    needed = COMMANDS | ({"wait": 2} if waits else {}) | ({"asking": 0} if client.clustered else {})
     needed |= REMOVING if removes else {}
     on_channels = {"publish", "subscribe"}
     samples = [
