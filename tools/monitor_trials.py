@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.money import COIN
+from sapper_engine.rules.odds import chances, prospect
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
 from sapper_engine.statistics.score import Score
-from sapper_server.monitoring.monitor import alpha_among
+from sapper_server.monitoring.evidence import alpha_among
 
 ALPHA = alpha_among(len(SHIPPED))
 
@@ -29,11 +30,11 @@ def alarms(rules: Rules, reveals: int, bias: float, trials: Trials, seed: int = 
 
     `bias` is added to the RTP, by making the first reveal succeed more or less often than it should.
     """
-    chances, scores = _endings(rules, reveals, bias)
+    shares, scores = _endings(rules, reveals, bias)
     chance = np.random.default_rng(seed)
     raised = np.full(trials.runs, np.inf)
     for run in range(trials.runs):
-        counts = chance.multinomial(trials.every, chances, trials.rounds // trials.every).cumsum(axis=0)
+        counts = chance.multinomial(trials.every, shares, trials.rounds // trials.every).cumsum(axis=0)
         for look, (surplus, squares) in enumerate((counts @ scores).tolist(), 1):
             if Score(surplus=surplus, squares=squares).alarming(trials.alpha):
                 raised[run] = look * trials.every
@@ -52,7 +53,7 @@ def _endings(rules: Rules, reveals: int, bias: float) -> tuple[list[float], NDAr
                 following.append((chance, state, score))
                 continue
             move = rules.eligible(state)[0]
-            total, successes = rules.chances(state, move)
+            total, successes = chances(rules, state, move)
             expected = sum(weight * rules.quote(after) for weight, after in successes) / total / rules.stake
             tilt = 1 + bias / expected if step == 0 else 1
             shares = [(tilt * weight / total, after) for weight, after in successes]
@@ -60,7 +61,7 @@ def _endings(rules: Rules, reveals: int, bias: float) -> tuple[list[float], NDAr
                 scored = Score()
                 scored.add(score)
                 scored.observe(
-                    0 if after is None else rules.quote(after), rules.prospect(state, move), 0, rules.stake
+                    0 if after is None else rules.quote(after), prospect(rules, state, move), 0, rules.stake
                 )
                 if after is None:
                     endings.append((chance * share, scored))

@@ -6,13 +6,13 @@ from tests.server.wire import COIN, player
 TWO_SEEDS = f"{sha256('')}|{sha256('')}"
 
 
-async def table_of(*servers, hello=None):
+async def table_of(*servers, hello=None, game="pattern"):
     """One player on each server, in a round that has begun. The first server hosts the table."""
     players = [await player(server, name=f"P{number}", hello=hello) for number, server in enumerate(servers)]
     for one in players:
-        await one.ask("sit", table="{t}")
+        await one.ask("sit", table="{t}", game=game)
     for one in players:
-        assert (await one.ask("enter", stake=COIN))["balance"] == 999 * COIN
+        await one.ask("enter", stake=COIN)
     return players
 
 
@@ -23,7 +23,7 @@ async def ended(one):
 
 def run_out_the_clock(host):
     """At the host's one table."""
-    [hosted] = host.worker.host.tables.values()
+    [hosted] = host.worker.tables.host.tables.values()
     hosted._queue(lambda: hosted._table.tick(hosted._table.deadline))
 
 

@@ -1,63 +1,88 @@
 """A table as the protocol shows it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from sapper_engine.protocol.shapes import Commitment, Ending, Micros, Proof
+from sapper_engine.protocol.shapes import Commitment, Ending, Micros, Proof, Round
 from sapper_engine.rules.contract import Fields, Options
 
-Phase = Literal["staking", "picking", "deciding"]
+SEATS = 8
+Phase = Annotated[
+    Literal["staking", "picking", "deciding"],
+    Meta(
+        description="What the table waits for: stakes, the picker's move, or each player's `bank` or `stay`."
+    ),
+]
+_Name = Annotated[str, Meta(description="The table's name.")]
+_Game = Annotated[str, Meta(description="The name of its game.")]
+_Options = Annotated[Options, Meta(description="The options that it was opened with.")]
 
 
 class Seat(Struct, frozen=True, repr_omit_defaults=True):
-    """A player at a table. `status` is `waiting`, or that of the seat's round. An open round adds its
-    `quote`, and whether the player has `decided` to bank or stay. An ended one adds its `payout`.
+    """A player at a table. An ended round stays on show until the next one begins."""
 
-    A seat is `late` if a deadline ended its round, or began one without it. It is `idle` once it has let two
-    rounds pass: it isn't waited for, and gives way when the table is full.
-    """
-
-    id: str
-    status: str
-    name: str | None = None
-    stake: Micros | None = None
-    quote: Micros | None = None
-    payout: Micros | None = None
-    decided: bool = False
-    late: bool = False
-    idle: bool = False
+    id: Annotated[str, Meta(description="The player's id.")]
+    status: Annotated[str, Meta(description="`waiting`, or the status of the seat's round.")]
+    name: Annotated[str | None, Meta(description="The player's name, if they have one.")] = None
+    stake: Annotated[int | None, Meta(description="The stake in micros, once the seat has entered.")] = None
+    quote: Annotated[int | None, Meta(description="While it is open: what banking pays, in micros.")] = None
+    payout: Annotated[int | None, Meta(description="Once it has ended: what it paid, in micros.")] = None
+    decided: Annotated[
+        bool, Meta(description="Whether it has chosen to bank or stay. The choice is secret.")
+    ] = False
+    late: Annotated[
+        bool, Meta(description="Whether a deadline ended its round, or began one without it.")
+    ] = False
+    idle: Annotated[
+        bool,
+        Meta(description="Whether it has let two rounds pass, so that the table doesn't wait for it."),
+    ] = False
+    away: Annotated[
+        bool, Meta(description="Whether its line has dropped. It is kept until it misses a deadline.")
+    ] = False
 
 
 class Table(Struct, frozen=True, repr_omit_defaults=True):
-    """A table as everyone sees it. `picker` is the id of the player whose turn it is, and `last` the previous
-    board. `client_seed` is this board's, from the moment that picking begins.
-    """
+    """A table as everyone sees it. Its players share one round at a time, which is called a board."""
 
-    name: str
-    game: str
-    options: Options
+    name: _Name
+    game: _Game
+    options: _Options
     phase: Phase
     commitment: Commitment
-    seats: tuple[Seat, ...] = ()
-    picker: str | None = None
-    revealed: tuple[int, ...] = ()
-    eligible: tuple[int, ...] = ()
-    seconds_left: float | None = None
-    last: Fields | None = None
-    settings: Fields | None = None
-    client_seed: str | None = None
+    seats: Annotated[tuple[Seat, ...], Meta(description="In seat order.")] = ()
+    picker: Annotated[
+        str | None, Meta(description="The id of the player whose turn it is to move for all.")
+    ] = None
+    revealed: Annotated[
+        tuple[int, ...], Meta(description="The numbers of the moves made on this board.")
+    ] = ()
+    eligible: Annotated[tuple[int, ...], Meta(description="The numbers of the moves on offer.")] = ()
+    seconds_left: Annotated[
+        float | None, Meta(description="The time until the deadline, if there is one.")
+    ] = None
+    last: Annotated[Fields | None, Meta(description="The previous board.")] = None
+    settings: Annotated[Fields | None, Meta(description="The game's settings.")] = None
+    client_seed: Annotated[
+        str | None,
+        Meta(description="Once begun: the SHA-256 of each entrant's seed, in seat order, joined by `|`."),
+    ] = None
+    round: Annotated[
+        Round | None,
+        Meta(description="Once the board has begun: the shared round, at the highest stake on it."),
+    ] = None
 
 
 class TableInfo(Struct, frozen=True):
     """An open table, as the lobby lists it."""
 
-    name: str
-    game: str
-    options: Options
-    players: int
-    capacity: int
-    watchers: int
+    name: _Name
+    game: _Game
+    options: _Options
+    players: Annotated[int, Meta(description="The seats that are taken.")]
+    capacity: Annotated[int, Meta(description="The seats that it has.")]
+    watchers: Annotated[int, Meta(description="How many are looking on.")]
 
 
 class SentSeat(Seat, frozen=True, omit_defaults=True, kw_only=True):
@@ -68,13 +93,14 @@ class SentSeat(Seat, frozen=True, omit_defaults=True, kw_only=True):
 
 
 class LastBoard(Struct, frozen=True, omit_defaults=True):
-    """A table's previous board, with the seats that played it. `hit` is the mine that was revealed."""
+    """A table's previous board."""
 
-    revealed: tuple[int, ...]
-    mines: tuple[int, ...]
-    seats: tuple[SentSeat, ...]
+    revealed: Annotated[tuple[int, ...], Meta(description="The numbers of the moves made, but for a `hit`.")]
+    seats: Annotated[tuple[SentSeat, ...], Meta(description="The seats that played it, in seat order.")]
     proof: Proof
-    hit: int | None = None
+    round: Annotated[Round, Meta(description="The shared round, which anyone can verify. It is no wallet's.")]
+    mines: Annotated[tuple[int, ...], Meta(description="In a game of mines: every mine.")] = ()
+    hit: Annotated[int | None, Meta(description="In a game of mines: the mine that was revealed.")] = None
 
 
 class SentTable(Table, frozen=True, kw_only=True):

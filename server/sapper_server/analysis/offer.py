@@ -9,7 +9,7 @@ import msgspec
 from sapper_engine.errors import GameError, Refused
 from sapper_engine.games.catalogue import Catalogue, find
 from sapper_engine.maths.edge_check import Edge
-from sapper_engine.protocol.sent import SentGameInfo
+from sapper_engine.protocol.showing import show_game
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
 from sapper_server.analysis.edge_checks import EdgeChecks, likeliest_first, needs_checks
@@ -43,7 +43,7 @@ class Offer:
     ) -> None:
         self.variants = variants
         self.pool = pool
-        self.published = [msgspec.convert(variant.describe(), SentGameInfo) for variant in variants.values()]
+        self.published = [show_game(variant) for variant in variants.values()]
         self.recorded = Catalogue(variant.game for variant in variants.values()).recorded
         self.versions = {name: version_of(variant) for name, variant in variants.items()}
         # The games that could have an edge which the operator has not allowed.
@@ -88,10 +88,12 @@ class Offer:
             self.close(name, Stop("mistake", str(error)))
             raise
 
-    async def check(self, party: Party, name: str, options: Mapping[str, int], stake: int) -> Rules:
+    async def check(
+        self, party: Party, name: str, options: Mapping[str, int], stake: int, seconds: float | None = None
+    ) -> Rules:
         """As `rules`, but it waits a while for a check that has yet to be made."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(self.pool.seconds):
+            async with asyncio.timeout(seconds or self.pool.seconds):
                 await self._has_stops.wait()
                 if name in self.doubtful:
                     await self._learn(party, self.any_rules(name, options, stake))

@@ -4,11 +4,8 @@ import math
 from bisect import bisect_left
 from typing import NamedTuple
 
-import msgspec
-
 from sapper_engine.statistics.score import Score
 from sapper_engine.statistics.wording import TOO_FEW, verdict_in_words
-from sapper_server.monitoring.figures import GameFigures
 
 Sums = dict[str, float]
 
@@ -59,9 +56,6 @@ class Evidence(NamedTuple):
     def alarm(self) -> bool:
         return bool(self.sums.get("alarms"))
 
-    def plus(self, more: Sums) -> "Evidence":
-        return Evidence(self.since, self.sums | {name: self.sums.get(name, 0) + more[name] for name in more})
-
     def report(self, alpha: float) -> Reading:
         score = self.score
         expected = score.expected_return / score.rounds if score.rounds else None
@@ -83,12 +77,3 @@ class Evidence(NamedTuple):
         if (place := bisect_left(_GROWTHS, True, key=can_tell)) == len(_GROWTHS):
             return None
         return math.ceil(float(f"{self.score.rounds * (_GROWTHS[place] - 1):.2g}"))
-
-
-def sums_of(game: GameFigures) -> Sums:
-    counts = {"ended": sum(game.rounds.values()), "stakes": game.stakes, "payouts": game.payouts}
-    return {**counts, "alarms": game.alarms, **msgspec.structs.asdict(game.score)}
-
-
-def growth(before: Sums, after: Sums) -> Sums:
-    return {name: after[name] - before[name] for name in after if after[name] != before[name]}

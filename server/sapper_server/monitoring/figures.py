@@ -8,7 +8,6 @@ import msgspec
 
 from sapper_engine.protocol.errors import ERROR_CODES
 from sapper_engine.rules.round import REFUNDED, Status
-from sapper_engine.statistics.score import Score
 
 SECONDS_BUCKETS = (1e-4, 2.5e-4, 5e-4, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 # A worker that has not reported for this long has no connections any more.
@@ -33,9 +32,6 @@ class GameFigures(msgspec.Struct):
     # Of ended rounds that were not refunded.
     stakes: int = 0
     payouts: int = 0
-    # These two reach other workers through the store, as evidence.
-    score: Score = msgspec.field(default_factory=Score)
-    alarms: int = 0
 
     def sums(self) -> dict[str, float]:
         """As the RTP monitor keeps them."""

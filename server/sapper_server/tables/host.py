@@ -2,33 +2,23 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
 
 from sapper_engine.errors import Refused
 from sapper_engine.games.catalogue import find
-from sapper_engine.rules.variant import Variant
 from sapper_server.monitoring.figures import Figures
-from sapper_server.settings import Settings
-from sapper_server.store import Store
 from sapper_server.store.peers.heartbeat import Heartbeat
 from sapper_server.store.peers.leases import worker_of
-from sapper_server.tables.hosted import HostedTable
+from sapper_server.tables.hosted import HostedTable, House
 from sapper_server.tables.messages import Command, Gone, Join, Presence
 from sapper_server.tables.rules import TableRules
 
 
-@dataclass(eq=False)
 class TableHost:
-    _store: Store
-    _heartbeat: Heartbeat
-    _games: Mapping[str, Variant]
-    _figures: Figures
-    _settings: Settings
-    _new_seed: Callable[[], str]
-
-    def __post_init__(self) -> None:
+    def __init__(self, house: House, heartbeat: Heartbeat, figures: Figures) -> None:
+        self._house, self._store = house, house.store
+        self._heartbeat = heartbeat
+        self._figures = figures
         self._stopping = False
         self._posting = asyncio.Lock()
         self.tables: dict[str, HostedTable] = {}
@@ -44,7 +34,10 @@ class TableHost:
     async def post_listings(self) -> None:
         async with self._posting:
             names, self._changed = self._changed, set()
-            listings = {name: self.tables[name].listing() if name in self.tables else None for name in names}
+            listings = {
+                name: self.tables[name].attendance.listing() if name in self.tables else None
+                for name in names
+            }
             try:
                 lost = await self._store.directory.post(self._store.worker, listings) if names else []
             except BaseException:
@@ -56,7 +49,7 @@ class TableHost:
     def beat(self) -> None:
         if self._heartbeat.is_steady:
             for table in self.tables.values():
-                table.drop_workers(silent_since=time.monotonic() - self._settings.lease_seconds)
+                table.drop_workers(silent_since=time.monotonic() - self._house.settings.lease_seconds)
         else:
             # An outage lapses our lease, and with it our claim on the names.
             self._changed.update(self.tables)
@@ -81,11 +74,10 @@ class TableHost:
             self._store.bus.send(sender, Gone(name, self._store.worker))
 
     def _open(self, name: str, join: Join) -> None:
-        game, settings = find(self._games, join.game), self._settings
-        score = self._figures.games[game.name].score
-        rules = TableRules(name, game, join.options, settings.turn_seconds, self._new_seed, score)
-        on_change, on_close = partial(self.relist, name), partial(self._forget, name)
-        self.tables[name] = HostedTable(rules, self._store, settings.limits.watchers, on_change, on_close)
+        house = self._house
+        game = find(house.offer.variants, join.game)
+        rules = TableRules(name, game, join.options, house.settings.turn_seconds, house.new_seed)
+        self.tables[name] = HostedTable(rules, house, partial(self.relist, name), partial(self._forget, name))
         self._figures.tables = len(self.tables)
 
     def _forget(self, name: str) -> None:

@@ -4,55 +4,65 @@ import asyncio
 import secrets
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
-from sapper_engine.errors import Refused
-from sapper_engine.protocol.sent import SentTable
-from sapper_engine.protocol.shapes import TableInfo
+from sapper_engine.errors import GameError, Refused
+from sapper_engine.protocol.tables import SEATS, SentTable
+from sapper_server.analysis.offer import Offer
+from sapper_server.analysis.rtp_monitor import RtpMonitor
 from sapper_server.monitoring import log
-from sapper_server.play.cashier import check_commitment
+from sapper_server.settings import Settings
 from sapper_server.store import Store
-from sapper_server.store.books.boards import Record
-from sapper_server.store.books.ledger import Outcome
 from sapper_server.store.peers.leases import worker_of
-from sapper_server.tables import messages
-from sapper_server.tables.messages import Command, Gone, Update
-from sapper_server.tables.rules import SEATS, Leaving, Sitter, TableRules
+from sapper_server.tables.attendance import Attendance
+from sapper_server.tables.board import Board
+from sapper_server.tables.messages import Command, Drop, Gone, Recheck, Unseated, Update
+from sapper_server.tables.rules import TableRules
 from sapper_server.tasks import persistently
 
+# The table without scenes, and with them if anyone has asked.
+_Views = tuple[SentTable, SentTable | None]
 
-@dataclass(eq=False)
+
+@dataclass
+class House:
+    """What a table needs of its worker."""
+
+    store: Store
+    offer: Offer
+    rtp: RtpMonitor
+    settings: Settings
+    new_seed: Callable[[], str]
+    # Ends a wallet's round that no connection has.
+    settle_waiting: Callable[[str], Coroutine[Any, Any, object]]
+
+
 class HostedTable:
-    _table: TableRules
-    _store: Store
-    _most_watchers: int
-    _on_change: Callable[[], None]
-    _on_close: Callable[[], None]
-
-    def __post_init__(self) -> None:
-        # By connection; a watcher has no seat.
-        self._members: dict[str, Sitter | None] = {}
+    def __init__(
+        self, table: TableRules, house: House, on_change: Callable[[], None], on_close: Callable[[], None]
+    ) -> None:
+        self._table, self._house, self._store = table, house, house.store
+        self._on_change, self._on_close = on_change, on_close
+        self.attendance = Attendance(table, house.settings.limits.watchers, self._displace)
         self._heard_at: dict[str, float] = {}
         self._steps: deque[tuple[Callable[[], None], Command | None]] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._busy = self._closed = False
-        self._board = self._version = ""
-        self._saves = 0
+        # The name of the board's record, how often it was saved, and how far the board had come by then.
+        self._board, self._saves = "", 0
         self._saved: object = None
-        self._told: SentTable | None = None
+        self._told: _Views | None = None
         self._sent: Update | None = None
-
-    def listing(self) -> TableInfo:
-        table = self._table
-        return TableInfo(table.name, table.game.name, table.options, len(table.seats), SEATS, self._watchers)
+        self._listed: object = None
 
     def obey(self, command: Command) -> None:
         # While the store keeps us waiting, members give up and ask again. Any command may get lost.
-        if len(self._steps) <= 2 * (self._most_watchers + SEATS):
+        if len(self._steps) <= 2 * (self._house.settings.limits.watchers + SEATS):
             self._queue(partial(self._apply, command), command)
 
     def close(self) -> None:
@@ -67,79 +77,36 @@ class HostedTable:
         if self._sent:
             self._store.bus.send(worker, self._sent)
         if not self._busy:
-            self._drop([m for m in self._members.keys() - members if worker_of(m) == worker])
-            if dropped := [member for member in members if member not in self._members]:
-                self._store.bus.send(worker, Gone(self._table.name, self._store.worker, dropped))
+            known = self.attendance.members
+            self._drop([member for member in known.difference(members) if worker_of(member) == worker])
+            if unknown := [member for member in members if member not in known]:
+                self._store.bus.send(worker, Unseated(self._table.name, unknown))
 
     def drop_workers(self, silent_since: float) -> None:
         silent = {worker for worker, heard_at in self._heard_at.items() if heard_at < silent_since}
         if silent and not self._busy:
-            self._drop([member for member in self._members if worker_of(member) in silent])
+            self._drop([member for member in self.attendance.members if worker_of(member) in silent])
             for worker in silent:
                 del self._heard_at[worker]
 
-    @property
-    def _watchers(self) -> int:
-        return len(self._members) - len(self._table.seats)
+    def _apply(self, command: Command) -> None:
+        self._heard_at[worker_of(command.member)] = time.monotonic()
+        if isinstance(command.move, Recheck):
+            self._saved = None
+        self.attendance.apply(command.member, command.move, self._board)
+
+    def _drop(self, members: list[str]) -> None:
+        for member in members:
+            self._queue(partial(self.attendance.apply, member, Drop(), ""))
+
+    def _displace(self, member: str) -> None:
+        self._store.bus.send(worker_of(member), Unseated(self._table.name, [member], idle=True))
 
     def _queue(self, step: Callable[[], None], command: Command | None = None) -> None:
         self._steps.append((step, command))
         if not self._busy:
             self._busy = True
             self._store.tasks.spawn(self._run())
-
-    def _apply(self, command: Command) -> None:
-        table, move, now = self._table, command.move, time.monotonic()
-        seat = self._members.get(command.member)
-        if isinstance(move, messages.Join):
-            self._join(command.member, move)
-        elif isinstance(move, messages.Leave):
-            self._remove(command.member, move.how)
-            if move.offer and move.offer.board == self._board:
-                # Left without an outcome, its worker would have to close the board for everyone.
-                table.record.outcomes.setdefault(move.offer.round_id, Outcome.voided(move.offer.stake))
-        elif isinstance(move, messages.Recheck):
-            self._saved = None
-        elif seat is None:
-            raise Refused("no_table", "you have lost your seat: `sit` again")
-        elif isinstance(move, messages.Enter):
-            if move.board != self._board:
-                check_commitment("", table.commitment)
-            table.enter(seat, move.stake, move.client_seed, move.round_id, now)
-        elif isinstance(move, messages.Reveal):
-            table.reveal(seat, move.cell, now)
-        else:
-            table.decide(seat, move.bank, now)
-
-    def _drop(self, members: list[str]) -> None:
-        for member in members:
-            self._queue(partial(self._remove, member, "void"))
-
-    def _join(self, member: str, join: messages.Join) -> None:
-        table = self._table
-        if not join.seated and self._watchers >= self._most_watchers:
-            raise Refused("table_full", f"this table has all the {self._most_watchers} watchers it takes")
-        if join.seated:
-            # The wallet has one connection, so any seat that it still has here is a leftover.
-            for old, seat in list(self._members.items()):
-                if seat is not None and seat.id == join.player:
-                    self._remove(old, "void")
-            self._make_room()
-        self._members[member] = table.sit(join.player, join.name) if join.seated else None
-        self._heard_at[worker_of(member)] = time.monotonic()
-        self._on_change()
-
-    def _make_room(self) -> None:
-        if idle := self._table.must_give_way():
-            member = next(member for member, seat in self._members.items() if seat is idle)
-            self._remove(member, "stand")
-            gone = Gone(self._table.name, self._store.worker, [member], idle_at=self._board)
-            self._store.bus.send(worker_of(member), gone)
-
-    def _remove(self, member: str, how: Leaving) -> None:
-        if seat := self._members.pop(member, None):
-            self._table.leave(seat, how, time.monotonic())
-        self._on_change()
 
     async def _run(self) -> None:
         try:
@@ -153,65 +120,89 @@ class HostedTable:
         self._busy = False
 
     async def _take(self, step: Callable[[], None], command: Command | None) -> None:
-        refusal = None
-        try:
-            if self._closed:
-                raise Refused("no_table", "this table has closed")
-            step()
-        except Refused as error:
-            refusal = error
-        except Exception as error:
-            log.bug("a table failed", error)
-            self._closed, refusal = True, Refused("no_table", "this table has closed")
-        if self._closed:
-            self._table.wind_up()
-        await self._record()
-        self._tell(command)
+        refusal, views = self._try(step)
+        while not await self._record():
+            self._table.abandon(time.monotonic())
+            views = self._views()
+        self._tell(views, command)
         if command:
             self._store.bus.send(worker_of(command.member), command.answer(refusal))
-        if not self._steps and (self._closed or not self._members):
+        while self._table.absentees:
+            self._store.tasks.spawn(self._house.settle_waiting(self._table.absentees.pop()))
+        if not self._steps and (self._closed or not (self.attendance.members or self._table.seats)):
             await self._retire()
 
-    async def _record(self) -> None:
+    def _try(self, step: Callable[[], None]) -> tuple[Refused | None, _Views]:
+        table, refusal = self._table, None
+        try:
+            try:
+                if self._closed:
+                    raise Refused("no_table", "this table has closed")
+                step()
+            except Refused as error:
+                refusal = error
+            if self._closed:
+                table.call_off("server_fault", time.monotonic())
+            return refusal, self._views()
+        except GameError as error:
+            self._house.offer.stop(table.usual, error)
+            table.call_off("game_error", time.monotonic())
+            return refusal, self._views()
+
+    def _views(self) -> _Views:
+        return self._table.show(), self._table.show(scenes=True) if self.attendance.with_scenes else None
+
+    async def _record(self) -> bool:
+        """False if someone else has closed the board."""
         table = self._table
-        while table.finished:
-            if not await self._save(table.finished.pop(), closed=True):
-                table.abandon()
-        while not self._closed and self._progress() != self._saved:
-            if not await self._save(table.record, closed=False):
-                table.abandon()
+        finished, table.finished = table.finished, []
+        # Only the first can have been shown to anyone.
+        if finished and not await self._save(finished[0], closed=True):
+            return False
+        return self._closed or self._progress() == self._saved or await self._save(table.board, closed=False)
 
     def _progress(self) -> object:
-        """A reveal changes no record, but saving again proves that nobody has closed it and seen the seed."""
-        table = self._table
-        return table.record.client_seed, len(table.record.outcomes), len(table.moves)
+        board = self._table.board
+        return board.record.client_seed, len(board.record.outcomes), board.shared and len(board.shared.moves)
 
-    async def _save(self, record: Record, *, closed: bool) -> bool:
+    async def _save(self, board: Board, *, closed: bool) -> bool:
         boards = self._store.boards
-        self._board = board = self._board or secrets.token_hex(10)
-        self._saves += 1
-        self._saved = self._progress()
-        # Giving up would refund a mine that has been hit.
-        saved = await persistently(partial(boards.save, board, self._saves, record, closed=closed))
+        self._board = name = self._board or secrets.token_hex(10)
+        self._saves, self._saved = self._saves + 1, self._progress()
+        board.record.host = self._store.worker
+        # Giving up would refund a round that has been lost.
+        saved = await persistently(partial(boards.save, name, self._saves, board.record, closed=closed))
+        if saved:
+            self._house.rtp.score(board.observed)
+            board.observed.clear()
         if closed or not saved:
             self._board, self._saves, self._saved = "", 0, None
-            self._store.tasks.spawn(boards.release(board))
         return saved
 
-    def _tell(self, command: Command | None) -> None:
-        table, bus = self._table, self._store.bus
-        shown = table.show(0)
-        if shown != self._told:
-            self._told, self._version = shown, secrets.token_hex(4)
-            workers = set(self._heard_at)
-            self._set_timer()
+    def _tell(self, views: _Views, command: Command | None) -> None:
+        table, store = self._table, self._store
+        if self._sent and self._told and views[0] == self._told[0]:
+            news, workers = self._sent.news, {worker_of(command.member)} if command else set()
         else:
-            workers = {worker_of(command.member)} if command else set()
-        playing = [seat.round_id for seat in table.playing()]
-        shown = replace(shown, seconds_left=table.seconds_left(time.monotonic()))
-        self._sent = Update(table.name, self._store.worker, self._version, self._board, playing, shown)
+            news, workers = secrets.token_hex(4), set(self._heard_at)
+            self._set_timer()
+        (plain, with_scenes), self._told = views, views
+        seconds_left = table.seconds_left(time.monotonic())
+        self._sent = Update(
+            table.name,
+            store.worker,
+            news,
+            self._house.offer.versions[table.game.name],
+            self._board,
+            [seat.round_id for seat in table.playing()],
+            replace(plain, seconds_left=seconds_left),
+            with_scenes and replace(with_scenes, seconds_left=seconds_left),
+        )
         for worker in workers:
-            bus.send(worker, self._sent)
+            store.bus.send(worker, self._sent)
+        if (listed := (len(table.seats), len(self.attendance.members))) != self._listed:
+            self._listed = listed
+            self._on_change()
 
     def _set_timer(self) -> None:
         if self._timer:
@@ -222,11 +213,10 @@ class HostedTable:
             self._timer = asyncio.get_running_loop().call_later(deadline - time.monotonic(), expire)
 
     async def _retire(self) -> None:
-        table = self._table
         if self._board:
             # Its commitment may have been seen, but no seat is in: close it, and let a newcomer have another.
-            table.wind_up()
-            await self._save(table.finished.pop(), closed=True)
+            self._table.call_off("server_fault", time.monotonic())
+            await self._save(self._table.finished.pop(), closed=True)
         if not self._steps:
             self._vanish()
 
@@ -235,5 +225,5 @@ class HostedTable:
         if self._timer:
             self._timer.cancel()
         self._on_close()
-        for worker in {worker_of(member) for member in self._members}:
+        for worker in self._heard_at:
             self._store.bus.send(worker, Gone(self._table.name, self._store.worker))

@@ -3,21 +3,12 @@
 None of it moves money: a seat is settled from the board's record, so a lost message only delays that.
 """
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from sapper_engine.errors import Refused
-from sapper_engine.protocol.sent import SentTable
+from sapper_engine.protocol.shapes import Reason
+from sapper_engine.protocol.tables import SentTable
 from sapper_engine.rules.contract import Options
-from sapper_server.tables.rules import Leaving
-
-
-class Join(Struct, tag=True):
-    player: str
-    name: str
-    seated: bool
-    # For a table that doesn't exist yet.
-    game: str
-    options: Options
 
 
 class Enter(Struct, tag=True):
@@ -27,12 +18,29 @@ class Enter(Struct, tag=True):
     client_seed: str
 
 
+class Join(Struct, tag=True):
+    player: str
+    name: str
+    seated: bool
+    scenes: bool
+    # For a table that doesn't exist yet.
+    game: str
+    options: Options
+
+
+class Rejoin(Struct, tag=True):
+    """Take up the seat that was kept for this entry."""
+
+    entry: Enter
+    scenes: bool
+
+
 class Recheck(Struct, tag=True):
     """The board's record is closed, which its host may not know."""
 
 
-class Reveal(Struct, tag=True):
-    cell: int | None
+class Pick(Struct, tag=True):
+    move: int
 
 
 class Decide(Struct, tag=True):
@@ -40,12 +48,17 @@ class Decide(Struct, tag=True):
 
 
 class Leave(Struct, tag=True):
-    how: Leaving
-    # The entry in hand, in case it never arrived.
-    offer: Enter | None = None
+    """Once this is answered, the entry has an outcome, even if it never arrived."""
+
+    reason: Reason
+    entry: Enter | None
 
 
-Move = Join | Enter | Recheck | Reveal | Decide | Leave
+class Drop(Struct, tag=True):
+    """The line has dropped."""
+
+
+Move = Join | Rejoin | Enter | Recheck | Pick | Decide | Leave | Drop
 
 
 class Answer(Struct):
@@ -69,12 +82,15 @@ class Command(Struct):
 
 class Update(Struct):
     table: str
-    host: str = field(name="owner")
+    host: str
     # Changes whenever there is something new to tell.
-    version: str
+    news: str
+    game_version: str
     board: str
     playing: list[str]  # the ids of the rounds that have no outcome yet
     shown: SentTable
+    # The same, while any member has asked for scenes.
+    with_scenes: SentTable | None
 
 
 class Presence(Struct):
@@ -85,10 +101,16 @@ class Presence(Struct):
 
 
 class Gone(Struct):
-    """The table is no more, for the members named or else for all."""
+    """The table is no more."""
 
     table: str
-    host: str = field(name="owner")
-    members: list[str] | None = None
-    # For an idle seat that gave way: the board of that moment, for which no entry of its was taken.
-    idle_at: str | None = None
+    host: str
+
+
+class Unseated(Struct):
+    """The table goes on without these members."""
+
+    table: str
+    members: list[str]
+    # Whether a newcomer has taken the seat.
+    idle: bool = False

@@ -3,10 +3,13 @@ import json
 
 import pytest
 
+from sapper.loading.own_games import load_game
+from sapper_engine.games.dice import Dice
 from sapper_engine.games.mines.pattern import Pattern
 from sapper_engine.rules.variant import Variant
 from sapper_server.errors import Unavailable
 from tests.cli.in_process import sapper
+from tests.games.loading import write_game
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.wire import BANK, COIN, START, eventually, get, metric, player, reveal
 
@@ -57,7 +60,34 @@ async def test_walking_away_from_every_win_moves_what_was_paid_but_not_the_score
     now = await reading(server)
     assert (now["paid_rtp"], now["rounds"], now["observations"], now["alarm"]) == (0, 300, 300, False)
     assert abs(now["expected_rtp"] - 0.96) < 1e-6
+    assert (now["verdict"], now["rounds_needed"]) == ("pass", 0)
     assert 0.7 < now["band"][0] < now["scored_rtp"] < now["band"][1]
+
+
+async def test_the_status_says_how_many_rounds_a_verdict_still_needs(make_server):
+    server = await make_server(games={"dice": Variant(Dice)})
+    me = await player(server)
+
+    async def after(rounds):
+        await me.ask("chain", rounds=rounds)
+        await me.ask("repeat", game="dice", stake=COIN, rounds=rounds, options={"chance": 25})
+        return json.loads((await get(server, "/status"))[1])["games"]["dice"]
+
+    early = await after(100)
+    assert (early["rounds"], early["observations"], early["verdict"]) == (100, 100, "too few rounds to tell")
+    assert (await after(early["rounds_needed"] // 2))["verdict"] == "too few rounds to tell"
+    assert (await after(early["rounds_needed"]))["verdict"] == "pass"
+
+
+async def test_a_users_game_with_further_stakes_is_scored_against_all_that_it_took(make_server, tmp_path):
+    node = "Choice({'go': 1}, bank=0, costs={'go': 2}) if state == 0 else Paid(Fraction(3, 2))"
+    server = await make_server(
+        games={"mine": Variant(load_game(str(write_game(tmp_path, node, "max_staked = 3"))))}
+    )
+    await (await player(server)).ask("start", game="mine", stake=COIN, moves=["go"])
+    await server.worker.rtp.catch_up()
+    found = server.worker.rtp.readings()["mine"]
+    assert (found.paid_rtp, found.expected_rtp, found.scored_rtp) == (0.5, 0.5, 0.5)
 
 
 async def play_wins(server, frames=1):
@@ -79,14 +109,14 @@ async def test_evidence_outlives_its_server_until_the_settings_change(make_serve
     await play_wins(second)
     await play_wins(third)
     for server in (second, third, second):
-        await server.worker.evidence.exchange()
+        await server.worker.rtp.exchange()
     now = await reading(second)
     assert (now["rounds"], now["observations"], now["since"]) == (60, 60, before["since"])
     assert now["paid_rtp"] == pytest.approx(ONE_REVEAL / COIN)
 
 
 async def test_evidence_whose_answer_was_lost_counts_once(server, monkeypatch):
-    keeper, client = server.worker.evidence, server.worker.store.client
+    keeper, client = server.worker.rtp, server.worker.store.client
     run = client.run
 
     async def lose_the_answer(script, keys, *arguments, **options):
@@ -119,15 +149,16 @@ async def test_an_alarm_outlives_its_server_until_it_is_reset(make_server, redis
     assert await metric(second, 'sapper_rtp_alarm{game="pattern"}') == 1
     shown = await monitor()
     assert (shown.code, "119.2%" in shown.out) == (1, True)
-    assert (await monitor("--reset", "patern")).refused("there is no game 'patern'")
+    assert "too few rounds to tell" in shown.out
+    assert "there is no game 'patern'" in (await monitor("--reset", "patern")).err
 
     await play_wins(second)
     reset = await monitor("--reset", "pattern", "--json")
     assert (reset.code, reset.json()["games"]["cascade"]["rounds"]) == (0, 1)
-    await second.worker.evidence.exchange()
+    await second.worker.rtp.exchange()
     now = await reading(second)
     assert (now["rounds"], now["alarm"]) == (0, False)
 
     db.hset("sapper:{evidence}:games", "gone:0", "junk")
-    assert (await monitor()).refused("--reset all")
+    assert "--reset all" in (await monitor()).err
     assert (await monitor("--reset", "all", "--json")).json()["games"]["cascade"]["rounds"] == 0

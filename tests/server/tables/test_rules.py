@@ -1,26 +1,22 @@
 """The table as a state machine: time is an argument, so nothing here sleeps."""
 
-import random
-
 import msgspec
 import pytest
 
 from sapper_engine.errors import Refused
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
-from sapper_engine.statistics.score import Score
 from sapper_server.tables.rules import TableRules
-from tests.conftest import seeded
-from tests.server.oracle import MINE, ONE_REVEAL, THREE_MINES, mines_of, rigged, sha256
+from tests.engine.play import check_round
+from tests.server.oracle import MINE, ONE_REVEAL, mines_of, rigged, sha256
 from tests.server.wire import COIN
 
 
-def seated(names="abc", entrants=None, game="pattern", score=None):
+def seated(names="abc", entrants=None, game="pattern"):
     entrants = names if entrants is None else entrants
-    table = TableRules(
-        "t", Variant(SHIPPED[game]), {}, 10, rigged("|".join(map(sha256, entrants))), score or Score()
-    )
-    seats = [table.sit(name, name) for name in names]
+    seeds = rigged("|".join(map(sha256, entrants)))
+    table = TableRules("t", Variant(SHIPPED[game]) if isinstance(game, str) else game, {}, 10, seeds)
+    seats = [table.sit(name, name, 0) for name in names]
     enter(table, [seat for seat in seats if seat.id in entrants])
     return table, *seats
 
@@ -31,7 +27,7 @@ def enter(table, seats):
 
 
 def show(table, now):
-    return msgspec.json.decode(msgspec.json.encode(table.show(now)))
+    return msgspec.json.decode(msgspec.json.encode(table.show())) | {"seconds_left": table.seconds_left(now)}
 
 
 def outcomes(record):
@@ -45,22 +41,21 @@ def code(move, *arguments):
 
 
 def test_a_round_from_staking_to_the_mine():
-    score = Score()
-    table, a, b, c = seated(score=score)
+    table, a, b, c = seated()
     commitment = show(table, 0)["commitment"]
-    assert code(table.reveal, b, 0, 0) == code(table.decide, a, True, 0) == "not_your_turn"
-    assert code(table.reveal, a, 16, 0) == "bad_cell"
-    table.reveal(a, 0, 1)
+    assert code(table.move, b, 0, 0) == code(table.decide, a, True, 0) == "not_your_turn"
+    assert code(table.move, a, 16, 0) == "bad_cell"
+    table.move(a, 0, 1)
     table.decide(b, True, 2)
-    assert code(table.decide, b, False, 2) == code(table.reveal, a, 1, 2) == "not_your_turn"
+    assert code(table.decide, b, False, 2) == code(table.move, a, 1, 2) == "not_your_turn"
     table.decide(a, False, 2)
-    assert table.record.outcomes == {}
+    assert table.board.record.outcomes == {}
     table.decide(c, False, 3)
     assert show(table, 4).items() >= {"picker": "c", "revealed": [0], "seconds_left": 9, "last": None}.items()
-    table.reveal(c, MINE, 5)
+    table.move(c, MINE, 5)
 
-    [record] = table.finished
-    assert outcomes(record) == {"a": ("lost", 0), "b": ("banked", ONE_REVEAL), "c": ("lost", 0)}
+    [board] = table.finished
+    assert outcomes(board.record) == {"a": ("lost", 0), "b": ("banked", ONE_REVEAL), "c": ("lost", 0)}
     shown = show(table, 5)
     proof = shown["last"]["proof"]
     assert proof["client_seed"] == f"{sha256('a')}|{sha256('b')}|{sha256('c')}"
@@ -69,14 +64,14 @@ def test_a_round_from_staking_to_the_mine():
         mines_of(proof["server_seed"], proof["client_seed"]),
         MINE,
     )
-    assert (score.rounds, score.observations) == (1, 2)
+    assert check_round(shown["last"]["round"]).status == "lost"
 
 
 def test_a_choice_is_hidden_until_all_are_made():
     views = []
     for bank in (True, False):
         table, a, _, _ = seated()
-        table.reveal(a, 0, 0)
+        table.move(a, 0, 0)
         table.decide(a, bank, 0)
         views.append(show(table, 0))
     assert views[0] == views[1]
@@ -87,7 +82,7 @@ def test_the_first_turn_moves_on():
     pickers = []
     for _ in range(4):
         pickers.append(show(table, 0)["picker"])
-        table.reveal(seats["abc".index(pickers[-1])], MINE, 0)
+        table.move(seats["abc".index(pickers[-1])], MINE, 0)
         enter(table, seats)
     assert pickers == ["a", "b", "c", "a"]
 
@@ -104,20 +99,20 @@ def test_a_round_begins_at_the_deadline_even_alone():
 
 def test_it_begins_when_the_one_who_had_not_entered_leaves():
     table, _, _, c = seated(entrants="ab")
-    table.leave(c, "stand", 1)
+    table.leave(c, "left", 1)
     assert table.phase == "picking"
 
 
 def test_a_deadline_withdraws_before_the_first_reveal_and_banks_after():
     table, _, b, c, d = seated("abcd")
     table.tick(10)
-    table.reveal(b, 0, 11)
+    table.move(b, 0, 11)
     table.decide(c, False, 12)
     table.decide(d, False, 12)
     table.tick(21)
     table.tick(31)
     assert show(table, 31)["picker"] == "d"
-    assert outcomes(table.record) == {
+    assert outcomes(table.board.record) == {
         "a": ("withdrawn", COIN),
         "b": ("banked", ONE_REVEAL),
         "c": ("banked", ONE_REVEAL),
@@ -125,70 +120,29 @@ def test_a_deadline_withdraws_before_the_first_reveal_and_banks_after():
 
 
 @pytest.mark.parametrize(
-    ("how", "before", "after"),
-    [
-        ("stand", ("withdrawn", COIN), ("banked", ONE_REVEAL)),
-        ("forfeit", ("forfeited", 0), ("forfeited", 0)),
-        ("wind_up", ("voided", COIN), ("banked", ONE_REVEAL)),
-        ("void", ("voided", COIN), ("voided", COIN)),
-    ],
+    ("how", "before"), [("left", "withdrawn"), ("not_resumed", "withdrawn"), ("server_fault", "voided")]
 )
-def test_leaving(how, before, after):
+def test_leaving(how, before):
     table, a, b, c, d = seated("abcd")
     table.leave(a, how, 0)
-    table.reveal(b, 0, 0)
+    table.move(b, 0, 0)
     table.leave(c, how, 0)
     table.decide(d, True, 0)
     table.leave(d, how, 0)
-    assert outcomes(table.record) == {"a": before, "c": after, "d": ("banked", ONE_REVEAL)}
+    assert outcomes(table.board.record) == {
+        "a": (before, COIN),
+        "c": ("banked", ONE_REVEAL),
+        "d": ("banked", ONE_REVEAL),
+    }
 
 
 def test_a_board_that_all_withdrew_from_is_never_played():
     table, a, _ = seated("ab", entrants="a", game="classic")
-    commitment = table.commitment
-    table.leave(a, "stand", 1)
-    assert outcomes(table.finished[0]) == {"a": ("withdrawn", COIN)}
-    assert (table.commitment != commitment, table.deadline) == (True, None)
+    commitment = table.board.commitment
+    table.leave(a, "left", 1)
+    assert outcomes(table.finished[0].record) == {"a": ("withdrawn", COIN)}
+    assert (table.board.commitment != commitment, table.deadline) == (True, None)
 
 
 def test_a_table_has_eight_seats():
-    assert code(seated("abcdefgh", entrants="")[0].sit, "i", "") == "table_full"
-
-
-def test_in_random_play_each_entry_ends_once_and_pays_what_the_rules_say():
-    chance, table = random.Random(1), TableRules("t", Variant(SHIPPED["pattern"]), {}, 10, seeded(), Score())
-    stakes, now = {}, 0
-    for step in range(6000):
-        now += chance.choice([0] * 20 + [11])
-        table.tick(now)
-        if len(table.seats) < 4:
-            table.sit(str(step), "")
-        seat, stake, before = chance.choice(table.seats), chance.randint(1, 9) * COIN, show(table, now)
-        try:
-            match chance.choices(["enter", "reveal", "decide", "leave"], [8, 8, 8, 0.5])[0]:
-                case "enter":
-                    table.enter(seat, stake, "", str(step), now)
-                    stakes[str(step)] = stake
-                case "reveal":
-                    table.reveal(seat, chance.randrange(17), now)
-                case "decide":
-                    table.decide(seat, chance.random() < 0.3, now)
-                case _:
-                    table.leave(seat, chance.choice(["stand", "forfeit"]), now)
-        except Refused:
-            assert show(table, now) == before
-    table.wind_up()
-
-    statuses = set()
-    for record in table.finished:
-        mines = set(mines_of(record.server_seed, record.client_seed))
-        for name, outcome in record.outcomes.items():
-            stake, moves = stakes.pop(name), set(outcome.moves)
-            support = sum(not moves & set(board) for board in THREE_MINES)
-            due = {"banked": stake * 524 * 96 // (100 * support), "lost": 0, "forfeited": 0}.get(
-                outcome.status, stake
-            )
-            assert (outcome.payout, outcome.status == "lost") == (due, bool(moves & mines))
-            statuses.add(outcome.status)
-    assert stakes == {}
-    assert statuses >= {"banked", "lost", "forfeited", "withdrawn"}
+    assert code(seated("abcdefgh", entrants="")[0].sit, "i", "", 0) == "table_full"

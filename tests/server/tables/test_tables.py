@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -64,7 +65,7 @@ async def test_the_lobby_lists_tables_and_empty_ones_go_away(pair, db):
     for one in (a, b):
         stood = await one.ask("stand")
         assert (stood["round"]["status"], stood["balance"]) == ("withdrawn", 1000 * COIN)
-    await eventually(lambda: not db.keys("*:tables") and not pair[0].worker.host.tables)
+    await eventually(lambda: not db.keys("*:tables") and not pair[0].worker.tables.host.tables)
     assert (await b.ask("tables"))["tables"] == []
     await eventually(lambda: all(db.ttl(key) <= 60 for key in db.keys("sapper:board:*")))
     assert (await b.ask("sit", table="{t}", game="classic"))["table"]["game"] == "classic"
@@ -73,11 +74,11 @@ async def test_the_lobby_lists_tables_and_empty_ones_go_away(pair, db):
 async def test_bad_requests_at_a_table_cost_nothing(make_server):
     server = await make_server(limits={"tables": 1, "watchers": 1})
     a, b, c = [await player(server) for _ in range(3)]
-    assert await a.refused("sit", table="t", game="ladder") == "unknown_game"
+    assert await a.refused("sit", table="t", game="nothing") == "unknown_game"
     assert await a.refused("sit", table="t", options={"mines": 13}) == "bad_option"
     assert await a.refused("sit", table=" ") == "bad_request"
     assert await a.refused("watch", table="t", create=False) == "no_table"
-    assert ((await a.ask("tables"))["tables"], server.worker.host.tables) == ([], {})
+    assert ((await a.ask("tables"))["tables"], server.worker.tables.host.tables) == ([], {})
     await a.ask("sit", table="t")
     assert await b.refused("watch", table="u", create=False) == "no_table"
     await b.ask("watch", table="t", game="only for a new table", create=False)
@@ -96,19 +97,6 @@ async def test_deadlines_run_by_themselves(make_server):
     await me.ask("sit", table="t")
     await me.ask("enter", stake=COIN)
     assert await ended(me) == ("withdrawn", 1000 * COIN)
-
-
-async def test_a_takeover_forfeits_the_seat_and_play_goes_on(pair):
-    a, b = await table_of(*pair)
-    await a.ask("reveal", cell=0)
-    newer = await player(pair[0], b.token)
-    assert (newer.hello["balance"], await newer.statuses(), await b.close_code()) == (
-        999 * COIN,
-        ["forfeited"],
-        4001,
-    )
-    assert "proof" not in (await newer.ask("history"))["rounds"][0]
-    assert (await a.ask("bank"))["round"]["payout"] == ONE_REVEAL
 
 
 async def test_a_stopping_owner_banks_every_seat(pair):
@@ -132,14 +120,21 @@ async def test_sitting_down_as_the_owner_stops_opens_the_table_anew(pair):
     await stopping
 
 
-async def test_a_killed_owner_voids_every_seat(serve, make_server, redis_url):
+async def test_a_killed_owner_leaves_each_seat_what_it_could_have_banked(serve, make_server, redis_url):
     owner, other = await serve("--redis", redis_url, turn_seconds=100), await make_server(lease_seconds=2)
     a, b = await table_of(owner, other)
+    while "round" in await a.ask("reveal", cell=0):
+        await b.event("round")
+        await b.ask("enter", stake=COIN)
+        await a.ask("enter", stake=COIN)
+        a, b = b, a
+    [here] = [one for one in (a, b) if one.socket.remote_address[1] == urlsplit(other.url).port]
     owner.process.kill()
-    assert await ended(b) == ("voided", 1000 * COIN)
-    back = await player(other, a.token)
-    [voided] = (await back.ask("history"))["rounds"]
-    assert (back.hello["balance"], check_round(voided).status) == (1000 * COIN, "voided")
+    assert (await here.event("round", lambda event: event["round"]["status"] != "lost"))["round"][
+        "payout"
+    ] == ONE_REVEAL
+    back = await player(other, (b if here is a else a).token, hello={"resume": True})
+    assert check_round((await back.ask("history"))["rounds"][0]).payout == ONE_REVEAL
 
 
 async def test_a_mine_that_was_recorded_is_charged_to_a_seat_whose_server_never_heard(make_server, redis_url):
@@ -180,7 +175,7 @@ async def test_an_outage_for_all_refunds_no_recorded_or_waiting_loss(make_server
         proxy.down = True
         proxy.cut()
         await a.send(reveal(MINE))
-        await asyncio.sleep(2.5)
+        await eventually(lambda: all(server.worker.heartbeat.silence > 2 for server in servers))
         proxy.down = False
         assert await ended(a) == await ended(b) == ("lost", 999 * COIN)
         for server in servers:
@@ -211,7 +206,8 @@ async def test_a_seat_is_told_nothing_of_its_payout_before_redis_has_it(make_ser
         await a.ask("bank")
         await eventually(lambda: proxy.refused)
         asking = asyncio.create_task(b.ask("balance"))
-        await asyncio.sleep(0.2)
+        tries = proxy.refused
+        await eventually(lambda: proxy.refused >= tries + 2)
         assert not asking.done()
         proxy.refuse = None
         assert (await asking)["balance"] == 999 * COIN + ONE_REVEAL
@@ -243,12 +239,12 @@ async def test_an_entry_that_was_played_is_not_refused_though_its_answer_was_los
 async def test_a_welcome_that_came_without_its_table_is_asked_for_again(pair):
     a, b = await player(pair[0]), await player(pair[1])
     await a.ask("sit", table="t")
-    bus, lobby = pair[1].worker.store.bus, pair[1].worker._lobby
-    bus.on(Update, lambda _: bus.on(Update, lobby._update))
+    bus, tables = pair[1].worker.store.bus, pair[1].worker.tables
+    bus.on(Update, lambda _: bus.on(Update, tables._update))
     assert [seat["id"] for seat in (await b.ask("sit", table="t"))["table"]["seats"]] == [a.id, b.id]
 
 
-async def test_an_entry_that_never_arrived_is_voided_and_the_board_stays_secret(make_server, redis_url):
+async def test_an_entry_that_never_arrived_is_withdrawn_and_the_board_stays_secret(make_server, redis_url):
     async with Proxy(redis_url) as proxy:
         owner, other = await make_server(), await make_server(redis=proxy.url, patience_seconds=1)
         a, b = await player(owner), await player(other)
@@ -256,8 +252,8 @@ async def test_an_entry_that_never_arrived_is_voided_and_the_board_stays_secret(
             await one.ask("sit", table="t")
         proxy.delay(b"Enter")
         assert await b.refused("enter", stake=COIN) == "unavailable"
-        [voided] = (await (await player(owner, b.token)).ask("history"))["rounds"]
-        assert (voided["status"], "proof" in voided) == ("voided", False)
+        [entry] = (await (await player(owner, b.token)).ask("history"))["rounds"]
+        assert (entry["status"], "proof" in entry) == ("withdrawn", False)
         assert (await a.ask("enter", stake=COIN))["balance"] == 999 * COIN
         await other.stop()
 
@@ -299,7 +295,7 @@ async def test_two_hidden_boards_look_the_same_to_all_outside_the_round(make_ser
         told.append(
             [line for line in (await get(server, "/metrics"))[1].splitlines() if "seconds" not in line]
         )
-        text = json.dumps(told).replace(told[0]["table"]["commitment"], "commitment")
+        text = re.sub(told[0]["table"]["commitment"][:20] + r"\w*", "commitment", json.dumps(told))
         for number, one in enumerate((banker, stayer, watcher)):
             text = text.replace(one.id, f"player {number}")
         await server.stop()

@@ -12,10 +12,10 @@ def turn(table, now):
 
 def test_a_seat_shows_its_stake_and_its_quote_or_payout():
     table, a, b, _ = seated(entrants="ab")
-    table.sit("d", "")
+    table.sit("d", "", 0)
     table.tick(10)
     assert show(table, 10)["eligible"] == list(range(16))
-    table.reveal(a, 0, 10)
+    table.move(a, 0, 10)
     table.decide(a, True, 10)
     playing = {"status": "open", "stake": COIN, "quote": ONE_REVEAL}
     assert show(table, 10)["eligible"] == list(range(1, 16))
@@ -33,7 +33,7 @@ def test_a_seat_shows_its_stake_and_its_quote_or_payout():
 def test_each_phase_has_its_own_ten_seconds():
     table, a, b = seated("ab")
     assert turn(table, 0) == ("picking", "a", 10)
-    table.reveal(a, 0, 3)
+    table.move(a, 0, 3)
     assert turn(table, 3.001) == ("deciding", None, 10)
     table.decide(a, False, 4)
     table.decide(b, False, 5)
@@ -42,15 +42,15 @@ def test_each_phase_has_its_own_ten_seconds():
 
 def test_a_player_chooses_after_each_reveal_until_out():
     table, a, b, c = seated()
-    table.reveal(a, 0, 0)
+    table.move(a, 0, 0)
     for seat in (a, b, c):
         table.decide(seat, seat is a, 0)
     for cell, picker in ((1, b), (2, c)):
-        table.reveal(picker, cell, 0)
+        table.move(picker, cell, 0)
         assert code(table.decide, a, True, 0) == "not_your_turn"
         table.decide(b, cell == 2, 0)
         table.decide(c, cell == 2, 0)
-    assert outcomes(table.finished[0])["c"] == ("banked", THREE_REVEALS)
+    assert outcomes(table.finished[0].record)["c"] == ("banked", THREE_REVEALS)
     last = show(table, 0)["last"]
     assert (last["revealed"], "hit" in last) == ([0, 1, 2], False)
 
@@ -58,32 +58,32 @@ def test_a_player_chooses_after_each_reveal_until_out():
 def test_the_mine_is_not_among_the_cells_revealed():
     table, a, b = seated("ab")
     for cell, picker in ((0, a), (1, b)):
-        table.reveal(picker, cell, 0)
+        table.move(picker, cell, 0)
         table.decide(a, False, 0)
         table.decide(b, False, 0)
-    table.reveal(a, MINE, 0)
+    table.move(a, MINE, 0)
     assert show(table, 0)["last"].items() >= {"revealed": [0, 1], "hit": MINE}.items()
 
 
 def test_leaving_takes_no_turn_and_no_choice_from_the_others():
     table, a, _, _, d = seated("abcd")
-    table.leave(d, "stand", 1)
+    table.leave(d, "left", 1)
     assert turn(table, 1) == ("picking", "a", 9)
-    table.reveal(a, 0, 2)
-    table.leave(a, "stand", 3)
+    table.move(a, 0, 2)
+    table.leave(a, "left", 3)
     assert turn(table, 3) == ("deciding", None, 9)
 
 
 def test_a_board_that_nobody_has_entered_keeps_its_commitment():
     table, a, _ = seated("ab", entrants="")
-    commitment = table.commitment
-    table.leave(a, "stand", 0)
-    assert (table.commitment, table.finished) == (commitment, [])
+    commitment = table.board.commitment
+    table.leave(a, "left", 0)
+    assert (table.board.commitment, table.finished) == (commitment, [])
 
 
 def test_who_sits_a_round_out_is_waiting_again():
     table, a, _ = seated("ab")
-    table.reveal(a, MINE, 0)
+    table.move(a, MINE, 0)
     enter(table, [a])
     table.tick(10)
     assert [seat["status"] for seat in show(table, 10)["seats"]] == ["open", "waiting"]
@@ -91,20 +91,20 @@ def test_who_sits_a_round_out_is_waiting_again():
 
 def test_winding_up_banks_whatever_was_chosen_and_keeps_no_choice():
     table, a, b = seated("ab")
-    table.reveal(a, 0, 0)
+    table.move(a, 0, 0)
     table.decide(a, False, 0)
-    table.wind_up()
-    assert outcomes(table.finished[0]) == dict.fromkeys("ab", ("banked", ONE_REVEAL))
+    table.call_off("server_fault", 0)
+    assert outcomes(table.finished[0].record) == dict.fromkeys("ab", ("banked", ONE_REVEAL))
     enter(table, [a, b])
     assert [seat["decided"] for seat in show(table, 0)["seats"]] == [False, False]
 
 
 def test_an_abandoned_board_is_neither_played_on_nor_shown():
     table, a, b = seated("ab")
-    table.reveal(a, MINE, 0)
+    table.move(a, MINE, 0)
     enter(table, [a, b])
-    commitment = table.commitment
-    table.abandon()
+    commitment = table.board.commitment
+    table.abandon(0)
     shown = show(table, 0)
     assert (shown["phase"], shown["last"], len(table.finished)) == ("staking", None, 1)
     assert [seat["status"] for seat in shown["seats"]] == ["waiting"] * 2

@@ -1,7 +1,7 @@
 """The record of a table's board: the one place where its outcomes are decided for good.
 
 The table's host writes it before any seat is settled or told. Once it is closed nobody can play on,
-so a seat that it doesn't name is voided, and the seed may be shown.
+so a seat that has no outcome gets its fallback, and the seed may be shown.
 """
 
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import msgspec
 
 from sapper_engine.protocol.shapes import Proof
 from sapper_engine.rules.draw import commit
+from sapper_engine.rules.round import Status
 from sapper_server.errors import Unavailable
 from sapper_server.monitoring import log
 from sapper_server.store import keys
@@ -46,7 +47,9 @@ if record then
 end
 return {record, redis.call('HGET', KEYS[1], 'closed') == '0'}
 """)
-_IN_PLAY = Script("return redis.call('HGET', KEYS[1], 'closed') == '0'")
+_IN_PLAY = Script(
+    "return redis.call('HGET', KEYS[1], 'closed') == '0' and redis.call('HGET', KEYS[1], 'record')"
+)
 # A seat is on the list from before its stake is taken until its wallet is settled.
 _HOLD = Script(f"""{_KEEP}
 if redis.call('HGET', KEYS[1], 'closed') ~= '0' then return 0 end
@@ -65,6 +68,13 @@ class Record(msgspec.Struct):
     client_seed: str = ""
     # By round id.
     outcomes: dict[str, Outcome] = {}
+    # What the seats that are still in get if the board goes no further.
+    fallbacks: dict[str, Outcome] = {}
+    host: str = ""
+
+    @property
+    def seeds(self) -> Seeds:
+        return self.server_seed, self.client_seed
 
 
 class Conclusion(NamedTuple):
@@ -72,6 +82,12 @@ class Conclusion(NamedTuple):
     seeds: Seeds | None = None
     # While others play on, the seeds are secret.
     in_play: bool = False
+
+    @classmethod
+    def of_seat(cls, outcome: Outcome, seeds: Seeds | None, in_play: bool) -> "Conclusion":
+        """Nothing was drawn for an entry that was withdrawn, or whose board never began."""
+        was_dealt = seeds and seeds[1] and outcome.status is not Status.WITHDRAWN
+        return cls(outcome, seeds if was_dealt else None, in_play)
 
     def proof(self) -> Proof | None:
         return Proof(*self.seeds, 0, commit(self.seeds[0])) if self.seeds and not self.in_play else None
@@ -89,23 +105,32 @@ class Boards:
     async def conclude(self, board: str, round_id: str, stake: int) -> Conclusion:
         """The last word on a seat. If the record has no outcome for it, this closes the board."""
         text, in_play = await self._client.run(_CONCLUDE, [keys.board(board)], round_id, replicate=True)
-        if not text:
-            return Conclusion(Outcome.voided(stake))
-        try:
-            record = msgspec.json.decode(text, type=Record)
-        except msgspec.DecodeError as error:
-            log.seldom("a board's record can't be read", key=keys.board(board), detail=str(error))
-            raise Unavailable("the store failed: a board's record can't be read") from None
-        outcome = record.outcomes.get(round_id, Outcome.voided(stake))
-        return Conclusion(outcome, (record.server_seed, record.client_seed), bool(in_play))
+        record = _decode(board, text) if text else Record("")
+        if outcome := record.outcomes.get(round_id) or record.fallbacks.get(round_id):
+            return Conclusion.of_seat(outcome, record.seeds, bool(in_play))
+        return Conclusion(Outcome(Status.VOIDED, stake, [], "server_fault"))
 
     async def in_play(self, board: str) -> bool:
         return bool(await self._client.run(_IN_PLAY, [keys.board(board)]))
+
+    async def host_to_ask(self, board: str, round_id: str) -> str | None:
+        """The worker at whose table a seat may still be playing. With None, it can be concluded."""
+        text = await self._client.run(_IN_PLAY, [keys.board(board)])
+        record = _decode(board, text) if text else None
+        return record.host or None if record and round_id not in record.outcomes else None
 
     async def hold(self, board: str, round_id: str) -> bool:
         """Keep the record for a seat. False means that the board is closed."""
         return bool(await self._client.run(_HOLD, [keys.board(board)], round_id))
 
-    async def release(self, board: str, round_id: str = "") -> None:
+    async def release(self, board: str, round_id: str) -> None:
         """Let a closed record go, once no seat needs it."""
         await self._client.run(_RELEASE, [keys.board(board)], round_id)
+
+
+def _decode(board: str, text: bytes) -> Record:
+    try:
+        return msgspec.json.decode(text, type=Record)
+    except msgspec.DecodeError as error:
+        log.seldom("a board's record can't be read", key=keys.board(board), detail=str(error))
+        raise Unavailable("the store failed: a board's record can't be read") from None

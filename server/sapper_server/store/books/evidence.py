@@ -1,16 +1,12 @@
 """The RTP monitor's evidence, pooled over every server of the store and kept across their restarts."""
 
-import asyncio
 from collections.abc import Mapping
 
 import msgspec
 
-from sapper_engine.rules.variant import Variant
-from sapper_server.monitoring import log
 from sapper_server.monitoring.evidence import Evidence, Sums, add
-from sapper_server.monitoring.monitor import Monitor
 from sapper_server.store import keys
-from sapper_server.store.books.games import name_in, version_of
+from sapper_server.store.books.games import name_in
 from sapper_server.store.books.ledger import Damaged, now
 from sapper_server.store.redis.client import RedisClient, Script
 from sapper_server.store.redis.rights import lua_requiring
@@ -41,41 +37,6 @@ return texts
 """)
 _READ = Script("return redis.call('HGETALL', KEYS[1])")
 _RESET = Script("redis.call('HDEL', KEYS[1], ARGV[1])")
-
-
-class EvidenceKeeper:
-    def __init__(
-        self, client: RedisClient, worker: str, monitor: Monitor, games: Mapping[str, Variant]
-    ) -> None:
-        self._client = client
-        self._keys = keys.EVIDENCE, keys.evidence_batch(worker)
-        self._monitor = monitor
-        self._fields = {name: version_of(game) for name, game in games.items()}
-        self._number = 0
-        # A batch may have been added, so it is sent again as it is until Redis answers.
-        self._batch = b""
-        self._gathered: dict[str, Sums] = {}
-        self._busy = asyncio.Lock()
-
-    async def exchange(self) -> None:
-        """Add what this worker has gathered, and tell its monitor the total."""
-        async with self._busy:
-            if not self._batch:
-                unstored = self._monitor.unstored()
-                self._batch = msgspec.json.encode(
-                    [(self._fields[name], *unstored[name]) for name in unstored]
-                )
-                self._gathered = {name: self._monitor.gathered(name) for name in unstored}
-                self._number += 1
-            texts = await self._client.run(_ADD, self._keys, self._number, self._batch, now())
-            try:
-                totals = [_decode(text) for text in texts]
-            except Damaged as damage:
-                log.seldom(str(damage))
-                return
-            for (name, gathered), stored in zip(self._gathered.items(), totals, strict=True):
-                self._monitor.note_stored(name, gathered, stored)
-            self._batch = b""
 
 
 class PooledEvidence:

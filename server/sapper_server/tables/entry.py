@@ -1,0 +1,38 @@
+"""A player's stake at a table. The table's host decides; the player's own worker alone moves the money."""
+
+from functools import partial
+
+from sapper_engine.protocol.shapes import Round
+from sapper_engine.rules.round import Status
+from sapper_server.analysis.offer import Offer
+from sapper_server.play.cashier import Cashier
+from sapper_server.play.past import ended_round
+from sapper_server.store import Store
+from sapper_server.store.books.boards import Conclusion
+from sapper_server.store.books.ledger import Outcome, Stake, round_id
+from sapper_server.tables.messages import Enter
+from sapper_server.tasks import persistently
+
+
+class Entry:
+    def __init__(self, stake: Stake, cashier: Cashier) -> None:
+        self.stake = stake
+        self.id = round_id(cashier.wallet.id, stake.number)
+        self.message = Enter(stake.board, self.id, stake.amount, stake.client_seed)
+        self._cashier = cashier
+        # What the host has answered. Once it has taken the entry, its updates say whether that is still in.
+        self.is_taken = self.is_refused = False
+
+    async def settle(self, store: Store, offer: Offer, *, scenes: bool) -> Round:
+        """Only once the host has said that it is out, or is gone: otherwise this closes the board for all."""
+        stake = self.stake
+        if self.is_refused:
+            conclusion = Conclusion(Outcome(Status.WITHDRAWN, stake.amount, []))
+        else:
+            conclusion = await persistently(
+                partial(store.boards.conclude, stake.board, self.id, stake.amount)
+            )
+        self._cashier.settle(conclusion.outcome, conclusion.seeds)
+        await self._cashier.commit()
+        store.tasks.spawn(store.boards.release(stake.board, self.id))
+        return ended_round(offer, self.id, stake, conclusion, scenes)
