@@ -34,8 +34,11 @@ def reconcile(
         opening, refills, payouts, stakes, balance = map(
             format_coins, (result.opening, result.refills, result.payouts, result.stakes, result.balance)
         )
-        waiting = f", of which {result.waiting_rounds:,} wait for their players" * bool(result.waiting_rounds)
-        print(f"{result.wallets:,} wallets, {result.rounds:,} rounds played, {result.open_rounds:,} open{waiting}")
+        waiting = f" ({result.waiting_rounds:,} waiting)" * bool(result.waiting_rounds)
+        print(
+            f"{result.wallets:,} wallets, {result.rounds:,} rounds played, "
+            f"{result.open_rounds:,} open{waiting}"
+        )
         print(
             f"opening {opening} + refills {refills} + payouts {payouts} − stakes {stakes} = {balance} coins"
         )

@@ -9,6 +9,7 @@ from sapper_server.errors import Unavailable
 from sapper_server.monitoring import log
 
 _T = TypeVar("_T")
+_COMMAND_SECONDS = 30
 
 
 class Tasks:
@@ -70,3 +71,8 @@ async def within(seconds: float, work: Awaitable[_T]) -> _T:
             return await work
     except TimeoutError:
         raise Unavailable from None
+
+
+def patiently(step: Awaitable[_T]) -> Awaitable[_T]:
+    """For a command. A server waits for Redis for ever, and a command must not."""
+    return within(_COMMAND_SECONDS, step)

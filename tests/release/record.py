@@ -18,8 +18,8 @@ import redis
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Limits, Settings
+from sapper_server.store.opening import open_for_serving
 from sapper_server.store.private.launch import private_redis
-from sapper_server.store.redis.client import Endpoint
 from sapper_server.worker import running
 from tests.conftest import seeded
 from tests.server.wire import BANK, COIN, START, dial, player, reveal
@@ -83,7 +83,9 @@ async def converse(server, lines, text):
 async def serving(url, **settings):
     listening = socket.create_server(("127.0.0.1", 0))
     games = {name: Variant(game) for name, game in SHIPPED.items()}
-    async with running(Settings(**settings), games, Endpoint(url), listening, new_seed=seeded(SEEDS)):
+    settings = Settings(durable=False, **settings)
+    endpoint, keys = await open_for_serving(url, settings)
+    async with running(settings, games, endpoint, listening, keys=keys, new_seed=seeded(SEEDS)):
         yield SimpleNamespace(url=f"ws://127.0.0.1:{listening.getsockname()[1]}/ws")
 
 

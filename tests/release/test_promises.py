@@ -40,6 +40,10 @@ def test_the_surface_is_whole_and_has_not_grown_by_accident():
 @pytest.mark.parametrize("text", [True, False])
 async def test_a_recorded_conversation_gets_the_same_answers(make_server, text):
     recorded = [json.loads(line) for line in (HERE / "protocol-1.jsonl").read_text().splitlines()]
+    # More games can be played at tables than when this was recorded.
+    for game in recorded[1]["reply"]["games"]:
+        if not game["tables"]:
+            del game["tables"]
     lines = [(line["who"], line["send"]) for line in recorded if "send" in line]
     assert_kept(recorded, await converse(await make_server(seeds=seeded(SEEDS)), lines, text))
 

@@ -10,9 +10,6 @@ from msgspec import Meta, Struct, json, structs
 from sapper_engine.rules.contract import Fields, Options
 from sapper_engine.rules.scene import Scene
 
-# A round shows so many of the scenes that led up to its own, at most: the last ones.
-MAX_LEAD_UP = 32
-
 
 def about(description: str) -> Meta:
     """A field's entry in the schema and in the manual."""

@@ -12,7 +12,8 @@ from sapper_server.settings import Settings
 from sapper_server.store import Store
 from sapper_server.store.books import evidence
 from sapper_server.store.books.games import GameRecords, Standing, name_in, version_of
-from sapper_server.store.visit import patiently, visit
+from sapper_server.store.visit import visit
+from sapper_server.tasks import patiently
 
 _COLUMNS = (
     Column("game", "game"),

@@ -6,7 +6,8 @@ from sapper_server.settings import Settings
 from sapper_server.store import Store
 from sapper_server.store.books import evidence
 from sapper_server.store.books.games import GameRecords, Stop, name_in
-from sapper_server.store.visit import patiently, visit
+from sapper_server.store.visit import visit
+from sapper_server.tasks import patiently
 
 
 def reopened(settings: Settings, game: str) -> Document:

@@ -43,7 +43,9 @@ def show(
     """Show a wallet, with the totals of all its play."""
     from sapper.commands.wallet import report
 
-    _print(report.details(flags.store_settings(config, data_dir, redis), report.Typed(wallet, is_id)), as_json)
+    _print(
+        report.details(flags.store_settings(config, data_dir, redis), report.Typed(wallet, is_id)), as_json
+    )
 
 
 def history(
@@ -57,7 +59,7 @@ def history(
     config: flags.Config = None,
     as_json: flags.Json = False,
 ) -> None:
-    """List a wallet's last rounds, or answer for one with a receipt. `sapper verify` takes --json's output."""
+    """List a wallet's last rounds, or answer for one with a receipt. `sapper verify` reads the JSON."""
     from sapper.commands.wallet import report
 
     settings, games = flags.store_and_games(config, data_dir, redis)
@@ -125,7 +127,9 @@ def delete(
     from sapper.commands.wallet import report
 
     settings = flags.store_settings(config, data_dir, redis)
-    _print(report.delete(settings, report.Typed(wallet, is_id), lambda question: yes or _ask(question)), as_json)
+    _print(
+        report.delete(settings, report.Typed(wallet, is_id), lambda question: yes or _ask(question)), as_json
+    )
 
 
 def _ask(question: str) -> bool:

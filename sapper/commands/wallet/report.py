@@ -138,7 +138,9 @@ def _about(summary: Summary, data: Fields, facts: Mapping[str, str]) -> Document
     return Document(f"Wallet {summary.id}", msgspec.structs.asdict(summary) | data, sections)
 
 
-def _with_wallet(settings: Settings, typed: Typed, work: Callable[[Administration, str], Awaitable[_T]]) -> _T:
+def _with_wallet(
+    settings: Settings, typed: Typed, work: Callable[[Administration, str], Awaitable[_T]]
+) -> _T:
     async def find_first(administration: Administration) -> _T:
         wallet_id = await administration.find(unicodedata.normalize("NFC", typed.text), is_id=typed.is_id)
         try:

@@ -25,7 +25,7 @@ from sapper_server.store.books.removal import remove
 from sapper_server.store.books.unattended import end_unattended
 from sapper_server.store.books.wallet import Wallet
 from sapper_server.store.signing import stored_key
-from sapper_server.store.visit import patiently
+from sapper_server.tasks import patiently
 
 _MOST_IDS_SHOWN = 10
 _PAGE = 100
@@ -60,7 +60,7 @@ class Administration:
         some = ", ".join(named[:_MOST_IDS_SHOWN]) + ", …" * (len(named) > _MOST_IDS_SHOWN)
         if wallet_id and named in ([], [wallet_id]):
             return wallet_id
-        if wallet_id and await patiently(index.is_listed(wallet_id)):
+        if wallet_id is not None and await patiently(index.is_listed(wallet_id)):
             raise SapperError(
                 f"{wallet_id} is the id of one wallet, and the name of {some}: give the id that you mean, "
                 "with --id"
@@ -100,7 +100,11 @@ class Administration:
         wallet = await self._read(place.wallet_id)
         if wallet.open and its_id == round_id(wallet.id, wallet.open.stake.number):
             raise SapperError(f"round {its_id} is still open: its player can resume it")
-        after = place._replace(in_series=place.in_series + 1) if place.in_series else Place(wallet.id, place.entry + 2)
+        after = (
+            place._replace(in_series=place.in_series + 1)
+            if place.in_series
+            else Place(wallet.id, place.entry + 2)
+        )
         page, dropped = await patiently(read_page(self._store, min(after, place_before(wallet, None)), 1))
         if not page or page[0].id != its_id:
             why = "is too old to be kept" if place.entry <= wallet.compacted else "is not in this store"
@@ -175,8 +179,10 @@ class Administration:
         while (wallet := await self._read(wallet_id)).open and not wallet.owner:
             stake, host = wallet.open.stake, None
             if stake.board:
-                host = await patiently(store.boards.host_to_ask(stake.board, round_id(wallet_id, stake.number)))
-            if host and await patiently(store.leases.is_live(host)):
+                host = await patiently(
+                    store.boards.host_to_ask(stake.board, round_id(wallet_id, stake.number))
+                )
+            if host is not None and await patiently(store.leases.is_live(host)):
                 await asyncio.sleep(0.1)
             elif not await patiently(end_unattended(store, wallet, "operator")):
                 return

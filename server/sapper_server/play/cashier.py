@@ -76,7 +76,18 @@ class Cashier:
         self.check_stake(rules)
         wallet, game, amount, at = self._for_new_rounds(), rules.variant, rules.stake, now()
         wallet.last += 1
-        stake = Stake(wallet.last, at, amount, game.name, rules.options, game.settings, *seeds, board, game.source, table)
+        stake = Stake(
+            wallet.last,
+            at,
+            amount,
+            game.name,
+            rules.options,
+            game.settings,
+            *seeds,
+            board,
+            game.source,
+            table,
+        )
         wallet.balance -= amount
         wallet.open, wallet.open_stake = OpenRound(stake, Progress(at)), amount
         if not board:

@@ -5,11 +5,10 @@ from time import monotonic
 from sapper_engine.errors import GameError
 from sapper_engine.protocol.replies import OddsReply
 from sapper_engine.protocol.showing import show_odds
-from sapper_engine.rules.round import take_up
+from sapper_engine.rules.round import Round, take_up
 from sapper_server.analysis.offer import Offer
 from sapper_server.analysis.turns import Party
 from sapper_server.play.past import Games, rules_of
-from sapper_engine.rules.round import Round
 from sapper_server.store.books.ledger import Stake
 
 _QUICK_SECONDS = 0.002

@@ -40,7 +40,9 @@ class Evict(msgspec.Struct):
 
 
 class Ownership:
-    def __init__(self, store: Store, heartbeat: Heartbeat, settings: Settings, new_seed: Callable[[], str]) -> None:
+    def __init__(
+        self, store: Store, heartbeat: Heartbeat, settings: Settings, new_seed: Callable[[], str]
+    ) -> None:
         self._store, self._heartbeat, self._settings, self._new_seed = store, heartbeat, settings, new_seed
         # This worker's connections, by their names as owners. Each stays until Redis has all that it did.
         self.owners: dict[str, Peer] = {}
@@ -73,7 +75,9 @@ class Ownership:
         leases: dict[str, float] = {}
         # One that has left meanwhile must not push out the connection that came after it.
         while not (peer.closing or peer.is_gone):
-            may_replace = hello.replace in (True, wallet.connection_id) or await self._has_left(wallet, leases)
+            may_replace = hello.replace in (True, wallet.connection_id) or await self._has_left(
+                wallet, leases
+            )
             if may_replace and await self._is_free(wallet):
                 self._claimed[owner] = wallet.id
                 name = hello.name or ("" if hello.forget_name else wallet.name)

@@ -14,7 +14,6 @@ from sapper_engine.protocol import shapes
 from sapper_engine.protocol.released import published
 from sapper_engine.protocol.shapes import Ending, Outlook, Proof
 from sapper_engine.protocol.showing import show_round
-from sapper_engine.rules.contract import Game
 from sapper_engine.rules.draw import words
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
@@ -39,7 +38,7 @@ def rules_of(games: Games, terms: Stake | Series) -> Rules:
     """Those that a round was begun under. Raises `SapperError` if that game is not among these."""
     variant = games.get(terms.game)
     if not (variant and _is_under(terms, variant) and variant.min_stake <= terms.amount <= variant.max_stake):
-        catalogue = _catalogue(tuple(each.game for each in games.values()))
+        catalogue = _catalogue(*games.values())
         variant = catalogue.recorded(terms.game, terms.settings, terms.source)
     return variant.rules(terms.options, terms.amount)
 
@@ -58,7 +57,9 @@ def bare_round(its_id: str, terms: Stake | Series, outcome: Outcome, proof: Proo
     )
 
 
-def ended_round(games: Games, stored: StoredRound, *, scenes: bool = False, with_outlook: bool = False) -> shapes.Round:
+def ended_round(
+    games: Games, stored: StoredRound, *, scenes: bool = False, with_outlook: bool = False
+) -> shapes.Round:
     its_id, terms, conclusion, ended_at = stored
     outcome, proof = conclusion.outcome, conclusion.proof()
     shown = replace(bare_round(its_id, terms, outcome, proof), ended_at=ended_at)
@@ -73,7 +74,9 @@ def ended_round(games: Games, stored: StoredRound, *, scenes: bool = False, with
             played.replay(outcome.moves, outcome.status)
         is_offered = rules.name in games and _is_under(terms, games[rules.name])
         return replace(
-            show_round(played, its_id, proof, reason=outcome.reason, scenes=scenes, whole=ended_at is not None),
+            show_round(
+                played, its_id, proof, reason=outcome.reason, scenes=scenes, whole=ended_at is not None
+            ),
             # What was really paid, even if the rules say otherwise: that is for a verifier to find.
             status=played.status.value if isinstance(terms, Series) else shown.status,
             payout=outcome.payout,
@@ -103,5 +106,5 @@ def _is_under(terms: Stake | Series, variant: Variant) -> bool:
 
 
 @lru_cache(maxsize=16)
-def _catalogue(games: tuple[type[Game], ...]) -> Catalogue:
-    return Catalogue(games)
+def _catalogue(*games: Variant) -> Catalogue:
+    return Catalogue(each.game for each in games)

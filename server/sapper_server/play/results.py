@@ -51,7 +51,9 @@ class Results:
     def _count_series(self, wallet: Wallet, rounds: list[Round]) -> None:
         rules = rounds[0].rules
         for played, times in Counter(rounds).items():
-            self.figures.count_round(rules.name, played.status, times * played.staked, times * played.payout, times)
+            self.figures.count_round(
+                rules.name, played.status, times * played.staked, times * played.payout, times
+            )
         for played in rounds[:SAMPLE]:
             if self.feed.has_room:
                 self.feed.sample(wallet, rules.name, rules.options, rules.stake, Outcome.of(played))

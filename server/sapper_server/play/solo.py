@@ -51,7 +51,9 @@ class Solo:
         "_deadline", "_id", "_its_seeds", "_round", "_scenes", "_seconds", "cashier", "offer", "seeds",
     )  # fmt: skip
 
-    def __init__(self, cashier: Cashier, offer: Offer, new_seed: Callable[[], str], seconds: float, *, scenes: bool) -> None:
+    def __init__(
+        self, cashier: Cashier, offer: Offer, new_seed: Callable[[], str], seconds: float, *, scenes: bool
+    ) -> None:
         """A round may be open for so many `seconds`, or a bad hand could be kept until a restart voids it."""
         self.cashier = cashier
         self.offer = offer

@@ -74,7 +74,9 @@ class WaitingRounds:
         try:
             at = self._next_look(await self.settle(wallet_id))
         except (Damaged, Unavailable) as error:
-            log.seldom("can't end a waiting round: run `sapper reconcile`", wallet=wallet_id, detail=str(error))
+            log.seldom(
+                "can't end a waiting round: run `sapper reconcile`", wallet=wallet_id, detail=str(error)
+            )
             at = now() + self._soon_ms
         await self._store.watchlist.put_back(wallet_id, mark, at)
 

@@ -54,8 +54,8 @@ class Sender(Protocol):
 
 class Batch:
     __slots__ = (
-        "_data", "_encoding", "_is_array", "_is_aside", "_later", "_requests", "_session", "_size", "_stretch",
-        "_written",
+        "_data", "_encoding", "_is_array", "_is_aside", "_later", "_requests", "_session", "_size",
+        "_stretch", "_written",
     )  # fmt: skip
 
     def __init__(self, session: Sender, data: bytes, encoding: Encoding) -> None:
@@ -252,7 +252,9 @@ class Batch:
             session.peer.close(CloseCode.LIMIT, "too many requests, again and again")
 
 
-async def _after_settling(player: Player, request: _Request, answer: Callable[[_Request], Reply | Later]) -> Reply:
+async def _after_settling(
+    player: Player, request: _Request, answer: Callable[[_Request], Reply | Later]
+) -> Reply:
     if player.member:
         await player.patiently(player.member.settled)()
     found = answer(request)

@@ -34,7 +34,9 @@ def not_run() -> Refused:
 class Player:
     __slots__ = ("_peer", "_services", "_share", "cashier", "guest", "member", "on_drop", "outlet", "solo")
 
-    def __init__(self, services: Services, peer: Peer, share: Share, wallet: Wallet, hello: requests.Hello) -> None:
+    def __init__(
+        self, services: Services, peer: Peer, share: Share, wallet: Wallet, hello: requests.Hello
+    ) -> None:
         self._services, self._peer, self._share = services, peer, share
         self.on_drop = hello.on_drop
         self.outlet = Outlet(peer, wallet, services.key if hello.receipts else None)
@@ -126,7 +128,10 @@ class Player:
         solo = self.solo
         try:
             if isinstance(request, requests.Repeat):
-                return partial(self._share.work_through, repeat(solo, check_repeat(solo, request), request.rounds, self._peer))
+                return partial(
+                    self._share.work_through,
+                    repeat(solo, check_repeat(solo, request), request.rounds, self._peer),
+                )
             terms = solo.check(request)
         except Unchecked:
             return partial(self._start_once_checked, request)
@@ -158,7 +163,9 @@ class Player:
     async def _history(self, request: requests.History) -> Reply:
         wallet, services = self.cashier.wallet, self._services
         before = place_before(wallet, request.before)
-        stored, dropped = await self._read(partial(read_page, services.store, before, request.limit, wallet.owner))
+        stored, dropped = await self._read(
+            partial(read_page, services.store, before, request.limit, wallet.owner)
+        )
         if not stored:
             return replies.HistoryReply([], dropped)
         rounds = await services.offer.pool.run(self._share, page_of, stored, request.scenes, request.outlook)
@@ -166,7 +173,9 @@ class Player:
 
     async def _leaderboard(self, request: requests.Leaderboard) -> Reply:
         leaderboard = self._services.store.leaderboard
-        leaders, own = await leaderboard.top(request.limit, self.cashier.wallet, today=request.period == "day")
+        leaders, own = await leaderboard.top(
+            request.limit, self.cashier.wallet, today=request.period == "day"
+        )
         return replies.LeaderboardReply(leaders, own or UNSET)
 
     async def _read(self, read: Callable[[], Awaitable[_T]]) -> _T:

@@ -12,6 +12,7 @@ LEASES = "sapper:{workers}:leases"
 TABLES = "sapper:{workers}:tables"
 LISTINGS = "sapper:{workers}:listings"
 EVIDENCE = "sapper:{evidence}:games"
+SIGNING = "sapper:signing"
 STANDINGS = "sapper:{leaders}:standings"
 
 

@@ -17,10 +17,8 @@ from sapper_server.store.redis.client import RedisClient
 from sapper_server.store.redis.faults import SILENT
 from sapper_server.store.redis.inspection import inspect
 from sapper_server.store.redis.url import without_secrets
-from sapper_server.tasks import within
 
 _T = TypeVar("_T")
-_PATIENCE_SECONDS = 30
 
 
 def visit(settings: Settings, command: str, work: Callable[[Store], Awaitable[_T]]) -> _T:
@@ -46,8 +44,3 @@ def visit(settings: Settings, command: str, work: Callable[[Store], Awaitable[_T
                 raise SapperError(f"{folder} holds no wallets: give the server's --data-dir, or --redis URL")
             url = stack.enter_context(private_redis(folder, fetch=settings.fetch_redis))
         return asyncio.run(run(url))
-
-
-def patiently(step: Awaitable[_T]) -> Awaitable[_T]:
-    """A server waits for Redis for ever, and a command must not."""
-    return within(_PATIENCE_SECONDS, step)

@@ -6,7 +6,7 @@ from sapper_engine.protocol.shapes import Round
 from sapper_engine.rules.round import Status
 from sapper_server.analysis.offer import Offer
 from sapper_server.play.cashier import Cashier
-from sapper_server.play.past import ended_round
+from sapper_server.play.past import StoredRound, ended_round
 from sapper_server.store import Store
 from sapper_server.store.books.boards import Conclusion
 from sapper_server.store.books.ledger import Outcome, Stake, round_id
@@ -35,4 +35,4 @@ class Entry:
         self._cashier.settle(conclusion.outcome, conclusion.seeds)
         await self._cashier.commit()
         store.tasks.spawn(store.boards.release(stake.board, self.id))
-        return ended_round(offer, self.id, stake, conclusion, scenes)
+        return ended_round(offer.variants, StoredRound(self.id, stake, conclusion), scenes=scenes)

@@ -130,19 +130,20 @@ declare namespace Protocol {
 		multiplier: number;
 		chance: number;
 	}
-	/** A player at a table. `status` is `waiting`, or that of the seat's round. An open round adds its `quote`, and whether the player has `decided` to bank or stay. An ended one adds its `payout`. A seat is `late` if a deadline ended its round, or began one without it. It is `idle` once it has let two rounds pass: it isn't waited for, and gives way when the table is full. */
+	/** A player at a table. An ended round stays on show until the next one begins. */
 	interface Seat {
 		id: string;
 		quote?: number;
 		payout?: number;
 		late?: boolean;
 		idle?: boolean;
+		away?: boolean;
 		status: "banked" | "forfeited" | "lost" | "open" | "voided" | "waiting" | "withdrawn";
 		name: string | null;
 		stake: number | null;
 		decided?: boolean;
 	}
-	/** A table as everyone sees it. `picker` is the id of the player whose turn it is, and `last` the previous board. `client_seed` is this board's, from the moment that picking begins. */
+	/** A table as everyone sees it. Its players share one round at a time, which is called a board. */
 	interface Table {
 		name: string;
 		game: string;
@@ -154,6 +155,7 @@ declare namespace Protocol {
 		eligible: Array<number>;
 		seconds_left: number | null;
 		client_seed: string | null;
+		round: Round | null;
 		seats: Array<Seat>;
 		last: LastBoard | null;
 		settings: Record<string, unknown>;
@@ -167,12 +169,13 @@ declare namespace Protocol {
 		capacity: number;
 		watchers: number;
 	}
-	/** A table's previous board, with the seats that played it. `hit` is the mine that was revealed. */
+	/** A table's previous board. */
 	interface LastBoard {
 		revealed: Array<number>;
-		mines: Array<number>;
 		seats: Array<Seat>;
 		proof: Proof;
+		round: Round;
+		mines?: Array<number>;
 		hit?: number;
 	}
 	/** Why a request was refused. */

@@ -179,7 +179,9 @@ class Totals(msgspec.Struct):
             raise Damaged(f"entry {end.number} stakes a further {end.further} out of {self.balance}")
         refunded = status in REFUNDED
         if end.amount < 0 or (status is not Status.BANKED and end.amount != (staked if refunded else 0)):
-            raise Damaged(f"entry {end.number} pays {end.amount} for a {status} round with a stake of {staked}")
+            raise Damaged(
+                f"entry {end.number} pays {end.amount} for a {status} round with a stake of {staked}"
+            )
         self.stakes += end.further
         self.payouts += end.amount
         self.open_stake = 0

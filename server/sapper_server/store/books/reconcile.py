@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from sapper_server.store import Store, keys
 from sapper_server.store.books.ledger import Damaged, Totals
 from sapper_server.store.books.wallet import Wallet
-from sapper_server.store.visit import patiently
+from sapper_server.tasks import patiently
 
 
 @dataclass

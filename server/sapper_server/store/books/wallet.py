@@ -44,11 +44,13 @@ class OpenRound(msgspec.Struct, gc=False):
     progress: Progress
 
     def unfinished(self, reason: Reason) -> Outcome:
-        """How it ends if it is not played on. A hand that was seen is refunded only for the server's fault."""
+        """How it ends if it is not played on. A hand that was seen is refunded only for a fault of ours."""
         progress = self.progress
         if progress.quote is not None:
             status, payout = Status.BANKED, progress.quote
-        elif progress.is_refundable or not progress.has_shown_draw or reason in ("store_went_back", "operator"):
+        elif (
+            progress.is_refundable or not progress.has_shown_draw or reason in ("store_went_back", "operator")
+        ):
             status, payout = Status.VOIDED, self.stake.amount + progress.further
         else:
             status, payout = Status.FORFEITED, 0
@@ -131,16 +133,18 @@ def read_wallet(wallet_id: str, found: tuple[list[bytes | None], list[bytes], by
     fields, last_entry, era = found
     if not any(fields):
         return None
-    claimed, hidden, blocked, version, repeated, seed, its_era, progress = (each or b"" for each in fields[9:])
+    claimed, hidden, blocked, version, repeated, seed, its_era, progress = (
+        each or b"" for each in fields[9:]
+    )
     try:
         token, name, owner, *numbers, checkpoint = (field for field in fields[:9] if field is not None)
         epoch, balance, stake, last, compacted = map(int, numbers)
+        texts = token.decode(), name.decode(), owner.decode()
         return Wallet(
-            *(wallet_id, token.decode(), name.decode(), owner.decode()),
-            *(epoch, balance, stake, last, compacted, checkpoint),
-            *(int(claimed or 0), bool(hidden), bool(blocked), int(version or 0), int(repeated or 0)),
-            *(seed.decode(), era.decode(), its_era != era, _open_round(last_entry, progress)),
-        )
+            wallet_id, *texts, epoch, balance, stake, last, compacted, checkpoint, int(claimed or 0),
+            bool(hidden), bool(blocked), int(version or 0), int(repeated or 0), seed.decode(), era.decode(),
+            its_era != era, _open_round(last_entry, progress),
+        )  # fmt: skip
     except ValueError:
         raise Damaged("one of its fields is missing or is no number") from None
 

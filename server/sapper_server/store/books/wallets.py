@@ -104,7 +104,9 @@ class Wallets:
     async def release(self, wallet: Wallet, *entries: Entry) -> bool:
         """Shut the owner out of a wallet that was read, unless it has been written to since."""
         try:
-            await self._writer.write(wallet, [ledger.encode(entry).decode() for entry in entries], Kind.RELEASE)
+            await self._writer.write(
+                wallet, [ledger.encode(entry).decode() for entry in entries], Kind.RELEASE
+            )
         except (Replaced, Unavailable):
             return False
         wallet.owner = ""

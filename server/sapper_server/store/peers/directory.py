@@ -2,7 +2,7 @@
 
 import msgspec
 
-from sapper_engine.protocol.shapes import TableInfo
+from sapper_engine.protocol.tables import TableInfo
 from sapper_server.store import keys
 from sapper_server.store.peers.leases import LUA_NOW
 from sapper_server.store.redis.client import RedisClient, Script

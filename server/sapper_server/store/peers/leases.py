@@ -54,7 +54,9 @@ class Leases:
 
     async def live(self) -> dict[str, Lease]:
         now, words = await self._client.run(_LIVE, [keys.LEASES])
-        return {name.decode(): _lease(now, until) for name, until in zip(words[::2], words[1::2], strict=True)}
+        return {
+            name.decode(): _lease(now, until) for name, until in zip(words[::2], words[1::2], strict=True)
+        }
 
 
 def _lease(now: bytes, until: bytes) -> Lease:
