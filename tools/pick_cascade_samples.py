@@ -6,11 +6,15 @@ from importlib.resources import files
 from itertools import count
 from pathlib import Path
 
+import msgspec
+
 from sapper_engine.games.cascade.game import Cascade
+from sapper_engine.protocol.shapes import Proof
+from sapper_engine.protocol.showing import show_game, show_round
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import commit, words
 from sapper_engine.rules.money import COIN
-from sapper_engine.rules.round import Round, proof
+from sapper_engine.rules.round import Round
 from sapper_engine.rules.variant import Variant
 
 GAME = Variant(Cascade)
@@ -42,7 +46,7 @@ def _rounds() -> Iterator[Fields]:
         name = f"sample-{number}"
         seed = commit(name)
         played = Round(rules, words(seed, "review"))
-        yield {"id": name, **played.describe(), "proof": proof(seed, "review", commit(seed))}
+        yield msgspec.to_builtins(show_round(played, name, Proof(seed, "review", 0, commit(seed))))
 
 
 if __name__ == "__main__":
@@ -51,7 +55,7 @@ if __name__ == "__main__":
         for title, fits in KINDS.items()
     ]
     # The server may have moved on to another paytable.
-    samples[0]["game"] = GAME.describe()
+    samples[0]["game"] = msgspec.to_builtins(show_game(GAME))
     lines = ",\n".join(json.dumps(sample, separators=(",", ":")) for sample in samples)
     path = Path(str(files("sapper_server")), "web", "cascade-samples.json")
     path.write_bytes(f"[\n{lines}\n]\n".encode())

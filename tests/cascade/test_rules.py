@@ -12,6 +12,7 @@ from sapper_engine.rules.money import CENT, COIN, MAX_STAKE
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.variant import Variant
 from tests.cascade.scripts import DIG, Script, board, drawn, falling
+from tests.engine.play import record_of
 
 GAME = Variant(Cascade, {"paytable": "dig-2"})
 MACHINE = kernel.machine(DIG)
@@ -140,7 +141,7 @@ def test_a_sequence_ends_after_64_stages_and_the_round_goes_on():
 
 def test_a_round_ends_at_its_start_and_shows_micros():
     played = Round(GAME.rules({}, 3 * CENT), iter(emerald_chain(2)))
-    shown = played.describe()
+    shown = record_of(played, "")
     assert (played.is_open, shown["status"], shown["payout"]) == (False, "banked", 202_500)
     assert shown["stages"][1] == {
         "sequence": 0,
@@ -162,5 +163,6 @@ def test_there_is_no_move():
 def test_no_transcript_comes_near_the_frame_limit():
     # Beyond what any paytable allows: every field at its widest, in every stage of nine sequences.
     widest = Stage(8, (15,) * 15, [Win(19, 15, 5, 5_000)] * 20, [14] * 15, 100, 100_000, 8)
-    shown = GAME.rules({}, MAX_STAKE).disclose([widest] * 9 * 64)
-    assert len(json.dumps(shown, separators=(",", ":"))) < 0.75 * 2**20
+    played = Round(GAME.rules({}, MAX_STAKE), iter(DIAMONDS * 3))
+    played.dealt = [widest] * 9 * 64
+    assert len(json.dumps(record_of(played, ""), separators=(",", ":"))) < 0.75 * 2**20

@@ -1,10 +1,15 @@
 """Rules and rounds for tests."""
 
+import msgspec
+
 from sapper_engine.games.catalogue import SHIPPED, recorded
-from sapper_engine.rules import replay
+from sapper_engine.protocol import replay
+from sapper_engine.protocol.shapes import Proof
+from sapper_engine.protocol.showing import show_round
+from sapper_engine.rules.contract import Game
 from sapper_engine.rules.draw import commit, words
 from sapper_engine.rules.money import COIN
-from sapper_engine.rules.round import Round, proof
+from sapper_engine.rules.round import Round
 from sapper_engine.rules.variant import Variant
 from sapper_engine.rules.view import View
 
@@ -29,12 +34,23 @@ def play(rules, policy, source):
     return played
 
 
+def as_json(value):
+    return msgspec.json.decode(msgspec.json.encode(value))
+
+
+def shown(played, **more):
+    """A round on the wire, without a proof."""
+    return as_json(show_round(played, "r", **more))
+
+
 def record_of(played, server_seed, client_seed="abc"):
-    return {
-        "id": f"r-{server_seed[:8]}",
-        **played.describe(),
-        "proof": proof(server_seed, client_seed, commit(server_seed)),
-    }
+    proof = Proof(server_seed, client_seed, 0, commit(server_seed))
+    return as_json(show_round(played, f"r-{server_seed[:8]}", proof))
+
+
+def rolled(*draws):
+    """Words that give these pairs of a draw and its total."""
+    return iter([(2 * drawn + 1) * 2**31 // total for drawn, total in draws])
 
 
 def find_record(rules, policy, status):
@@ -45,3 +61,9 @@ def find_record(rules, policy, status):
         if played.status == status:
             return record_of(played, seed)
     raise AssertionError(f"no round was {status}")
+
+
+def game_of(node, **members):
+    """A game that starts in state 0, and has this function of the game and a state as its node."""
+    usual = {"name": "mine", "moves": ("go", "stop"), "max_win": 10, "start": lambda _: 0}
+    return Variant(type("Mine", (Game,), usual | {"node": node} | members))

@@ -1,4 +1,6 @@
 import hashlib
+import hmac
+import struct
 from itertools import islice
 
 import pytest
@@ -11,6 +13,12 @@ def test_the_worked_words_and_commitment():
     (vector,) = VECTORS["words"]
     assert commit(vector["server_seed"]) == vector["commitment"]
     assert list(islice(words(vector["server_seed"], vector["client_seed"]), 10)) == vector["first"]
+
+
+@pytest.mark.parametrize("key", ["", "short", "é" * 32, "f" * 63, "f" * 64, "f" * 65, "long " * 99])
+def test_the_words_are_hmac_sha256_for_a_key_of_any_length(key):
+    blocks = b"".join(hmac.digest(key.encode(), f"ü:7:{block}".encode(), "sha256") for block in range(3))
+    assert tuple(islice(words(key, "ü", 7), 24)) == struct.unpack(">24I", blocks)
 
 
 def test_each_input_changes_the_words():

@@ -23,7 +23,10 @@ boards = st.sampled_from([9, 16, 25, 36, 49, 64]).flatmap(
 @pytest.mark.parametrize("vector", VECTORS["classic"])
 def test_the_worked_boards(vector):
     rules = rules_of("classic", cells=vector["cells"], mines=vector["mines"])
-    assert list(cells_of(rules.deal(words(vector["server_seed"], vector["client_seed"])))) == vector["board"]
+    assert (
+        list(cells_of(Round(rules, words(vector["server_seed"], vector["client_seed"])).dealt))
+        == vector["board"]
+    )
 
 
 @given(boards, st.integers(1, 10**6), st.sampled_from(["0", "0.005", "0.01", "0.3"]), st.booleans())

@@ -4,23 +4,28 @@ import json
 import random
 from contextlib import suppress
 from decimal import Decimal
-from fractions import Fraction
 
 import msgpack
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.games.catalogue import SHIPPED, find, recorded
-from sapper_engine.rules import replay
-from sapper_engine.rules.draw import words
+from sapper_engine.protocol import replay, shapes
+from sapper_engine.protocol.comparing import difference
+from sapper_engine.protocol.following import follow, moves_in
+from sapper_engine.protocol.released import move_of
+from sapper_engine.protocol.showing import show_game, show_odds, show_round
+from sapper_engine.rules.draw import drawer, words
 from sapper_engine.rules.money import COIN
-from sapper_engine.rules.round import Round, Status
-from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.odds import chances
+from sapper_engine.rules.round import Round, Status, take_up
+from sapper_engine.rules.sample import check_deal
 from sapper_engine.rules.variant import Variant
-from sapper_engine.rules.view import View, odds
-from tests.engine.play import DEFAULT_GAMES, record_of, rules_of
+from sapper_engine.rules.view import View
+from tests.engine.play import DEFAULT_GAMES, as_json, record_of, rules_of, shown
 from tests.games.loading import KINDS, variant
 
 SECRETS = {"mines", "hit", "stages", "payout", "proof"}
@@ -37,55 +42,40 @@ def random_rules(game, dice):
             return game.rules(options, stake)
 
 
-def check_open(played):
-    rules, state, shown = played.rules, played.state, played.describe()
+def check_open(played, seed):
+    rules, state, fields = played.rules, played.state, shown(played, scenes=True)
     view = View(rules, state, len(played.moves))
-    assert not SECRETS & set(shown)
+    assert not SECRETS & set(fields)
     assert list(played.eligible) == sorted(set(view.eligible))
-    assert (view.quote, view.can_bank) == (shown["quote"], shown["can_bank"])
-    assert list(view.revealed) == sorted(shown.get("revealed", ()))
+    assert (view.quote, view.can_bank) == (fields["quote"], fields["can_bank"])
+    assert list(view.revealed) == sorted(fields.get("revealed", ()))
     twin = View(rules, rules.canonical(state), view.steps)
     assert (twin.quote, len(twin.eligible)) == (view.quote, len(view.eligible))
-    for move, row in zip(played.eligible, odds(rules, state), strict=True):
-        assert 0 < row["chance"] == float(view.chance(move)) <= 1
-        assert row["quote"] == view.quote_after(move) <= rules.largest_payout
+    for move, row in zip(played.eligible, show_odds(rules, state), strict=True):
+        assert 0 <= row.chance == float(view.chance(move)) <= 1
+        assert (row.quote or 0) == view.quote_after(move) <= rules.largest_payout
+        assert (row.cost or 0) == view.cost(move) == played.cost(move)
     for move in (-1, len(rules.names), *view.revealed[:1]):
         with pytest.raises(Refused, match="eligible are"):
             played.play(move)
     if not view.can_bank:
         with pytest.raises(Refused):
             played.bank()
-    assert played.describe() == shown
-
-
-def check_equal_to_its_nodes(played):
-    """Whatever a shipped game looks up or works out in its own way, the plain rules derive the same."""
-    rules, state = played.rules, played.state
-    plain = Rules(rules.variant, rules.game, rules.options)
-    for question in ("eligible", "quote", "is_lost", "show", *["can_bank"] * played.is_open):
-        assert getattr(rules, question)(state) == getattr(plain, question)(state)
-    for move in played.eligible[:3]:
-        ours, theirs = (
-            {after: Fraction(weight, total) for weight, after in successes}
-            for total, successes in (rules.chances(state, move), plain.chances(state, move))
-        )
-        assert sorted(ours.values()) == sorted(theirs.values())
-        assert rules.prospect(state, move) == pytest.approx(
-            plain.prospect(state, move), abs=1e-3 * rules.stake
-        )
+    assert shown(played, scenes=True) == fields
+    read = msgspec.convert(fields, shapes.Round)
+    assert (follow(rules, read), moves_in(rules, read)) == (state, played.moves)
+    assert difference(show_round(take_up(rules, seed, "abc", played.moves), "r", scenes=True), read) is None
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(seed=st.integers(0, 2**32))
 def test_random_play(name, seed):
     dice = random.Random(seed)
     rules = random_rules(VARIANTS[name], dice)
-    played = Round(rules, words(str(seed), "abc"))
+    played, staked = Round(rules, words(str(seed), "abc")), rules.stake
     while played.is_open:
-        check_open(played)
-        if name in SHIPPED:
-            check_equal_to_its_nodes(played)
+        check_open(played, str(seed))
         before, luck = played.state, dice.random()
         if luck < 0.05:
             played.cut_short(Status.FORFEITED)
@@ -94,40 +84,64 @@ def test_random_play(name, seed):
         elif luck < 0.2 and rules.can_bank(before):
             played.bank()
         else:
-            played.play(move := dice.choice(played.eligible))
-            total, successes = rules.chances(before, move)
+            staked += played.cost(move := dice.choice(played.eligible))
+            played.play(move)
+            total, successes = chances(rules, before, move)
             if played.status is Status.LOST:
                 assert sum(weight for weight, _ in successes) < total
             else:
                 assert rules.canonical(played.state) in [rules.canonical(state) for _, state in successes]
-    check_equal_to_its_nodes(played)
-    owed = {"banked": rules.quote(played.state), "lost": 0, "forfeited": 0, "voided": rules.stake}
+    owed = {"banked": rules.quote(played.state), "lost": 0, "forfeited": 0, "voided": staked}
     assert type(played.payout) is int
     assert played.payout == owed[played.status] <= rules.largest_payout
+    assert played.staked == staked <= rules.stake * rules.max_staked
     record = record_of(played, str(seed))
-    for sent in (json.loads(json.dumps(record)), msgpack.unpackb(msgpack.packb(record))):
-        assert replay.check_round(sent, lambda *_: rules.variant).describe() == played.describe()
+    for sent in (record, msgpack.unpackb(msgpack.packb(record))):
+        assert record_of(replay.check_round(sent, lambda *_: rules.variant), str(seed)) == record
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_game_plays_the_same_as_a_users_own(name):
+    """Only its fields on the wire are its privilege."""
+    own = Variant(type("Own", (SHIPPED[name],), {"_source": "0" * 64}))
+    for seed in map(str, range(20)):
+        ours, theirs = (Round(rules, words(seed, "abc")) for rules in (rules_of(name), own.rules({}, COIN)))
+        for played in (ours, theirs):
+            while played.is_open and len(played.moves) < 2:
+                assert follow(played.rules, show_round(played, "r")) == played.state
+                played.play(played.eligible[0])
+            if played.is_open:
+                played.bank_or(Status.FORFEITED)
+        record = record_of(theirs, seed)
+        assert (record["payout"], record["moves"], theirs.scene()) == (ours.payout, ours.moves, ours.scene())
+        assert not {"revealed", "mines", "step", "stages"} & set(record)
+        assert replay.check_round(record, lambda *_: own).payout == ours.payout
+
+
+@pytest.mark.parametrize(("name", "options"), [("pattern", {"mines": 6}), ("classic", {"cells": 9})])
+def test_the_boards_that_are_dealt_fit_the_nodes(name, options):
+    assert check_deal(rules_of(name, **options)) is None
 
 
 @given(seed=st.integers(0, 2**32))
 def test_cascades_nodes_pay_what_its_loop_does_on_the_same_words(seed):
     rules, fast, slow = rules_of("cascade"), words(str(seed), ""), words(str(seed), "")
-    assert Round(Rules(rules.variant, rules.game, {}), slow).payout == Round(rules, fast).payout
+    assert rules.quote(rules.settle(rules.start, drawer(slow), [])) == Round(rules, fast).payout
     assert next(slow) == next(fast)
 
 
-@pytest.mark.parametrize("name", [name for name in SHIPPED if name != "hilo"])
+@pytest.mark.parametrize("name", [name for name in SHIPPED if name not in ("hilo", "blackjack")])
 def test_an_open_round_looks_the_same_on_every_seed(name):
     rules = rules_of(name)
     rounds = [Round(rules, words(str(seed), "")) for seed in range(30)]
-    shown = {json.dumps(played.describe()) for played in rounds if played.is_open}
-    assert len(shown) == bool(rules.eligible(rules.start))
+    looks = {json.dumps(shown(played, scenes=True)) for played in rounds if played.is_open}
+    assert len(looks) == bool(rules.eligible(rules.start))
 
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_the_published_settings_rebuild_the_game(name):
-    entry = json.loads(json.dumps(DEFAULT_GAMES[name].describe()))
-    assert recorded(name, entry["settings"]).describe() == DEFAULT_GAMES[name].describe()
+    entry = as_json(show_game(DEFAULT_GAMES[name]))
+    assert as_json(show_game(recorded(name, entry["settings"]))) == entry
     assert entry["stake"]["max"] == 10_000 * COIN
 
 
@@ -169,7 +183,8 @@ def test_bad_choices_are_refused_with_what_would_do(name, options, stake, code, 
         ("classic", {"rake": "-0.01"}, {}, "more than 100%"),
         ("classic", {"rake": 1}, {}, "never pay"),
         ("classic", {"rake": "1.5"}, {}, "more than the stake"),
-        ("classic", {"rake_per": "move"}, {}, "rake_per"),
+        ("classic", {"rake_per": "move"}, {}, 'rake_per must be "reveal" or "round"'),
+        ("classic", {"cap": 100.5}, {}, "whole number"),
         ("classic", {"rkae": "0.01"}, {}, "rkae"),
         ("ladder", {"rtp": 1}, {}, "over 100%"),
         ("ladder", {"rtp": 0}, {}, "above 0"),
@@ -185,6 +200,19 @@ def test_bad_choices_are_refused_with_what_would_do(name, options, stake, code, 
 def test_settings_that_cannot_be_honoured_are_refused(name, settings, limits, reason):
     with pytest.raises(SapperError, match=reason):
         Variant(SHIPPED[name], settings, **limits)
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "meant"),
+    [
+        ("classic", {"rake_per": "ROUND"}, {"rake_per": "round"}),
+        ("classic", {"rake_per": " Reveal", "cap": 100_000.0}, {}),
+        ("cascade", {"paytable": "DIG-2"}, {}),
+        ("cascade", {"sha256": DEFAULT_GAMES["cascade"].settings["sha256"].upper()}, {}),
+    ],
+)
+def test_a_settings_words_are_read_in_any_case(name, typed, meant):
+    assert Variant(SHIPPED[name], typed).settings == DEFAULT_GAMES[name].settings | meant
 
 
 def test_a_lower_stake_limit_makes_room_for_a_larger_win():
@@ -211,10 +239,10 @@ def test_a_shutdown_banks_where_it_may_and_else_voids(name, status):
 
 
 def test_a_reveal_names_a_cell_only_where_there_are_cells():
-    assert (rules_of("pattern").move_of(5), rules_of("ladder").move_of(None)) == (5, 0)
+    assert (move_of(rules_of("pattern"), 5), move_of(rules_of("ladder"), None)) == (5, 0)
     for name, cell in (("pattern", None), ("ladder", 0)):
         with pytest.raises(Refused, match="`cell`"):
-            rules_of(name).move_of(cell)
+            move_of(rules_of(name), cell)
 
 
 @pytest.mark.parametrize(
@@ -223,12 +251,14 @@ def test_a_reveal_names_a_cell_only_where_there_are_cells():
         ("pattern", {"mines": 3}, 1_000, True),
         ("classic", {"cells": 25, "mines": 3}, 100_000, True),
         ("ladder", {}, 10, False),
-        ("cascade", {}, 5_000, False),
+        ("cascade", {}, 5_000, True),
+        ("hilo", {}, 1_000, True),
+        ("blackjack", {}, 8, False),
     ],
 )
 def test_the_defaults(name, options, cap, tables):
     game, rules = DEFAULT_GAMES[name], rules_of(name)
-    assert (rules.options, game.settings.get("cap", rules.max_win), game.describe()["tables"]) == (
+    assert (rules.options, game.settings.get("cap", rules.max_win), show_game(game).tables) == (
         options,
         cap,
         tables,

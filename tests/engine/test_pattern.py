@@ -54,7 +54,10 @@ def test_the_reference_table(mines, policy, support, multiplier):
 @pytest.mark.parametrize("vector", VECTORS["pattern"])
 def test_the_worked_boards(vector):
     rules = rules_of("pattern", mines=vector["mines"])
-    assert list(cells_of(rules.deal(words(vector["server_seed"], vector["client_seed"])))) == vector["board"]
+    assert (
+        list(cells_of(Round(rules, words(vector["server_seed"], vector["client_seed"])).dealt))
+        == vector["board"]
+    )
 
 
 @given(

@@ -1,17 +1,20 @@
 import copy
+import re
 from contextlib import suppress
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.maths.policy import parse_policy
+from sapper_engine.protocol.replay import Mismatch, NotYet
+from sapper_engine.protocol.shapes import Round as Shown
 from sapper_engine.rules.draw import commit, table_seed, words
-from sapper_engine.rules.replay import Mismatch, NotYet
 from sapper_engine.rules.round import Round, Status
 from tests.engine.oracle import VECTORS
-from tests.engine.play import check_round, find_record, play, record_of, rules_of
+from tests.engine.play import check_round, find_record, play, record_of, rules_of, shown
 
 TWO = parse_policy("2")
 RECORDS = {
@@ -60,7 +63,7 @@ def test_false_moves_on_a_board():
         (won | {"revealed": []}, "before banking was allowed"),
         (won | {"support": 1}, "support"),
         (won | {"hit": won["mines"][0]}, "has no `hit`"),
-        (won | {"status": "withdrawn", "payout": won["stake"]}, "only before the first reveal"),
+        (won | {"status": "withdrawn", "payout": won["stake"]}, "only before it has shown a draw"),
         (lost | {"hit": safe}, f"cell {safe}) succeeds"),
         (lost | {"hit": None}, "names no `hit`"),
     ]:
@@ -74,9 +77,10 @@ def test_false_steps_and_rain():
         rules_of("ladder", vector["stake"]), parse_policy("end"), words(vector["server_seed"], "abc")
     )
     record = record_of(played, vector["server_seed"])
-    assert "had ended before step 5" in str(mismatch_of(record | {"step": 2**31 - 1}))
+    assert "had ended before step 5" in str(mismatch_of(record | {"step": 30}))
+    assert "no ladder has" in str(mismatch_of(record | {"step": 2**31 - 1}))
     assert "ends as banked" in str(mismatch_of(record | {"status": "forfeited", "payout": 0}))
-    assert str(mismatch_of(record | {"rain": 0})) == "draw: the seeds give rain 900, but the record has 0"
+    assert str(mismatch_of(record | {"rain": 0})) == "draw: `rain` should be 900, not 0"
 
 
 def test_a_false_symbol_is_located_in_the_transcript():
@@ -100,10 +104,81 @@ def test_a_table_round_is_checked_once_it_has_its_proof():
     played = play(rules_of("classic"), TWO, words("seed", client_seed))
     assert check_round(record_of(played, "seed", client_seed)).moves == played.moves
     with pytest.raises(NotYet, match="last player"):
-        check_round(played.describe(disclose=False))
+        check_round(shown(played))
     with pytest.raises(NotYet, match="still open"):
-        check_round(Round(rules_of("ladder"), words("", "")).describe())
-    assert mismatch_of(played.describe()).part == "proof"
+        check_round(shown(Round(rules_of("ladder"), words("", ""))))
+    assert mismatch_of(shown(played) | {"mines": [1]}).part == "proof"
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+@pytest.mark.parametrize("status", [Status.VOIDED, Status.WITHDRAWN])
+def test_an_entry_whose_table_never_began_needs_no_proof(name, status):
+    played = Round(rules_of(name), None)
+    played.cut_short(status)
+    if name in ("ladder", "blackjack"):
+        assert mismatch_of(shown(played)).part == "proof"
+    else:
+        assert check_round(shown(played)).was_cut_short
+        assert mismatch_of(shown(played) | {"payout": 0}).part == "payout"
+
+
+def test_a_seat_that_has_left_any_game_waits_for_its_proof_and_all_else_is_checked():
+    record = find_record(rules_of("hilo"), TWO, "banked") | {"proof": None}
+    with pytest.raises(NotYet):
+        check_round(record)
+    for change, part in [
+        ({"payout": record["payout"] + 1}, "payout"),
+        ({"draws": record["draws"][:-1]}, "draw"),
+        ({"draws": [*record["draws"], 0]}, "draw"),
+        ({"totals": [52, 52, 13]}, "draw"),
+        ({"status": "withdrawn", "payout": record["stake"]}, "proof"),
+        ({"status": "lost", "payout": 0}, "proof"),
+    ]:
+        assert mismatch_of(record | change).part == part
+
+
+@pytest.mark.parametrize("record", RECORDS.values(), ids=map("-".join, RECORDS))
+def test_a_record_can_claim_nothing_that_its_seeds_do_not_give(record):
+    claims = {"totals": [7], "draws": [7, 7], "mines": [63], "quote": 7, "eligible": [7], "staked": 7}
+    claims |= {"shown": {"x": 7}, "support": 7_000, "rain": 7, "costs": [7], "can_bank": True, "names": ["x"]}
+    for name, value in claims.items():
+        assert mismatch_of(record | {name: value}).part in ("draw", "moves", "payout")
+
+
+@pytest.mark.parametrize("name", ["dice", "cascade"])
+@pytest.mark.parametrize("status", ["forfeited", "voided", "withdrawn"])
+def test_a_win_that_the_seeds_have_settled_cannot_be_cut_short(name, status):
+    record = RECORDS[name, "banked"]
+    cut = record | {"status": status, "payout": record["stake"] * (status != "forfeited")}
+    assert "ends as banked" in str(mismatch_of(cut))
+
+
+def test_a_bad_first_card_cannot_be_withdrawn():
+    played = Round(rules_of("hilo"), words("seed", "abc"))
+    played.cut_short(Status.WITHDRAWN)
+    assert "only before it has shown a draw" in str(mismatch_of(record_of(played, "seed")))
+
+
+def test_a_round_cut_short_says_what_banking_would_have_paid():
+    won = RECORDS["towers", "banked"]
+    assert check_round(won).forgone is None
+    assert check_round(won | {"status": "forfeited", "payout": 0}).forgone == 2_205_000
+    unplayed = Round(rules_of("towers"), words("seed", "abc"))
+    unplayed.cut_short(Status.FORFEITED)
+    assert check_round(record_of(unplayed, "seed")).forgone is None
+
+
+@pytest.mark.parametrize("record", RECORDS.values(), ids=map("-".join, RECORDS))
+def test_a_record_is_read_as_tools_write_it_back(record):
+    played, typed = check_round(record), msgspec.convert(record, Shown)
+    bare = {name: record[name] for name in ("game", "options", "stake", "status", "payout", "proof")}
+    for same in (
+        typed,
+        typed.to_dict() | {"can_bank": False},
+        msgspec.json.decode(re.sub(rb"(?<=[:,\[])(\d+)(?=[,}\]])", rb"\1.0", msgspec.json.encode(record))),
+        bare | {"moves": played.moves},
+    ):
+        assert check_round(same).path == played.path
 
 
 def test_a_round_verifies_under_the_settings_that_it_records():

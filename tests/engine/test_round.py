@@ -5,7 +5,7 @@ import pytest
 from sapper_engine.errors import Refused
 from sapper_engine.rules.round import Round, Status
 from tests.engine.oracle import COIN
-from tests.engine.play import rules_of
+from tests.engine.play import record_of, rules_of, shown
 
 ONE_REVEAL = 1_024_000  # 0.96 × 16 ÷ 15
 
@@ -18,10 +18,10 @@ def test_a_round_is_worth_its_quote_until_a_mine_ends_it():
     played = fresh()
     played.play(1)
     assert (played.rules.quote(played.state), played.payout) == (ONE_REVEAL, 0)
-    assert played.describe()["eligible"] == [0, *range(2, 16)]
+    assert shown(played)["eligible"] == [0, *range(2, 16)]
     played.play(0)
     assert (played.status, played.rules.quote(played.state), played.eligible) == ("lost", 0, ())
-    assert played.describe().items() >= {"revealed": [1], "hit": 0, "mines": [0], "payout": 0}.items()
+    assert record_of(played, "").items() >= {"revealed": [1], "hit": 0, "mines": [0], "payout": 0}.items()
 
 
 @pytest.mark.parametrize("mine", range(16))

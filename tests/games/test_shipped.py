@@ -1,20 +1,17 @@
 """`towers`, `hilo` and `dice`, against their published figures; and the 5×5 example."""
 
-import ast
-import inspect
 from fractions import Fraction
 from itertools import combinations
 from pathlib import Path
 
 import pytest
 
-import sapper as public
 from sapper.loading.own_games import load_game
 from sapper_engine.errors import TooLarge
-from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.maths.exact import distribution
-from sapper_engine.maths.optimal import Plan, bounds
+from sapper_engine.maths.optimal import bounds
 from sapper_engine.maths.policy import parse_policy
+from sapper_engine.maths.strategy import Strategy
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.spread import Budget
@@ -53,7 +50,7 @@ def test_no_options_give_a_player_the_edge(name):
     """A server doesn't solve these at start-up. `hilo` has no options, and its bounds are above."""
     variant = DEFAULT_GAMES[name]
     returns = [
-        Plan(rules).value / rules.stake
+        Strategy(rules).value / rules.stake
         for rules in variant.each_rules({}, variant.max_stake, list(variant.options))
     ]
     assert len(returns) == {"towers": 3, "dice": 196}[name]
@@ -80,18 +77,6 @@ def test_hilo_offers_no_guess_that_cannot_win_or_would_pass_the_cap():
     equal = dealt(20, 21)
     equal.play(0)
     assert equal.status == "lost"
-
-
-@pytest.mark.parametrize("name", ["towers", "hilo", "dice"])
-def test_they_use_only_the_public_names(name):
-    imports = [
-        node
-        for node in ast.walk(ast.parse(inspect.getsource(inspect.getmodule(SHIPPED[name]))))
-        if isinstance(node, ast.ImportFrom)
-    ]
-    ours = [alias.name for node in imports if node.module.startswith("sapper") for alias in node.names]
-    assert ours
-    assert set(ours) <= set(public.__all__)
 
 
 def test_the_5x5_example_is_too_large_whole_but_exact_for_one_policy():

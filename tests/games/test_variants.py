@@ -12,6 +12,7 @@ from sapper_engine.games.cascade import shipped
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.optimal import bounds
 from sapper_engine.maths.policy import parse_policy
+from sapper_engine.protocol.showing import show_game
 from sapper_engine.rules.money import COIN
 from tests.bots.tools import sapper as in_thread
 from tests.cli.in_process import sapper
@@ -37,12 +38,12 @@ def test_the_first_step_of_a_short_ladder_by_hand():
     )
 
 
-def test_a_new_setting_is_published_only_when_it_is_not_the_default():
-    assert rules_of("ladder", settings={"rain_chance": "0.0070"}).variant.settings == {"rtp": "0.97"}
-    entry = rules_of("ladder", settings=SHORT).variant.describe()
-    assert entry["settings"].keys() == {"rtp", *SHORT}
+def test_a_long_setting_is_recorded_only_where_an_operator_has_set_it():
+    assert DEFAULT_GAMES["ladder"].settings == {"rtp": "0.97"}
+    entry = show_game(rules_of("ladder", settings=SHORT).variant)
+    assert entry.settings.keys() == {"rtp", *SHORT}
     rain = {"bound": 2**30, "tiers": [50, 200], "tier_bounds": [3 * 2**30, 2**32]}
-    assert entry["ladder"] == {"targets": [150, 200, 455], "rain": rain}
+    assert entry.ladder == {"targets": [150, 200, 455], "rain": rain}
     assert DEFAULT_GAMES["cascade"].settings.keys() == {"paytable", "sha256"}
 
 

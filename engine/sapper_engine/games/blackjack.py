@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from sapper_engine.rules.contract import Chance, Choice, Game, Paid
 from sapper_engine.rules.scene import Cards, Part, Text, Tone
@@ -15,7 +18,7 @@ DEALER_STANDS = 17
 BUST, DEALER_BUST, LOW, BLACKJACK = 0, 1, 16, 22
 
 
-class Hand(NamedTuple):
+class Hand(Struct, frozen=True, gc=False):
     total: int = 0
     is_soft: bool = False  # an ace counts as 11
     size: int = 0  # 3 stands for any more than two cards
@@ -37,7 +40,7 @@ class Hand(NamedTuple):
 Turn = Literal["player", "peek", "choice", "double", "dealer", "over"]
 
 
-class Play(NamedTuple):
+class Play(Struct, frozen=True, gc=False, cache_hash=True):
     """All of a round that bears on what it pays."""
 
     turn: Turn = "player"
@@ -61,9 +64,9 @@ class Play(NamedTuple):
             return Play(turn, dealer, self.hand, 0, self.done)
         after = Play("choice", self.dealer, hand := self.hand.plus(value), self.waiting, self.done)
         if not self.dealer.size:
-            return after._replace(turn="dealer")
+            return replace(after, turn="dealer")
         if hand.size == 2 and not self.is_split:
-            return after._replace(turn="peek") if self.dealer.total >= 10 else after.opened()
+            return replace(after, turn="peek") if self.dealer.total >= 10 else after.opened()
         if self.turn == "double":
             return after.stood(stakes=2)
         is_split_ace = self.hand.size == 1 and self.hand.total == ACE
@@ -71,7 +74,7 @@ class Play(NamedTuple):
 
     def opened(self) -> "Play":
         """Once the dealer is known not to have blackjack."""
-        return self.shown_down(self.dealer) if self.hand.total == 21 else self._replace(turn="choice")
+        return self.shown_down(self.dealer) if self.hand.total == 21 else replace(self, turn="choice")
 
     def shown_down(self, dealer: Hand) -> "Play":
         """A blackjack on either side ends the round at once."""
@@ -92,24 +95,22 @@ class Play(NamedTuple):
         ]
 
 
-# The ranks that the dealer and the player's two hands hold, which are only for the eye.
-Ranks = tuple[str, str, str]
-NO_RANKS = "", "", ""
-Table = tuple[Play, Ranks]
+# With the cards on the table, which are only for the eye: the holder and the rank of each, as in "fKd6fA".
+Table = tuple[Play, str]
+DEALER, FIRST, SECOND = "d", "f", "s"
 
 
 @lru_cache(maxsize=8192)
 def outcomes(play: Play) -> list[tuple[int, Play, str]]:
-    """Each weight, what follows, and the rank that is turned up, if any."""
-    if play.turn not in ("peek", "dealer") or play.dealer.size != 1:
-        after = {value: play.dealt(value) for value in range(2, ACE + 1)}
-        return [(1, after[value], rank) for rank, value in VALUES.items()]
+    """Each weight, what follows, and the card that is turned up, if any."""
+    holder = DEALER if play.turn in ("peek", "dealer") else SECOND if play.done else FIRST
     # The dealer's second card makes blackjack at the peek, or not at all.
-    making = [rank for rank, value in VALUES.items() if play.dealer.total + value == 21]
-    if play.turn == "dealer":
-        return [(1, play.dealt(value), rank) for rank, value in VALUES.items() if rank not in making]
+    is_hole = holder == DEALER and play.dealer.size == 1
+    making = [rank for rank, value in VALUES.items() if is_hole and play.dealer.total + value == 21]
+    if play.turn != "peek":
+        return [(1, play.dealt(value), holder + rank) for rank, value in VALUES.items() if rank not in making]
     beaten = play.shown_down(play.dealer.plus(21 - play.dealer.total))
-    return [*((1, beaten, rank) for rank in making), (len(VALUES) - len(making), play.opened(), "")]
+    return [*((1, beaten, holder + rank) for rank in making), (len(VALUES) - len(making), play.opened(), "")]
 
 
 class Blackjack(Game):
@@ -126,10 +127,10 @@ class Blackjack(Game):
     usual_rows = ((dict[str, int](), "best"),)
 
     def start(self) -> Table:
-        return Play(), NO_RANKS
+        return Play(), ""
 
     def node(self, table: Table) -> Chance | Choice | Paid:
-        play, (dealer, first, second) = table
+        play, cards = table
         if play.turn == "over":
             return Paid(
                 sum(stakes * paid for (_, stakes), paid in zip(play.done, play.returns(), strict=True))
@@ -137,35 +138,23 @@ class Blackjack(Game):
         if play.turn == "choice":
             moves = dict(self.offered(*table))
             return Choice(moves, costs={move: 1 for move in ("double", "split") if move in moves})
-        cards = outcomes(play)
-        if play.turn in ("peek", "dealer"):
-            return Chance(
-                [(weight, (after, (dealer + rank, first, second))) for weight, after, rank in cards]
-            )
-        if play.done:
-            return Chance(
-                [(weight, (after, (dealer, first, second + rank))) for weight, after, rank in cards]
-            )
-        return Chance([(weight, (after, (dealer, first + rank, second))) for weight, after, rank in cards])
+        return Chance([(weight, (after, cards + card)) for weight, after, card in outcomes(play)])
 
-    def offered(self, play: Play, ranks: Ranks) -> Iterator[tuple[str, Table]]:
-        yield "stand", (play.stood(), ranks)
-        yield "hit", (play._replace(turn="player"), ranks)
+    def offered(self, play: Play, cards: str) -> Iterator[tuple[str, Table]]:
+        yield "stand", (play.stood(), cards)
+        yield "hit", (replace(play, turn="player"), cards)
         if play.hand.size == 2:
-            yield "double", (play._replace(turn="double"), ranks)
+            yield "double", (replace(play, turn="double"), cards)
         if (value := play.hand.pair) and not play.is_split:
-            dealer, pair, _ = ranks
-            yield (
-                "split",
-                (Play("player", play.dealer, Hand().plus(value), value), (dealer, pair[:1], pair[1:])),
-            )
+            split = Play("player", play.dealer, Hand().plus(value), waiting=value)
+            yield "split", (split, SECOND.join(cards.rsplit(FIRST, 1)))
 
     def canonical(self, table: Table) -> Table:
-        return table[0], NO_RANKS
+        return table[0], ""
 
     def show(self, table: Table) -> dict[str, int | bool]:
         """An ace counts as 11. `hand` is 1 or 2 after a split, and otherwise 0."""
-        play, (_, first, second) = table
+        play, (_, first, second) = table[0], _ranks(table[1])
         is_over = play.turn == "over"
         hand = _hand_of(second or first) if is_over else play.hand
         return {
@@ -187,7 +176,7 @@ class Blackjack(Game):
         return row, _name(play.dealer.total)
 
     def scene(self, table: Table) -> list[Part]:
-        play, (dealer, *hands) = table
+        play, (dealer, *hands) = table[0], _ranks(table[1])
         hole = [None] * (len(dealer) == 1)
         parts: list[Part] = [Cards(_label("Dealer", dealer), [*_faces(dealer, 2), *hole])]
         names = ("First hand", "Second hand") if hands[1] else ("You",)
@@ -203,6 +192,12 @@ class Blackjack(Game):
             verdict = _verdict(score, play.dealer.score(DEALER_BUST, True), paid)
             parts.append(Text(f"{name}: {verdict.lower()}" if hands[1] else verdict))
         return parts
+
+
+def _ranks(cards: str) -> list[str]:
+    """Those of the dealer, and of the player's two hands."""
+    held = list(zip(cards[::2], cards[1::2], strict=True))
+    return ["".join(rank for its, rank in held if its == holder) for holder in (DEALER, FIRST, SECOND)]
 
 
 def _hand_of(ranks: str) -> Hand:
@@ -230,7 +225,7 @@ def _faces(ranks: str, seat: int) -> list[str]:
 
 def _verdict(score: int, dealer: int, paid: int | Fraction) -> str:
     if paid == 1:
-        return "A push: the stake comes back."
+        return "A push, so the stake comes back."
     if BLACKJACK in (score, dealer):
         return "Blackjack pays 3 to 2." if paid else "The dealer has blackjack."
     if score == BUST or dealer == DEALER_BUST:

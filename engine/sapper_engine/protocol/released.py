@@ -1,6 +1,7 @@
 """The four games whose rounds have fields of their own on the wire, in place of moves, draws and `shown`."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import msgspec
 
@@ -31,12 +32,11 @@ def _board(played: Round) -> Fields:
 
 def _pattern(played: Round) -> Fields:
     fields = _board(played)
-    fields["support"] = played.rules.game.support(played.state)
+    fields["support"] = played.rules.tree.game.support(played.state)
     return fields
 
 
-# By the game's own class: a user's game that derives from one of these is shown like any other.
-OWN_FIELDS: dict[type[Game], Callable[[Round], Fields]] = {
+_OWN_FIELDS: dict[type[Game], Callable[[Round], Fields]] = {
     Pattern: _pattern,
     Classic: _board,
     Ladder: lambda played: {"step": played.state.step, "rain": played.state.rain},
@@ -44,11 +44,26 @@ OWN_FIELDS: dict[type[Game], Callable[[Round], Fields]] = {
 }
 
 
+@lru_cache(maxsize=256)
+def _kind_of(game: type[Game]) -> type[Game] | None:
+    """A user's game is shown like any other, even if it derives from one of these."""
+    return next((kind for kind in _OWN_FIELDS if issubclass(game, kind) and not game._source), None)
+
+
+def _kind(rules: Rules) -> type[Game] | None:
+    return _kind_of(type(rules.tree.game))  # type: ignore[arg-type]  # classes hash
+
+
+def own_fields(played: Round) -> Fields | None:
+    kind = _kind(played.rules)
+    return _OWN_FIELDS[kind](played) if kind else None
+
+
 def disclosed(played: Round) -> Fields:
     """What was dealt ahead. No player may see this while the round is in play."""
     if played.dealt is None:
         return {}
-    if (kind := type(played.rules.game)) is Cascade:
+    if (kind := _kind(played.rules)) is Cascade:
         # Exact: a stake is a multiple of 10,000 micros.
         return {
             "stages": tuple([_stage(each, played.rules.stake // paytable.LINES) for each in played.dealt])
@@ -59,11 +74,11 @@ def disclosed(played: Round) -> Fields:
 def published(rules: Rules) -> Fields:
     """More for the game's entry in `games`."""
     game = rules.game
-    if type(game) is Ladder:
+    if _kind(rules) is Ladder:
         shape = game.shape
         rain = {"bound": shape.rain_bound, "tiers": shape.tiers, "tier_bounds": shape.tier_bounds}
         return {"ladder": {"targets": shape.targets, "rain": rain}}
-    if type(game) is Cascade:
+    if _kind(rules) is Cascade:
         fixed = {
             "bags_needed": paytable.BAGS_NEEDED,
             "free_sequences": paytable.FREE_SEQUENCES,
@@ -76,7 +91,7 @@ def published(rules: Rules) -> Fields:
 
 def move_of(rules: Rules, cell: int | None) -> int:
     """The move that a `reveal` request names."""
-    if type(rules.game) is Ladder:
+    if _kind(rules) is Ladder:
         if cell is not None:
             raise Refused("bad_request", "ladder has no cells: send `reveal` without `cell`")
         return CLIMB
@@ -87,17 +102,17 @@ def move_of(rules: Rules, cell: int | None) -> int:
 
 def cell_of(rules: Rules, move: int) -> int | None:
     """How `reveal` and `odds` name a move."""
-    return None if type(rules.game) is Ladder else move
+    return None if _kind(rules) is Ladder else move
 
 
 def own_moves(rules: Rules, shown: shapes.Round) -> list[int]:
     """The moves that a round's own fields claim, a losing one too. Nonsense raises `ValueError`."""
     is_lost = shown.status == "lost"
-    if type(rules.game) is Ladder:
+    if _kind(rules) is Ladder:
         if not 0 <= (steps := shown.step or 0) <= MAX_STEPS:
             raise ValueError(f"no ladder has {steps} steps")
         return [CLIMB] * (steps + is_lost)
-    if type(rules.game) not in _BOARDS:
+    if _kind(rules) not in _BOARDS:
         return []
     if is_lost != (shown.hit is not None):
         raise ValueError(
@@ -108,7 +123,7 @@ def own_moves(rules: Rules, shown: shapes.Round) -> list[int]:
 
 def own_state(rules: Rules, shown: shapes.Round) -> State | None:
     """The state of a round that has not lost, where its own fields give it outright."""
-    if type(rules.game) is not Ladder:
+    if _kind(rules) is not Ladder:
         return None
     if not 0 <= (shown.step or 0) <= len(rules.game.targets) or (shown.rain or 0) < 0:
         raise ValueError("the round is off the ladder")

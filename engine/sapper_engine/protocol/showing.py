@@ -3,7 +3,7 @@
 import inspect
 
 from sapper_engine.protocol import shapes
-from sapper_engine.protocol.released import OWN_FIELDS, cell_of, disclosed, published
+from sapper_engine.protocol.released import cell_of, disclosed, own_fields, published
 from sapper_engine.rules.contract import Fields, State
 from sapper_engine.rules.odds import Poll, odds
 from sapper_engine.rules.round import Round
@@ -46,7 +46,8 @@ def show_round(
 ) -> shapes.Round:
     """What was dealt ahead is shown only with the proof. If `whole`, the scenes lead up from the start."""
     rules = played.rules
-    fields = OWN_FIELDS.get(type(rules.tree.game), _contract_fields)(played)
+    if (fields := own_fields(played)) is None:
+        fields = _contract_fields(played)
     if rules.has_costs:
         fields["staked"] = played.staked
     if scenes:

@@ -34,7 +34,9 @@ def parse_coins(typed: str | int | Decimal) -> int:
     if _THOUSANDS.fullmatch(text):
         raise Refused("bad_stake", f"{quoted(text)} can be read two ways: write it without the comma")
     if not _COINS.fullmatch(text):
-        raise Refused("bad_stake", f"{quoted(str(typed))} is not an amount of coins, such as 1 or 2.50")
+        raise Refused(
+            "bad_stake", f"{quoted(str(typed))} is not an amount of coins: write a number, such as 1"
+        )
     return int(Fraction(text.replace(",", ".")) * COIN)
 
 

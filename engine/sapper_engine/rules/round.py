@@ -213,20 +213,24 @@ class Round:
         self._arrive(states[-1])
 
     def _arrive(self, state: State) -> None:
-        self._stand_at(state)
-        if not self.eligible:
-            if self.node.weights:
-                raise self.rules.mistake(state, "uncover() must lead to a choice or an end, not to chance")
-            self._end(_LOST if self.node.is_lost else _BANKED, self.quote)
-        elif len(self.moves) == MAX_MOVES:
-            self.bank_or(Status.FORFEITED)
-
-    def _stand_at(self, state: State) -> None:
-        self.node = node = self.rules.node(state)
+        rules = self.rules
+        self.node = node = rules.tree.nodes.get(state) or rules.node(state)
         self.eligible = node.eligible
         self.state = state
         self.path.append(state)
         self.trail.append(state)
+        if node.eligible:
+            if len(self.moves) == MAX_MOVES:
+                self.bank_or(Status.FORFEITED)
+        elif node.weights:
+            raise rules.mistake(state, "uncover() must lead to a choice or an end, not to chance")
+        else:
+            self._end(_LOST if node.is_lost else _BANKED, self.quote)
+
+    def _stand_at(self, state: State) -> None:
+        """Whatever happens there, the round stays open."""
+        self.state, self.node = state, self.rules.node(state)
+        self.eligible, self.path, self.trail = self.node.eligible, [state], [state]
 
     def _end(self, status: Status, payout: int) -> None:
         self.status = status

@@ -1,7 +1,7 @@
 """What a fair sample of a game's states shows about it, without reading its source."""
 
-import math
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 from itertools import chain, islice
@@ -17,12 +17,14 @@ from sapper_engine.rules.rules import Rules
 
 # Each state's text, and a digest of what happens in it.
 Fingerprint = Sequence[Sequence[str]]
+# A move, and what is measured of it.
+_Figure = tuple[int | None, str]
 
 _NEAREST, _WALKED, _WALKED_FOR_TABLES = 300, 700, 60
 # A sample also ends once it has met so many outcomes and moves, since a game may take long to list them.
 _MOST_BRANCHES = 100_000
-_DEALS = 2_000
-# A fair deal strays so many standard errors from its nodes less than once in a hundred million.
+_DEALS = 3_000
+# A fair deal strays so many standard errors from its nodes about once in thirty million.
 _STRAY = 6
 
 
@@ -31,12 +33,14 @@ def fingerprint(rules: Rules) -> list[tuple[str, str]]:
 
     A state is known by the way to it, and by what happens in it, since its text may differ between processes.
     """
-    prints = []
+    prints, known = [], {}
     for state in chain(islice(_nearest(rules), _NEAREST), islice(_walk(rules), _WALKED)):
-        node = rules.node(state)
-        seen = rules.scene(state), None if node.weights else sorted(rules.show(state).items())
-        digest = sha256(repr((_course(node), node.costs, node.ratio, seen)).encode()).hexdigest()
-        prints.append((brief(state), digest[:16]))
+        if state not in known:
+            node = rules.node(state)
+            seen = rules.scene(state), None if node.weights else sorted(rules.show(state).items())
+            digest = sha256(repr((_course(node), node.costs, node.ratio, seen)).encode()).hexdigest()
+            known[state] = brief(state), digest[:16]
+        prints.append(known[state])
     return prints
 
 
@@ -84,24 +88,28 @@ def check_deal(rules: Rules) -> None:
     """The maths goes by a game's nodes, so what it deals ahead must fit them. Raises `GameError`."""
     if not rules.deals_ahead or rules.estimate:
         return
-    surplus = variance = 0.0
+    # A deal can be fair on the whole and still spare one cell, so each move is judged by itself.
+    surplus, variance = defaultdict[_Figure, float](float), defaultdict[_Figure, float](float)
     for played in islice(_rounds(rules), _DEALS):
-        for state, move, after in zip(
-            [rules.start, *played.path], [None, *played.moves], played.path, strict=False
-        ):
+        steps = zip([rules.start, *played.path], [None, *played.moves], played.path, strict=False)
+        for state, move, after in steps:
             (_, successes), is_exact = rough_chances(rules, state, move)
             if not is_exact:
                 return
-            reached = {rules.canonical(each) for _, each in successes}
-            if not rules.is_lost(after) and rules.canonical(after) not in reached:
+            is_won = not rules.is_lost(after)
+            if is_won and rules.canonical(after) not in {rules.canonical(each) for _, each in successes}:
                 raise rules.mistake(state, f"its deal leads to {brief(after)}, which its nodes don't")
-            chance = rough_prospect(rules, state, move)[0]
-            surplus += (not rules.is_lost(after)) - chance
-            variance += chance * (1 - chance)
-    # The constant covers games whose wins are too rare for the normal curve.
-    if abs(surplus) > _STRAY * math.sqrt(variance) + _STRAY**2 / 3:
-        often = "more" if surplus > 0 else "less"
-        raise rules.mistake(rules.start, f"its deal wins {often} often than its nodes say")
+            chance, (mean, spread, top) = rough_prospect(rules, state, move)
+            surplus[move, "wins"] += is_won - chance
+            variance[move, "wins"] += chance * (1 - chance)
+            surplus[move, "pays"] += (rules.quote(after) - mean) / (top or 1)
+            variance[move, "pays"] += spread / (top or 1) ** 2
+    for (move, verb), found in surplus.items():
+        # Bernstein's bound, which holds for rare wins too.
+        if found**2 > _STRAY**2 * (variance[move, verb] + abs(found) / 3):
+            what = "the opening" if move is None else rules.name_of(move)
+            more = "more" if found > 0 else "less"
+            raise rules.mistake(rules.start, f"by its deal, {what} {verb} {more} than by its nodes")
 
 
 def _nearest(rules: Rules) -> Iterator[State]:

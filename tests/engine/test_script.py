@@ -1,0 +1,52 @@
+"""Rounds with the same moves, played from memory where they can be."""
+
+import pytest
+
+from sapper_engine.rules.draw import words
+from sapper_engine.rules.money import COIN
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.script import script
+from tests.engine.play import record_of, rules_of, shown
+
+DOUBLE = 2
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "moves", "then_bank"),
+    [
+        ("pattern", {"mines": 1}, [0, 5, 9], True),
+        ("classic", {"cells": 9, "mines": 2}, [0, 1], False),
+        ("ladder", {}, [0, 0], True),
+        ("cascade", {}, [], False),
+        ("towers", {}, [0, 1, 2], True),
+        ("hilo", {}, [0], True),
+        ("dice", {}, [], False),
+        ("blackjack", {}, [DOUBLE], False),
+    ],
+)
+@pytest.mark.parametrize("limit", [200, 500_000])
+def test_a_scripted_round_is_the_ordinary_round(name, options, moves, then_bank, limit, monkeypatch):
+    monkeypatch.setattr("sapper_engine.rules.memo.LIMIT", limit)
+    rules = rules_of(name, **options)
+    # Each seed comes three times: to be learned, to be recalled, and with too few coins for a further stake.
+    for spare in (COIN, None, COIN - 1):
+        for seed in map(str, range(40)):
+            plain = Round(rules, words(seed, "abc"))
+            plain.play_on(moves, then_bank, spare)
+            scripted = script(rules, moves, then_bank).play(seed, "abc", spare)
+            assert (record_of(scripted, seed), scripted.path) == (record_of(plain, seed), plain.path)
+
+
+def test_equal_rounds_are_played_once():
+    one = script(rules_of("towers"), [0, 0], True)
+    assert len({one.play(str(seed), "") for seed in range(200)}) == 1 + 2 * 3
+
+
+def test_a_round_that_stays_open_is_ones_own_and_goes_on_with_its_own_draws():
+    rules = rules_of("hilo")
+    script(rules, [], False).play("seed", "")
+    for move in (0, 1):
+        scripted, plain = script(rules, [], False).play("seed", ""), Round(rules, words("seed", ""))
+        for played in (scripted, plain):
+            played.play(move)
+        assert shown(scripted) == shown(plain)
