@@ -14,7 +14,7 @@ from tests.engine.play import game_of
 
 
 def difference(one, other):
-    return first_difference(fingerprint(one.usual), fingerprint(other.usual))
+    return first_difference([*fingerprint(one.usual)], [*fingerprint(other.usual)])
 
 
 def suits(order, depth):
@@ -58,7 +58,7 @@ def test_the_sample_of_an_endless_game_is_bounded():
     wide = game_of(
         lambda _, state: Choice({"go": state + 1}) if state % 2 else Chance([(1, state + 1)] * 9_999)
     )
-    assert 20 < len(fingerprint(wide.usual)) < 100
+    assert 20 < len([*fingerprint(wide.usual)]) < 100
 
 
 def dealing(deal):

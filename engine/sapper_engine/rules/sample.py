@@ -20,7 +20,7 @@ Fingerprint = Sequence[Sequence[str]]
 # A move, and what is measured of it.
 _Figure = tuple[int | None, str]
 
-_NEAREST, _WALKED, _WALKED_FOR_TABLES = 300, 700, 60
+_NEAREST, _WALKED, _DEALT, _WALKED_FOR_TABLES = 300, 700, 100, 60
 # A sample also ends once it has met so many outcomes and moves, since a game may take long to list them.
 _MOST_BRANCHES = 100_000
 _DEALS = 3_000
@@ -28,20 +28,22 @@ _DEALS = 3_000
 _STRAY = 6
 
 
-def fingerprint(rules: Rules) -> list[tuple[str, str]]:
+def fingerprint(rules: Rules) -> Iterator[tuple[str, str]]:
     """The states nearest to the start, and those of some rounds. A sound game's digests never vary.
 
     A state is known by the way to it, and by what happens in it, since its text may differ between processes.
     """
-    prints, known = [], {}
-    for state in chain(islice(_nearest(rules), _NEAREST), islice(_walk(rules), _WALKED)):
+    known = {}
+    dealt = (state for played in _rounds(rules) for state in played.path) if rules.deals_ahead else ()
+    for state in chain(
+        islice(_nearest(rules), _NEAREST), islice(_walk(rules), _WALKED), islice(dealt, _DEALT)
+    ):
         if state not in known:
             node = rules.node(state)
             seen = rules.scene(state), None if node.weights else sorted(rules.show(state).items())
             digest = sha256(repr((_course(node), node.costs, node.ratio, seen)).encode()).hexdigest()
             known[state] = brief(state), digest[:16]
-        prints.append(known[state])
-    return prints
+        yield known[state]
 
 
 def first_difference(ours: Fingerprint, theirs: Fingerprint) -> str | None:
@@ -134,14 +136,19 @@ def _rounds(rules: Rules) -> Iterator[Round]:
 
 
 def _walk(rules: Rules) -> Iterator[State]:
-    known, branches = set(), 0
-    for played in _rounds(rules):
-        for state in played.path if rules.deals_ahead else played.trail:
-            yield state
-            if state not in known:
-                known.add(state)
-                if (branches := branches + len(rules.node(state).following)) > _MOST_BRANCHES:
-                    return
+    """Round after round by the nodes alone, with the same luck and the same random moves each time."""
+    generator, known, branches = random.Random(0), set(), 0
+    state = rules.start
+    while branches <= _MOST_BRANCHES:
+        yield state
+        node = rules.node(state)
+        if state not in known:
+            known.add(state)
+            branches += len(node.following)
+        if not node.following:
+            state = rules.start
+        else:
+            (state,) = generator.choices(node.following, cum_weights=node.sums or None)
 
 
 def _course_at(rules: Rules) -> list[object]:
