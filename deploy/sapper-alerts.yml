@@ -34,6 +34,12 @@ groups:
         annotations:
           summary: New wallets or rounds are refused. Raise `wallets`, or give Redis more memory.
 
+      - alert: SapperReplacesWorkers
+        expr: increase(sapper_workers_replaced_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A worker died or hung, and was replaced. /operator says why.
+
       - alert: SapperVoidsRounds
         expr: sum by (instance) (increase(sapper_rounds_total{status="voided"}[15m])) > 10
         for: 20m

@@ -14,8 +14,10 @@ tests:
       - {series: 'sapper_rtp_alarm{instance="b",game="ladder"}', values: 1x60}
       - {series: 'sapper_errors_total{instance="well",code="no_round"}', values: 0+9x60}
       - {series: 'sapper_errors_total{instance="well",code="store_full"}', values: 5x60}
-      - {series: 'sapper_errors_total{instance="full",code="store_full"}', values: 0+9x60}
+      - {series: 'sapper_errors_total{instance="full",code="store_full"}', values: 0x30 9x29}
       - {series: 'sapper_errors_total{instance="mistaken",code="game_error"}', values: 1x60}
+      - {series: 'sapper_workers_replaced_total{instance="well"}', values: 0x60}
+      - {series: 'sapper_workers_replaced_total{instance="crashed"}', values: 0x30 1x29}
       - {series: 'sapper_rounds_total{instance="well",status="lost"}', values: 0+99x60}
       - {series: 'sapper_rounds_total{instance="restarted",status="voided"}', values: 0x25 500x34}
       - {series: 'sapper_rounds_total{instance="voiding",status="voided"}', values: 0+2x60}
@@ -38,6 +40,7 @@ tests:
           - {labels: '{alertname="SapperRtpAlarm",game="ladder"}', value: 1}
           - {labels: '{alertname="SapperGameMistake",instance="mistaken"}', value: 1}
           - {labels: '{alertname="SapperStoreFull",instance="full"}', value: 1}
+          - {labels: '{alertname="SapperReplacesWorkers",instance="crashed"}', value: 1}
           - {labels: '{alertname="SapperVoidsRounds",instance="voiding"}', value: 1}
           - {labels: '{alertname="SapperSlow",instance="slow"}', value: 1}
           - {labels: '{alertname="SapperOverloaded",instance="busy"}', value: 1}

@@ -17,6 +17,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 from websockets.exceptions import InvalidStatus
 
+from sapper_server.transport.wallet_cookie import MOST_BYTES
 from tests.browser import browsers
 from tests.chaos.redis_process import free_port
 from tests.deploy.files import DEPLOY, panel_queries, text_of
@@ -92,15 +93,16 @@ async def test_a_round_through_nginx(prefix, deployed, daemon, certificate, tmp_
     )
     await daemon(port, "nginx", "-e", "stderr", "-c", main)
 
-    def fetch(path, source=PLAYER, tls=True):
+    def fetch(path, source=PLAYER, tls=True, put=None):
         options = {"context": context} if tls else {}
         kind, at = (HTTPSConnection, port) if tls else (HTTPConnection, plain)
         with closing(kind("127.0.0.1", at, source_address=(source, 0), **options)) as connection:
-            connection.request("GET", path)
+            connection.request("PUT" if put else "GET", path, put)
             return connection.getresponse().status
 
     assert [fetch(prefix, tls=False), fetch(prefix), fetch(f"{prefix}healthz")] == [301, 200, 200]
     assert prefix == "/" or fetch(prefix.rstrip("/")) == 301
+    assert fetch(f"{prefix}wallet/keys", put=bytes(MOST_BYTES)) == 204
     for private in ("metrics", "status", "operator", "status?x"):
         assert (fetch(prefix + private), fetch(prefix + private, "127.0.0.1")) == (403, 200)
 

@@ -1,6 +1,7 @@
 """What can be said of deploy/ without its tools. `make deploy-check` runs those."""
 
 import re
+import subprocess
 import tomllib
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -8,7 +9,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from sapper.loading.config import load_settings, read_config
 from sapper.loading.games import Games
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.protocol.errors import ERROR_CODES
 from sapper_server.settings import Limits, Settings
 from sapper_server.transport.admission import Admission
 from tests.deploy.files import DEPLOY, alert_queries, panel_queries, text_of
@@ -47,10 +47,30 @@ async def test_each_query_names_metrics_and_labels_that_we_export(server):
     for family in text_string_to_metric_families((await get(server, "/metrics"))[1]):
         for sample in family.samples:
             exported.setdefault(sample.name, set()).update(sample.labels.items())
-    exported["sapper_errors_total"] |= {("code", code) for code in ERROR_CODES}
     variables = re.findall(r"label_values\((\w+), (\w+)\)", text_of("grafana.json"))
     for query in (*alert_queries(), *panel_queries(), *(f"by ({label}) {name}" for name, label in variables)):
         [name] = re.findall(r"\b(sapper_\w+|up)\b", query)
         labels = exported[name] | {("job", "sapper"), ("instance", "")}
         assert set(re.findall(r'(\w+)="(\w+)"', query)) <= labels, query
         assert set(re.findall(r"(?<=by \()\w+|\w+(?==~)", query)) <= set(dict(labels)), query
+
+
+def test_the_admin_command_gets_the_units_config_and_environment(tmp_path):
+    url = "rediss://:pa$s`word=@redis.internal/1?ssl_ca_certs=ca.pem&client_name=a="
+    lines = ["# SAPPER_PORT=1", f"SAPPER_REDIS={url}", "", " SAPPER_ORIGINS = 'a b' ", 'SAPPER_HOST="::"']
+    (tmp_path / "environment").write_text("\r\n".join(lines))
+    unit = text_of("sapper.service")
+    [user], [(program, config)] = (
+        re.findall("User=(.+)", unit),
+        re.findall("Start=(.+) serve --config (.+)", unit),
+    )
+    [environment] = re.findall("EnvironmentFile=-(.+)", unit)
+    changes = {environment: tmp_path / "environment", f"runuser -u {user} -- {program}": "env"}
+    said = subprocess.check_output(["sh", "-c", text_of("sapper-admin", changes)], text=True)
+    assert {line for line in said.splitlines() if line.startswith("SAPPER_")} >= {
+        f"SAPPER_REDIS={url}",
+        "SAPPER_ORIGINS=a b",
+        "SAPPER_HOST=::",
+        f"SAPPER_CONFIG={config}",
+    }
+    assert "SAPPER_PORT" not in said
