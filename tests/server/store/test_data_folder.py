@@ -135,7 +135,8 @@ def test_a_copy_and_an_emptied_store_have_new_eras(tmp_path):
         eras.append(store.era())
         store.client.flushall()
         eras.append(store.era())
-    assert len(set(eras)) == 3
+    with running(tmp_path / "copy") as store:
+        assert len({*eras, store.era()}) == 4
 
 
 @pytest.mark.parametrize("was_begun", [False, True])

@@ -13,6 +13,7 @@ import re
 import secrets
 import select
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -24,6 +25,7 @@ EXITED = "watchdog: Redis exited with status "
 ERA_FILE = "sapper-era-{}.conf"
 MANIFEST = "appendonlydir/appendonly.aof.manifest"
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 2.0
+_LOOK_SECONDS = 0.1
 
 
 class _Log(NamedTuple):
@@ -81,9 +83,18 @@ class _Era:
         if self._is_broken or (log := self._look()) in (None, self._seen):
             return
         assert log
-        self._is_broken = self._seen is not None and not log.continues(self._seen)
+        self._is_broken = bool(self._seen and not log.continues(self._seen)) or self._was_refilled()
         self._seen = None if self._is_broken else log
         self._save()
+
+    def _was_refilled(self) -> bool:
+        """Redis counts these commands in its era, but forgets the counts when it exits."""
+        with suppress(OSError), socket.socket(socket.AF_UNIX) as redis:
+            redis.settimeout(_LOOK_SECONDS)
+            redis.connect(os.path.realpath(self._home / "redis.sock"))
+            redis.sendall(b"INFO commandstats\r\n")
+            return bool(re.search(rb"_(flushall|flushdb|swapdb|restore):calls=[1-9]", redis.recv(1 << 16)))
+        return False
 
     def _look(self) -> _Log | None:
         manifest = self._home / MANIFEST
@@ -128,14 +139,17 @@ def _run(command: list[str], era: _Era | None) -> None:
         )
     except OSError as error:
         return _say(f"{error}\n{EXITED}1")
-    while redis.returncode is None:
-        if redis.poll() is None and _server_ends_within(0.1):
+    while redis.poll() is None:
+        is_ending = _server_ends_within(_LOOK_SECONDS)
+        if era:
+            era.follow()
+        if is_ending:
             redis.terminate()
             with suppress(subprocess.TimeoutExpired):
                 redis.wait(10)
             redis.kill()
-        if era:
-            era.follow()
+    if era:
+        era.follow()
     return _say(f"{EXITED}{redis.returncode}")
 
 
