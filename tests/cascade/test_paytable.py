@@ -11,9 +11,10 @@ from sapper_engine.games.cascade import shipped
 from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.cascade.paytable import Paytable
 from sapper_engine.games.catalogue import recorded
+from sapper_engine.protocol.showing import show_game
 from sapper_engine.rules.variant import Variant
 from tests.cascade.scripts import DIG
-from tests.engine.play import check_round
+from tests.engine.play import check_round, record_of
 
 # Old rounds name these for ever. Add to the list; never change it.
 SHIPPED = {"dig-2": "ad56f76f2f21163896356c70ea8ea44024018b5efd25c67ce68802867b39ff96"}
@@ -69,14 +70,16 @@ def test_the_saved_rounds_are_real_and_what_their_titles_say():
     assert len(SAMPLES) < 20 * 1024
     assert len(rounds) == 6
     for record in rounds.values():
-        assert record == {"id": record["id"], "proof": record["proof"], **check_round(record).describe()}
+        assert record == record_of(check_round(record), record["proof"]["server_seed"], "review") | {
+            "id": record["id"]
+        }
     assert rounds["Nothing"]["payout"] == 0 < rounds["A win under the stake"]["payout"] < 1_000_000
     assert rounds["Free sequences"]["stages"][-1]["sequence"] == 8
     assert rounds["A big win"]["payout"] >= 100 * rounds["A big win"]["stake"]
 
 
 def test_the_browser_is_told_the_paytable():
-    shown = Variant(Cascade).describe()["paytable"]
+    shown = show_game(Variant(Cascade)).paytable
     assert shown["symbols"][7] == {"name": "diamond", "weights": [28] * 5, "pays": [110, 450, 1000]}
     assert shown["ladders"] == {"base": [1, 2, 3, 4], "free": [2, 3, 4, 6]}
     assert (len(shown["lines"]), shown["ceiling"], shown["free_sequences"]) == (20, 5000, 8)

@@ -9,22 +9,32 @@ LIMIT = 500_000
 
 
 class Memo:
-    """When the limit is reached, all is forgotten. That keeps a look-up as cheap as a plain dict's."""
+    """A look-up is as cheap as a plain dict's, since a cache is only ever emptied whole.
+
+    At the limit the largest go first, so a game whose states seldom recur doesn't cost the others theirs.
+    """
 
     def __init__(self) -> None:
-        self._caches: list[dict[Any, Any]] = []
-        self._size = 0
+        # Both by the cache's id.
+        self._caches: dict[int, dict[Any, Any]] = {}
+        self._sizes: dict[int, int] = {}
+        self._total = 0
 
     def keep(self, cache: dict[Any, _Value], key: object, value: _Value, size: int = 1) -> _Value:
-        self._size += size
-        if self._size > LIMIT:
-            full, self._caches, self._size = self._caches, [], size
-            for each in full:
-                each.clear()
-        if not cache:
-            self._caches.append(cache)
+        if self._total + size > LIMIT:
+            self._forget()
+        self._caches[its := id(cache)] = cache
+        self._sizes[its] = self._sizes.get(its, 0) + size
+        self._total += size
         cache[key] = value
         return value
+
+    def _forget(self) -> None:
+        for its in sorted(self._sizes, key=self._sizes.__getitem__, reverse=True):
+            if self._total <= LIMIT * 2 // 3:
+                return
+            self._total -= self._sizes.pop(its)
+            self._caches.pop(its).clear()
 
 
 keep = Memo().keep

@@ -15,6 +15,8 @@ from sapper_engine.rules.contract import Chance, Choice, Multiplier, Paid, State
 from sapper_engine.rules.draw import WORD
 
 MAX_NAMES = 256
+# A dict is known far sooner than any other map.
+_MAPS = dict, Mapping
 
 
 class Node(Struct, eq=False, gc=False):
@@ -70,7 +72,7 @@ class NodeReader:
         return read
 
     def _read_choice(self, choice: Choice) -> Node:
-        if not (isinstance(moves := choice.moves, dict | Mapping) and moves):
+        if not (isinstance(moves := choice.moves, _MAPS) and moves):
             raise ValueError("a Choice needs a map from moves to states, with one move at least")
         offered = self._numbered(moves)
         eligible = tuple(sorted(offered))
