@@ -1,5 +1,6 @@
 """Many rounds with the same moves. Each is then decided by its draws alone, which soon come round again."""
 
+import math
 from collections.abc import Sequence
 
 from sapper_engine.rules.draw import below, words
@@ -7,9 +8,8 @@ from sapper_engine.rules.memo import keep
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
 
-# A round of more draws than this is unlikely to recur.
-_MOST_DRAWS = 12
-_MOST_KNOWN = 16_384
+# Only a round with a chance of one in so many, or better, is remembered. That bounds their number too.
+_RAREST = 20_000
 # As much memory as so many states take.
 _SIZE_OF_ROUND = 6
 
@@ -39,7 +39,7 @@ class Script:
         played = Round(self._rules, None, draw)
         played.play_on(self._moves, self._then_bank, spare)
         # One that stopped for want of coins is still open.
-        if not played.is_open and len(made) <= _MOST_DRAWS and len(known) < _MOST_KNOWN:
+        if not played.is_open and math.prod(totals) <= _RAREST:
             keep(known, tuple(made), played, _SIZE_OF_ROUND + len(made))
             known.update((tuple(made[:count]), total) for count, total in enumerate(totals))
         return played
