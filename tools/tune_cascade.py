@@ -12,8 +12,9 @@ from pathlib import Path
 
 import typer
 
-from sapper.commands.audit.lineup import Lineup
-from sapper.commands.audit.run import Run
+from sapper.commands.audit.trial import Trial
+from sapper_engine.simulation.lineup import Lineup, Method
+from sapper_engine.games.simulations import simulation_of
 from sapper.loading.rows import choose_rows
 from sapper.loading.text_files import read_text
 from sapper.reports import Document, Section, show
@@ -177,11 +178,11 @@ def _untried(name: str, sample: str) -> Paytable:
 
 
 def _simulate(paytable: Paytable, seed: str, streams: int) -> Counts:
-    game = Variant(Cascade).usual.simulation().redesigned(paytable.text, paytable.name)
-    run = Run(Lineup(choose_rows(game, {}, "1", None)), seed, [STREAM_ROUNDS] * streams)
-    if any(stream.rounds < STREAM_ROUNDS for stream in run.streams):
+    game = simulation_of(Variant(Cascade).usual).redesigned(paytable.text, paytable.name)
+    trial = Trial(Lineup(choose_rows(game, {}, "1", None), simulation_of, Method()), seed, [STREAM_ROUNDS] * streams)
+    if any(stream.rounds < STREAM_ROUNDS for stream in trial.streams):
         raise SapperError("interrupted: nothing was recorded")
-    return counts_of(paytable, run.pooled.batches[0].events)
+    return counts_of(paytable, trial.pooled.batches[0].events)
 
 
 def _record(paytable: Paytable, sample: str, seed: str | None, counts: Counts) -> Fields:

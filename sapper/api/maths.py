@@ -13,8 +13,9 @@ from sapper.loading.games import GameLike, find_game, find_served
 from sapper.loading.options import check_micros, plain_int, read_keywords
 from sapper.loading.plan import load_plan
 from sapper.loading.rows import PolicyLike, Row, load_policy
-from sapper.reports.formats import plain
-from sapper.reports.returns import judged
+from sapper_engine.formats import plain
+from sapper_engine.statistics.rows import judged
+from sapper_engine.rules.table import MAX_STATES, Budget
 from sapper_engine.errors import SapperError, TooLarge, quoted
 from sapper_engine.games.catalogue import Catalogue
 from sapper_engine.maths.bankroll import Run
@@ -38,6 +39,9 @@ class Returns:
     largest_win: Fraction
     deviation: float
     distribution: Mapping[int, Fraction]
+    # In stakes: all that a round takes on average, and its mean loss.
+    mean_staked: Fraction = Fraction(1)
+    house_edge: Fraction = Fraction(0)
 
     def __repr__(self) -> str:
         return (
@@ -80,21 +84,22 @@ def odds(
     stake: int = COIN,
     *,
     settings: Mapping[str, Any] | None = None,
+    max_states: int = MAX_STATES,
     **options: Any,
 ) -> Returns:
-    """What a policy returns, in exact fractions."""
-    row = choose_row(policy, game, stake, settings, options)
+    """What a policy returns, in exact fractions. The solver visits `max_states` states at most."""
+    row = choose_row(policy, game, stake, settings, options, _count("max_states", max_states))
     advice = "sapper.simulate() measures it"
     if not row.policy.stateless:
         raise SapperError(
             f"{row.policy.name} has no exact odds, since it {getattr(row.policy, 'doubt', '')}: {advice}"
         )
     try:
-        exact = distribution(*row)
+        exact = distribution(*row, Budget(max_states))
     except TooLarge as error:
         raise TooLarge(f"{error}: {advice}") from None
-    figures = {name: getattr(exact, name) for name in ("rtp", "win_chance", "largest_win", "deviation")}
-    return Returns(**row.label(), **figures, distribution=exact.chances)
+    names = "rtp", "win_chance", "largest_win", "deviation", "mean_staked", "house_edge"
+    return Returns(*_named(row), **{name: getattr(exact, name) for name in names}, distribution=exact.chances)
 
 
 def simulate(
@@ -109,23 +114,21 @@ def simulate(
 ) -> Simulated:
     """What a policy returns over so many rounds. A seed gives the same rounds here as in an audit."""
     # These need an extra, and take seconds to import.
-    from sapper.commands.audit import lineup, run
+    from sapper.commands.audit.trial import Trial
+    from sapper_engine.games.simulations import simulation_of
+    from sapper_engine.simulation.lineup import Lineup, Method
 
-    if type(rounds := plain_int(rounds)) is not int or rounds < 1:
-        raise SapperError(f"rounds is a whole number above 0, not {quoted(rounds)}")
+    rounds = _count("rounds", rounds)
     row = choose_row(policy, game, stake, settings, options)
-    players = lineup.Lineup([row])
-    (results,) = run.Run(players, str(seed), [rounds]).pooled.results
-    found, payouts = (
-        judged(row, players.exacts[0], results, alpha=0.001),
-        dict(sorted(results.payouts.items())),
-    )
+    lineup = Lineup([row], simulation_of, Method())
+    (tally,) = Trial(lineup, str(seed), [rounds]).pooled.tallies
+    found, payouts = judged(row, lineup.exacts[0], tally, alpha=0.001), dict(sorted(tally.payouts.items()))
     return Simulated(
-        **row.label(),
-        rounds=results.rounds,
+        *_named(row),
+        rounds=tally.rounds,
         rtp=found["measured_rtp"],
         interval=tuple(found["interval"]),
-        win_chance=1 - payouts.get(0, 0) / results.rounds,
+        win_chance=1 - payouts.get(0, 0) / tally.rounds,
         largest_win=max(payouts) / row.rules.stake,
         payouts=payouts,
     )
@@ -173,7 +176,18 @@ def choose_row(
     stake: int,
     settings: Mapping[str, Any] | None,
     options: dict[str, Any],
+    states: int = MAX_STATES,
 ) -> Row:
     variant = Variant(find_game(game), settings)
     rules = variant.rules(read_keywords(variant, options), check_micros(stake))
-    return Row(rules, load_policy(policy, rules))
+    return Row(rules, load_policy(policy, rules, states))
+
+
+def _named(row: Row) -> tuple[str, Options, int, str]:
+    return row.rules.name, row.rules.options, row.rules.stake, row.policy.name
+
+
+def _count(name: str, given: int) -> int:
+    if type(count := plain_int(given)) is not int or count < 1:
+        raise SapperError(f"{name} is a whole number above 0, not {quoted(given)}")
+    return count

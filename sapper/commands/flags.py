@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sapper_server.settings import Settings
 
 _MAX_COUNT = 10**12
+MOST_STATES = 10**8
 _COUNT = re.compile(r"([0-9]{1,13}(?:\.[0-9]{1,12})?(?:e\+?[0-9]{1,2})?)([kmgb]?)")
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
 
@@ -42,6 +43,14 @@ Policies = Annotated[
         "--policy",
         metavar="POLICY",
         help="PICKER:STOP, as in first:3, safest:2x or random:end; best; or a FILE.py. Can be repeated.",
+    ),
+]
+States = Annotated[
+    str | None,
+    typer.Option(
+        metavar="N",
+        help="How many states the solvers may visit, such as 2M, which take about a minute and 1 GiB. "
+        "Without it, the setting `states`.",
     ),
 ]
 PLANS = "flat, martingale, paroli, dalembert, fibonacci, fraction=2%, or a FILE.py."
@@ -83,6 +92,10 @@ def parse_count(flag: str, typed: str | None, least: int = 1, most: int = _MAX_C
         top = "1e12, such as 20000, 100M or 1e8" if most == _MAX_COUNT else f"{most:,}"
         raise SapperError(f"{flag} takes a whole number from {least} to {top}, not {quoted(typed)}")
     return int(count)
+
+
+def parse_states(typed: str | None) -> int | None:
+    return parse_count("--states", typed, least=1_000, most=MOST_STATES)
 
 
 def parse_amount(flag: str, typed: str | None) -> int | None:

@@ -5,23 +5,28 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from sapper.loading.modules import names_file
+from sapper.loading.config import read_config, server_settings
+from sapper.loading.games import Games
 from sapper.loading.options import option_sets
 from sapper.loading.policy import CustomPolicy
 from sapper_engine.errors import TooLarge
-from sapper_engine.maths.exact import Distribution, distribution
+from sapper_engine.maths.distribution import Distribution
+from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.policy import Policy, parse_policy
 from sapper_engine.maths.strategy import Strategy
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import parse_coins
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.spread import MAX_STATES, Budget
+from sapper_engine.rules.table import MAX_STATES, Budget
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.rows import label
 
 DEFAULT_POLICIES = ("first:1", "first:3", "first:end")
-
+MORE_STATES = "--states or the setting `states` allows more, and a method `canonical` can merge them"
 
 # Text, a file, or an object, class or function of the user's own.
 PolicyLike = str | os.PathLike[str] | object
@@ -33,26 +38,27 @@ class Row(NamedTuple):
 
     def label(self) -> Fields:
         """The fields with which every JSON row begins."""
-        rules = self.rules
-        return {
-            "game": rules.name,
-            "options": rules.options,
-            "stake": rules.stake,
-            "policy": self.policy.name,
-        }
+        return label(*self)
 
-    def policy_under(self, rules: Rules) -> Policy:
+    def policy_under(self, rules: Rules, states: int = MAX_STATES) -> Policy:
         """The same policy, for another stake."""
         policy = self.policy
         if rules.stake == self.rules.stake:
             return policy
-        return load_policy(policy.given if isinstance(policy, CustomPolicy) else policy.name, rules)
+        return load_policy(policy.given if isinstance(policy, CustomPolicy) else policy.name, rules, states)
 
     def exact(self, budget: Budget | None = None) -> Distribution | None:
         """None where the policy's moves depend on more than the round, or there are too many states."""
         with suppress(TooLarge):
             return distribution(*self, budget) if self.policy.stateless else None
         return None
+
+
+def load_solvable(game: str, config: Path | None, states: int | None) -> tuple[Variant, int]:
+    """What `--game` and `--config` name, and the budget of `--states` or else of the settings."""
+    tables = read_config(config)
+    games = Games(tables, [game])
+    return games.variant(games.names[0]), states or server_settings(tables).states
 
 
 def load_policy(
@@ -67,7 +73,7 @@ def load_policy(
     try:
         return Strategy(rules, Budget(states)) if rules.names else replace(parse_policy("end"), name="best")
     except TooLarge as error:
-        raise TooLarge(f"{rules.name} has no policy `best`: {error}") from None
+        raise TooLarge(f"{rules.name} has no policy `best`: {error}. {MORE_STATES}") from None
 
 
 def choose_rows(

@@ -23,10 +23,6 @@ from sapper.reports.output import publish
 from sapper.reports.returns import (
     BOUNDS_COLUMNS,
     NAME_COLUMNS,
-    bounds_fields,
-    estimate_fields,
-    exact_fields,
-    judged,
     payouts_table,
     row_name,
     rows_notes,
@@ -36,6 +32,7 @@ from sapper.reports.returns import (
 from sapper.reports.terminal import show
 from sapper_engine.document import Block, Chart, Column, Document, Facts, Section, Table
 from sapper_engine.formats import count, multiplier, percent, span, verdict
+from sapper_engine.statistics.rows import exact_fields, judged
 
 __all__ = [
     "BOUNDS_COLUMNS",
@@ -47,10 +44,8 @@ __all__ = [
     "Facts",
     "Section",
     "Table",
-    "bounds_fields",
     "charts",
     "count",
-    "estimate_fields",
     "exact_fields",
     "judged",
     "multiplier",

@@ -1,23 +1,17 @@
-"""The rows that `audit`, `bots` and `odds` share: a policy's exact return, and what was measured.
+"""The tables and sentences that `audit`, `bots` and `odds` share, from the rows of `statistics.rows`."""
 
-A figure's plain name is for its exact value, and `measured_` goes before what a run found.
-"""
+from collections.abc import Iterable, Sequence
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from sapper.loading.rows import Row
 from sapper_engine.document import Block, Column, Table
-from sapper_engine.formats import count, multiplier, percent, plain, span, verdict
-from sapper_engine.maths.exact import Distribution
-from sapper_engine.maths.optimal import Bounds
+from sapper_engine.formats import count, multiplier, percent, plain, span
+from sapper_engine.maths.distribution import Distribution
+from sapper_engine.maths.policy import Policy
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import format_coins
-from sapper_engine.rules.rules import Estimate
+from sapper_engine.rules.rules import Rules
+from sapper_engine.statistics.rows import label
 from sapper_engine.statistics.tally import Tally
-
-if TYPE_CHECKING:
-    from sapper_engine.statistics.verdict import Judgement, Scored
+from sapper_engine.statistics.wording import TOO_FEW, verdict_in_words
 
 # For tables whose rows begin with `Row.label()`.
 NAME_COLUMNS = (Column("policy", "policy"), Column("options", "options"))
@@ -30,56 +24,49 @@ BOUNDS_COLUMNS = (
 )
 
 
+def options_in(row: Fields) -> Fields:
+    """A row's options as people know them: by their labels, where they have any."""
+    return {**row["options"], **row.get("labels", {})}
+
+
+def labelled(rows: Iterable[Fields]) -> list[Fields]:
+    """JSON rows, for a table."""
+    return [row | {"options": options_in(row)} for row in rows]
+
+
 def row_name(row: Fields, among: Sequence[Fields] = ()) -> str:
     """The policy, with its options unless all the rows `among` share them."""
     if among and all(other["options"] == row["options"] for other in among):
         return str(row["policy"])
-    return f"{plain(row['options'])} {row['policy']}".strip()
+    return f"{plain(options_in(row))} {row['policy']}".strip()
 
 
-def exact_fields(exact: Distribution | None) -> Fields:
-    """A JSON row's exact figures: null where there are none."""
-    return {
-        "exact_rtp": exact and float(exact.rtp),
-        "house_edge": exact and float(1 - exact.rtp),
-        "win_chance": exact and float(exact.win_chance),
-        "mean_win": exact and float(exact.mean_win),
-        "largest_win": exact and float(exact.largest_win),
-        "deviation": exact and exact.deviation,
-    }
+def chance(share: float) -> str:
+    return f"{share:.3%}" if share >= 1e-4 else f"{100 * share:.2g}%"
 
 
-def bounds_fields(bounds: Bounds) -> Fields:
-    fields: Fields = {}
-    for name, (rtp, policy) in bounds._asdict().items():
-        fields |= {f"{name}_rtp": float(rtp), f"{name}_rtp_fraction": str(rtp), f"{name}_policy": policy.name}
-    return fields
+def over_100(rows: Iterable[Fields], bounds: Iterable[Fields] = ()) -> str | None:
+    """That a player has an edge, if a row or a best policy shows it: exactly, or by its whole interval."""
+    found = [
+        *((row["best_rtp"], f"{row['best_rtp']:.6%}", row | {"policy": "best"}) for row in bounds),
+        *(_least_return(row) for row in rows),
+    ]
+    least, returns, row = max(found, key=lambda each: each[0], default=(0, "", {}))
+    if least <= 1:
+        return None
+    return (
+        f"This game returns over 100%: {row_name(row)} gets back {returns} of what it stakes. Players would "
+        "win in the long run, so a server offers it only with allow_player_edge = true."
+    )
 
 
-def estimate_fields(estimate: Estimate | None) -> Fields:
-    return {"expected_rtp": estimate and estimate.rtp, "estimate": estimate and estimate._asdict()}
-
-
-def judged(row: Row, exact: Distribution | None, tally: Tally, alpha: float) -> Fields:
-    """A JSON row's measured figures, held against the exact ones, or else an estimate, or else its score."""
-    # SciPy takes a second to import, and `odds` does without it.
-    from sapper_engine.statistics.verdict import judge, judge_estimate, judge_score
-
-    if not tally.rounds:
-        return {"rounds": 0, "measured_rtp": None, "interval": None, "band": None, "verdict": None}
-    found: Judgement | Scored
-    if exact is not None:
-        found = judge(exact, tally.payouts, alpha)
-        test: Fields = {"band": list(found.band), "detectable": found.detectable}
-    elif estimate := row.rules.estimate:
-        found = judge_estimate(row.rules, estimate, tally.payouts, alpha)
-        test = {"band": list(found.band), "detectable": found.detectable, **estimate_fields(estimate)}
-    else:
-        found = judge_score(row.rules, tally, alpha)
-        test = {"band": None, "expected_rtp": found.expected}
-        test |= {"score": found.score, "score_band": list(found.band)}
-    measured = {"rounds": found.rounds, "measured_rtp": found.measured, "interval": list(found.interval)}
-    return measured | test | {"verdict": verdict(found.passed)}
+def too_few(rows: Sequence[Fields]) -> str | None:
+    """That some passes mean little."""
+    vague = [row for row in rows if row["verdict"] == "pass" and _in_words(row) == TOO_FEW]
+    if not vague:
+        return None
+    which = "the return" if len(vague) == len(rows) else f"{len(vague)} of the {len(rows)} returns"
+    return f"There are {TOO_FEW} whether {which} can be trusted: nearly any return would have passed."
 
 
 def scores(rows: Sequence[Fields]) -> list[Block]:
@@ -97,7 +84,7 @@ def scores(rows: Sequence[Fields]) -> list[Block]:
         Column("score_band", "pass band", span(2)),
         Column("verdict", "verdict"),
     )
-    return [note, Table("scores", columns, scored)] if scored else []
+    return [note, Table("scores", columns, _worded(scored))] if scored else []
 
 
 def rows_table(rows: Sequence[Fields], name: str = "rows", extra: Sequence[Column] = ()) -> Table:
@@ -109,6 +96,7 @@ def rows_table(rows: Sequence[Fields], name: str = "rows", extra: Sequence[Colum
         Column("options", "options", terminal=any(row["options"] != rows[0]["options"] for row in rows)),
         *extra,
         Column("expected_rtp", "expected", percent(digits)),
+        Column("expected_interval", "its 95% interval", span(digits)),
         Column("exact_rtp", "exact RTP", percent(digits)),
         Column("measured_rtp", "measured", percent(digits)),
         Column("interval", "95% interval", span(digits)),
@@ -116,7 +104,7 @@ def rows_table(rows: Sequence[Fields], name: str = "rows", extra: Sequence[Colum
         Column("verdict", "verdict"),
         Column("rounds", "rounds", count, terminal=False),
     )
-    return Table(name, columns, rows)
+    return Table(name, columns, _worded(rows))
 
 
 def rows_notes(rows: Sequence[Fields]) -> list[str]:
@@ -141,7 +129,7 @@ def rows_notes(rows: Sequence[Fields]) -> list[str]:
 
 
 def payouts_table(
-    rows: Sequence[Row], exacts: Sequence[Distribution | None], tallies: Sequence[Tally]
+    rows: Sequence[tuple[Rules, Policy]], exacts: Sequence[Distribution | None], tallies: Sequence[Tally]
 ) -> Table:
     """For the CSV only: each payout's exact chance, and how often it came."""
     lines = []
@@ -150,9 +138,9 @@ def payouts_table(
         for payout in sorted({*chances, *tally.payouts}):
             lines.append(
                 {
-                    **row.label(),
+                    **label(*row),
                     "payout": payout,
-                    "multiplier": payout / row.rules.stake,
+                    "multiplier": payout / row[0].stake,
                     "exact_chance": exact and float(chances.get(payout, 0)),
                     "count": tally.payouts[payout],
                 }
@@ -164,7 +152,22 @@ def payouts_table(
         Column("exact_chance", "exact chance", percent(6)),
         Column("count", "count", count),
     )
-    return Table("payouts", columns, lines, terminal=False, page=False)
+    return Table("payouts", columns, labelled(lines), terminal=False, page=False)
+
+
+def _least_return(row: Fields) -> tuple[float, str, Fields]:
+    if row.get("exact_rtp"):
+        return row["exact_rtp"], f"{row['exact_rtp']:.6%}", row
+    interval = row.get("interval") or row.get("expected_interval") or (0, 0)
+    return interval[0], f"an estimated {span(1)(interval)}%", row
+
+
+def _in_words(row: Fields) -> str:
+    return verdict_in_words(row["verdict"], row.get("band") or row.get("score_band"))
+
+
+def _worded(rows: Sequence[Fields]) -> list[Fields]:
+    return [row | {"verdict": row.get("verdict") and _in_words(row)} for row in labelled(rows)]
 
 
 def _points(row: Fields) -> str:

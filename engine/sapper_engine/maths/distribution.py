@@ -23,7 +23,7 @@ class Distribution:
             chances[payout] += chance
         return dict(chances)
 
-    @property
+    @cached_property
     def has_costs(self) -> bool:
         return any(staked != self.stake for _, staked in self.outcomes)
 
@@ -52,6 +52,14 @@ class Distribution:
         square = self._mean(lambda payout, staked: (payout - staked) ** 2) / self.stake**2
         return math.sqrt(square - self.house_edge**2)
 
+    @cached_property
+    def rtp_deviation(self) -> float:
+        """Divided by the root of a number of rounds, this is the standard error of their RTP."""
+        if not self.has_costs:
+            return self.deviation
+        square = self._mean(lambda payout, staked: (payout - self.rtp * staked) ** 2)
+        return math.sqrt(square / (self.stake * self.mean_staked) ** 2)
+
     @property
     def win_chance(self) -> Fraction:
         """The chance that a round pays anything."""
@@ -66,5 +74,5 @@ class Distribution:
     def largest_win(self) -> Fraction:
         return Fraction(max(self.chances), self.stake)
 
-    def _mean(self, amount: Callable[[int, int], int]) -> Fraction:
+    def _mean(self, amount: Callable[[int, int], int | Fraction]) -> Fraction:
         return sum((chance * amount(*outcome) for outcome, chance in self.outcomes.items()), Fraction(0))

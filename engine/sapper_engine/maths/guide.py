@@ -1,78 +1,66 @@
-"""What helps a player choose: how the prize grows, and the likeliest way to a target."""
+"""What helps a player choose: the prizes, how they grow, and what the maths expected of a round."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
-from operator import truediv
-from typing import NamedTuple
 
 from sapper_engine.errors import TooLarge
-from sapper_engine.maths.exact import layers, require_exact
-from sapper_engine.maths.optimal import best_chance, route_policy, target_stop
+from sapper_engine.maths.exact import Endings, endings, policy_table, rounded
 from sapper_engine.maths.policy import Policy, parse_policy
-from sapper_engine.rules.contract import Fields, Options, State
+from sapper_engine.maths.strategy import Strategy
+from sapper_engine.maths.target import best_way
+from sapper_engine.rules.contract import Fields, State
+from sapper_engine.rules.odds import rough_prospect
 from sapper_engine.rules.round import Round
-from sapper_engine.rules.rules import Rules, Terms
-from sapper_engine.rules.spread import Budget, Number, Ratio
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.table import CHANCE, CHOICE, NO_PRIZE, Budget, Table
 from sapper_engine.rules.variant import Variant
 
-# For each of the two answers of a guide, which a player is waiting for.
+# For the progression and for the target, which a player is waiting for.
 _GUIDE_STATES = 10_000
-
-
-class Way(NamedTuple):
-    chance: Fraction | float
-    options: Options
-    policy: Policy
-
-    def describe(self, target: Fraction) -> Fields:
-        return {
-            "multiplier": float(target),
-            "chance": float(self.chance),
-            "options": self.options,
-            "policy": self.policy.name,
-        }
-
-
-class _Route(NamedTuple):
-    chance: Fraction
-    moves: tuple[int, ...]
-    state: State
+MOST_PRIZES = 1_000
+_TO_THE_END = parse_policy("first:end")
 
 
 def guide(variant: Variant, options: Mapping[str, int], stake: int, target: Fraction | None) -> Fields:
     """The `guide` reply, for display. What is not asked for, out of reach or too large is left empty."""
     rules = variant.rules(options, stake)
-    kept = {name: value for name, value in rules.options.items() if name not in (rules.searched or ())}
+    varied = rules.game.searched_options or ()
+    kept = {name: value for name, value in rules.options.items() if name not in varied}
     reply: Fields = {"progression": [], "target": None, "prizes": [], "prizes_policy": None}
     with suppress(TooLarge):
-        reply["progression"] = progression(rules, parse_policy("first:end"), Budget(_GUIDE_STATES))
+        reply["progression"] = progression(rules, _TO_THE_END, Budget(_GUIDE_STATES))
+    if not reply["progression"] and (prizes := _prizes(rules)):
+        reply |= {"prizes": prizes, "prizes_policy": "best" if rules.names else None}
     with suppress(TooLarge):
-        if target and (way := best_way(variant, kept, stake, target, truediv, Budget(_GUIDE_STATES))):
+        if target and (way := best_way(variant, kept, stake, target, Budget(_GUIDE_STATES))):
             reply["target"] = way.describe(target)
     return reply
 
 
 def progression(rules: Rules, policy: Policy, budget: Budget | None = None) -> list[Fields]:
-    """What banking after each of a policy's moves would give.
+    """What banking after each of a policy's moves would give. It is empty where there is no such thing.
 
     A round that has ended earlier with a prize counts as paid at every later step. Where a step can lead
     to several quotes, the likeliest is shown.
     """
+    if not rules.names or rules.max_staked != 1:
+        return []
+    table = policy_table(rules, policy, budget, counts_moves=True)
+    if all(prize == NO_PRIZE for kind, prize in zip(table.kinds, table.prizes, strict=True) if kind == CHOICE):
+        return []
     rows = []
-    before = 1.0
-    ended_chance = ended_paid = 0.0
-    for step, (reached, banked) in enumerate(layers(rules, policy, truediv, budget)):
-        compound = ended_chance + sum(reached.values())
-        if not (reached and compound):
+    before, ended_chance, ended_paid = 1.0, 0.0, 0.0
+    for step, reached in enumerate(arrivals(table)):
+        if not (compound := ended_chance + sum(reached.values())):
             break
         quotes: defaultdict[int, float] = defaultdict(float)
-        for state, chance in reached.items():
-            quotes[rules.quote(state)] += chance
+        for number, chance in reached.items():
+            quotes[rules.micros(table.multiplier(number))] += chance
         quote = max(quotes, key=quotes.__getitem__)
-        if step:
+        if step and quote:
             rows.append(
                 {
                     "step": step,
@@ -80,17 +68,34 @@ def progression(rules: Rules, policy: Policy, budget: Budget | None = None) -> l
                     "multiplier": quote / rules.stake,
                     "chance": min(1.0, compound / before),
                     "compound": compound,
-                    "rtp": (ended_paid + _paid(rules, reached)) / rules.stake,
+                    "rtp": (ended_paid + sum(p * paid for paid, p in quotes.items())) / rules.stake,
                 }
             )
         before = compound
-        ended_chance += sum(banked.values())
-        ended_paid += _paid(rules, banked)
+        for number in (number for number in reached if not table.edges(number)):
+            ended_chance += reached[number]
+            ended_paid += reached[number] * rules.micros(table.multiplier(number))
     return rows
 
 
+def arrivals(table: Table) -> list[dict[int, float]]:
+    """After 0, 1, … moves, the chance of each state that is no loss. The table must count moves."""
+    masses = [1.0] + [0.0] * (len(table) - 1)
+    reached: defaultdict[int, dict[int, float]] = defaultdict(dict)
+    for number in reversed(table.order):
+        following, weights = table.row(number)
+        if table.kinds[number] != CHANCE:
+            weights = [1] * len(following)
+            if table.kinds[number] == CHOICE or table.multiplier(number):
+                reached[table.steps[number]][number] = masses[number]
+        total = sum(weights)
+        for after, weight in zip(following, weights, strict=True):
+            masses[after] += masses[number] * (weight / total)
+    return [reached[step] for step in range(len(reached))]
+
+
 def outlook(played: Round) -> Fields:
-    """What the maths expected of a round's moves, in stakes, for display.
+    """What the maths expected a round's moves to pay, in stakes, for display.
 
     Each move adds the mean and the variance that it had when it was made, so the sums over many rounds hold
     however a player picks and stops.
@@ -103,70 +108,28 @@ def outlook(played: Round) -> Fields:
         steps.insert(0, (rules.start, None))
     mean, variance, chances = 1.0, 0.0, []
     for place, (state, move) in enumerate(steps):
-        total, successes = found = rules.rough_chances(state, move)[0]
-        prospect = rules.weigh(found)
+        chance, prospect = rough_prospect(rules, state, move)
         mean += (prospect.mean - (rules.quote(state) if place else stake)) / stake
         variance += prospect.variance / stake**2
         if move is not None:
-            chances.append(sum(weight for weight, _ in successes) / total)
+            chances.append(chance)
     return {"mean": mean, "variance": variance, "chances": chances}
 
 
-def best_way(
-    variant: Variant,
-    options: Options,
-    stake: int,
-    target: Fraction,
-    ratio: Ratio[Number],
-    budget: Budget | None = None,
-) -> Way | None:
-    """The likeliest way to be paid `target` × the stake, over the options that are not given."""
-    budget = budget or Budget()
-    varied = [name for name in variant.usual.searched or variant.options if name not in options]
-    ways = [_way(rules, target, ratio, budget) for rules in variant.each_rules(options, stake, varied)]
-    return max(filter(None, ways), key=lambda way: way.chance, default=None)
+def _prizes(rules: Rules) -> list[Fields]:
+    """They are worked out once for all stakes, unless the game reads its stake."""
+    found = _best_endings(usual := rules.variant.rules(rules.options, rules.variant.max_stake))
+    if usual.reads_stake:
+        found = _best_endings(rules)
+    chances = rounded(rules, found).chances if found else {}
+    return [
+        {"payout": payout, "multiplier": payout / rules.stake, "chance": float(chance)}
+        for payout, chance in (chances.items() if len(chances) <= MOST_PRIZES else ())
+    ]
 
 
-def _way(rules: Rules, target: Fraction, ratio: Ratio[Number], budget: Budget) -> Way | None:
-    """`optimal.best_chance`, or a short cut to it: over all mine counts it would take seconds."""
-    require_exact(rules)
-    budget.spend()
-    needed = -(-target.numerator * rules.stake // target.denominator)
-    if needed > rules.largest_payout:
-        return None
-    if rules.order_free:
-        for route in _routes(rules.variant, tuple(rules.options.items())):
-            if rules.quote(route.state) >= needed:
-                return Way(route.chance, rules.options, route_policy(route.moves))
-        return None
-    if len(rules.names) > 1:
-        best, policy = best_chance(rules, target, budget)
-        return Way(best, rules.options, policy) if best else None
-    # With one move to make, nothing beats making it until the target is reached.
-    policy = parse_policy(target_stop(target))
-    ends = [end for _, banked in layers(rules, policy, ratio, budget) for end in banked.items()]
-    chance = sum(chance for state, chance in ends if rules.quote(state) >= needed)
-    return Way(chance, rules.options, policy) if chance else None
-
-
-@lru_cache(maxsize=256)
-def _routes(variant: Terms, options: tuple[tuple[str, int], ...]) -> list[_Route]:
-    """A shortest route to each prize, likeliest first."""
-    rules = variant.rules(dict(options), variant.max_stake)
-    queue: list[tuple[State, tuple[int, ...], int, int]] = [(rules.start, (), 1, 1)]
-    seen = set()
-    routes: dict[tuple[int, Fraction], _Route] = {}
-    for state, moves, ways, out_of in queue:
-        if rules.can_bank(state):
-            chance = Fraction(ways, out_of)
-            routes.setdefault((rules.quote(state), chance), _Route(chance, moves, state))
-        for move in rules.eligible(state):
-            total, ((safe, after),) = rules.chances(state, move)
-            if (key := rules.canonical(after)) not in seen:
-                seen.add(key)
-                queue.append((after, (*moves, move), ways * safe, out_of * total))
-    return sorted(routes.values(), key=lambda route: -route.chance)
-
-
-def _paid(rules: Rules, chances: Mapping[State, float]) -> float:
-    return sum(chance * rules.quote(state) for state, chance in chances.items())
+@lru_cache(maxsize=64)
+def _best_endings(rules: Rules) -> Endings | None:
+    with suppress(TooLarge):
+        return endings(rules, Strategy(rules) if rules.names else _TO_THE_END)
+    return None

@@ -3,35 +3,44 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from sapper_engine.maths.exact import Distribution, distribution
-from sapper_engine.maths.optimal import Plan
+from sapper_engine.maths.distribution import Distribution
+from sapper_engine.maths.exact import distribution
+from sapper_engine.maths.merges import check_strategy_merges
+from sapper_engine.maths.optimal import extreme
 from sapper_engine.maths.policy import Policy, parse_policy
+from sapper_engine.maths.strategy import Goal, Strategy
 from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.table import Budget
 
 # Returns that are closer than this differ only by rounding.
-_ALIKE = Fraction(1, 10_000)
+ALIKE = Fraction(1, 10_000)
 
 
-class Line(NamedTuple):
+class Extremes(NamedTuple):
+    """What holds for the game itself, however it is played."""
+
     best_rtp: Fraction
     worst_rtp: Fraction
-    # Of the game itself, in stakes, and its chance for a player who plays for nothing else.
+    # In stakes, and its chance for a player who plays for nothing else.
     largest_win: Fraction
     largest_win_chance: Fraction
-    # A hit rate and a deviation depend on how the game is played.
+    # The best one stands for the players; or the plainest, where all are as good.
     policy: Policy
-    payouts: Distribution
+    # That policy's, where the extremes came from it.
+    payouts: Distribution | None = None
 
 
-def sheet_line(rules: Rules, policy: Policy | None = None) -> Line:
-    """Without a policy, the best one stands for the players; or the plainest, where all are as good."""
-    best = Plan(rules, name="best")
-    worst = Plan(rules, worth=lambda payout: -payout, graph=best.graph)
-    top = max(vertex.quote or 0 for vertex in best.graph.vertices)
-    richest = Plan(rules, worth=lambda payout: int(payout == top), refunds=True, graph=best.graph)
-    best_rtp, worst_rtp = best.value / rules.stake, -worst.value / rules.stake
-    if policy is None:
-        policy = best if best_rtp - worst_rtp > _ALIKE else parse_policy("1" if rules.names else "end")
-    return Line(
-        best_rtp, worst_rtp, Fraction(top, rules.stake), richest.value, policy, distribution(rules, policy)
-    )
+def extremes(rules: Rules, budget: Budget) -> Extremes:
+    """Raises `TooLarge`."""
+    if not rules.names:
+        exact = distribution(rules, policy := parse_policy("end"), budget)
+        return Extremes(exact.rtp, exact.rtp, exact.largest_win, exact.chances[max(exact.chances)], policy, exact)
+    best = Strategy(rules, budget)
+    check_strategy_merges(best)
+    top = rules.micros(max(best.table.multipliers))
+    # One at a time, since each holds a value for every state.
+    worst_rtp, worst_edge = extreme(Strategy(rules, goal=Goal(sign=-1), table=best.table))
+    top_chance = Strategy(rules, target=top, refunds=True, table=best.table).value
+    best_rtp, best_edge = extreme(best)
+    policy = best if worst_edge - best_edge > ALIKE else parse_policy("1")
+    return Extremes(best_rtp, worst_rtp, Fraction(top, rules.stake), top_chance, policy)

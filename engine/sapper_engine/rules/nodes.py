@@ -36,8 +36,6 @@ class Node(Struct, eq=False, gc=False):
     ratio: tuple[int, int] = (0, 1)
     can_bank: bool = False
     is_lost: bool = False
-    # Going:
-    quote: int = 0
 
 
 class NodeReader:

@@ -11,14 +11,14 @@ from sapper_engine.rules.contract import State
 from sapper_engine.rules.draw import Words, drawer, words
 from sapper_engine.rules.memo import keep
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.spread import Budget, spread
+from sapper_engine.rules.spread import Chances as Chances
+from sapper_engine.rules.spread import chances_from
+from sapper_engine.rules.table import Budget
 
 # These are worked out during play, so they get a small budget, and past it a sample.
 _MOST_STATES = 2_000
 _SAMPLE = 200
 
-# A total weight, and the states that don't lose, each with its own. The rest of the total loses.
-Chances = tuple[int, Sequence[tuple[int, State]]]
 # Called now and then during long work, which it can stop by raising.
 Poll = Callable[[], None] | None
 
@@ -122,9 +122,8 @@ def odds(rules: Rules, state: State, poll: Poll = None) -> list[MoveOdds]:
 
 
 def _work_out(rules: Rules, chosen: State, poll: Poll = None) -> tuple[Chances, bool]:
-    budget = Budget(_MOST_STATES, poll) if poll else Budget(_MOST_STATES)
     try:
-        ends = spread(rules, {chosen: Fraction(1)}, Fraction, budget)
+        return chances_from(rules, chosen, Budget(_MOST_STATES, poll)), True
     except TooLarge:
         source, drawn = words("sample", ""), Counter[State]()
         for _ in range(_SAMPLE):
@@ -132,8 +131,6 @@ def _work_out(rules: Rules, chosen: State, poll: Poll = None) -> tuple[Chances, 
                 poll()
             drawn[sample(rules, chosen, None, source)] += 1
         return (_SAMPLE, [(count, end) for end, count in drawn.items() if not rules.is_lost(end)]), False
-    total = math.lcm(*(chance.denominator for chance in ends.values()))
-    return (total, [(int(chance * total), end) for end, chance in ends.items()]), True
 
 
 def _weigh(found: Prizes, stake: int) -> Prospect:

@@ -1,146 +1,98 @@
-"""Following chance, exactly, up to the next choice or the end."""
+"""Following chance through a table, exactly."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any, Protocol, TypeVar
+from typing import NamedTuple
 
-from sapper_engine.errors import GameError, TooLarge
 from sapper_engine.rules.contract import State
-from sapper_engine.rules.nodes import Node
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.table import CHANCE, CHOICE, Budget, Table
 
-Number = TypeVar("Number", Fraction, float)
-# `Fraction`, or a plain division where the figures are only for display.
-Ratio = Callable[[int, int], Number]
-
-MAX_STATES = 200_000
-# So many outcomes of a chance, or steps in solving a loop, cost as much as one state.
-_SMALL_WORK = 32
+# A total weight, and the states that don't lose, each with its own. The rest of the total loses.
+Chances = tuple[int, Sequence[tuple[int, State]]]
+# A chance with no more outcomes than this is read off its node, if no other chance follows it.
+_FEW = 64
 
 
-class Budget:
-    """How many states a solver may still visit. `watch` is called as they are spent, and may raise."""
+class Visit(NamedTuple):
+    """A round comes to a choice or an end, with `further` micros staked, in so many `ways` `out_of` all."""
 
-    def __init__(self, states: int = MAX_STATES, watch: Callable[[], None] = lambda: None) -> None:
-        self._states = states
-        self._left = states * _SMALL_WORK
-        self._watch = watch
-
-    def spend(self, states: int = 1, outcomes: int = 0) -> None:
-        self._left -= states * _SMALL_WORK + outcomes
-        self._watch()
-        if self._left < 0:
-            raise TooLarge(f"it has more than {self._states:,} states, which is too many to solve")
+    number: int
+    further: int
+    ways: int
+    out_of: int
+    # Those by which it goes on, each as likely. With none, it stops.
+    edges: Sequence[int]
 
 
-class Nodes(Protocol):
-    def node(self, state: State) -> Node: ...
+def spread(table: Table, taken: Callable[[int], Sequence[int]] | None = None) -> Iterator[Visit]:
+    """Push chance from the start. `taken` gives the edges that are taken at a choice, if not all are.
 
-    def canonical(self, state: State) -> State: ...
-
-    def mistake(self, state: State, what: str) -> GameError: ...
-
-
-def spread(
-    rules: Nodes, masses: Mapping[State, Number], ratio: Ratio[Number], budget: Budget
-) -> dict[State, Number]:
-    """Push probability from these states to the choices and ends where it comes to rest, and is not lost."""
-    found = _Explorer(rules, budget)
-    result: dict[int, Any] = {found.number(state): mass for state, mass in masses.items()}
-    order = found.explore(list(result))
-    # States are eliminated causes first, so only one in a loop is ever left in another's row.
-    rows = found.rows
-    leading_to: defaultdict[int, set[int]] = defaultdict(set)
-    for number in order:
-        for after in rows[number].keys() & rows.keys():
-            leading_to[after].add(number)
-    for number in order:
-        row = rows.pop(number)
-        row.pop(number, None)
-        if not row:
-            raise rules.mistake(found.states[number], "its chance never ends")
-        total = sum(row.values())
-        if (mass := result.pop(number, None)) is not None:
-            shares = {weight: mass * ratio(weight, total) for weight in set(row.values())}
-            for after, weight in row.items():
-                result[after] = result[after] + shares[weight] if after in result else shares[weight]
-        for before in leading_to.pop(number, set()) & rows.keys():
-            budget.spend(0, len(row) + len(rows[before]))
-            rows[before] = _bypass(rows[before], number, row, total)
-            for after in row.keys() & rows.keys():
-                leading_to[after].add(before)
-    return {found.states[number]: mass for number, mass in result.items() if number not in found.lost}
+    A chance is two integers here, since `Fraction` would take most of the time.
+    """
+    rules, taken = table.rules, taken or table.edges
+    # A round's further stakes only grow, so each amount is one sweep.
+    sweeps: defaultdict[int, _Masses] = defaultdict(lambda: _Masses(len(table)))
+    sweeps[0].add(0, 1, 1)
+    while sweeps:
+        masses = sweeps[further := min(sweeps)]
+        for number in reversed(table.order):
+            if not (ways := masses.ways[number]):
+                continue
+            out_of = masses.out_of[number]
+            masses.ways[number] = masses.out_of[number] = 0
+            if table.kinds[number] == CHANCE:
+                following, weights = table.row(number)
+                out_of *= sum(weights)
+                for after, weight in zip(following, weights, strict=True):
+                    masses.add(after, ways * weight, out_of)
+                continue
+            edges = taken(number)
+            yield Visit(number, further, ways, out_of, edges)
+            for edge in edges:
+                cost = rules.micros(table.costs[edge]) if edge in table.costs else 0
+                if cost and rules.stake + further + cost > rules.micros(rules.max_staked):
+                    staked = Fraction(rules.stake + further + cost, rules.stake)
+                    raise rules.mistake(table.states[number], rules.tree.reader.overstaked(staked))
+                sweeps[further + cost].add(table.following[edge], ways, out_of * len(edges))
+        del sweeps[further]
 
 
-def _bypass(
-    weights: dict[int, int], skipped: int, its_weights: dict[int, int], its_total: int
-) -> dict[int, int]:
-    """A row that leads straight to where one of its outcomes leads."""
-    through = weights.pop(skipped)
-    merged = {after: weight * its_total for after, weight in weights.items()}
-    for after, weight in its_weights.items():
-        merged[after] = merged.get(after, 0) + through * weight
-    common = math.gcd(*merged.values())
-    return {after: weight // common for after, weight in merged.items()}
+def chances_from(rules: Rules, state: State, budget: Budget) -> Chances:
+    """Where chance leads from a state, up to the next choice or the end. Raises `TooLarge`."""
+    node = rules.node(state)
+    following, weights = (node.following, node.weights) if node.weights else ((state,), (1,))
+    if len(following) <= _FEW and not any(rules.node(after).weights for after in following):
+        ends: dict[State, int] = {}
+        for weight, after in zip(weights, following, strict=True):
+            if not rules.is_lost(after):
+                ends[after] = ends.get(after, 0) + weight
+        return sum(weights), [(weight, after) for after, weight in ends.items()]
+    table = Table(rules, budget, state, PastAllChoice(rules, budget), choose=lambda *_: ())
+    visits = sorted(v for v in spread(table) if table.kinds[v.number] == CHOICE or table.multiplier(v.number))
+    total = math.lcm(*(visit.out_of for visit in visits))
+    return total, [(visit.ways * (total // visit.out_of), table.states[visit.number]) for visit in visits]
 
 
-class _Explorer:
-    """Numbers the states that chance reaches, since hashing a game's own states is slow."""
+class PastAllChoice:
+    """Merges only the states that no choice follows, since a policy may tell apart what `canonical` doesn't."""
 
-    def __init__(self, rules: Nodes, budget: Budget) -> None:
-        self.states: list[State] = []
-        self.lost: set[int] = set()
-        # For each state of chance, its outcomes' weights.
-        self.rows: dict[int, dict[int, int]] = {}
+    def __init__(self, rules: Rules, budget: Budget) -> None:
         self._rules = rules
         self._budget = budget
-        self._numbers: dict[State, int] = {}
-        self._merged: dict[State, int] = {}
         self._has_choice: dict[State, bool] = {}
 
-    def number(self, state: State) -> int:
-        if (number := self._numbers.setdefault(state, len(self.states))) == len(self.states):
-            self.states.append(state)
-        return number
-
-    def explore(self, roots: list[int]) -> list[int]:
-        """The states of chance, causes first."""
-        seen, finished = set(), []
-        stack = [(-1, iter(roots))]
-        while stack:
-            for number in stack[-1][1]:
-                if number not in seen:
-                    seen.add(number)
-                    node = self._rules.node(self.states[number])
-                    self._budget.spend(1, len(node.weights))
-                    if node.is_lost:
-                        self.lost.add(number)
-                    elif node.weights:
-                        self.rows[number] = self._row(node)
-                        stack.append((number, iter(self.rows[number])))
-                        break
-            else:
-                finished.append(stack.pop()[0])
-        return finished[-2::-1]
-
-    def _row(self, node: Node) -> dict[int, int]:
-        row: dict[int, int] = {}
-        for weight, state in zip(node.weights, node.following, strict=True):
-            if (after := self._merged.get(state)) is None:
-                after = self._merged[state] = self.number(self._merge(state))
-            row[after] = row.get(after, 0) + weight
-        return row
-
-    def _merge(self, state: State) -> State:
-        """A policy may tell apart what `canonical` doesn't, so only states past all choice are merged."""
+    def __call__(self, state: State) -> State:
         alike = self._rules.canonical(state)
-        if alike == state or (self._has_choice.get(alike) is not False and self._leads_to_choice(alike)):
-            return state
-        return alike
+        return state if alike == state or (self._rules.names and self._leads_to_choice(alike)) else alike
 
     def _leads_to_choice(self, root: State) -> bool:
-        known, found, waiting = self._has_choice, {root}, [root]
+        known = self._has_choice
+        if root in known:
+            return known[root]
+        found, waiting = {root}, [root]
         while waiting:
             state = waiting.pop()
             if known.get(state) is False:
@@ -148,8 +100,25 @@ class _Explorer:
             if known.get(state) or (node := self._rules.node(state)).eligible:
                 known[root] = True
                 return True
-            self._budget.spend(0, 1 + len(node.following))
             waiting += (new := set(map(self._rules.canonical, node.following)) - found)
             found |= new
+            # Charged as edges, for the table will charge them as states.
+            self._budget.spend(0, len(node.following) + 8 * len(new))
         known.update(dict.fromkeys(found, False))
         return False
+
+
+class _Masses:
+    def __init__(self, size: int) -> None:
+        self.ways = [0] * size
+        self.out_of = [0] * size
+
+    def add(self, number: int, ways: int, out_of: int) -> None:
+        if (held := self.out_of[number]) == out_of:
+            self.ways[number] += ways
+        elif not held:
+            self.ways[number], self.out_of[number] = ways, out_of
+        else:
+            common = math.gcd(held, out_of)
+            self.ways[number] = self.ways[number] * (out_of // common) + ways * (held // common)
+            self.out_of[number] = held // common * out_of

@@ -1,5 +1,6 @@
 """Compiling the simulators' loops."""
 
+import hashlib
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -18,8 +19,15 @@ ONE = unsigned(1)
 def compiled(function: _Function) -> _Function:
     """It releases the GIL, and its machine code is kept beside the bytecode.
 
-    Numba compiles again only when the function's own file changes, so keep what it calls in that file.
+    Numba compiles again when the function's own file changes, so keep what it calls in that file. Constants
+    are compiled in and may come from other files, so their values go into the name that the code is kept by.
     """
+    constants = sorted(
+        f"{name}={value!r}"
+        for name, value in function.__globals__.items()
+        if name.isupper() and isinstance(value, int | float | tuple | np.number)
+    )
+    function.__qualname__ += f"_{hashlib.sha256(str(constants).encode()).hexdigest()[:12]}"
     try:
         return cast(_Function, numba.njit(nogil=True, cache=True)(function))
     except RuntimeError:  # no folder can be written

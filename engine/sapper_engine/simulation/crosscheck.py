@@ -32,11 +32,11 @@ class Edge(NamedTuple):
 
 
 class Transcript(NamedTuple):
-    """One round: what chance decided, the moves that were made, and each policy's payout."""
+    """One round: what chance decided, the moves that were made, and what each policy was paid and staked."""
 
     drawn: Hashable
     moves: Hashable
-    payouts: tuple[int, ...]
+    outcomes: tuple[tuple[int, int], ...]
 
 
 class Difference(Exception):
@@ -77,6 +77,9 @@ class Traceable(Simulator):
     @abstractmethod
     def edges(self) -> tuple[list[Edge], int]:
         """The edges to try, and how many there are in all. They come from the rules, not from its arrays."""
+
+    def check_merges(self) -> None:
+        """Raise `GameError` if it plays one state for another that pays otherwise."""
 
 
 def first_word(result: int, total: int) -> int:
@@ -127,6 +130,6 @@ def _compare_batch(
             raise Difference(f"on the words {own_words} the engine gives {live}, but the simulator {fast}")
     if [script.drawn for script in scripts] != [sum(map(len, words)), *map(len, picks)]:
         raise Difference("the engine and the simulator draw different numbers of words")
-    for place, results in enumerate(batch.results):
-        if results.payouts != Counter(transcript.payouts[place] for transcript in expected):
+    for place, tally in enumerate(batch.tallies):
+        if tally.outcomes != Counter(transcript.outcomes[place] for transcript in expected):
             raise Difference(f"the simulator miscounts the payouts of {simulator.policies[place].name}")

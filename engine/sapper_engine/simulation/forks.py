@@ -1,139 +1,151 @@
-"""All that can happen to one way of playing, as forks and the legs between them.
+"""A policy's table as the compiled loop reads it, and that loop.
 
-A fork is where a word is drawn: a `Chance`, or a policy's random pick. A leg is all that then follows for
-certain, up to the next fork or the end of the round.
+A fork is a state in which a word is drawn: a chance, or a random pick of the policy's. Other moves are skipped.
 """
 
-from collections import deque
-from collections.abc import Callable, Sequence
-from functools import cache
-from itertools import groupby
-from typing import NamedTuple
+from typing import Any
 
-from sapper_engine.maths.policy import Policy, choices_in
-from sapper_engine.rules.contract import State
-from sapper_engine.rules.rules import MAX_MOVES
-from sapper_engine.rules.spread import Budget
-from sapper_engine.simulation.crosscheck import Case, first_word
-from sapper_engine.simulation.simulator import Ending, Simulation
+import numpy as np
 
+from sapper_engine.rules.draw import WORD
+from sapper_engine.rules.rules import MAX_DRAWS
+from sapper_engine.rules.table import CHANCE, Table
+from sapper_engine.simulation.compiling import ONE, Integers, compiled, unsigned
+from sapper_engine.simulation.crosscheck import first_word
+from sapper_engine.simulation.streams import WordArray
 
-class Place(NamedTuple):
-    state: State
-    steps: int
-    # The policies that are still in the round, by their numbers.
-    unpaid: frozenset[int]
-
-
-class Leg(NamedTuple):
-    number: int
-    start: State
-    # The states in which the round rests, and the moves made.
-    path: tuple[State, ...]
-    moves: tuple[int, ...]
-    paid: tuple[tuple[int, Ending], ...]
-    to: Place | None
-    # The first fork that was found to lead here, and a word that does it.
-    before: "tuple[Fork, int] | None"
-
-
-class Fork(NamedTuple):
-    state: State
-    is_pick: bool
-    via: Leg
-    # Each outcome's running weight. Neighbours that lead to the same state are one outcome.
-    sums: list[int]
-    legs: list[Leg]
+# Of short cuts in a row, so that the loop needn't ask at each whether the words have run out.
+_LONGEST_RUN = 64
+# A fork's edges are numbered from `first`. A word is discarded as `below` does it, by `total` and `floor`.
+# Where none is, there may be a short cut: the `width` words from `low` on take the edge `onward`, which leads
+# to the next fork in the list.
+_FORK = np.dtype(
+    [(name, unsigned) for name in ("low", "width", "onward", "total", "floor", "first", "edges", "is_pick")]
+)
 
 
 class Forks:
-    """`leader` makes the moves. Each of `policies` is paid where it would bank, or else with the leader.
+    """Edges keep their numbers from the table."""
 
-    Forks are listed so that each one's likeliest new successor comes next. Raises `TooLarge`.
-    """
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        firsts, following = np.array(table.firsts), np.array(table.following, np.int64)
+        sizes = np.diff(firsts)
+        is_chance = np.array(table.kinds) == CHANCE
+        # For each edge: the state that it leaves, its weight, and the running sum of its state's weights.
+        self.sources = np.repeat(np.arange(len(table)), sizes)
+        self._weights = np.where(is_chance[self.sources], np.array(table.labels), 1)
+        running = np.append(0, self._weights.cumsum())
+        self.sums = (running[1:] - running[firsts[self.sources]]).astype(unsigned)
+        costs = np.zeros(len(following), np.int64)
+        costs[list(table.costs)] = [table.rules.micros(cost) for cost in table.costs.values()]
 
-    def __init__(
-        self, simulation: Simulation, leader: Policy, policies: Sequence[Policy], budget: Budget
-    ) -> None:
-        self._simulation = simulation
-        self._rules = rules = simulation.rules
-        self._leader = leader
-        self._budget = budget
-        self.banking: Callable[[State, int], frozenset[int]] = cache(
-            lambda *at: frozenset(n for n, each in enumerate(policies) if not choices_in(rules, each, *at))
+        # For each state: the fork or the end that its certain moves lead to, and what they cost.
+        lands, tolls = np.arange(len(table)), np.zeros(len(table), np.int64)
+        is_certain = ~is_chance & (sizes == 1)
+        while (moving := is_certain[lands]).any():
+            edges = firsts[lands[moving]]
+            tolls[moving] += costs[edges]
+            lands[moving] = following[edges]
+        self.opening, self.opening_toll = int(lands[0]), int(tolls[0])
+        self.landings, self.tolls = lands[following], costs + tolls[following]
+
+        # The forks' states; and for each edge its next fork, which is one past the last at a round's end.
+        self.numbers = self._likeliest_first()
+        self.places = np.full(len(table), len(self.numbers), unsigned)
+        self.places[self.numbers] = np.arange(len(self.numbers))
+        self.following = self.places[self.landings]
+        self.rows = np.array([self._row(place) for place in range(len(self.numbers))], _FORK)
+
+    def add_short_cuts(self, taken: Integers, rounds: int) -> None:
+        """The loop doesn't count them. Whatever came to a fork and didn't leave by a look-up went onward."""
+        size = len(self.numbers) + 1
+        came, left = (
+            np.bincount(places.astype(np.int64), taken, size).astype(np.int64)
+            for places in (self.following, self.places[self.sources])
         )
-        self.forks: list[Fork] = []
-        self.numbers: dict[Place | None, int] = {}
-        self.legs: list[Leg] = []
-        self._known: dict[tuple[Place, int | None], Leg] = {}
-        self._waiting: deque[Leg] = deque()
-        self.opening = self._leg(Place(rules.start, 0, frozenset(range(len(policies)))), None, None)
-        while self._waiting:
-            leg = self._waiting.popleft()
-            while self._leads_on(leg):
-                fork = self._add_fork(leg)
-                weights = map(int.__sub__, fork.sums, [0, *fork.sums])
-                ranked = sorted(zip(weights, fork.legs, strict=True), key=lambda outcome: -outcome[0])
-                leg = next((each for _, each in ranked if self._leads_on(each)), leg)
-        self._known.clear()
+        taken[self.rows["onward"]] += rounds + np.cumsum(came - left)[:-1]
 
-    def lead(self, fork: Fork) -> Case:
-        """Words and picks that take a round to this fork."""
-        words: list[int] = []
-        picks: list[int] = []
-        while fork.via.before:
-            fork, word = fork.via.before
-            (picks if fork.is_pick else words).append(word)
-        return Case(tuple(words[::-1]), tuple(picks[::-1]))
+    def _likeliest_first(self) -> list[int]:
+        """Each fork is followed by its likeliest successor that is not yet listed."""
+        table, landings, weights = self._table, self.landings.tolist(), self._weights.tolist()
+        listed: dict[int, None] = {}
+        for number in (self.opening, *landings):
+            while number not in listed and (edges := table.edges(number)):
+                listed[number] = None
+                onward = [edge for edge in edges if landings[edge] not in listed and table.edges(landings[edge])]
+                number = landings[max(onward, key=weights.__getitem__)] if onward else number
+        return list(listed)
 
-    def _leads_on(self, leg: Leg) -> bool:
-        return leg.to is not None and leg.to not in self.numbers
+    def _row(self, place: int) -> tuple[int, ...]:
+        edges = self._table.edges(number := self.numbers[place])
+        total, is_pick = self.sums.item(edges[-1]), self._table.kinds[number] != CHANCE
+        onward, low, high = edges[0], 0, 0
+        if not (is_pick or WORD % total) and (after := place + 1) % _LONGEST_RUN and after < len(self.numbers):
+            free = [edge for edge in edges if self.following.item(edge) == after and not self.tolls.item(edge)]
+            if free:
+                end = self.sums.item(onward := max(free, key=self._weights.item))
+                low, high = first_word(end - self._weights.item(onward), total), first_word(end, total)
+        return low, high - low, onward, total, WORD % total, edges[0], len(edges), is_pick
 
-    def _add_fork(self, via: Leg) -> Fork:
-        assert via.to
-        state, steps, unpaid = via.to
-        node = self._rules.node(state)
-        outcomes: list[tuple[int, State, int | None]]
-        if node.sums:
-            alike = groupby(zip(node.sums, node.following, strict=True), key=lambda outcome: outcome[1])
-            outcomes = [(list(run)[-1][0], after, None) for after, run in alike]
-        else:
-            moves = choices_in(self._rules, self._leader, state, steps)
-            outcomes = [(bound, state, move) for bound, move in enumerate(moves, 1)]
-        self._budget.spend(0, len(outcomes))
-        fork = Fork(state, not node.sums, via, [bound for bound, _, _ in outcomes], [])
-        self.numbers[via.to] = len(self.forks)
-        self.forks.append(fork)
-        for bound, after, move in outcomes:
-            last_word = first_word(bound, fork.sums[-1]) - 1
-            fork.legs.append(self._leg(Place(after, steps, unpaid), move, (fork, last_word)))
-        return fork
 
-    def _leg(self, start: Place, move: int | None, before: tuple[Fork, int] | None) -> Leg:
-        if (leg := self._known.get((start, move))) is None:
-            self._budget.spend()
-            leg = self._known[start, move] = self._go(start, move, before)
-            self.legs.append(leg)
-            self._waiting.append(leg)
-        return leg
+@compiled
+def walk(
+    words: WordArray,
+    picks: WordArray,
+    forks: tuple[Any, Any, Any, Integers],
+    taken: Integers,
+    costly: Integers,
+    trace: Integers,
+    at_start: tuple[int, int, int, int],
+) -> tuple[tuple[int, int, int, int], int, int, int]:
+    """Play while rounds are left and the words last, and count in `taken` the edges that are looked up.
 
-    def _go(self, start: Place, move: int | None, before: tuple[Fork, int] | None) -> Leg:
-        rules, (state, steps, unpaid) = self._rules, start
-        path, moves, paid = [], [], []
-        while True:
-            if move is not None:
-                moves.append(move)
-                state, steps = rules.chosen(state, move), steps + 1
-            if is_fork := bool(rules.node(state).sums):
-                break
-            path.append(state)
-            choices = choices_in(rules, self._leader, state, steps) if steps < MAX_MOVES else ()
-            leaving = unpaid & self.banking(state, steps) if choices else unpaid
-            paid += [(number, self._simulation.ending(state)) for number in leaving]
-            unpaid -= leaving
-            if len(choices) != 1:
-                is_fork = bool(choices)
-                break
-            (move,) = choices
-        to = Place(state, steps, unpaid) if is_fork else None
-        return Leg(len(self.legs), start.state, tuple(path), tuple(moves), tuple(paid), to, before)
+    It goes on from, and gives again: the fork, the round's draws and further stakes so far, and the rounds
+    left. Then it gives the words and picks used, and how many rounds with further stakes it put in `costly`.
+    """
+    rows, sums, following, tolls = forks
+    start, draws, further, left = at_start
+    fork, end, last = unsigned(start), unsigned(len(rows)), unsigned(len(words) - _LONGEST_RUN)
+    at = picked = unsigned(0)
+    noted = 0
+    while left and at < last and picked < len(picks):
+        # A short cut needs no look-up, so the processor can run ahead, which doubles the speed.
+        began = at
+        while unsigned(words[at]) - rows[fork].low < rows[fork].width:
+            fork, at = fork + ONE, at + ONE
+        draws += int(np.int64(at - began))
+
+        row = rows[fork]
+        product = unsigned(picks[picked] if row.is_pick else words[at]) * row.total
+        at, picked = at + ONE - row.is_pick, picked + row.is_pick
+        if np.uint32(product) < row.floor:
+            continue
+        draws += not row.is_pick
+        if draws > MAX_DRAWS:
+            break
+        edge = _edge(row, sums, product >> unsigned(32))
+        taken[edge] += 1
+        further += tolls[edge]
+        if len(trace):
+            trace[at + picked - ONE] = edge
+        fork = following[edge]
+        if fork == end:
+            if further:
+                costly[noted, 0], costly[noted, 1] = edge, further
+                noted += 1
+            fork, draws, further, left = unsigned(0), 0, 0, left - 1
+    return (int(np.int64(fork)), draws, further, left), int(np.int64(at)), int(np.int64(picked)), noted
+
+
+@compiled
+def _edge(row: Any, sums: Any, drawn: Any) -> Any:
+    """The first whose running sum is above the draw."""
+    if row.edges == row.total:
+        return row.first + drawn
+    edge, among = row.first, row.edges
+    while among > ONE:
+        half = among >> ONE
+        edge += half * unsigned(drawn >= sums[edge + half - ONE])
+        among -= half
+    return edge

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import special, stats
 
 from sapper_engine.maths.policy import parse_policy, play_out
-from sapper_engine.rules.draw import WORD, Words, words
+from sapper_engine.rules.draw import WORD, Draws, Words, below, words
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
 from sapper_engine.simulation.streams import Source
@@ -118,9 +118,16 @@ class EveryDraw(LiveDraw):
         self._policy = parse_policy("random:end")
 
     def deal(self, source: Words) -> list[int]:
-        ended = play_out(Round(self.rules, source), self._policy, source)
+        draws: Draws = []
+
+        # A round doesn't show what it deals ahead, so its draws are noted here.
+        def draw(total: int) -> int:
+            draws.append((drawn := below(source, total), total))
+            return drawn
+
+        play_out(Round(self.rules, None, draw), self._policy, source)
         classes = len(self.chances)
-        return [(drawn * WORD + next(source)) * classes // (total * WORD) for drawn, total in ended.draws]
+        return [(drawn * WORD + next(source)) * classes // (total * WORD) for drawn, total in draws]
 
     def classify(self, dealt: Sequence[list[int]]) -> Classes:
         return np.array([each for classes in dealt for each in classes], np.int64)

@@ -3,61 +3,46 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
 
 from sapper_engine.document import Block, Section
 from sapper_engine.maths.policy import Policy
 from sapper_engine.rules.contract import Fields, State
+from sapper_engine.rules.draw import Words
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.spread import MAX_STATES, Budget
+from sapper_engine.rules.table import Budget, Table
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.live_draw import EveryDraw, LiveDraw
 from sapper_engine.simulation.streams import Source
 from sapper_engine.statistics.tally import Tally
 
 
-class Ending(NamedTuple):
-    payout: int
-    is_capped: bool = False
-
-
-@dataclass
-class Results(Tally):
-    """What one policy got."""
-
-    # Rounds that the prize cap ended.
-    capped: int = 0
-
-    def note(self, ending: Ending, rounds: int) -> None:
-        if rounds:
-            self.payouts[ending.payout] += rounds
-            self.capped += rounds * ending.is_capped
-
-    def add(self, other: Self) -> None:
-        super().add(other)
-        self.capped += other.capped
-
-
 @dataclass
 class Batch:
-    """What some rounds gave."""
+    """What some rounds gave to each policy."""
 
-    results: list[Results]
+    tallies: list[Tally]
     # An array of counts that only their simulator can read, if it keeps any.
     events: Any = 0
 
     def add(self, other: Self) -> None:
         self.events += other.events
-        for total, more in zip(self.results, other.results, strict=True):
+        for total, more in zip(self.tallies, other.tallies, strict=True):
             total.add(more)
 
 
-class Findings(NamedTuple):
-    """A part of a report: for its JSON, and for people."""
+@dataclass
+class Findings:
+    """What a game's own simulator adds to a report."""
 
-    data: Fields
-    sections: Sequence[Section]
+    # To its JSON: more `counts`, more fields for each row, and more `checks`.
+    counts: Fields = field(default_factory=dict)
+    row: Fields = field(default_factory=dict)
+    checks: Fields = field(default_factory=dict)
+    # For people: more among the counts, and sections of its own.
+    blocks: Sequence[Block] = ()
+    sections: Sequence[Section] = ()
 
 
 class Simulator(ABC):
@@ -73,11 +58,10 @@ class Simulator(ABC):
         """Draw from `source`. A policy that picks at random draws from its own entry of `picks`."""
 
     def empty_batch(self) -> Batch:
-        return Batch([Results() for _ in self.policies])
+        return Batch([Tally() for _ in self.policies])
 
-    def describe(self, events: Any) -> tuple[Fields, list[Block]]:
-        """More for a report's counts."""
-        return {}, []
+    def findings(self, events: Any, seed: str) -> Findings:
+        return Findings()
 
 
 class Simulation(ABC):
@@ -85,43 +69,36 @@ class Simulation(ABC):
 
     # Whether one simulator plays all policies, on the same rounds.
     shares_rounds: ClassVar[bool] = True
-    # The solvers' budget at the stakes that an audit adds, only to check rounding.
-    states_at_other_stakes: ClassVar[int] = MAX_STATES
+    # Without an exact model to be held against, a game has only its simulator's own checks.
+    has_model: ClassVar[bool] = True
+    # The most states to solve at the stakes that an audit adds, only to check rounding.
+    states_at_other_stakes: ClassVar[int] = 200_000
+    # A pattern that is found in a file that holds a whole design of the game, such as a paytable.
+    design_mark: ClassVar[str] = ""
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
 
     @abstractmethod
-    def simulator(self, policies: Sequence[Policy], budget: Budget) -> Simulator:
-        """For policies that have an exact return. Raises `TooLarge` if their table passes the budget."""
+    def simulator(self, policies: Sequence[Policy], tables: Sequence[Table], budget: Budget) -> Simulator:
+        """`tables` has each policy's, if the game has a model. Raises `TooLarge` to leave them to the engine."""
 
     def live_draw(self, deals: int) -> LiveDraw:
         """The tests that suit so many deals."""
         return EveryDraw(self.rules)
 
-    def ending(self, state: State) -> Ending:
-        payout = self.rules.quote(state)
-        return Ending(payout, payout > 0 and not self.rules.eligible(state) and self._is_cap(state))
+    def is_capped(self, state: State) -> bool:
+        """Whether it was the prize cap that ended a round in this state."""
+        return not self.rules.eligible(state) and 0 < self.rules.quote(state) == self.rules.largest_payout
 
     def base_target(self, policy: Policy) -> float | None:
         """The multiplier that a stateless policy banks at without any bonus, if the game knows of one."""
         return None
 
-    def _is_cap(self, state: State) -> bool:
-        """Whether it was the cap that ended a round in this state."""
-        return self.rules.quote(state) == self.rules.largest_payout
+    def finish_round(self, state: State, source: Words) -> None:
+        """Draw whatever the compiled simulator draws after a policy has banked in this state."""
+        return
 
-
-class MeasuredSimulation(Simulation):
-    """For a game that has no exact model to be held against, and so brings checks and a report of its own."""
-
-    # Found in a file that holds a whole design of the game, such as a paytable, and not just settings.
-    design_mark: ClassVar[re.Pattern[str]]
-
-    @abstractmethod
     def redesigned(self, text: str, origin: str) -> Variant:
-        """The game with the design in this text."""
-
-    @abstractmethod
-    def judge(self, events: Any, seed: str) -> Findings:
-        """Its data has `checks`, and `row`: the figures of any policy."""
+        """The game with the design in this text, which has its `design_mark`."""
+        raise NotImplementedError

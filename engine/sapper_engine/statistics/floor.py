@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy import special
 
-from sapper_engine.maths.exact import Distribution
+from sapper_engine.maths.distribution import Distribution
 
 DOUBT = 0.05
 # Where payouts have no coarse common unit, they are rounded up to this many steps, which lowers the floor.
@@ -40,7 +40,7 @@ class Floor:
         length = size * max(steps) + 1
         padded = 1 << length.bit_length()
         chances = np.fft.irfft(np.fft.rfft(one_round, padded) ** size, padded)[:length].clip(0)
-        returns = np.arange(length) * (unit / exact.stake / size)
+        returns = np.arange(length) * (unit / exact.stake / size / float(exact.mean_staked))
         # From the richest frame down: the share of all frames, and the part of the RTP that they hold.
         self._shares, self._held = (
             np.append(0, each[::-1].cumsum()) for each in (chances, chances * returns)

@@ -21,7 +21,10 @@ from sapper_engine.errors import TooLarge
 from sapper_engine.rules.contract import State
 from sapper_engine.rules.draw import Words
 from sapper_engine.rules.round import Round
-from sapper_engine.rules.rules import Prospect, Rules
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.odds import Prospect
+from sapper_engine.rules import odds
+from sapper_engine.statistics.estimate import Z_95, Interval, around
 
 _BETS = [0.9, *(2.0**-power for power in range(1, 14))]
 
@@ -46,7 +49,8 @@ class Score(msgspec.Struct):
     expected_return: float = 0
     scored_return: float = 0  # what the rounds would have returned if none had been cut short
     variance: float = 0  # of all moves together. A sample's own would miss the prizes that didn't come
-    staked: float = 0  # with the further stakes
+    further: float = 0  # all that was staked beyond the first stakes
+    doubt: float = 0  # the variance of `expected_return`, from the moves that were sampled
 
     def round(self, played: Round, luck: Words) -> None:
         self.follow(steps_of(played, 0), luck)
@@ -67,18 +71,30 @@ class Score(msgspec.Struct):
                 self.slack += times * estimate.uncertainty * stake / top
             else:
                 try:
-                    prospect = rules.prospect(state, move)
+                    prospect = odds.prospect(rules, state, move)
                 except TooLarge:
-                    other, is_exact = rules.quote(rules.sample(state, move, luck)), False
+                    other, is_exact = rules.quote(odds.sample(rules, state, move, luck)), False
                     prospect = Prospect(other, (quote - other) ** 2 / 2, rules.largest_payout)
+                    self.doubt += times * prospect.variance / stake**2
             self.rounds += times * (made == first)
-            self.staked += times * (made == first)
+            if move is not None and rules.max_staked != 1:
+                self.further += times * rules.cost(state, move) / stake
             self.observe(quote, prospect, 0 if made == first else rules.quote(state), stake, times)
         return is_exact
 
     def add(self, other: "Score") -> None:
         for name in self.__struct_fields__:
             setattr(self, name, getattr(self, name) + getattr(other, name))
+
+    @property
+    def staked(self) -> float:
+        return self.rounds + self.further
+
+    def expected_interval(self) -> Interval | None:
+        """The 95% interval of `expected_return` ÷ `staked`, if any of that was sampled."""
+        if not self.doubt:
+            return None
+        return around(self.expected_return / self.staked, Z_95 * math.sqrt(self.doubt) / self.staked)
 
     def margin(self, alpha: float) -> float:
         """An honest game's surplus ever leaves ± this with chance `alpha` at most."""

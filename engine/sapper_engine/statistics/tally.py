@@ -16,10 +16,13 @@ class Tally:
     outcomes: Counter[tuple[int, int]] = field(default_factory=Counter)
     # Kept where the payouts have no exact distribution to be held against.
     score: Score = field(default_factory=Score)
+    # Kept by simulators: the rounds that the prize cap ended.
+    capped: int = 0
 
     def count(self, payout: int, staked: int, rounds: int = 1) -> None:
-        self.payouts[payout] += rounds
-        self.outcomes[payout, staked] += rounds
+        if rounds:
+            self.payouts[payout] += rounds
+            self.outcomes[payout, staked] += rounds
 
     @property
     def rounds(self) -> int:
@@ -37,3 +40,4 @@ class Tally:
         self.payouts.update(other.payouts)
         self.outcomes.update(other.outcomes)
         self.score.add(other.score)
+        self.capped += other.capped

@@ -1,19 +1,20 @@
 """Could an honest game have given this return? Each kind of row gets the sharpest test that is valid."""
 
 import math
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special, stats
 
-from sapper_engine.maths.exact import Distribution
-from sapper_engine.rules.rules import Estimate, Rules
+from sapper_engine.maths.distribution import Distribution
+from sapper_engine.rules.contract import Estimate
+from sapper_engine.rules.rules import Rules
+from sapper_engine.statistics.estimate import Z_95, around, summarise
 from sapper_engine.statistics.tally import Tally
 
 # An honest server fails at most this share of runs, over all of a run's tests together.
 FALSE_ALARMS = 0.001
-_Z_95, _Z_POWER = float(special.ndtri(0.975)), float(special.ndtri(0.9))
+_Z_POWER = float(special.ndtri(0.9))
 
 
 class Judgement(NamedTuple):
@@ -37,37 +38,37 @@ class Scored(NamedTuple):
     measured: float
     interval: tuple[float, float]
     expected: float
-    # What the reveals gave, as a share of what they were expected to give, and where that must lie.
+    # Only where some moves were too large to work out, and were sampled.
+    expected_interval: tuple[float, float] | None
+    # What the moves gave, as a share of what they were expected to give, and where that must lie.
     score: float
     band: tuple[float, float]
     passed: bool
 
 
-def judge(exact: Distribution, payouts: Mapping[int, int], alpha: float) -> Judgement:
-    """Test how often each payout came. An honest row fails with chance `alpha` at most."""
-    rounds = sum(payouts.values())
-    paid = sum(payout * count for payout, count in payouts.items())
-    staked = rounds * exact.stake
-    low, high = accepted_totals(exact, rounds, alpha)
+def judge(exact: Distribution, tally: Tally, alpha: float) -> Judgement:
+    """An honest row fails with chance `alpha` at most."""
+    rounds, paid, staked = tally.rounds, tally.paid, tally.staked
+    low, high = accepted_totals(exact, rounds, staked, alpha)
     rtp = float(exact.rtp)
     reach = max(high / staked - rtp, rtp - low / staked)
     return Judgement(
         rounds=rounds,
         measured=paid / staked,
-        interval=interval(exact, payouts),
+        interval=interval(exact, tally),
         band=(low / staked, high / staked),
         passed=low <= paid <= high,
-        detectable=reach + _Z_POWER * exact.deviation / math.sqrt(rounds),
+        detectable=reach + _Z_POWER * exact.rtp_deviation / math.sqrt(rounds),
     )
 
 
-def judge_estimate(rules: Rules, estimate: Estimate, payouts: Mapping[int, int], alpha: float) -> Judgement:
+def judge_estimate(rules: Rules, estimate: Estimate, tally: Tally, alpha: float) -> Judgement:
     """Only the mean, the deviation and the largest payout are known, so the band is lopsided.
 
     Below, no round pays less than nothing (Maurer's inequality). Above, Bernstein's inequality has to
     allow for the largest payout coming up.
     """
-    rounds, measured = _sample(payouts, rules.stake)
+    rounds, measured = tally.rounds, tally.paid / tally.staked
     evidence = math.log(2 / alpha) / rounds
     variance = estimate.deviation**2
     jump = evidence * rules.largest_payout / rules.stake / 3
@@ -85,66 +86,68 @@ def judge_estimate(rules: Rules, estimate: Estimate, payouts: Mapping[int, int],
 
 
 def judge_score(rules: Rules, tally: Tally, alpha: float) -> Scored:
-    rounds, measured = _sample(tally.payouts, rules.stake)
-    score = tally.score
-    # With no reveal at all there is nothing to score, and nothing was left to chance.
+    measured, stakes, score = tally.paid / tally.staked, tally.staked / rules.stake, tally.score
+    # With no move at all there is nothing to score, and nothing was left to chance.
     surplus, margin = (part / (score.expected or math.inf) for part in (score.surplus, score.margin(alpha)))
+    expected = measured - (score.scored_return - score.expected_return) / stakes
     return Scored(
-        rounds=rounds,
+        rounds=tally.rounds,
         measured=measured,
-        interval=normal_interval(measured, math.sqrt(score.variance) / rounds),
-        expected=measured - (score.scored_return - score.expected_return) / rounds,
+        # The moves' variance is that of the payouts alone, which rise and fall with any further stakes.
+        interval=summarise(rules, tally.outcomes).interval
+        if score.further
+        else normal_interval(measured, math.sqrt(score.variance) / stakes),
+        expected=expected,
+        expected_interval=normal_interval(expected, math.sqrt(score.doubt) / stakes) if score.doubt else None,
         score=1 + surplus,
         band=(max(0.0, 1 - margin), 1 + margin),
         passed=not score.alarming(alpha),
     )
 
 
-def accepted_totals(exact: Distribution, rounds: int, alpha: float) -> tuple[int, int]:
-    """The least and the most that honest rounds pay in all, but for `alpha / 2` on each side."""
+def accepted_totals(exact: Distribution, rounds: int, staked: int, alpha: float) -> tuple[int, int]:
+    """The least and the most that honest rounds pay for what they took, but for `alpha / 2` on each side."""
     prizes = [payout for payout in exact.chances if payout]
-    if len(prizes) <= 1:
+    if len(prizes) <= 1 and not exact.has_costs:
         wins = stats.binom(rounds, float(exact.win_chance))
         low, high = int(wins.ppf(alpha / 2)), int(wins.isf(alpha / 2))
         return low * sum(prizes), high * sum(prizes)
-    least, most = (_chernoff(exact, rounds, alpha / 2, side) for side in (-1, 1))
-    return math.floor(least), math.ceil(most)
+    # Further stakes are left to chance too, so what is bounded is a payout less its share of those.
+    rtp = float(exact.rtp)
+    amounts = [payout - rtp * (taken - exact.stake) for payout, taken in exact.outcomes]
+    least, most = (
+        _chernoff(exact, amounts, rounds, alpha / 2, side) + rtp * (staked - rounds * exact.stake)
+        for side in (-1, 1)
+    )
+    return max(0, math.floor(least)), math.ceil(most)
 
 
-def interval(exact: Distribution, payouts: Mapping[int, int], level: float = 0.95) -> tuple[float, float]:
+def interval(exact: Distribution, tally: Tally, level: float = 0.95) -> tuple[float, float]:
     """A confidence interval for the true return: Clopper–Pearson for one prize, else normal."""
-    rounds, measured = _sample(payouts, exact.stake)
-    prizes = {payout for payout in (*exact.chances, *payouts) if payout}
-    if len(prizes) == 1 and exact.win_chance < 1:
+    prizes = {payout for payout in (*exact.chances, *tally.payouts) if payout}
+    if len(prizes) == 1 and exact.win_chance < 1 and not exact.has_costs:
         prize = prizes.pop()
-        low, high = stats.binomtest(payouts.get(prize, 0), rounds).proportion_ci(level)
+        low, high = stats.binomtest(tally.payouts[prize], tally.rounds).proportion_ci(level)
         return float(low) * prize / exact.stake, float(high) * prize / exact.stake
     # The exact deviation, since a sample that has missed the rare prizes understates its own.
-    return normal_interval(measured, exact.deviation / math.sqrt(rounds), level)
+    return normal_interval(tally.paid / tally.staked, exact.rtp_deviation / math.sqrt(tally.rounds), level)
 
 
 def normal_interval(mean: float, error: float, level: float = 0.95) -> tuple[float, float]:
     """Around a measured return with this standard error."""
-    margin = float(special.ndtri((1 + level) / 2)) * error
-    return max(0.0, mean - margin), mean + margin
+    return around(mean, float(special.ndtri((1 + level) / 2)) * error)
 
 
 def rounds_needed(deviation: float, margin: float = 0.01) -> int:
     """How many rounds narrow the 95% interval to ± `margin`."""
-    return math.ceil((_Z_95 * deviation / margin) ** 2)
+    return math.ceil((Z_95 * deviation / margin) ** 2)
 
 
-def _sample(payouts: Mapping[int, int], stake: int) -> tuple[int, float]:
-    """How many rounds there are, and what they returned."""
-    rounds = sum(payouts.values())
-    return rounds, sum(payout * count for payout, count in payouts.items()) / (rounds * stake)
-
-
-def _chernoff(exact: Distribution, rounds: int, alpha: float, side: int) -> float:
-    """A total that is passed, on the given side, with chance `alpha` at most."""
-    scale = max(exact.chances)
-    values = np.array([side * payout / scale for payout in exact.chances])
-    log_chances = np.array([math.log(p.numerator) - math.log(p.denominator) for p in exact.chances.values()])
+def _chernoff(exact: Distribution, amounts: list[float], rounds: int, alpha: float, side: int) -> float:
+    """With an amount for each outcome: a total that is passed, on the given side, with chance `alpha` at most."""
+    scale = max(map(abs, amounts)) or 1
+    values = np.array([side * amount / scale for amount in amounts])
+    log_chances = np.array([math.log(p.numerator) - math.log(p.denominator) for p in exact.outcomes.values()])
 
     def bound(log_tilt: float) -> float:
         # Valid at every tilt, so an imperfect search only widens the band.

@@ -1,5 +1,6 @@
 """`sapper audit`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -22,7 +23,7 @@ Check = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Run the audit in this report.json again, and compare.")
 ]
 
-_RECORDED = ("mines", "cells", "option", "stake", "rounds", "streams", "seed", "deals", "out")
+_RECORDED = ("mines", "cells", "option", "stake", "rounds", "streams", "seed", "deals", "states", "out")
 
 
 def audit(
@@ -38,6 +39,7 @@ def audit(
     streams: Streams = None,
     seed: Seed = None,
     deals: Deals = None,
+    states: flags.States = None,
     check: Check = None,
     out: flags.Out = None,
     as_json: flags.Json = False,
@@ -50,6 +52,7 @@ def audit(
         from sapper.loading.options import given_options
         from sapper.loading.own_games import quiet
         from sapper.reports import prepare, publish
+        from sapper_engine.simulation.lineup import Method
 
         if check is not None:
             if given := [name for name in _RECORDED if _is_given(context, name)]:
@@ -74,7 +77,8 @@ def audit(
             )
             prepare(out)
             with quiet():
-                document = run_audit(load_audited(game, config), request)
+                variant, budget = load_audited(game, config, flags.parse_states(states))
+                document = run_audit(variant, replace(request, method=Method(budget)))
         publish(document, out, as_json)
     except KeyboardInterrupt:
         raise SapperError("interrupted: no report was written") from None

@@ -1,39 +1,56 @@
-"""How the audit of a game that is held against its model is laid out."""
+"""How an audit is laid out."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from sapper import reports
-from sapper.commands.audit.run import Run
-from sapper.loading.rows import Row
+from sapper.commands.audit.trial import Trial
 from sapper.reports import NAME_COLUMNS, Block, Chart, Column, Facts, Section, Table, charts
+from sapper.reports.returns import labelled, over_100, too_few
 from sapper_engine.errors import TooLarge
 from sapper_engine.formats import count, counted, multiplier, percent, span
 from sapper_engine.maths import guide
+from sapper_engine.maths.policy import Policy
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import COIN, format_coins
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.table import Budget
+from sapper_engine.simulation.simulator import Findings
 
 _CORRELATED = "All rows are played on the same words, so they are correlated and can't be added up."
 _VERDICT = Column("verdict", "verdict")
 _MOST_SERIES = 4
+_CHART_STATES = 20_000
 
 
-def sections(run: Run, data: Fields, own_counts: Sequence[Block]) -> list[Section]:
-    lines = data["rows"]
-    payouts = reports.payouts_table(run.lineup.rows, run.lineup.exacts, run.pooled.results)
+def sections(trial: Trial, data: Fields, own: Findings) -> list[Section]:
+    lines, checks = data["rows"], data["checks"]
+    bounds = (checks.get("exact") or {}).get("bounds", ())
+    proved = [row["policy"] for row in checks.get("edge", {}).get("rows", ()) if row["verdict"] == "fail"]
+    shown = [line for line in lines if line["exact_rtp"] or line["policy"] in proved or not trial.lineup.has_model]
+    warnings = Section("Warning", [each for each in (over_100(shown, bounds), too_few(lines)) if each])
+    if not trial.lineup.has_model:
+        row = lines[0]
+        centre, of = (row["expected_rtp"], "estimate") if row["estimate"] else (row["measured_rtp"], "this run")
+        chart = _convergence(trial, 0, "each stream", centre, row["measured_deviation"], of)
+        found = [*own.sections, Section("Streams", [chart], terminal=False), warnings]
+        return [section for section in found if section.blocks]
+    payouts = reports.payouts_table(trial.lineup.rows, trial.lineup.exacts, trial.pooled.tallies)
     returns = [reports.rows_table(lines), *reports.scores(lines)]
     notes = [*reports.rows_notes(lines), *([_CORRELATED] if len(lines) > 1 else [])]
     details = {"exact": _exact, "cross_check": _cross_check, "live_draw": _live_draw}
-    return [
+    found = [
         Section("Returns, all streams pooled", [*returns, *notes]),
         Section("Checks", [_summary(data)]),
-        Section("Charts", _charts(run, lines), terminal=False),
+        warnings,
+        Section("Charts", _charts(trial, lines), terminal=False),
         Section("Wins, all streams pooled", [_wins(lines), payouts], terminal=False),
-        Section("Counts", [_counts(data["counts"]), *own_counts]),
+        Section("Counts", [_counts(data["counts"]), *own.blocks]),
         _streams(data),
-        *(details[name](check) for name, check in data["checks"].items() if check and check["verdict"]),
+        *(lay_out(check) for name, lay_out in details.items() if (check := checks[name]) and check["verdict"]),
     ]
+    return [section for section in found if section.blocks]
 
 
 def _summary(data: Fields) -> Facts:
@@ -61,6 +78,8 @@ def _summary(data: Fields) -> Facts:
             if least
             else "not needed: no round drew anything"
         )
+    if edge := data["checks"].get("edge"):
+        facts["Edge"] = f"{edge['verdict']}: {'a' if edge['verdict'] == 'fail' else 'no'} scored row proves a return over 100%"
     return Facts(facts)
 
 
@@ -74,39 +93,38 @@ def _exact_summary(check: Fields, rows: Sequence[Fields]) -> str:
     return f"{found}: all policies return {worst:.7%} to {best:.7%}{but}"
 
 
-def convergence(run: Run, place: int, name: str, rtp: float, deviation: float, of: str = "exact") -> Chart:
-    stake = run.lineup.rows[place].rules.stake
+def _convergence(trial: Trial, place: int, name: str, rtp: float, deviation: float, of: str = "exact") -> Chart:
     series = {
-        stream.name: [(rounds, paid[place] / (rounds * stake)) for rounds, paid in stream.progress]
-        for stream in run.streams
+        stream.name: [(rounds, returns[place]) for rounds, returns in stream.progress]
+        for stream in trial.streams
     }
     return charts.convergence(name, rtp, deviation, series, of)
 
 
-def _charts(run: Run, lines: Sequence[Fields]) -> list[Chart]:
-    rows, exacts, pooled = run.lineup.rows, run.lineup.exacts, run.pooled.results
+def _charts(trial: Trial, lines: Sequence[Fields]) -> list[Chart]:
+    rows, exacts, pooled = trial.lineup.rows, trial.lineup.exacts, trial.pooled.tallies
     names = [reports.row_name(line, lines) for line in lines]
     varied = max(range(len(rows)), key=lambda at: (len(pooled[at].payouts), max(pooled[at].payouts)))
-    payouts = charts.payouts(names[varied], rows[0].rules.stake, exacts[varied], pooled[varied].payouts)
+    payouts = charts.payouts(names[varied], rows[0][0].stake, exacts[varied], pooled[varied].payouts)
     solved = [place for place, exact in enumerate(exacts) if exact]
     if not solved:
         return [payouts]
     wildest = max(solved, key=lambda place: lines[place]["deviation"])
     return [
         charts.measured_against_exact(lines),
-        convergence(run, wildest, names[wildest], lines[wildest]["exact_rtp"], lines[wildest]["deviation"]),
+        _convergence(trial, wildest, names[wildest], lines[wildest]["exact_rtp"], lines[wildest]["deviation"]),
         payouts,
         *_progression({names[place]: rows[place] for place in solved}),
     ]
 
 
-def _progression(rows: dict[str, Row]) -> list[Chart]:
+def _progression(rows: dict[str, tuple[Rules, Policy]]) -> list[Chart]:
     """The longest ways of playing, without those that are only the start of another."""
     ways = {}
     for name, row in rows.items():
         with suppress(TooLarge):
-            steps = guide.progression(*row)
-            ways[name] = [(step["compound"], step["multiplier"]) for step in steps if step["quote"]]
+            steps = guide.progression(*row, Budget(_CHART_STATES))
+            ways[name] = [(step["compound"], step["multiplier"]) for step in steps]
     shown: dict[str, list[tuple[float, float]]] = {}
     for name, way in sorted(ways.items(), key=lambda item: -len(item[1])):
         if way and len(shown) < _MOST_SERIES and all(way != longer[: len(way)] for longer in shown.values()):
@@ -136,7 +154,7 @@ def _wins(lines: Sequence[Fields]) -> Table:
         Column("measured_largest_win", "largest win", multiplier),
         Column("caps_reached", "ended by the cap", count),
     )
-    return Table("wins", columns, lines)
+    return Table("wins", columns, labelled(lines))
 
 
 def _counts(counts: Fields) -> Facts:
@@ -179,8 +197,8 @@ def _exact(check: Fields) -> Section:
         "These figures are exact fractions, from the rules' own chances. No policy may return over 100%, and "
         "each row must lie between the worst and the best policy. Taking the stake back doesn't count. "
         "What has too many states to solve is left out.",
-        Table("exact", returns, list(lines.values()), "Exact RTP at each stake, in coins"),
-        Table("bounds", extremes, check["bounds"], "The worst and the best of all policies"),
+        Table("exact", returns, labelled(lines.values()), "Exact RTP at each stake, in coins"),
+        Table("bounds", extremes, labelled(check["bounds"]), "The worst and the best of all policies"),
     ]
     return Section("The exact model", blocks, terminal=False)
 
@@ -216,4 +234,4 @@ def _live_draw(check: Fields) -> Section:
         Column("p_value", "p-value", "{:.3g}".format),
         _VERDICT,
     )
-    return Section("The live draw", [method, Table("live_draw", columns, check["tests"])], terminal=False)
+    return Section("The live draw", [method, Table("live_draw", columns, labelled(check["tests"]))], terminal=False)

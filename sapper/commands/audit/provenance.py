@@ -10,7 +10,7 @@ from pathlib import Path
 
 import sapper_engine
 from sapper.commands.audit.request import Request
-from sapper.commands.audit.run import Run
+from sapper.commands.audit.trial import Trial
 from sapper.loading.options import TypedOptions
 from sapper.reports import Column, Facts, Section, Table
 from sapper_engine.errors import Refused
@@ -18,6 +18,7 @@ from sapper_engine.formats import counted
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import format_coins
 from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.table import MAX_STATES
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.streams import stream_key
 
@@ -31,9 +32,9 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def record(variant: Variant, request: Request, run: Run, started: datetime) -> Fields:
+def record(variant: Variant, request: Request, trial: Trial, started: datetime) -> Fields:
     """A report's `reproduce`, as of now."""
-    ended, sources, rules = now(), source_hashes(), run.lineup.rows[0].rules
+    ended, sources, rules = now(), source_hashes(), trial.lineup.rows[0][0]
     settings, source = variant.settings, variant.source
     options = dict(request.options)
     for name, typed in options.items():
@@ -47,14 +48,15 @@ def record(variant: Variant, request: Request, run: Run, started: datetime) -> F
         "options": options,
         "stake": rules.stake,
         "policies": list(request.policies),
-        "seed": run.seed,
+        "seed": trial.seed,
         "rounds": request.rounds,
         "deals": request.deals,
+        "states": request.method.states,
         "streams": [
-            {"name": stream.name, "key": stream_key(run.seed, stream.name).hex(), "rounds": stream.rounds}
-            for stream in run.streams
+            {"name": stream.name, "key": stream_key(trial.seed, stream.name).hex(), "rounds": stream.rounds}
+            for stream in trial.streams
         ],
-        "interrupted": any(stream.rounds != request.rounds for stream in run.streams),
+        "interrupted": any(stream.rounds != request.rounds for stream in trial.streams),
         "version": version("sapper"),
         "settings": settings,
         "settings_sha256": _fingerprint(settings),
@@ -133,6 +135,7 @@ def _command(request: Request, rules: Rules, options: TypedOptions) -> str:
         ("streams", request.streams),
         ("rounds", request.rounds),
         ("deals", request.deals),
+        ("states", None if request.method.states == MAX_STATES else request.method.states),
         ("seed", request.seed),
     ]
     words = [word for flag, value in flags if value is not None for word in (f"--{flag}", str(value))]

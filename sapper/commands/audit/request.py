@@ -1,18 +1,23 @@
 """What a user has asked to be audited, and the game that it names."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sapper.loading.config import read_config
-from sapper.loading.games import Games, load_variant
+from sapper.loading.games import Games
 from sapper.loading.options import TypedOptions
+from sapper.loading.rows import load_solvable
 from sapper.loading.text_files import read_text
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.games.catalogue import SHIPPED, recorded
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.variant import Variant
-from sapper_engine.simulation.simulator import MeasuredSimulation
+from sapper_engine.rules.table import MAX_STATES
+from sapper_engine.games.simulations import simulation_of
+from sapper_engine.simulation.lineup import Method
+from sapper_engine.simulation.simulator import Simulation
 
 SEED, MAX_SEED = "sapper", 200
 STREAMS, MAX_STREAMS = 3, 100
@@ -29,6 +34,7 @@ class Request:
     streams: int = STREAMS
     rounds: int | None = None
     deals: int | None = None
+    method: Method = field(default_factory=Method)
     # What the user gave as `--game` and `--config`, for the command that the report shows.
     game: str | None = None
     config: Path | None = None
@@ -40,9 +46,10 @@ class Request:
             raise SapperError(f"--seed takes 1 to {MAX_SEED} printable characters, not {quoted(self.seed)}")
 
 
-def load_audited(game: str, config: Path | None) -> Variant:
-    """What `--game` and `--config` name."""
-    return _redesigned(game, config) or load_variant(game, config)
+def load_audited(game: str, config: Path | None, states: int | None = None) -> tuple[Variant, int]:
+    """What `--game` and `--config` name, and the budget of states."""
+    variant = _redesigned(game, config)
+    return (variant, MAX_STATES) if variant else load_solvable(game, config, states)
 
 
 def load_recorded(
@@ -60,22 +67,22 @@ def load_recorded(
     try:
         return recorded(name, settings)
     except SapperError as error:
-        if _measured(name):
+        if _with_designs(name):
             raise SapperError(f"{error}. If the report is of your own, give its file with --config") from None
         raise
 
 
-def _measured(name: str) -> MeasuredSimulation | None:
-    simulation = Variant(SHIPPED[name]).usual.simulation() if name in SHIPPED else None
-    return simulation if isinstance(simulation, MeasuredSimulation) else None
+def _with_designs(name: str) -> Simulation | None:
+    simulation = simulation_of(Variant(SHIPPED[name]).usual) if name in SHIPPED else None
+    return simulation if simulation and simulation.design_mark else None
 
 
 def _redesigned(name: str, path: Path | None) -> Variant | None:
     """For some games, `--config` may hold a whole design, such as a paytable, in place of settings."""
-    if path is None or (simulation := _measured(name)) is None:
+    if path is None or (simulation := _with_designs(name)) is None:
         return None
     text = read_text(path)
     # A pipe can be read only once, so it is taken for a design. So is an empty file, or the shipped one
     # would be audited in place of a design that was never saved.
-    is_design = not path.is_file() or not text.strip() or simulation.design_mark.search(text)
+    is_design = not path.is_file() or not text.strip() or re.search(simulation.design_mark, text, re.MULTILINE)
     return simulation.redesigned(text, str(path)) if is_design else None

@@ -1,27 +1,44 @@
 """The report of `sapper odds`."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from sapper import reports
+from sapper.commands.odds.sampling import Effort, estimates
+from sapper.commands.odds.teaching import Teacher
 from sapper.loading.policy import CustomPolicy
-from sapper.loading.rows import Row
-from sapper.reports import NAME_COLUMNS, Column, Document, Section, Table, charts, multiplier, percent
-from sapper.reports.formats import plain, terms
+from sapper.loading.rows import MORE_STATES, Row
+from sapper.reports import Block, Column, Document, Section, Table, charts, count, multiplier, percent, span
+from sapper.reports.progress import progress_bar
+from sapper.reports.returns import (
+    BOUNDS_COLUMNS,
+    NAME_COLUMNS,
+    chance,
+    labelled,
+    options_in,
+    over_100,
+    row_name,
+)
 from sapper_engine.errors import TooLarge
+from sapper_engine.formats import plain, terms
 from sapper_engine.maths import guide, optimal
-from sapper_engine.maths.exact import Distribution, require_exact
+from sapper_engine.maths.distribution import Distribution
+from sapper_engine.maths.edge_check import Edge, solve_edge
 from sapper_engine.maths.policy import Simple
+from sapper_engine.maths.strategy import require_exact
+from sapper_engine.maths.target import best_way
 from sapper_engine.rules.contract import Fields, Options
 from sapper_engine.rules.money import format_coins
-from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.table import Budget
 from sapper_engine.rules.variant import Variant
-from sapper_engine.statistics.estimate import estimate
+from sapper_engine.statistics.rows import bounds_fields, estimate_fields, exact_fields, option_fields
 
-_PAGE_STATES = 20_000
+# For what was not asked for, and so is not worth a wait.
+_GLANCE_STATES, _GLANCED_SETS = 20_000, 10
+_DEVIATION = Column("deviation", "std. dev.", "{:,.2f}".format)
+_WIN_CHANCE = Column("win_chance", "win chance", chance)
 
 
 class Questions(NamedTuple):
@@ -29,49 +46,80 @@ class Questions(NamedTuple):
     progression: bool
     bounds: bool
     target: Fraction | None
+    strategy: bool
+    mistakes: bool
 
 
 def answer(
-    variant: Variant, rows: Sequence[Row], sets: Sequence[Options], asked: Questions, *, for_page: bool
+    variant: Variant,
+    rows: Sequence[Row],
+    sets: Sequence[Options],
+    asked: Questions,
+    states: int,
+    effort: Effort,
+    *,
+    for_page: bool,
 ) -> Document:
     """`sets` are the options that the user gave. A target is sought over the others."""
     rules = rows[0].rules
     if any(asked):
         require_exact(rules)
-    exacts = [row.exact() for row in rows]
-    lines = [row.label() | reports.exact_fields(exact) for row, exact in zip(rows, exacts, strict=True)]
-    data: Fields = {"rows": lines, "settings": variant.settings}
-    sections = []
-    if not all(row.policy.stateless for row in rows) or any(exacts):
-        sections += [
-            _returns(rows, lines),
-            _distributions(lines, exacts, asked.distribution),
-        ]
-        if asked.progression or for_page:
-            sections.append(_progressions(rows, lines, asked.progression))
-    unsolved = [
-        (row, line)
-        for row, line in zip(rows, lines, strict=True)
-        if row.policy.stateless and line["exact_rtp"] is None
-    ]
+    with progress_bar("Solving"):
+        exacts = [row.exact(Budget(states)) for row in rows]
+        lines = [row.label() | exact_fields(exact) for row, exact in zip(rows, exacts, strict=True)]
+        data: Fields = {"rows": lines, "settings": variant.settings}
+        sections = []
+        if not all(row.policy.stateless for row in rows) or any(exacts):
+            sections += [_returns(rows, lines), _distributions(lines, exacts, asked.distribution)]
+            if asked.progression or for_page:
+                sections.append(_progressions(rows, lines, states if asked.progression else None))
+        answers = list(_about_the_game(variant, rows, sets, asked, states, data))
+    unsolved = [place for place, row in enumerate(rows) if row.policy.stateless and not exacts[place]]
     if unsolved:
-        sections.append(_estimates(unsolved))
+        sections.append(_estimates([rows[at] for at in unsolved], [lines[at] for at in unsolved], effort))
+    warning = over_100(lines) or _hidden_edge(rows, data)
+    data["player_edge"] = bool(warning)
+    sections += [*answers, *([Section("Edge", [warning])] if warning else [])]
+    return Document(f"Odds: {variant.name}", data, sections, terms(format_coins(rules.stake), variant.settings))
+
+
+def _about_the_game(
+    variant: Variant, rows: Sequence[Row], sets: Sequence[Options], asked: Questions, states: int, data: Fields
+) -> Iterator[Section]:
+    """These can't be estimated."""
+
+    @contextmanager
+    def needing(flag: str, more: str = "") -> Iterator[None]:
+        try:
+            yield
+        except TooLarge as error:
+            raise TooLarge(f"{variant.name} has no --{flag}: {error}. {MORE_STATES}{more}") from None
+
+    teacher = Teacher(rows, states)
     if asked.bounds:
-        sections.append(_bounds(rows, data))
+        with needing("bounds"):
+            yield _bounds(rows, states, data)
     if asked.target:
-        sections.append(_target(variant, rules.stake, sets, asked.target, data))
-    subtitle = terms(format_coins(rules.stake), variant.settings)
-    return Document(f"Odds: {variant.name}", data, sections, subtitle)
+        with needing("target", ". Options that you give narrow the search"):
+            yield _target(variant, rows[0].rules.stake, sets, asked.target, states, data)
+    if asked.strategy:
+        with needing("strategy"):
+            yield teacher.strategy(data)
+    if asked.mistakes:
+        with needing("mistakes"):
+            yield teacher.mistakes(data["rows"])
 
 
 def _returns(rows: Sequence[Row], lines: list[Fields]) -> Section:
+    has_costs = rows[0].rules.has_costs
     columns = (
         *NAME_COLUMNS,
         Column("exact_rtp", "exact RTP", percent(5)),
-        Column("house_edge", "house edge", percent(2)),
-        Column("deviation", "std. dev.", "{:,.2f}".format),
-        Column("win_chance", "win chance", _chance),
-        Column("mean_win", "mean win", multiplier),
+        Column("house_edge", "house edge", percent(6 if has_costs else 2)),
+        Column("mean_staked", "mean staked", "{:.5f}".format, terminal=has_costs),
+        _DEVIATION,
+        _WIN_CHANCE,
+        Column("mean_win", "mean win", multiplier, terminal=not has_costs),
         Column("largest_win", "largest win", multiplier),
     )
     notes = [
@@ -80,29 +128,32 @@ def _returns(rows: Sequence[Row], lines: list[Fields]) -> Section:
         for _, policy in rows
         if isinstance(policy, CustomPolicy) and policy.doubt
     ]
-    return Section("Returns", [Table("rows", columns, lines), *notes])
+    if has_costs:
+        notes.append("The RTP is a share of all that is staked, and the house edge a share of the first stake.")
+    return Section("Returns", [Table("rows", columns, labelled(lines)), *notes])
 
 
-def _estimates(unsolved: Sequence[tuple[Row, Fields]]) -> Section:
+def _estimates(rows: Sequence[Row], lines: Sequence[Fields], effort: Effort) -> Section:
     table = []
-    for row, line in unsolved:
-        found = row.rules.estimate or estimate(*row)
-        line |= reports.estimate_fields(found)
-        spread = f"{found.rtp:.3%} ± {100 * found.uncertainty:.3f}"
-        table.append(_named(line) | found._asdict() | {"spread": spread})
+    for row, line, found in zip(rows, lines, estimates(rows, effort), strict=True):
+        line |= estimate_fields(row.rules.estimate or found.as_estimate())
+        line["expected_interval"] = list(found.interval)
+        intervals = {key: value and list(value) for key, value in found._asdict().items() if "interval" in key}
+        line["estimate"] |= intervals
+        table.append(_named(line) | line["estimate"])
     columns = (
         *NAME_COLUMNS,
-        Column("spread", "estimated RTP"),
-        Column("rtp", "RTP", percent(3), terminal=False),
-        Column("deviation", "std. dev.", "{:,.2f}".format),
-        Column("win_chance", "win chance", _chance),
-        Column("rounds", "rounds", reports.count),
+        Column("rtp", "estimated RTP", percent(3)),
+        Column("interval", "95% interval", span(3)),
+        replace(_DEVIATION, terminal=False),
+        Column("deviation_interval", "std. dev.", "{0[0]:,.2f}–{0[1]:,.2f}".format),
+        replace(_WIN_CHANCE, terminal=False),
+        Column("win_chance_interval", "win chance, %", span(2)),
+        Column("rounds", "rounds", count),
     )
-    note = (
-        "These have no exact return, since they have too many states to solve. Their figures come from "
-        "simulated rounds, which can miss a rare prize. `sapper audit` plays more of them."
-    )
-    return Section("Estimates", [Table("estimates", columns, table), note])
+    note = "These have too many states to solve, so their figures are estimates, which can miss a rare prize."
+    more = "" if rows[0].rules.estimate else " --precision or --seconds samples longer, and --states solves more."
+    return Section("Estimates", [Table("estimates", columns, table), note + more])
 
 
 def _distributions(lines: list[Fields], exacts: Sequence[Distribution | None], asked: bool) -> Section:
@@ -110,101 +161,96 @@ def _distributions(lines: list[Fields], exacts: Sequence[Distribution | None], a
     for line, exact in zip(lines, exacts, strict=True):
         payouts = [
             {"payout": payout, "multiplier": payout / line["stake"], "chance": float(p), "fraction": str(p)}
-            for payout, p in (exact.chances.items() if exact else ())
+            | ({"staked": staked} if exact and exact.has_costs else {})
+            for (payout, staked), p in (exact.outcomes.items() if exact else ())
         ]
         table += [_named(line) | payout for payout in payouts]
         if asked:
             line |= {"exact_rtp_fraction": exact and str(exact.rtp), "distribution": exact and payouts}
     columns = (
         *NAME_COLUMNS,
+        *([Column("staked", "staked", format_coins)] if any("staked" in row for row in table) else []),
         Column("payout", "payout", format_coins),
         Column("multiplier", "multiplier", multiplier, terminal=False),
-        Column("chance", "chance", _chance),
+        Column("chance", "chance", chance),
         Column("fraction", "exactly"),
     )
-    blocks: list[Table | reports.Chart] = [Table("distribution", columns, table, "Payouts", page=asked)]
+    blocks: list[Block] = [Table("distribution", columns, table, "Payouts", page=asked)]
     solved = [(line, exact) for line, exact in zip(lines, exacts, strict=True) if exact]
     if solved:
         line, exact = max(solved, key=lambda pair: len(pair[1].chances))
-        blocks.append(charts.payouts(reports.row_name(line), exact.stake, exact))
+        blocks.append(charts.payouts(row_name(line), exact.stake, exact))
     return Section("Payouts", blocks, terminal=asked)
 
 
-def _progressions(rows: Sequence[Row], lines: list[Fields], asked: bool) -> Section:
-    """Each picker is followed to the end, so rows that differ only in their stop share a progression."""
+def _progressions(rows: Sequence[Row], lines: list[Fields], states: int | None) -> Section:
+    """Each picker is followed to the end. Without `states` it was not asked for, and is only for the page."""
     found: dict[str, tuple[Fields, list[Fields]]] = {}
     for (rules, policy), line in zip(rows, lines, strict=True):
         if isinstance(policy, Simple):
             policy = replace(policy, name=f"{policy.name.rpartition(':')[0]}:end", after=None, at=None)
         label = Row(rules, policy).label()
-        name = reports.row_name(label)
+        name = row_name(label)
         if policy.stateless and name not in found:
             found[name] = _named(label), []
-            # Unasked, it is only for the page, and not worth a wait.
             with suppress(TooLarge):
-                found[name] = (
-                    _named(label),
-                    guide.progression(rules, policy, None if asked else Budget(_PAGE_STATES)),
-                )
-        if asked:
+                found[name] = _named(label), guide.progression(rules, policy, Budget(states or _GLANCE_STATES))
+        if states:
             line["progression"] = found[name][1] if policy.stateless else None
     columns = (
         *NAME_COLUMNS,
         Column("step", "step"),
         Column("quote", "prize", format_coins),
         Column("multiplier", "multiplier", multiplier, terminal=False),
-        Column("chance", "step chance", _chance),
+        Column("chance", "step chance", chance),
         Column("odds", "compound, 1 in", "{:,.2f}".format),
         Column("rtp", "RTP", percent(3)),
     )
-    table = [
-        label | step | {"odds": 1 / step["compound"]} for label, steps in found.values() for step in steps
-    ]
+    table = [label | step | {"odds": 1 / step["compound"]} for label, steps in found.values() for step in steps]
     series = {
         name: [(s["compound"], s["multiplier"]) for s in steps] for name, (_, steps) in found.items() if steps
     }
-    chart = [charts.progression(series)] if table else []
-    return Section("Progression", [*chart, Table("progression", columns, table, "Step by step")], asked)
+    blocks: list[Block] = [charts.progression(series), Table("progression", columns, table, "Step by step")]
+    empty = "There is no progression to show: it needs a game that can be banked, and states few enough to solve."
+    return Section("Progression", blocks if table else [empty], terminal=bool(states))
 
 
-def _bounds(rows: Sequence[Row], data: Fields) -> Section:
-    variants = {plain(rules.options): rules for rules, _ in rows}
-    try:
-        data["bounds"] = table = [
-            {"options": rules.options, **reports.bounds_fields(optimal.bounds(rules))}
-            for rules in variants.values()
-        ]
-    except TooLarge as error:
-        raise TooLarge(
-            f"{rows[0].rules.name} has no --bounds: {error}. A method `canonical` can merge states"
-        ) from None
+def _bounds(rows: Sequence[Row], states: int, data: Fields) -> Section:
+    data["bounds"] = table = [
+        option_fields(rules) | bounds_fields(optimal.bounds(rules, Budget(states)))
+        for rules in dict.fromkeys(rules for rules, _ in rows)
+    ]
     scope = "The bounds cover every policy, but for one that takes its stake straight back."
-    beatable = any(Fraction(line["best_rtp_fraction"]) > 1 for line in table)
+    if rows[0].rules.has_costs:
+        scope += " The best policy loses least on average, and the worst most."
+    beatable = any(line["best_house_edge"] < 0 for line in table)
     conclusion = "A strategy beats this game." if beatable else "No strategy beats this game."
-    return Section("Bounds", [Table("bounds", reports.BOUNDS_COLUMNS, table), f"{conclusion} {scope}"])
+    return Section("Bounds", [Table("bounds", BOUNDS_COLUMNS, labelled(table)), f"{conclusion} {scope}"])
 
 
-def _target(variant: Variant, stake: int, sets: Sequence[Options], target: Fraction, data: Fields) -> Section:
-    try:
-        ways = [guide.best_way(variant, options, stake, target, Fraction) for options in sets]
-    except TooLarge as error:
-        raise TooLarge(
-            f"--target can't search {variant.name}: {error}. Options that you give narrow the search"
-        ) from None
+def _target(
+    variant: Variant, stake: int, sets: Sequence[Options], target: Fraction, states: int, data: Fields
+) -> Section:
+    ways = [best_way(variant, options, stake, target, Budget(states)) for options in sets]
     way = max(filter(None, ways), key=lambda way: way.chance, default=None)
     data["target"] = way and way.describe(target)
     goal = multiplier(float(target))
     if way is None:
         return Section("Target", [f"No way of playing reaches {goal}."])
-    how = f"{plain(way.options)} {way.policy.name}".strip()
-    return Section(
-        "Target", [f"The likeliest way to {goal} is {how}: {_chance(float(way.chance))} of rounds."]
-    )
+    how = f"{plain(options_in(option_fields(variant.rules(way.options, stake))))} {way.policy.name}".strip()
+    return Section("Target", [f"The likeliest way to {goal} is {how}: {chance(float(way.chance))} of rounds."])
+
+
+def _hidden_edge(rows: Sequence[Row], data: Fields) -> str | None:
+    """A user's game may be beaten by a policy that no row has."""
+    bests = data.get("bounds", [])
+    if not bests and rows[0].rules.variant.source:
+        for rules in list(dict.fromkeys(rules for rules, _ in rows if rules.names))[:_GLANCED_SETS]:
+            with suppress(TooLarge):
+                if solve_edge(rules, _GLANCE_STATES).verdict is Edge.FOUND:
+                    bests.append(option_fields(rules) | bounds_fields(optimal.bounds(rules)))
+    return over_100([], bests)
 
 
 def _named(line: Fields) -> Fields:
-    return {"policy": line["policy"], "options": line["options"]}
-
-
-def _chance(chance: float) -> str:
-    return f"{chance:.3%}" if chance >= 1e-4 else f"{100 * chance:.2g}%"
+    return {"policy": line["policy"], "options": options_in(line)}

@@ -1,7 +1,6 @@
 """The audit of `cascade`, whose return can only be measured."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,18 +12,18 @@ from sapper_engine.games.cascade.kernel import FIRST_BOARD, TOTAL
 from sapper_engine.games.cascade.paytable import CEILING, LINES, Paytable
 from sapper_engine.maths.policy import Policy
 from sapper_engine.rules.contract import Fields
-from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.table import Budget, Table
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.compiling import Integers
 from sapper_engine.simulation.simulator import (
     Batch,
     Findings,
-    MeasuredSimulation,
-    Results,
     Simulation,
     Simulator,
 )
 from sapper_engine.simulation.streams import Source
+from sapper_engine.statistics.rows import estimate_fields
+from sapper_engine.statistics.tally import Tally
 from sapper_engine.statistics.verdict import FALSE_ALARMS
 
 TRANSCRIPTS = 2_500
@@ -42,27 +41,16 @@ class Spins(Simulator):
     def run(self, source: Source, picks: Sequence[Source], rounds: int) -> Batch:
         counts = kernel.counts_of(self.rules.game.reels)
         kernel.run(self._machine, source, rounds, counts)
-        amounts = np.flatnonzero(totals := counts.payouts[TOTAL])
-        payouts = zip((amounts * (self.rules.stake // LINES)).tolist(), totals[amounts].tolist(), strict=True)
-        return Batch([Results(Counter(dict(payouts)))] * len(self.policies), kernel.flatten(counts))
+        tally, stake, totals = Tally(), self.rules.stake, counts.payouts[TOTAL]
+        for amount in np.flatnonzero(totals).tolist():
+            tally.count(amount * (stake // LINES), stake, totals.item(amount))
+        tally.capped = totals.item(kernel.TOP)
+        return Batch([tally] * len(self.policies), kernel.flatten(counts))
 
-
-class CascadeSimulation(MeasuredSimulation):
-    design_mark = re.compile(r"^[ \t\[\"]*(name|symbols|lines|ladders)\b", re.MULTILINE)
-
-    def simulator(self, policies: Sequence[Policy], budget: Budget) -> Spins:
-        return Spins(self, policies)
-
-    def redesigned(self, text: str, origin: str) -> Variant:
-        paytable = Paytable(text, origin)
-        # A server checks that a paytable has shipped. An audit plays any.
-        trial = type("Trial", (type(self.rules.game),), {"reels": paytable, "check": lambda _: None})
-        return Variant(trial, {"paytable": paytable.name, "sha256": paytable.sha256})
-
-    def judge(self, events: Integers, seed: str) -> Findings:
+    def findings(self, events: Integers, seed: str) -> Findings:
         paytable: Paytable = self.rules.game.reels
         counts = kernel.counts_of(paytable, events)
-        row: Fields = figures(counts) | {"band": None, "verdict": None}
+        row: Fields = figures(counts) | {"band": None, "verdict": None} | estimate_fields(self.rules.estimate)
         # In a row, the plain names are those of the exact figures.
         row |= {f"measured_{name}": row.pop(name) for name in ("deviation", "largest_win")}
         if estimate := self.rules.estimate:
@@ -72,8 +60,21 @@ class CascadeSimulation(MeasuredSimulation):
             "first_board": _first_board(paytable, counts.payouts[FIRST_BOARD], row["parts"]["first_board"]),
             "transcripts": compare_engines(paytable, seed, TRANSCRIPTS),
         }
-        sections = report.sections(self.rules, row, checks, counts)
-        return Findings({"row": row, "checks": checks}, sections)
+        return Findings(row=row, checks=checks, sections=report.sections(self.rules, row, checks, counts))
+
+
+class CascadeSimulation(Simulation):
+    has_model = False
+    design_mark = r"^[ \t\[\"]*(name|symbols|lines|ladders)\b"
+
+    def simulator(self, policies: Sequence[Policy], tables: Sequence[Table], budget: Budget) -> Spins:
+        return Spins(self, policies)
+
+    def redesigned(self, text: str, origin: str) -> Variant:
+        paytable = Paytable(text, origin)
+        # A server checks that a paytable has shipped. An audit plays any.
+        trial = type("Trial", (type(self.rules.game),), {"reels": paytable, "check": lambda _: None})
+        return Variant(trial, {"paytable": paytable.name, "sha256": paytable.sha256})
 
 
 def _first_board(paytable: Paytable, amounts: Integers, measured: float) -> Fields:

@@ -2,25 +2,28 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from operator import truediv
+from functools import lru_cache
 
 import numpy as np
 
-from sapper_engine.document import Block, Column, Facts, Table
+from sapper_engine import document
+from sapper_engine.document import Block, Column, Facts
 from sapper_engine.errors import TooLarge
 from sapper_engine.formats import count, counted, multiplier, percent
-from sapper_engine.maths.exact import layers
+from sapper_engine.maths.exact import policy_table
+from sapper_engine.maths.guide import arrivals
 from sapper_engine.maths.policy import Policy, choices_in, parse_policy, play_out
 from sapper_engine.rules.contract import Fields, State
 from sapper_engine.rules.draw import WORD, Words
+from sapper_engine.rules.odds import sample
 from sapper_engine.rules.round import Round, Status
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.table import CHANCE, END, Budget, Table
 from sapper_engine.simulation.compiling import Integers
-from sapper_engine.simulation.forks import Fork
 from sapper_engine.simulation.live_draw import IMPOSSIBLE, Classes, LiveDraw
-from sapper_engine.simulation.simulator import Batch, Simulation
-from sapper_engine.simulation.walker import Walker
+from sapper_engine.simulation.simulator import Batch, Findings, Simulation
+from sapper_engine.simulation.walker import Walker, sums_by
+from sapper_engine.statistics.tally import Tally
 
 _TO_THE_TOP = parse_policy("end")
 # An operator's ladder can have far more, and then gets the live draw of any game.
@@ -28,34 +31,85 @@ _HEIGHT_STATES = 20_000
 
 
 class Climbs(Walker):
-    def describe(self, events: Integers) -> tuple[Fields, list[Block]]:
-        ladder = self.rules.published()["ladder"]
+    def __init__(self, simulation: Simulation, policies: Sequence[Policy], budget: Budget) -> None:
+        super().__init__(simulation, policies, policy_table(simulation.rules, _TO_THE_TOP, budget, merges=False))
+        self.leader = _TO_THE_TOP
+        self._following = np.array(self.table.following)
+        self._is_top = (np.array(self.table.kinds) == END) & (self.quotes > 0)
+        # For each policy: the states in which it stops, and the edges by which it comes to them.
+        self._stops, self._last_edges = zip(*map(self._exits, self.policies), strict=True)
+        # Most climbs are dry, and so alike.
+        self._paid_on = lru_cache(maxsize=4096)(self._walked_payouts)
+        self._paid_live = lru_cache(maxsize=4096)(self._live_payouts)
+
+    def count(self, taken: Integers, costly: Integers, rounds: int) -> Batch:
+        tallies = [Tally() for _ in self.policies]
+        for tally, edges in zip(tallies, self._last_edges, strict=True):
+            ends = self._following[edges]
+            for payout, times in sums_by(self.quotes[ends], taken[edges]).items():
+                tally.count(payout, self.rules.stake, times)
+            tally.capped = int(taken[edges][self._is_top[ends]].sum())
+        return Batch(tallies, taken)
+
+    def live_outcomes(self, ended: Round) -> tuple[tuple[int, int], ...]:
+        return self._paid_live(tuple(ended.path))
+
+    def walked_outcomes(self, path: tuple[int, ...], further: int) -> tuple[tuple[int, int], ...]:
+        return self._paid_on(path)
+
+    def findings(self, events: Integers, seed: str) -> Findings:
+        shape, states = self.rules.game.shape, self.table.states
         draws, tiers, tops = 0, Counter[int](), Counter[int]()
-        for rung, after, times in self.transitions(events):
+        for source, number, times in zip(self.forks.sources, self._following, events.tolist(), strict=True):
+            rung, after = states[source], states[number]
             draws += times * (rung.phase == "sky")
             tiers[after.rain - rung.rain] += times * (rung.phase == "rain")
-            tops[after.step] += times * (after.phase == "resting" and not self.rules.eligible(after))
-        widths = np.diff([0, *ladder["rain"]["tier_bounds"]]).tolist()
+            tops[after.step] += times * bool(self._is_top[number])
         rain = {
             "draws": draws,
             "events": tiers.total(),
             "rate": tiers.total() / draws if draws else None,
-            "exact_rate": ladder["rain"]["bound"] / WORD,
+            "exact_rate": shape.rain_bound / WORD,
             "tiers": [
                 {"adds": adds / 100, "count": tiers[adds], "exact_share": width / WORD}
-                for adds, width in zip(ladder["rain"]["tiers"], widths, strict=True)
+                for adds, width in zip(shape.tiers, shape.tier_widths, strict=True)
             ],
         }
-        early = tops.total() - tops[len(ladder["targets"])]
+        early = tops.total() - tops[len(shape.targets)]
         counts = {"rain": rain, "paths_at_cap": tops.total(), "paths_at_cap_early": early}
-        return counts, _blocks(rain, tops.total(), early)
+        return Findings(counts, blocks=_blocks(rain, tops.total(), early))
 
-    def _count(self, taken: Integers, rounds: int) -> Batch:
-        return Batch(super()._count(taken, rounds).results, taken)
+    def _exits(self, policy: Policy) -> tuple[set[int], Integers]:
+        """Counts of edges tell a policy's payouts only if it never climbs on where it may have banked."""
+        table, stops, edges = self.table, set(), []
+        climbing, banked = {0}, set[int]()
+        for number in reversed(table.order):
+            if number in climbing and number not in stops:
+                if number in banked:
+                    raise TooLarge(f"{policy.name} passes rungs that others of its climbs have banked below")
+                for edge in table.edges(number):
+                    climbing.add(after := table.following[edge])
+                    if table.kinds[after] != CHANCE and not self._climbs_on(policy, after):
+                        stops.add(after)
+                        edges.append(edge)
+            else:
+                banked.update(table.row(number)[0])
+        return stops, np.array(edges)
 
-    def _bounds(self, fork: Fork) -> Sequence[int]:
-        # Reports count a toss as one edge. No word is discarded here, so nothing else happens at 0.
-        return fork.sums if fork.state.phase == "rain" else fork.sums[:1]
+    def _climbs_on(self, policy: Policy, number: int) -> bool:
+        return bool(choices_in(self.rules, policy, self.table.states[number], self.table.steps[number]))
+
+    def _walked_payouts(self, path: tuple[int, ...]) -> tuple[tuple[int, int], ...]:
+        ends = (next(number for number in path if number in stops) for stops in self._stops)
+        return tuple([(self.quotes.item(end), self.rules.stake) for end in ends])
+
+    def _live_payouts(self, path: tuple[State, ...]) -> tuple[tuple[int, int], ...]:
+        rules = self.rules
+        ends = (
+            next(rung for steps, rung in enumerate(path) if not choices_in(rules, policy, rung, steps))
+            for policy in self.policies
+        )
+        return tuple([(rules.quote(end), rules.stake) for end in ends])
 
 
 class Heights(LiveDraw):
@@ -64,21 +118,23 @@ class Heights(LiveDraw):
     name = "heights"
 
     def __init__(self, rules: Rules) -> None:
-        steps = layers(rules, _TO_THE_TOP, truediv, Budget(_HEIGHT_STATES))
-        reaching = [sum(reached.values()) for reached, _ in steps]
+        table = policy_table(rules, _TO_THE_TOP, Budget(_HEIGHT_STATES))
+        reaching = [sum(reached.values()) for reached in arrivals(table)]
         super().__init__(rules, np.maximum(0, -np.diff([*reaching, 0])))
 
     def deal(self, source: Words) -> int:
-        ended = play_out(Round(self.rules, source), _TO_THE_TOP, source)
-        return len(ended.moves) - (ended.status is Status.LOST)
+        climb = Round(self.rules, source)
+        while climb.is_open:
+            climb.play(0)
+        return len(climb.moves) - (climb.status is Status.LOST)
 
     def classify(self, dealt: Sequence[int]) -> Classes:
         return np.where(np.array(dealt) < len(self.chances), dealt, IMPOSSIBLE)
 
 
 class LadderSimulation(Simulation):
-    def simulator(self, policies: Sequence[Policy], budget: Budget) -> Climbs:
-        return Climbs(self, policies, budget, _TO_THE_TOP)
+    def simulator(self, policies: Sequence[Policy], tables: Sequence[Table], budget: Budget) -> Climbs:
+        return Climbs(self, policies, budget)
 
     def live_draw(self, deals: int) -> LiveDraw:
         try:
@@ -92,9 +148,14 @@ class LadderSimulation(Simulation):
             rung = rung._replace(step=rung.step + 1)
         return rules.quote(rung) / rules.stake
 
-    def _is_cap(self, state: State) -> bool:
+    def is_capped(self, state: State) -> bool:
         """Only the top ends a climb with a prize."""
-        return True
+        return self.rules.quote(state) > 0 and not self.rules.eligible(state)
+
+    def finish_round(self, state: State, source: Words) -> None:
+        """A climb takes all its words wherever it is banked, so that every policy meets the same climbs."""
+        while self.rules.eligible(state):
+            state = sample(self.rules, state, 0, source)
 
 
 def _blocks(rain: Fields, tops: int, early: int) -> list[Block]:
@@ -110,4 +171,4 @@ def _blocks(rain: Fields, tops: int, early: int) -> list[Block]:
         Column("exact_share", "exact share", percent(4)),
     )
     tiers = [tier | {"share": tier["count"] / (rain["events"] or 1)} for tier in rain["tiers"]]
-    return [Facts(facts), Table("rain", columns, tiers, "Rain tiers", terminal=False)]
+    return [Facts(facts), document.Table("rain", columns, tiers, "Rain tiers", terminal=False)]

@@ -11,17 +11,18 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from sapper_engine.games.mines import kernels
-from sapper_engine.games.mines.board import BoardRules
 from sapper_engine.games.mines.cells import mask_of
 from sapper_engine.games.mines.kernels import Masks
-from sapper_engine.games.mines.players import Line, Picker, line_of
+from sapper_engine.games.mines.players import Line, RandomCells, line_of
 from sapper_engine.maths.policy import Policy, play_out
-from sapper_engine.rules.draw import Words, words
+from sapper_engine.rules.contract import State
+from sapper_engine.rules.draw import Words, drawer, words
 from sapper_engine.rules.round import Round
-from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.table import Budget, Table
 from sapper_engine.simulation.crosscheck import Case, Edge, Traceable, Transcript, first_word
 from sapper_engine.simulation.live_draw import IMPOSSIBLE, Classes, LiveDraw, Test
-from sapper_engine.simulation.simulator import Batch, Ending, Simulation
+from sapper_engine.simulation.simulator import Batch, Simulation
 from sapper_engine.simulation.streams import Script, Source
 
 # As many boards as stay in the processor's cache.
@@ -32,7 +33,6 @@ _MOST_CLASSES = 4096
 
 
 class BoardSimulation(Simulation):
-    rules: BoardRules
     # Whether only the number of revealed cells matters, and not which they are.
     cells_alike: ClassVar[bool]
     # How many boards there are. All are equally likely.
@@ -40,7 +40,7 @@ class BoardSimulation(Simulation):
 
     @abstractmethod
     def deal(self, source: Source, boards: Masks) -> None:
-        """Fill the array, as `rules.deal` would."""
+        """Fill the array, as the game would."""
 
     @abstractmethod
     def rank(self, boards: Masks) -> tuple[Classes, NDArray[np.bool_]]:
@@ -50,8 +50,8 @@ class BoardSimulation(Simulation):
     def edges(self, policies: Sequence[Policy]) -> Iterator[tuple[list[int], int]]:
         """The words that lead to each edge, and its bound."""
 
-    def simulator(self, policies: Sequence[Policy], budget: Budget) -> "Boards":
-        return Boards(self, policies)
+    def simulator(self, policies: Sequence[Policy], tables: Sequence[Table], budget: Budget) -> "Boards":
+        return Boards(self, policies, tables)
 
     def live_draw(self, deals: int) -> "LiveBoards":
         return LiveBoards(self, deals)
@@ -60,8 +60,10 @@ class BoardSimulation(Simulation):
         line, picks = line_of(self.rules, policy)
         return None if picks else self.rules.quote(mask_of(line)) / self.rules.stake
 
-    def _is_cap(self, state: int) -> bool:
-        """Or else no cell is left that could be safe."""
+    def is_capped(self, state: State) -> bool:
+        """A round also ends by itself when no cell is left that could be safe."""
+        if self.rules.eligible(state) or not self.rules.quote(state):
+            return False
         unrevealed = (cell for cell in range(len(self.rules.names)) if not state >> cell & 1)
         return any(self.rules.game.survival(state, cell)[0] for cell in unrevealed)
 
@@ -71,7 +73,7 @@ class ListedBoards(BoardSimulation):
 
     cells_alike = False
 
-    def __init__(self, rules: BoardRules) -> None:
+    def __init__(self, rules: Rules) -> None:
         super().__init__(rules)
         self.listed: Masks = np.array(rules.game.boards, np.uint64)
         self.boards = len(self.listed)
@@ -92,7 +94,7 @@ class ScatteredBoards(BoardSimulation):
 
     cells_alike = True
 
-    def __init__(self, rules: BoardRules) -> None:
+    def __init__(self, rules: Rules) -> None:
         super().__init__(rules)
         self._cells, self._mines = rules.game.cells, rules.game.mines
         self.boards = math.comb(self._cells, self._mines)
@@ -127,13 +129,16 @@ class ScatteredBoards(BoardSimulation):
 class Boards(Traceable):
     simulation: BoardSimulation
 
-    def __init__(self, simulation: BoardSimulation, policies: Sequence[Policy]) -> None:
+    def __init__(self, simulation: BoardSimulation, policies: Sequence[Policy], tables: Sequence[Table]) -> None:
         super().__init__(simulation, policies)
-        self._players: list[Line | Picker] = []
-        for policy in policies:
+        self._players: list[Line | RandomCells] = []
+        for policy, table in zip(policies, tables, strict=True):
             line, picks = line_of(self.rules, policy)
-            player = Picker(simulation, policy, simulation.cells_alike) if picks else Line(simulation, line)
-            self._players.append(player)
+            self._players.append(RandomCells(table, simulation.cells_alike) if picks else Line(line))
+        # For each player's ends: the payout, and whether that is the cap.
+        self._endings = [
+            [(self.rules.quote(end), simulation.is_capped(end)) for end in player.ends] for player in self._players
+        ]
 
     def run(
         self, source: Source, picks: Sequence[Source], rounds: int, log: list[Transcript] | None = None
@@ -143,20 +148,21 @@ class Boards(Traceable):
             boards = np.empty(min(_BATCH, rounds - start), np.uint64)
             self.simulation.deal(source, boards)
             traces = np.full((len(picks), 0 if log is None else len(boards), len(self.rules.names)), -1)
-            for player, own, results, trace in zip(self._players, picks, batch.results, traces, strict=True):
-                paid = player.play(boards, own, trace)
-                for ending, count in zip(player.endings, paid, strict=True):
-                    results.note(ending, count)
-                results.note(Ending(0), len(boards) - sum(paid))
+            for place, tally in enumerate(batch.tallies):
+                paid = self._players[place].play(boards, picks[place], traces[place])
+                for (payout, is_capped), count in zip(self._endings[place], paid, strict=True):
+                    tally.count(payout, self.rules.stake, count)
+                    tally.capped += count * is_capped
+                tally.count(0, self.rules.stake, len(boards) - sum(paid))
             if log is not None:
                 log += map(self._transcript, boards.tolist(), traces.swapaxes(0, 1).tolist())
         return batch
 
     def play_live(self, source: Words, picks: Sequence[Words]) -> Transcript:
         first, *copies = tee(source, 1 + len(picks))
-        board = self.simulation.rules.deal(first)
+        board = self.rules.tree.deal(drawer(first))
         ended = list(map(play_out, [Round(self.rules, copy) for copy in copies], self.policies, picks))
-        return Transcript(board, tuple([tuple(r.moves) for r in ended]), tuple([r.payout for r in ended]))
+        return Transcript(board, tuple([tuple(r.moves) for r in ended]), tuple([(r.payout, r.staked) for r in ended]))
 
     def edges(self) -> tuple[list[Edge], int]:
         # A policy that picks at random takes its lowest cell, so that the boards steer it too.
@@ -165,13 +171,13 @@ class Boards(Traceable):
         return found, len(found)
 
     def _transcript(self, board: int, traces: list[list[int]]) -> Transcript:
-        moves, payouts = [], []
+        moves, outcomes = [], []
         for trace in traces:
             cells = [cell for cell in trace if cell >= 0]
             hit = next((place for place, cell in enumerate(cells, 1) if board >> cell & 1), None)
             moves.append(tuple(cells[:hit]))
-            payouts.append(0 if hit else self.rules.quote(mask_of(cells)))
-        return Transcript(board, tuple(moves), tuple(payouts))
+            outcomes.append((0 if hit else self.rules.quote(mask_of(cells)), self.rules.stake))
+        return Transcript(board, tuple(moves), tuple(outcomes))
 
 
 class LiveBoards(LiveDraw):
@@ -186,7 +192,8 @@ class LiveBoards(LiveDraw):
         self._mined = np.zeros(len(self.rules.names), np.int64)
 
     def deal(self, source: Words) -> int:
-        return self._simulation.rules.deal(source)
+        board: int = self.rules.tree.deal(drawer(source))
+        return board
 
     def classify(self, dealt: Sequence[int]) -> Classes:
         boards = np.array(dealt, np.uint64)
