@@ -13,8 +13,6 @@ from pathlib import Path
 import typer
 
 from sapper.commands.audit.trial import Trial
-from sapper_engine.simulation.lineup import Lineup, Method
-from sapper_engine.games.simulations import simulation_of
 from sapper.loading.rows import choose_rows
 from sapper.loading.text_files import read_text
 from sapper.reports import Document, Section, show
@@ -26,10 +24,12 @@ from sapper_engine.games.cascade.kernel import Counts, counts_of
 from sapper_engine.games.cascade.paytable import LINES, Paytable
 from sapper_engine.games.cascade.report import candidates
 from sapper_engine.games.cascade.spin import spin
+from sapper_engine.games.simulations import simulation_of
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import words
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.compiling import Integers
+from sapper_engine.simulation.lineup import Lineup, Method
 
 FOLDER = Path(str(shipped.FOLDER))
 TARGET, RTP_TOLERANCE, SHAPE_TOLERANCE = 0.97, 0.002, 0.03
@@ -179,7 +179,9 @@ def _untried(name: str, sample: str) -> Paytable:
 
 def _simulate(paytable: Paytable, seed: str, streams: int) -> Counts:
     game = simulation_of(Variant(Cascade).usual).redesigned(paytable.text, paytable.name)
-    trial = Trial(Lineup(choose_rows(game, {}, "1", None), simulation_of, Method()), seed, [STREAM_ROUNDS] * streams)
+    trial = Trial(
+        Lineup(choose_rows(game, {}, "1", None), simulation_of, Method()), seed, [STREAM_ROUNDS] * streams
+    )
     if any(stream.rounds < STREAM_ROUNDS for stream in trial.streams):
         raise SapperError("interrupted: nothing was recorded")
     return counts_of(paytable, trial.pooled.batches[0].events)

@@ -13,16 +13,16 @@ from sapper.loading.games import GameLike, find_game, find_served
 from sapper.loading.options import check_micros, plain_int, read_keywords
 from sapper.loading.plan import load_plan
 from sapper.loading.rows import PolicyLike, Row, load_policy
-from sapper_engine.formats import plain
-from sapper_engine.statistics.rows import judged
-from sapper_engine.rules.table import MAX_STATES, Budget
 from sapper_engine.errors import SapperError, TooLarge, quoted
+from sapper_engine.formats import plain
 from sapper_engine.games.catalogue import Catalogue
 from sapper_engine.maths.bankroll import Run
 from sapper_engine.maths.exact import distribution
 from sapper_engine.rules.contract import Options
 from sapper_engine.rules.money import COIN, OPENING_BALANCE
+from sapper_engine.rules.table import MAX_STATES, Budget
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.rows import judged
 
 
 @dataclass(frozen=True)

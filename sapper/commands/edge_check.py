@@ -9,10 +9,10 @@ from itertools import islice
 from sapper.reports.formats import plain
 from sapper_engine.errors import SapperError, TooLarge
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.maths.optimal import Plan
+from sapper_engine.maths.strategy import Strategy
 from sapper_engine.rules.money import format_coins
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.table import Budget
 from sapper_engine.rules.variant import Variant
 
 # For all games together.
@@ -56,7 +56,7 @@ def _check(variant: Variant, deadline: float) -> str:
             options = plain(rules.options) or "it"
             try:
                 if options not in too_large:
-                    _refuse_edge(Plan(rules, Budget(watch=watch), refunds=True))
+                    _refuse_edge(Strategy(rules, Budget(watch=watch), refunds=True))
             except TooLarge:
                 too_large[options] = None
             except _OutOfTime:
@@ -70,7 +70,7 @@ def _too_large(options: dict[str, None]) -> list[str]:
     return [f"{listed} is too large to solve"] if options else []
 
 
-def _refuse_edge(plan: Plan) -> None:
+def _refuse_edge(plan: Strategy) -> None:
     rules = plan.rules
     if plan.value > rules.stake:
         raise _edge(
@@ -85,7 +85,7 @@ def _edge(rules: Rules, returns: str) -> SapperError:
     )
 
 
-def _describe(plan: Plan, rules: Rules) -> str:
+def _describe(plan: Strategy, rules: Rules) -> str:
     if not rules.names:
         return "it has no choices"
     route = [str(rules.names[move]) for move in islice(plan.route(), _LISTED + 1)]

@@ -20,6 +20,7 @@ from sapper.loading.games import GameLike, find_game
 from sapper.loading.options import read_options
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.maths import optimal
+from sapper_engine.maths.strategy import Strategy
 from sapper_engine.rules.draw import WORD, Words
 from sapper_engine.rules.money import format_coins, parse_coins
 from sapper_engine.rules.round import Round, Status
@@ -225,10 +226,8 @@ def _observer(rules: Rules) -> MovesMade | Shown:
 
 
 @lru_cache(maxsize=16)
-def _plan(rules: Rules, needed: int | None) -> optimal.Plan:
-    return optimal.Plan(
-        rules, worth=int if needed is None else lambda payout: int(payout >= needed), refunds=True
-    )
+def _plan(rules: Rules, needed: int | None) -> Strategy:
+    return Strategy(rules, target=needed, refunds=True)
 
 
 @lru_cache(maxsize=_CACHED_STATES)

@@ -11,7 +11,7 @@ from sapper.loading.purity import Opaque, file_snapshots, object_snapshots, outs
 from sapper.loading.user_code import CodeError, UserCode
 from sapper_engine.errors import TooLarge, quoted
 from sapper_engine.rules.rules import MAX_MOVES, Rules
-from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.table import Budget
 from sapper_engine.rules.view import View
 
 _TABULATED_STATES = 50_000

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from sapper.loading.modules import names_file
 from sapper.loading.config import read_config, server_settings
 from sapper.loading.games import Games
+from sapper.loading.modules import names_file
 from sapper.loading.options import option_sets
 from sapper.loading.policy import CustomPolicy
 from sapper_engine.errors import TooLarge

@@ -56,7 +56,12 @@ def rounded(rules: Rules, found: Endings) -> Distribution:
 
 
 def policy_table(
-    rules: Rules, policy: Policy, budget: Budget | None = None, *, merges: bool = True, counts_moves: bool = False
+    rules: Rules,
+    policy: Policy,
+    budget: Budget | None = None,
+    *,
+    merges: bool = True,
+    counts_moves: bool = False,
 ) -> Table:
     """The states that a policy reaches, with its moves alone. Raises `TooLarge`."""
     require_exact(rules)

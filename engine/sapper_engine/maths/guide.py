@@ -49,7 +49,9 @@ def progression(rules: Rules, policy: Policy, budget: Budget | None = None) -> l
     if not rules.names or rules.max_staked != 1:
         return []
     table = policy_table(rules, policy, budget, counts_moves=True)
-    if all(prize == NO_PRIZE for kind, prize in zip(table.kinds, table.prizes, strict=True) if kind == CHOICE):
+    if all(
+        prize == NO_PRIZE for kind, prize in zip(table.kinds, table.prizes, strict=True) if kind == CHOICE
+    ):
         return []
     rows = []
     before, ended_chance, ended_paid = 1.0, 0.0, 0.0

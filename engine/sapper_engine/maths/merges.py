@@ -26,7 +26,9 @@ def check_strategy_merges(strategy: Strategy, work: int = _WORK) -> None:
     for state, steps in _merged(strategy.table, lambda state, _: rules.eligible(state), work):
         if (node := rules.node(state)).weights:
             outcomes = zip(node.weights, node.following, strict=True)
-            value = sum(weight * strategy.value_of(after, steps) for weight, after in outcomes) / node.sums[-1]
+            value = (
+                sum(weight * strategy.value_of(after, steps) for weight, after in outcomes) / node.sums[-1]
+            )
         else:
             value = strategy.decide(state, steps)[0]
         if value != strategy.value_of(state, steps):
@@ -71,7 +73,9 @@ def _merged(
 
 
 def _mistake(table: Table, state: State) -> Exception:
-    return table.rules.mistake(state, f"canonical() merges it with {brief(table.merge(state))}, which pays otherwise")
+    return table.rules.mistake(
+        state, f"canonical() merges it with {brief(table.merge(state))}, which pays otherwise"
+    )
 
 
 class _Moments:

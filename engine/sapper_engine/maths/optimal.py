@@ -88,6 +88,9 @@ def _typed(strategy: Strategy, stop: str = "end", stop_first: bool = False) -> P
     for policy in reversed(policies) if stop_first else policies:
         with suppress(TooLarge):
             outcomes = distribution(rules, policy, Budget(_TYPED_STATES)).outcomes.items()
-            if sum(p * worth(payout, staked - rules.stake) for (payout, staked), p in outcomes) == strategy.value:
+            if (
+                sum(p * worth(payout, staked - rules.stake) for (payout, staked), p in outcomes)
+                == strategy.value
+            ):
                 return policy
     return strategy

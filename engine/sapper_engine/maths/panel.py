@@ -56,7 +56,10 @@ def panel(rules: Rules) -> list[Policy]:
     with suppress(TooLarge):
         sample(rules, Greedy(is_on_trial=True), work=_TRIAL_WORK)
         pickers, policies = [*pickers, "safest", "riskiest"], [Greedy()]
-    return [*(parse_policy(f"{picker}:{stop}") for stop in ("1", "3", "end") for picker in pickers), *policies]
+    return [
+        *(parse_policy(f"{picker}:{stop}") for stop in ("1", "3", "end") for picker in pickers),
+        *policies,
+    ]
 
 
 def solved(rules: Rules, policy: Policy) -> Distribution | None:
@@ -67,7 +70,7 @@ def solved(rules: Rules, policy: Policy) -> Distribution | None:
 
 
 def strongest(rules: Rules) -> Policy:
-    """The one of the panel that returns most, or a plainer one that is as good. A small sample may mislead."""
+    """The one of the panel that returns most, or a plainer one as good. A small sample may mislead."""
     policies = panel(rules)
     if len(policies) == 1:
         return policies[0]

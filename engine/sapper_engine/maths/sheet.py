@@ -34,7 +34,9 @@ def extremes(rules: Rules, budget: Budget) -> Extremes:
     """Raises `TooLarge`."""
     if not rules.names:
         exact = distribution(rules, policy := parse_policy("end"), budget)
-        return Extremes(exact.rtp, exact.rtp, exact.largest_win, exact.chances[max(exact.chances)], policy, exact)
+        return Extremes(
+            exact.rtp, exact.rtp, exact.largest_win, exact.chances[max(exact.chances)], policy, exact
+        )
     best = Strategy(rules, budget)
     check_strategy_merges(best)
     top = rules.micros(max(best.table.multipliers))

@@ -1,4 +1,4 @@
-"""The chances that a game states in `distribution()`. They say its rules a second time, so they are checked."""
+"""The chances that a game states in `distribution()`. They repeat its rules, so they are checked."""
 
 import math
 from collections import Counter
@@ -34,8 +34,9 @@ def stated_chances(rules: Rules) -> Mapping[Multiplier, Fraction] | None:
         count = seen[payout, rules.stake]
         if rounds * _divergence(count / rounds, stated[payout] / total) > evidence:
             raise GameError(
-                f"game {rules.name} has a mistake in distribution(): it gives {payout / rules.stake:g}× a chance "
-                f"of {stated[payout] / total:.3g}, but node() paid that in {count:,} of {rounds:,} rounds"
+                f"game {rules.name} has a mistake in distribution(): it gives {payout / rules.stake:g}× "
+                f"a chance of {stated[payout] / total:.3g}, but node() paid that in {count:,} of "
+                f"{rounds:,} rounds"
             )
     return chances
 

@@ -20,7 +20,7 @@ _BANK = -1
 
 
 class Goal(NamedTuple):
-    """The highest mean profit; or with a `sign` of −1 the lowest; or the likeliest way to a `target` payout."""
+    """The highest mean profit; with a `sign` of −1 the lowest; or the best chance of a `target` payout."""
 
     sign: int = 1
     target: int | None = None
@@ -72,7 +72,9 @@ class Strategy:
         self.rules = rules
         self.goal = goal or Goal(target=target)
         self.table = table or whole_table(rules, budget)
-        self._must_move = not refunds and rules.can_bank(rules.start) and rules.quote(rules.start) == rules.stake
+        self._must_move = (
+            not refunds and rules.can_bank(rules.start) and rules.quote(rules.start) == rules.stake
+        )
         # For each state, its value as a ratio, and its best edge. For each prize, its worth.
         self._tops: list[int] = []
         self._bottoms: list[int] = []
@@ -101,7 +103,9 @@ class Strategy:
         if not node.eligible or (node.can_bank and not (self._must_move and not self._solved(state, steps))):
             values[()] = Fraction(self.goal.worth(self._micros(node.multiplier)))
         for place, (move, after) in enumerate(zip(node.eligible, node.following, strict=True)):
-            values[move,] = self.value_of(after, steps + 1) + (self._price(node.costs[place]) if node.costs else 0)
+            values[move,] = self.value_of(after, steps + 1) + (
+                self._price(node.costs[place]) if node.costs else 0
+            )
         return values
 
     def decide(self, state: State, steps: int) -> tuple[Fraction, tuple[int, ...]]:

@@ -1,4 +1,4 @@
-"""A strategy as a player would learn it: the best move in each situation, and what a policy's mistakes cost."""
+"""A strategy as a player learns it: the best move in each situation, and what a policy's mistakes cost."""
 
 import re
 from collections import defaultdict
@@ -61,15 +61,16 @@ def chart(advised: list[Advice]) -> dict[str, dict[str, str]]:
             cells[each.cell].append(str(each.best))
     rows, columns = (sorted({cell[side] for cell in cells}, key=_natural) for side in range(2))
     return {
-        row: {column: "/".join(cells[row, column]) for column in columns if (row, column) in cells} for row in rows
+        row: {column: "/".join(cells[row, column]) for column in columns if (row, column) in cells}
+        for row in rows
     }
 
 
 def mistakes(strategy: Strategy, policy: Policy, budget: Budget) -> list[Mistake]:
     """Dearest first. Raises `TooLarge`.
 
-    Each is priced as if the best play followed, and weighed by how often the policy gets there. Summed along a
-    round those prices telescope, so the costs add up to the gap between the two mean profits exactly.
+    Each is priced as if the best play followed, and weighed by how often the policy gets there. Along a round
+    those prices telescope, so the costs add up to the gap between the two mean profits exactly.
     """
     rules = strategy.rules
     table = policy_table(rules, policy, budget, counts_moves=strategy.table.counts_moves)

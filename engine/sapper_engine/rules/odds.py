@@ -1,6 +1,5 @@
 """What one move can lead to, up to the next choice. A move of None is the chance that opens a round."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction

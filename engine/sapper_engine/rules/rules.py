@@ -100,9 +100,7 @@ class Rules:
 
     def evaluate(self, state: State) -> Node:
         """The node, without keeping it."""
-        node = self.ask(Tree.evaluate, state)
-        node.quote = self.micros(node.multiplier)  # Going
-        return node
+        return self.ask(Tree.evaluate, state)
 
     def canonical(self, state: State) -> State:
         return self.ask(Tree.canonical, state)

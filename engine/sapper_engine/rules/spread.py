@@ -77,7 +77,7 @@ def chances_from(rules: Rules, state: State, budget: Budget) -> Chances:
 
 
 class PastAllChoice:
-    """Merges only the states that no choice follows, since a policy may tell apart what `canonical` doesn't."""
+    """Merges only states that no choice follows: a policy may tell apart what `canonical` doesn't."""
 
     def __init__(self, rules: Rules, budget: Budget) -> None:
         self._rules = rules

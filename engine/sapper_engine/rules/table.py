@@ -120,7 +120,9 @@ class Table:
         if (number := self._numbers.get((state, steps) if self.counts_moves else state)) is None:
             if (alike := self.merge(state)) is not state and alike != state:
                 self.has_merged = True
-            number = self._numbers.setdefault((alike, steps) if self.counts_moves else alike, len(self.states))
+            number = self._numbers.setdefault(
+                (alike, steps) if self.counts_moves else alike, len(self.states)
+            )
             if number == len(self.states):
                 self.states.append(alike)
                 self.steps.append(steps)
@@ -194,8 +196,10 @@ class Table:
                     raise MovesMatter("a round can reach its limit of moves")
 
     def _untangle(self, new: range) -> None:
-        """Gaussian elimination, causes first, so that only a state in a loop is ever left in another's row."""
-        order, _ = _post_order(new, lambda number: self.row(number)[0] if self.kinds[number] == CHANCE else ())
+        """Gaussian elimination, causes first, so only a state in a loop is ever left in another's row."""
+        order, _ = _post_order(
+            new, lambda number: self.row(number)[0] if self.kinds[number] == CHANCE else ()
+        )
         rows: dict[int, dict[int, int]] = {}
         leading_to: defaultdict[int, set[int]] = defaultdict(set)
         for number in (number for number in reversed(order) if self.kinds[number] == CHANCE):

@@ -112,11 +112,15 @@ def live_draw(lineup: Lineup, deals: int, seed: str, goes_on: Callable[[int], bo
             if not goes_on(batch := min(_LIVE_BATCH, deals - dealt)):
                 return None
             draw.add(seeds, batch)
-        tests += [option_fields(simulation.rules) | {"deals": deals} | test._asdict() for test in draw.tests()]
+        tests += [
+            option_fields(simulation.rules) | {"deals": deals} | test._asdict() for test in draw.tests()
+        ]
     # Half is held back, because the chi-squared and normal laws are only limits.
     least = DRAW_ALPHA / 2 / (len(tests) or 1)
     tests = [test | {"verdict": verdict(test["p_value"] >= least)} for test in tests]
-    return {"deals": deals * len(lineup.simulations), "p_value_threshold": least, "tests": tests} | _all(tests)
+    return {"deals": deals * len(lineup.simulations), "p_value_threshold": least, "tests": tests} | _all(
+        tests
+    )
 
 
 def usual_deals(lineup: Lineup) -> int:

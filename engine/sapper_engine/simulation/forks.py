@@ -1,6 +1,6 @@
 """A policy's table as the compiled loop reads it, and that loop.
 
-A fork is a state in which a word is drawn: a chance, or a random pick of the policy's. Other moves are skipped.
+A fork is a state in which a word is drawn: a chance, or a policy's random pick. Other moves are skipped.
 """
 
 from typing import Any
@@ -73,7 +73,9 @@ class Forks:
         for number in (self.opening, *landings):
             while number not in listed and (edges := table.edges(number)):
                 listed[number] = None
-                onward = [edge for edge in edges if landings[edge] not in listed and table.edges(landings[edge])]
+                onward = [
+                    edge for edge in edges if landings[edge] not in listed and table.edges(landings[edge])
+                ]
                 number = landings[max(onward, key=weights.__getitem__)] if onward else number
         return list(listed)
 
@@ -81,8 +83,14 @@ class Forks:
         edges = self._table.edges(number := self.numbers[place])
         total, is_pick = self.sums.item(edges[-1]), self._table.kinds[number] != CHANCE
         onward, low, high = edges[0], 0, 0
-        if not (is_pick or WORD % total) and (after := place + 1) % _LONGEST_RUN and after < len(self.numbers):
-            free = [edge for edge in edges if self.following.item(edge) == after and not self.tolls.item(edge)]
+        if (
+            not (is_pick or WORD % total)
+            and (after := place + 1) % _LONGEST_RUN
+            and after < len(self.numbers)
+        ):
+            free = [
+                edge for edge in edges if self.following.item(edge) == after and not self.tolls.item(edge)
+            ]
             if free:
                 end = self.sums.item(onward := max(free, key=self._weights.item))
                 low, high = first_word(end - self._weights.item(onward), total), first_word(end, total)

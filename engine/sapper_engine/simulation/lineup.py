@@ -40,7 +40,10 @@ class Group(NamedTuple):
 
 class Lineup:
     def __init__(
-        self, rows: Sequence[tuple[Rules, Policy]], simulation_of: Callable[[Rules], Simulation], method: Method
+        self,
+        rows: Sequence[tuple[Rules, Policy]],
+        simulation_of: Callable[[Rules], Simulation],
+        method: Method,
     ) -> None:
         self.rows = rows
         self.method = method

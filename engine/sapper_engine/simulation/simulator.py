@@ -1,6 +1,5 @@
 """What an audit needs of a game: a `Simulation`, which makes `Simulator`s for policies."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -81,7 +80,7 @@ class Simulation(ABC):
 
     @abstractmethod
     def simulator(self, policies: Sequence[Policy], tables: Sequence[Table], budget: Budget) -> Simulator:
-        """`tables` has each policy's, if the game has a model. Raises `TooLarge` to leave them to the engine."""
+        """`tables` has each policy's, if the game has a model. `TooLarge` leaves them to the engine."""
 
     def live_draw(self, deals: int) -> LiveDraw:
         """The tests that suit so many deals."""

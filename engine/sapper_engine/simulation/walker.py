@@ -150,7 +150,9 @@ class Walker(Traceable):
             if number in onward:
                 # Short cuts lead on to the fork that has the next edge of the trace.
                 looked_up = next(traced) if looked_up is None else looked_up
-                edge, looked_up = (looked_up, None) if first <= looked_up < last else (onward[number], looked_up)
+                edge, looked_up = (
+                    (looked_up, None) if first <= looked_up < last else (onward[number], looked_up)
+                )
             if table.kinds[number] != CHANCE:
                 path.append(number)
                 moves.append(table.labels[edge])
@@ -179,7 +181,7 @@ def sums_by(keys: Integers, counts: Integers | int) -> Counter[int]:
 
 
 class _Merging(Rules):
-    """The engine on the walker's states: it goes by the nodes, and from each state to the one for its class."""
+    """The engine on the walker's states: it goes by the nodes, and merges each state that it meets."""
 
     def __init__(self, table: Table) -> None:
         rules = table.rules

@@ -36,14 +36,19 @@ class Sampled(NamedTuple):
         return max(self.interval[1] - self.rtp, self.rtp - self.interval[0])
 
     def as_estimate(self) -> Estimate:
-        return Estimate(self.rtp, self.margin / Z_95 * STANDARD_ERRORS, self.deviation, self.win_chance, self.rounds)
+        return Estimate(
+            self.rtp, self.margin / Z_95 * STANDARD_ERRORS, self.deviation, self.win_chance, self.rounds
+        )
 
 
 def summarise(rules: Rules, outcomes: Outcomes) -> Sampled:
     rounds, stake, rtp = sum(outcomes.values()), rules.stake, returned(outcomes)
 
     def mean(of: Callable[[float, float], float]) -> float:
-        return sum(count * of(paid / stake, staked / stake) for (paid, staked), count in outcomes.items()) / rounds
+        return (
+            sum(count * of(paid / stake, staked / stake) for (paid, staked), count in outcomes.items())
+            / rounds
+        )
 
     margin = Z_95 * math.sqrt(mean(lambda paid, staked: (paid - rtp * staked) ** 2) / rounds)
     margin /= mean(lambda _, staked: staked)
@@ -80,4 +85,6 @@ def share_interval(share: float, rounds: int) -> Interval:
     """Wilson's, which holds for a share near 0 or 1 too."""
     prior = Z_95**2 / rounds
     margin = math.sqrt(prior * share * (1 - share) + prior**2 / 4)
-    return max(0.0, (share + prior / 2 - margin) / (1 + prior)), min(1.0, (share + prior / 2 + margin) / (1 + prior))
+    return max(0.0, (share + prior / 2 - margin) / (1 + prior)), min(
+        1.0, (share + prior / 2 + margin) / (1 + prior)
+    )

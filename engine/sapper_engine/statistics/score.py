@@ -18,12 +18,12 @@ import math
 import msgspec
 
 from sapper_engine.errors import TooLarge
+from sapper_engine.rules import odds
 from sapper_engine.rules.contract import State
 from sapper_engine.rules.draw import Words
+from sapper_engine.rules.odds import Prospect
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.odds import Prospect
-from sapper_engine.rules import odds
 from sapper_engine.statistics.estimate import Z_95, Interval, around
 
 _BETS = [0.9, *(2.0**-power for power in range(1, 14))]

@@ -144,7 +144,7 @@ def rounds_needed(deviation: float, margin: float = 0.01) -> int:
 
 
 def _chernoff(exact: Distribution, amounts: list[float], rounds: int, alpha: float, side: int) -> float:
-    """With an amount for each outcome: a total that is passed, on the given side, with chance `alpha` at most."""
+    """A total of the outcomes' amounts that is passed, on the given side, with chance `alpha` at most."""
     scale = max(map(abs, amounts)) or 1
     values = np.array([side * amount / scale for amount in amounts])
     log_chances = np.array([math.log(p.numerator) - math.log(p.denominator) for p in exact.outcomes.values()])

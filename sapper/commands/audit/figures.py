@@ -20,13 +20,17 @@ def figures(trial: Trial, own: Findings) -> Fields:
     alpha = RETURNS_ALPHA / (len(rows) * (len(trial.streams) + (len(trial.streams) > 1)))
     level = 1 - 0.05 / (len(rows) * len(trial.streams))
     known = [
-        label(rules, policy) | {"base_target": exact and simulation_of(rules).base_target(policy)} | exact_fields(exact)
+        label(rules, policy)
+        | {"base_target": exact and simulation_of(rules).base_target(policy)}
+        | exact_fields(exact)
         for (rules, policy), exact in zip(rows, exacts, strict=True)
     ]
 
     def measured(tallies: Sequence[Tally]) -> list[Fields]:
         return [
-            fields | _measured(tally, row[0].stake) | (judged(row, exact, tally, alpha) if lineup.has_model else {})
+            fields
+            | _measured(tally, row[0].stake)
+            | (judged(row, exact, tally, alpha) if lineup.has_model else {})
             for fields, row, exact, tally in zip(known, rows, exacts, tallies, strict=True)
         ]
 

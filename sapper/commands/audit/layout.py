@@ -28,11 +28,15 @@ def sections(trial: Trial, data: Fields, own: Findings) -> list[Section]:
     lines, checks = data["rows"], data["checks"]
     bounds = (checks.get("exact") or {}).get("bounds", ())
     proved = [row["policy"] for row in checks.get("edge", {}).get("rows", ()) if row["verdict"] == "fail"]
-    shown = [line for line in lines if line["exact_rtp"] or line["policy"] in proved or not trial.lineup.has_model]
+    shown = [
+        line for line in lines if line["exact_rtp"] or line["policy"] in proved or not trial.lineup.has_model
+    ]
     warnings = Section("Warning", [each for each in (over_100(shown, bounds), too_few(lines)) if each])
     if not trial.lineup.has_model:
         row = lines[0]
-        centre, of = (row["expected_rtp"], "estimate") if row["estimate"] else (row["measured_rtp"], "this run")
+        centre, of = (
+            (row["expected_rtp"], "estimate") if row["estimate"] else (row["measured_rtp"], "this run")
+        )
         chart = _convergence(trial, 0, "each stream", centre, row["measured_deviation"], of)
         found = [*own.sections, Section("Streams", [chart], terminal=False), warnings]
         return [section for section in found if section.blocks]
@@ -48,7 +52,11 @@ def sections(trial: Trial, data: Fields, own: Findings) -> list[Section]:
         Section("Wins, all streams pooled", [_wins(lines), payouts], terminal=False),
         Section("Counts", [_counts(data["counts"]), *own.blocks]),
         _streams(data),
-        *(lay_out(check) for name, lay_out in details.items() if (check := checks[name]) and check["verdict"]),
+        *(
+            lay_out(check)
+            for name, lay_out in details.items()
+            if (check := checks[name]) and check["verdict"]
+        ),
     ]
     return [section for section in found if section.blocks]
 
@@ -79,7 +87,8 @@ def _summary(data: Fields) -> Facts:
             else "not needed: no round drew anything"
         )
     if edge := data["checks"].get("edge"):
-        facts["Edge"] = f"{edge['verdict']}: {'a' if edge['verdict'] == 'fail' else 'no'} scored row proves a return over 100%"
+        some = "a" if edge["verdict"] == "fail" else "no"
+        facts["Edge"] = f"{edge['verdict']}: {some} scored row proves a return over 100%"
     return Facts(facts)
 
 
@@ -93,7 +102,9 @@ def _exact_summary(check: Fields, rows: Sequence[Fields]) -> str:
     return f"{found}: all policies return {worst:.7%} to {best:.7%}{but}"
 
 
-def _convergence(trial: Trial, place: int, name: str, rtp: float, deviation: float, of: str = "exact") -> Chart:
+def _convergence(
+    trial: Trial, place: int, name: str, rtp: float, deviation: float, of: str = "exact"
+) -> Chart:
     series = {
         stream.name: [(rounds, returns[place]) for rounds, returns in stream.progress]
         for stream in trial.streams
@@ -112,7 +123,9 @@ def _charts(trial: Trial, lines: Sequence[Fields]) -> list[Chart]:
     wildest = max(solved, key=lambda place: lines[place]["deviation"])
     return [
         charts.measured_against_exact(lines),
-        _convergence(trial, wildest, names[wildest], lines[wildest]["exact_rtp"], lines[wildest]["deviation"]),
+        _convergence(
+            trial, wildest, names[wildest], lines[wildest]["exact_rtp"], lines[wildest]["deviation"]
+        ),
         payouts,
         *_progression({names[place]: rows[place] for place in solved}),
     ]
@@ -234,4 +247,6 @@ def _live_draw(check: Fields) -> Section:
         Column("p_value", "p-value", "{:.3g}".format),
         _VERDICT,
     )
-    return Section("The live draw", [method, Table("live_draw", columns, labelled(check["tests"]))], terminal=False)
+    return Section(
+        "The live draw", [method, Table("live_draw", columns, labelled(check["tests"]))], terminal=False
+    )

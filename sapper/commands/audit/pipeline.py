@@ -28,7 +28,9 @@ _COMPILED_ROUNDS, _PLAIN_ROUNDS = 10_000_000, 20_000
 def run_audit(variant: Variant, request: Request) -> Document:
     started = provenance.now()
     with progress_bar("Solving"):
-        rows = choose_rows(variant, request.options, request.stake, request.policies, states=request.method.states)
+        rows = choose_rows(
+            variant, request.options, request.stake, request.policies, states=request.method.states
+        )
         _check_sizes(variant, request, len(rows))
         lineup = Lineup(rows, simulation_of, request.method)
         rounds = request.rounds or (_COMPILED_ROUNDS if lineup.is_compiled else _PLAIN_ROUNDS)

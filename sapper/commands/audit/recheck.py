@@ -131,7 +131,7 @@ def _without_method(data: Any) -> Any:
 
 
 def _as_claimed(again: Any, saved: Any) -> Any:
-    """Another engine may give more fields, and solve more of the model, than the report claims anything of."""
+    """Another engine may give more fields, and solve more of the model, than the report speaks of."""
     if isinstance(again, dict) and isinstance(saved, dict):
         return {key: _as_claimed(value, saved[key]) for key, value in again.items() if key in saved}
     if isinstance(again, list) and isinstance(saved, list):

@@ -12,10 +12,10 @@ from sapper.loading.rows import load_solvable
 from sapper.loading.text_files import read_text
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.games.catalogue import SHIPPED, recorded
-from sapper_engine.rules.contract import Fields
-from sapper_engine.rules.variant import Variant
-from sapper_engine.rules.table import MAX_STATES
 from sapper_engine.games.simulations import simulation_of
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.table import MAX_STATES
+from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.lineup import Method
 from sapper_engine.simulation.simulator import Simulation
 
@@ -84,5 +84,7 @@ def _redesigned(name: str, path: Path | None) -> Variant | None:
     text = read_text(path)
     # A pipe can be read only once, so it is taken for a design. So is an empty file, or the shipped one
     # would be audited in place of a design that was never saved.
-    is_design = not path.is_file() or not text.strip() or re.search(simulation.design_mark, text, re.MULTILINE)
+    is_design = (
+        not path.is_file() or not text.strip() or re.search(simulation.design_mark, text, re.MULTILINE)
+    )
     return simulation.redesigned(text, str(path)) if is_design else None

@@ -14,12 +14,11 @@ import numpy as np
 
 from sapper.loading.rows import Row
 from sapper_engine.errors import SapperError, TooLarge
-from sapper_engine.maths import bankroll
+from sapper_engine.maths import bankroll, sampling
 from sapper_engine.maths.bankroll import QUANTILES, Ending, Run, Simulated
 from sapper_engine.maths.exact import Distribution, distribution
 from sapper_engine.rules.contract import Options
 from sapper_engine.rules.money import format_coins
-from sapper_engine.statistics.estimate import sample_payouts
 
 MAX_ROUNDS = 100_000
 MAX_RUNS = 1_000_000
@@ -146,11 +145,11 @@ def _payouts(row: Row) -> tuple[Callable[[int], Distribution], int | None]:
         with suppress(TooLarge):
             solved(rules.stake)
             return solved, None
-    sample = sample_payouts(rules, policy)
+    sample = sampling.sample(rules, policy)
 
     def scaled(stake: int) -> Distribution:
         counts: Counter[int] = Counter()
-        for payout, count in sorted(sample.items()):
+        for (payout, _), count in sorted(sample.items()):
             counts[payout * stake // rules.stake] += count
         return Distribution(
             stake, {(payout, stake): Fraction(count, sample.total()) for payout, count in counts.items()}

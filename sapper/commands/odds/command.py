@@ -86,7 +86,9 @@ def odds(
         options, micros = given_options(mines, cells, option), parse_coins(stake)
         sets = option_sets(variant, options, micros)
         if sheet:
-            document = par_sheet([variant.rules(each, micros) for each in sets], policies or (), budget, effort)
+            document = par_sheet(
+                [variant.rules(each, micros) for each in sets], policies or (), budget, effort
+            )
         else:
             with progress_bar("Solving"):
                 rows = choose_rows(variant, options, stake, policies or ["best"] * strategy, states=budget)

@@ -80,11 +80,18 @@ def answer(
     warning = over_100(lines) or _hidden_edge(rows, data)
     data["player_edge"] = bool(warning)
     sections += [*answers, *([Section("Edge", [warning])] if warning else [])]
-    return Document(f"Odds: {variant.name}", data, sections, terms(format_coins(rules.stake), variant.settings))
+    return Document(
+        f"Odds: {variant.name}", data, sections, terms(format_coins(rules.stake), variant.settings)
+    )
 
 
 def _about_the_game(
-    variant: Variant, rows: Sequence[Row], sets: Sequence[Options], asked: Questions, states: int, data: Fields
+    variant: Variant,
+    rows: Sequence[Row],
+    sets: Sequence[Options],
+    asked: Questions,
+    states: int,
+    data: Fields,
 ) -> Iterator[Section]:
     """These can't be estimated."""
 
@@ -129,7 +136,9 @@ def _returns(rows: Sequence[Row], lines: list[Fields]) -> Section:
         if isinstance(policy, CustomPolicy) and policy.doubt
     ]
     if has_costs:
-        notes.append("The RTP is a share of all that is staked, and the house edge a share of the first stake.")
+        notes.append(
+            "The RTP is a share of all that is staked, and the house edge a share of the first stake."
+        )
     return Section("Returns", [Table("rows", columns, labelled(lines)), *notes])
 
 
@@ -138,7 +147,9 @@ def _estimates(rows: Sequence[Row], lines: Sequence[Fields], effort: Effort) -> 
     for row, line, found in zip(rows, lines, estimates(rows, effort), strict=True):
         line |= estimate_fields(row.rules.estimate or found.as_estimate())
         line["expected_interval"] = list(found.interval)
-        intervals = {key: value and list(value) for key, value in found._asdict().items() if "interval" in key}
+        intervals = {
+            key: value and list(value) for key, value in found._asdict().items() if "interval" in key
+        }
         line["estimate"] |= intervals
         table.append(_named(line) | line["estimate"])
     columns = (
@@ -152,7 +163,11 @@ def _estimates(rows: Sequence[Row], lines: Sequence[Fields], effort: Effort) -> 
         Column("rounds", "rounds", count),
     )
     note = "These have too many states to solve, so their figures are estimates, which can miss a rare prize."
-    more = "" if rows[0].rules.estimate else " --precision or --seconds samples longer, and --states solves more."
+    more = (
+        ""
+        if rows[0].rules.estimate
+        else " --precision or --seconds samples longer, and --states solves more."
+    )
     return Section("Estimates", [Table("estimates", columns, table), note + more])
 
 
@@ -194,7 +209,10 @@ def _progressions(rows: Sequence[Row], lines: list[Fields], states: int | None) 
         if policy.stateless and name not in found:
             found[name] = _named(label), []
             with suppress(TooLarge):
-                found[name] = _named(label), guide.progression(rules, policy, Budget(states or _GLANCE_STATES))
+                found[name] = (
+                    _named(label),
+                    guide.progression(rules, policy, Budget(states or _GLANCE_STATES)),
+                )
         if states:
             line["progression"] = found[name][1] if policy.stateless else None
     columns = (
@@ -206,12 +224,16 @@ def _progressions(rows: Sequence[Row], lines: list[Fields], states: int | None) 
         Column("odds", "compound, 1 in", "{:,.2f}".format),
         Column("rtp", "RTP", percent(3)),
     )
-    table = [label | step | {"odds": 1 / step["compound"]} for label, steps in found.values() for step in steps]
+    table = [
+        label | step | {"odds": 1 / step["compound"]} for label, steps in found.values() for step in steps
+    ]
     series = {
         name: [(s["compound"], s["multiplier"]) for s in steps] for name, (_, steps) in found.items() if steps
     }
     blocks: list[Block] = [charts.progression(series), Table("progression", columns, table, "Step by step")]
-    empty = "There is no progression to show: it needs a game that can be banked, and states few enough to solve."
+    empty = (
+        "There is no progression to show: it needs a game that can be banked, and states few enough to solve."
+    )
     return Section("Progression", blocks if table else [empty], terminal=bool(states))
 
 
@@ -238,7 +260,9 @@ def _target(
     if way is None:
         return Section("Target", [f"No way of playing reaches {goal}."])
     how = f"{plain(options_in(option_fields(variant.rules(way.options, stake))))} {way.policy.name}".strip()
-    return Section("Target", [f"The likeliest way to {goal} is {how}: {chance(float(way.chance))} of rounds."])
+    return Section(
+        "Target", [f"The likeliest way to {goal} is {how}: {chance(float(way.chance))} of rounds."]
+    )
 
 
 def _hidden_edge(rows: Sequence[Row], data: Fields) -> str | None:

@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING
 
 from sapper.commands.odds.sampling import Effort, estimates
 from sapper.loading.rows import Row, load_policy
-from sapper.reports import Block, Chart, Column, Document, Section, Table, charts, count, multiplier, percent, span
+from sapper.reports import (
+    Block,
+    Chart,
+    Column,
+    Document,
+    Section,
+    Table,
+    charts,
+    count,
+    multiplier,
+    percent,
+    span,
+)
 from sapper.reports.progress import progress_bar
 from sapper.reports.returns import options_in, over_100
 from sapper_engine.errors import SapperError, TooLarge
@@ -28,13 +40,13 @@ _NOTE = (
     "player who plays for nothing else."
 )
 _UNSOLVED = (
-    "Where the best and the worst RTP are missing, the game has too many states to solve, and the RTP is that "
-    "of the policy shown. Unless you name one with --policy, it is the best of a few plain ones, so skilled "
-    "play may return more. --states solves more."
+    "The game has too many states to find its best and worst RTP, so the RTP is that of the policy shown. "
+    "Unless you name one with --policy, it is the best of a few plain ones, and skilled play may return "
+    "more. --states solves more."
 )
 _SAMPLED = (
-    "These figures are estimates with their 95% intervals, and can miss a rare prize. --precision or --seconds "
-    "samples longer."
+    "These figures are estimates with their 95% intervals, and can miss a rare prize. --precision or "
+    "--seconds samples longer."
 )
 _MOST_SERIES = 6
 _OF_THE_GAME = ("best_rtp", "worst_rtp", "largest_win", "largest_win_chance")
@@ -54,7 +66,12 @@ def par_sheet(sets: Sequence[Rules], policies: Sequence[str], states: int, effor
     for (row, line), found in zip(unsolved, estimates([row for row, _ in unsolved], effort), strict=True):
         line |= _estimated(found, has_choices=bool(row.rules.names))
     warning = over_100(
-        [line | {"exact_rtp": line["rtp"]} if "rounds" not in line else line | {"interval": line["rtp_interval"]} for line in lines],
+        [
+            line | {"exact_rtp": line["rtp"]}
+            if "rounds" not in line
+            else line | {"interval": line["rtp_interval"]}
+            for line in lines
+        ],
         [line | {"best_policy": "best"} for line in lines if line["exact"]],
     )
     return Document(
@@ -73,7 +90,9 @@ def _line(rules: Rules, policies: Sequence[str], states: int) -> tuple[Row, Fiel
     game = None
     with suppress(TooLarge):
         game = extremes(rules, Budget(states))
-    policy = load_policy(policies[0], rules, states) if policies else game.policy if game else strongest(rules)
+    policy = (
+        load_policy(policies[0], rules, states) if policies else game.policy if game else strongest(rules)
+    )
     row = Row(rules, policy)
     exact = game.payouts if game and game.payouts else row.exact(Budget(states)) if rules.names else None
     line = row.label() | {name: game and float(getattr(game, name)) for name in _OF_THE_GAME}
@@ -132,7 +151,9 @@ def _tables(first: Rules, lines: Sequence[Fields]) -> list[Block]:
         Column("rounds", "rounds", count),
     ]
     blocks: list[Block] = [
-        Table("sheet", [*options, *exact, *sampled, Column("exact", "exact")], rows, terminal=False, page=False)
+        Table(
+            "sheet", [*options, *exact, *sampled, Column("exact", "exact")], rows, terminal=False, page=False
+        )
     ]
     if solved := [row for row in rows if "rounds" not in row]:
         blocks += [Table("solved", [*options, *exact], solved), _NOTE]

@@ -80,15 +80,19 @@ class Teacher:
             line |= {"gap": float(gap), "gap_fraction": str(gap), "best_house_edge": float(edge)}
             line["mistakes"] = [
                 each._asdict()
-                | {"frequency": float(each.frequency), "cost": float(each.cost), "cost_fraction": str(each.cost)}
+                | {
+                    "frequency": float(each.frequency),
+                    "cost": float(each.cost),
+                    "cost_fraction": str(each.cost),
+                }
                 for each in found
             ]
             name = row_name(line, lines)
             listed += [{"policy": name} | each for each in line["mistakes"]]
             summaries.append(
                 f"{name} departs from the best play in {counted(len(found), 'way')}. Together they cost "
-                f"{float(gap):.6%} of a stake a round: its house edge is {float(edge + gap):.6%}, and the best "
-                f"play's is {float(edge):.6%}."
+                f"{float(gap):.6%} of a stake a round: its house edge is {float(edge + gap):.6%}, and "
+                f"the best play's is {float(edge):.6%}."
                 if found
                 else f"{name} makes no mistake: no policy loses less."
             )

@@ -1,6 +1,5 @@
 """The audit of `cascade`, whose return can only be measured."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np

@@ -12,7 +12,7 @@ from sapper_engine.errors import TooLarge
 from sapper_engine.formats import count, counted, multiplier, percent
 from sapper_engine.maths.exact import policy_table
 from sapper_engine.maths.guide import arrivals
-from sapper_engine.maths.policy import Policy, choices_in, parse_policy, play_out
+from sapper_engine.maths.policy import Policy, choices_in, parse_policy
 from sapper_engine.rules.contract import Fields, State
 from sapper_engine.rules.draw import WORD, Words
 from sapper_engine.rules.odds import sample
@@ -32,7 +32,9 @@ _HEIGHT_STATES = 20_000
 
 class Climbs(Walker):
     def __init__(self, simulation: Simulation, policies: Sequence[Policy], budget: Budget) -> None:
-        super().__init__(simulation, policies, policy_table(simulation.rules, _TO_THE_TOP, budget, merges=False))
+        super().__init__(
+            simulation, policies, policy_table(simulation.rules, _TO_THE_TOP, budget, merges=False)
+        )
         self.leader = _TO_THE_TOP
         self._following = np.array(self.table.following)
         self._is_top = (np.array(self.table.kinds) == END) & (self.quotes > 0)

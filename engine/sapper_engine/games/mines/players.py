@@ -62,5 +62,7 @@ class RandomCells:
 
     def play(self, boards: Masks, picks: Source, trace: Integers) -> list[int]:
         paid = np.zeros(len(self.ends), np.int64)
-        kernels.feed(picks, kernels.pick_cells, boards, self._offered, self._by_size, self._counted_as, paid, trace)
+        kernels.feed(
+            picks, kernels.pick_cells, boards, self._offered, self._by_size, self._counted_as, paid, trace
+        )
         return list(paid.tolist())

@@ -129,7 +129,9 @@ class ScatteredBoards(BoardSimulation):
 class Boards(Traceable):
     simulation: BoardSimulation
 
-    def __init__(self, simulation: BoardSimulation, policies: Sequence[Policy], tables: Sequence[Table]) -> None:
+    def __init__(
+        self, simulation: BoardSimulation, policies: Sequence[Policy], tables: Sequence[Table]
+    ) -> None:
         super().__init__(simulation, policies)
         self._players: list[Line | RandomCells] = []
         for policy, table in zip(policies, tables, strict=True):
@@ -137,7 +139,8 @@ class Boards(Traceable):
             self._players.append(RandomCells(table, simulation.cells_alike) if picks else Line(line))
         # For each player's ends: the payout, and whether that is the cap.
         self._endings = [
-            [(self.rules.quote(end), simulation.is_capped(end)) for end in player.ends] for player in self._players
+            [(self.rules.quote(end), simulation.is_capped(end)) for end in player.ends]
+            for player in self._players
         ]
 
     def run(
@@ -162,7 +165,9 @@ class Boards(Traceable):
         first, *copies = tee(source, 1 + len(picks))
         board = self.rules.tree.deal(drawer(first))
         ended = list(map(play_out, [Round(self.rules, copy) for copy in copies], self.policies, picks))
-        return Transcript(board, tuple([tuple(r.moves) for r in ended]), tuple([(r.payout, r.staked) for r in ended]))
+        return Transcript(
+            board, tuple([tuple(r.moves) for r in ended]), tuple([(r.payout, r.staked) for r in ended])
+        )
 
     def edges(self) -> tuple[list[Edge], int]:
         # A policy that picks at random takes its lowest cell, so that the boards steer it too.
