@@ -25,7 +25,6 @@ from websockets.exceptions import ConnectionClosed
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import below, commit, words
 from sapper_engine.rules.money import OPENING_BALANCE
-from sapper_engine.rules.round import proof
 
 _CHANGE_MONEY = """
 if tonumber(redis.call('GET', KEYS[1]) or 0) + tonumber(ARGV[1]) < 0 then
@@ -94,7 +93,8 @@ class PlainSession:
     async def end(self, status: str, payout: int) -> Fields:
         mines = [cell for cell in range(16) if self.board >> cell & 1]
         self.round.update(status=status, payout=payout, mines=mines)
-        self.round["proof"] = proof(self.seed, self.client_seed, commit(self.seed))
+        seeds = {"server_seed": self.seed, "client_seed": self.client_seed}
+        self.round["proof"] = {**seeds, "nonce": 0, "commitment": commit(self.seed)}
         await self.pay(payout)
         ended, self.round, self.seed = self.round, {}, secrets.token_hex(32)
         return {"ok": True, "round": ended, "balance": self.balance, "commitment": commit(self.seed)}
