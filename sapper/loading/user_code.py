@@ -1,10 +1,15 @@
 """A user's policy or plan, from a file or as an object, and calling it with a deadline."""
 
+import io
+import math
+import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sapper.loading.deadline import within
+from sapper.loading.independent import independent
 from sapper.loading.modules import Modules, fault, find_class, line_of
 from sapper.loading.own_games import LOAD_SECONDS, quiet
 from sapper.loading.program import Program
@@ -17,6 +22,12 @@ _Result = TypeVar("_Result")
 
 class CodeError(SapperError):
     """The user's own code is at fault."""
+
+
+class Copy(NamedTuple):
+    instance: Any
+    # Its file's, if it has one.
+    module: ModuleType | None = None
 
 
 class UserCode:
@@ -45,7 +56,30 @@ class UserCode:
 
     def fresh(self) -> Any:
         """A new instance, from a new copy of the file and its neighbours. An object is returned as it is."""
-        return self.guard("while loading", self._instance, LOAD_SECONDS)
+        return self.guard("while loading", self._load, LOAD_SECONDS).instance
+
+    def copies(self, count: int) -> list[Copy]:
+        """One for each run. They share nothing, and don't print again what the file prints as it loads."""
+
+        def load() -> Copy:
+            if not self.program:
+                return Copy(independent(self._given)() if isinstance(self._given, type) else independent(self._given))
+            with redirect_stdout(io.StringIO()):
+                return self._load()
+
+        return [self.guard("while loading", load, LOAD_SECONDS) for _ in range(count)]
+
+    def copies_within(self, seconds: float) -> int:
+        """How many can be made in that time, as a power of ten, so that it is the same from run to run."""
+        began = time.process_time()
+        self.copies(3)
+        return int(10 ** math.floor(math.log10(3 * seconds / max(time.process_time() - began, 1e-6))))
+
+    def beside(self, other: Copy) -> Any:
+        """An instance in a copy that was made for another method of this file: that very one, if it fits."""
+        assert self.program and other.module
+        found = find_class(self.program, other.module, self._fits, self._wanted)
+        return other.instance if type(other.instance) is found else self.guard("while loading", found, LOAD_SECONDS)
 
     def method(self, instance: Any) -> Any:
         return getattr(instance, self._method, instance)
@@ -68,13 +102,13 @@ class UserCode:
             )
             raise CodeError(self._failure) from error
 
-    def _instance(self) -> Any:
+    def _load(self) -> Copy:
         if self.program is None:
-            return self._given() if isinstance(self._given, type) else self._given
+            return Copy(self._given() if isinstance(self._given, type) else self._given)
         modules = Modules(self.program, f"sapper_code_{self.program.main.fingerprint[:16]}")
         with modules.loading():
             self.module = modules.run()
-            return find_class(self.program, self.module, self._fits, self._wanted)()
+            return Copy(find_class(self.program, self.module, self._fits, self._wanted)(), self.module)
 
     def _fits(self, found: type) -> bool:
         return callable(getattr(found, self._method, None))

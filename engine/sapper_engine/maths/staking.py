@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sapper_engine.errors import SapperError, quoted
+from sapper_engine.rules.money import CENT, COIN
 
 Integers = NDArray[np.int64]
 
@@ -32,7 +33,8 @@ class StakingPlan(ABC):
     def wanted(self, levels: Integers, balances: Integers, base: int) -> NDArray[Any]:
         """The next stakes, before they are rounded and held within the game's limits."""
 
-    def after(self, levels: Integers, stakes: Integers, payouts: Integers) -> Integers:
+    def after(self, levels: Integers, stakes: Integers, staked: Integers, payouts: Integers) -> Integers:
+        """After a round, which took `staked` with its further stakes."""
         return levels
 
 
@@ -47,8 +49,8 @@ class Progression(StakingPlan):
     def wanted(self, levels: Integers, balances: Integers, base: int) -> NDArray[Any]:
         return self._units[levels] * base
 
-    def after(self, levels: Integers, stakes: Integers, payouts: Integers) -> Integers:
-        return self._move(levels, payouts - stakes).clip(0, len(self._units) - 1)
+    def after(self, levels: Integers, stakes: Integers, staked: Integers, payouts: Integers) -> Integers:
+        return self._move(levels, payouts - staked).clip(0, len(self._units) - 1)
 
 
 class Share(StakingPlan):
@@ -60,6 +62,32 @@ class Share(StakingPlan):
         ways, parts = self._share.as_integer_ratio()
         # In this order, a share that comes to a whole amount is exact.
         return balances * float(ways) / parts
+
+
+class UnitSlips:
+    """Finds a stake that was meant as coins and is read as micros, or the other way round.
+
+    A sound plan can want very little, by halving its stake again and again, or as the last step to its goal.
+    But it doesn't begin so, nor drop to one and the same tiny amount at balances that lie a stake apart.
+    """
+
+    def __init__(self) -> None:
+        # The balance at which each tiny amount was first wanted.
+        self._balances: dict[float, int] = {}
+
+    def find(self, wanted: NDArray[Any], before: NDArray[Any] | None, balances: Integers, base: int) -> str | None:
+        """In words that follow the plan's name. `before` has what it wanted a round earlier."""
+        is_first = before is None
+        is_tiny = (wanted > 0) & (wanted < min(CENT, base)) & (wanted * 1000 < (balances if before is None else before))
+        for amount, balance in zip(wanted[is_tiny].tolist(), balances[is_tiny].tolist(), strict=True):
+            if is_first or abs(self._balances.setdefault(amount, balance) - balance) >= base:
+                return (
+                    f"returned {amount:g}, but a stake is in micros: "
+                    f"for {amount:g} coins, return {amount:g} * sapper.COIN"
+                )
+        if is_first and (most := int(wanted.max())) and not most % (base * COIN) and most <= int(balances[0]) * COIN:
+            return f"returned {most:,} micros, which is {most // COIN:,} coins: the account's amounts are micros already"
+        return None
 
 
 def parse_plan(text: str) -> StakingPlan:

@@ -65,7 +65,7 @@ class _Steps:
         first, step, prize = reading
         numbers, moves, current = {None: _ENDED, first: 1}, {}, [first]
         for reel, windows in enumerate(reels):
-            reached = {}
+            reached: dict[Hashable, int] = {}
             for window in dict.fromkeys(windows):
                 afters = [step(before, reel, window) for before in current]
                 reached |= {after: numbers.setdefault(after, len(numbers)) for after in afters}

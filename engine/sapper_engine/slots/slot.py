@@ -40,7 +40,7 @@ class Slot(Game):
     scatter: str | None = None
 
     @property
-    def max_win(self) -> Multiplier:  # type: ignore[override]
+    def max_win(self) -> Multiplier:
         tops = {symbol: max(prizes.values()) for symbol, prizes in self.pays.items()}
         return tops.pop(self.scatter or "", 0) + max(tops.values(), default=0)
 

@@ -1,32 +1,30 @@
 """One plan and one policy, as the figures of a report's row."""
 
-import math
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cache
-from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
-from sapper.loading.rows import Row
+from sapper.commands.bankroll.runs import Runs, scaled
+from sapper.loading.plan import CustomPlan
+from sapper.loading.policy import CustomPolicy
 from sapper_engine.errors import SapperError, TooLarge
-from sapper_engine.maths import bankroll, sampling
-from sapper_engine.maths.bankroll import QUANTILES, Ending, Run, Simulated
-from sapper_engine.maths.exact import Distribution, distribution
+from sapper_engine.maths.bankroll.exact import solve
+from sapper_engine.maths.bankroll.intervals import of_chance, of_mean
+from sapper_engine.maths.bankroll.rounds import DrawnRounds
+from sapper_engine.maths.bankroll.simulation import SimulatedRuns, simulate
+from sapper_engine.maths.bankroll.terms import QUANTILES, Ending
+from sapper_engine.maths.sampling import sample
 from sapper_engine.rules.contract import Options
 from sapper_engine.rules.money import format_coins
 
-MAX_ROUNDS = 100_000
 MAX_RUNS = 1_000_000
-# Runs × rounds, by default and at most. A user's own plan is asked in Python, and keeps each run's rounds.
+# Runs × rounds, by default and at most. A user's own code is asked in Python, and a policy at every move.
 _USUAL_WORK, _MOST_WORK = 50_000_000, 10_000_000_000
-_USUAL_OWN_WORK, _MOST_OWN_WORK = 1_000_000, 10_000_000
-_USUAL_RUNS = 100_000
-_Z = NormalDist().inv_cdf(0.975)
+_USUAL_PLAN_WORK, _USUAL_POLICY_WORK, _MOST_OWN_WORK = 1_000_000, 100_000, 10_000_000
+# Each run has its own copy of that code, and by default all of them take this long to load at most.
+_USUAL_RUNS, _USUAL_OWN_RUNS, _LOAD_SECONDS = 100_000, 10_000, 20
 
 
 @dataclass(frozen=True)
@@ -46,10 +44,13 @@ class Bankroll:
     completed: float
     ahead: float
     mean_profit: float
+    # With any further stakes.
     mean_staked: float
     mean_rounds: float
+    # The rounds of a run in which the plan wanted less than the game's least stake, or more than its largest.
+    mean_limited: float
     house_edge: float
-    # −house edge × mean staked, which no plan escapes.
+    # −house edge × the mean sum of first stakes, which no plan escapes.
     expected_profit: float
     quantiles: dict[str, int]
     drawdown: dict[str, int]
@@ -58,114 +59,77 @@ class Bankroll:
     intervals: dict[str, list[float]] | None
     # If one round's payouts have no exact chances: from how many simulated rounds they were taken.
     sampled_rounds: int | None
-    _simulated: Simulated = field(repr=False, compare=False)
+    _simulated: SimulatedRuns = field(repr=False, compare=False)
+    _runs: Runs = field(repr=False, compare=False)
 
     def __repr__(self) -> str:
-        shares = {
-            "ruin": self.ruin,
-            "stop_win": self.stop_win,
-            "stop_loss": self.stop_loss,
-            "ahead": self.ahead,
-        }
+        lines = [f"{name:12}{getattr(self, name):.3%}" for name in ("ruin", "stop_win", "stop_loss", "ahead")]
         means = {"mean_profit": self.mean_profit, "mean_staked": self.mean_staked}
-        lines = [f"{name:12}{share:.3%}" for name, share in shares.items()]
         lines += [f"{name:12}{format_coins(int(round(mean, -4)))} coins" for name, mean in means.items()]
+        lines += [f"mean_limited {self.mean_limited:.3g} stakes"] * bool(self.mean_limited)
         method = "exact" if self.exact else f"{self.runs:,} simulated runs"
         return "\n  ".join([f"{self.plan} on {self.game} {self.policy}, {method}", *lines])
 
 
-def follow(row: Row, run: Run, runs: int | None, seed: str) -> Bankroll:
-    runs = _checked_runs(run, runs)
-    payouts_at, sampled = _payouts(row)
-    luck = np.random.default_rng(list(seed.encode(errors="replace")))
-    simulated = bankroll.simulate(run, payouts_at, runs, luck)
+def follow(runs: Runs, count: int | None, seed: str) -> Bankroll:
+    staking, (rules, policy) = runs.staking, runs.row
+    staking.check()
+    count, one_round, sampled = _checked_count(runs, count), runs.exact, None
+    if one_round or runs.policy_of:
+        rounds = runs.rounds(seed)
+    else:
+        # Playing each round of a game that is too large to solve would allow few runs.
+        seen = sample(rules, policy)
+        one_round, sampled = scaled(seen, rules.stake, rules.stake), seen.total()
+        rounds = DrawnRounds(lambda stake: scaled(seen, rules.stake, stake), rules.variant, seed)
+    simulated = simulate(staking, rounds, count)
     ends = simulated.ends
     with suppress(TooLarge):
-        ends = ends if sampled else bankroll.solve(run, payouts_at)
-    shares: dict[str, Any] = {
-        name: min(1.0, float(ends.weights @ among))
-        for name, among in (
-            ("ruin", ends.endings == Ending.RUIN),
-            ("stop_win", ends.endings == Ending.STOP_WIN),
-            ("stop_loss", ends.endings == Ending.STOP_LOSS),
-            ("completed", ends.endings == Ending.ROUNDS),
-            ("ahead", ends.balances > run.bankroll),
-        )
-    }
-    edge = float(1 - payouts_at(run.stake).rtp)
+        ends = solve(staking, runs.round_at) if runs.exact else ends
+    names = {"ruin": Ending.RUIN, "stop_win": Ending.STOP_WIN, "stop_loss": Ending.STOP_LOSS, "completed": Ending.ROUNDS}
+    shares = {name: ends.chance(ends.endings == ending) for name, ending in names.items()}
+    shares["ahead"] = ends.chance(ends.balances > staking.bankroll)
+    profit = float(ends.weights @ (ends.balances - staking.bankroll))
+    edge = float(one_round.house_edge) if one_round else -profit / ends.mean_first_stakes
+    intervals = {name: of_chance(share, count) for name, share in shares.items()}
+    # A sample's own luck moves all the runs alike.
+    shift = ends.mean_first_stakes * one_round.deviation / sampled**0.5 if one_round and sampled else 0
+    intervals["mean_profit"] = of_mean(simulated.ends.balances - staking.bankroll, shift)
+    intervals["mean_staked"] = of_mean(simulated.staked)
     return Bankroll(
-        **row.label(),
-        plan=run.plan.name,
+        **runs.row.label(),
+        plan=staking.plan.name,
         exact=ends is not simulated.ends,
-        **shares,
-        mean_profit=float(ends.weights @ (ends.balances - run.bankroll)),
+        **shares,  # type: ignore[arg-type]
+        mean_profit=profit,
         mean_staked=ends.mean_staked,
         mean_rounds=ends.mean_rounds,
+        mean_limited=ends.mean_limited,
         house_edge=edge,
-        expected_profit=-edge * ends.mean_staked,
+        expected_profit=-edge * ends.mean_first_stakes,
         quantiles=dict(zip(map(str, QUANTILES), ends.quantiles(), strict=True)),
         drawdown={
             name: int(np.quantile(simulated.drawdowns, share, method="inverted_cdf"))
             for name, share in (("median", 0.5), ("worst_in_20", 0.95), ("deepest", 1))
         },
-        runs=runs,
-        intervals=_intervals(shares, simulated, run.bankroll) if ends is simulated.ends else None,
-        sampled_rounds=sampled,
+        runs=count,
+        intervals=intervals if ends is simulated.ends else None,
+        sampled_rounds=sampled if one_round else int(simulated.rounds.sum()),
         _simulated=simulated,
+        _runs=runs,
     )
 
 
-def _checked_runs(run: Run, runs: int | None) -> int:
-    if not 1 <= run.rounds <= MAX_ROUNDS:
-        raise SapperError(f"a run has 1 to {MAX_ROUNDS:,} rounds, not {run.rounds:,}")
-    for name, amount in (
-        ("bankroll", run.bankroll),
-        ("stop-win", run.stop_win),
-        ("stop-loss", run.stop_loss),
-    ):
-        if amount is not None and not (type(amount) is int and 0 < amount < 2**53):
-            raise SapperError(f"the {name} must be a whole number of micros, above 0 and under 2^53")
-    usual, most = (_USUAL_WORK, _MOST_WORK) if run.plan.merges else (_USUAL_OWN_WORK, _MOST_OWN_WORK)
-    most = min(MAX_RUNS, most // run.rounds)
-    if runs is not None and not (type(runs) is int and 2 <= runs <= most):
-        raise SapperError(f"with this plan and {run.rounds:,} rounds, there can be 2 to {most:,} runs")
-    return runs or min(_USUAL_RUNS, usual // run.rounds)
-
-
-def _payouts(row: Row) -> tuple[Callable[[int], Distribution], int | None]:
-    """One round's payouts at any stake, and the size of the sample if they come from one."""
-    rules, policy = row
-
-    @cache
-    def solved(stake: int) -> Distribution:
-        restaked = rules.variant.rules(rules.options, stake)
-        return distribution(restaked, row.policy_under(restaked))
-
-    if policy.stateless:
-        with suppress(TooLarge):
-            solved(rules.stake)
-            return solved, None
-    sample = sampling.sample(rules, policy)
-
-    def scaled(stake: int) -> Distribution:
-        counts: Counter[int] = Counter()
-        for (payout, _), count in sorted(sample.items()):
-            counts[payout * stake // rules.stake] += count
-        return Distribution(
-            stake, {(payout, stake): Fraction(count, sample.total()) for payout, count in counts.items()}
-        )
-
-    return scaled, sample.total()
-
-
-def _intervals(shares: dict[str, float], simulated: Simulated, start: int) -> dict[str, list[float]]:
-    runs, found = len(simulated.staked), {}
-    for name, share in shares.items():
-        # Wilson's, which still has a width when no run ended so.
-        centre = (share + _Z**2 / 2 / runs) / (1 + _Z**2 / runs)
-        margin = _Z * math.sqrt(share * (1 - share) / runs + (_Z / 2 / runs) ** 2) / (1 + _Z**2 / runs)
-        found[name] = [max(0.0, min(share, centre - margin)), min(1.0, max(share, centre + margin))]
-    for name, values in (("mean_profit", simulated.ends.balances - start), ("mean_staked", simulated.staked)):
-        margin = _Z * float(values.std(ddof=1)) / math.sqrt(runs)
-        found[name] = [float(values.mean()) - margin, float(values.mean()) + margin]
-    return found
+def _checked_count(runs: Runs, count: int | None) -> int:
+    rounds, plan, policy = runs.staking.rounds, runs.staking.plan, runs.row.policy
+    own = [plan.code] if isinstance(plan, CustomPlan) else []
+    own += [policy.code] if runs.policy_of and isinstance(policy, CustomPolicy) else []
+    most = min(MAX_RUNS, (_MOST_OWN_WORK if own else _MOST_WORK) // rounds)
+    if count is not None:
+        if not (type(count) is int and 2 <= count <= most):
+            raise SapperError(f"with this plan and {rounds:,} rounds, there can be 2 to {most:,} runs")
+        return count
+    if not own:
+        return min(_USUAL_RUNS, _USUAL_WORK // rounds)
+    work = _USUAL_POLICY_WORK if runs.policy_of else _USUAL_PLAN_WORK
+    return max(10, min(_USUAL_OWN_RUNS, work // rounds, *(code.copies_within(_LOAD_SECONDS) for code in own)))

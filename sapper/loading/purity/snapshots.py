@@ -1,15 +1,8 @@
-"""Do a policy's moves depend on the view alone? In doubt, the answer is no.
+"""All the data that a user's code can reach, to see whether a call has changed it."""
 
-They do if (1) its source can reach nothing but the view and its own data, and (2) no move changes that
-data. `outside_reach` checks the first and snapshots the second. This guards against mistakes: it is no
-sandbox, and a policy runs with all the rights of its user.
-"""
-
-import ast
 import builtins
 import dis
 import inspect
-import math
 import types
 from collections import deque
 from collections.abc import Callable
@@ -17,31 +10,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from sapper.loading.bank import Bank
-from sapper.loading.program import live_nodes
+from sapper.loading.purity.source import IMPORTS, INTERNALS, UNSAFE_BUILTINS
 
-# The names that may be imported, none of which keeps state or leads to the outside.
-_IMPORTS = {
-    "__future__": {"annotations"},
-    "collections": {"Counter", "defaultdict", "deque"},
-    "collections.abc": {"Callable", "Iterable", "Mapping", "Sequence"},
-    "dataclasses": {"dataclass", "field"},
-    "fractions": {"Fraction"},
-    "itertools": {"accumulate", "chain", "combinations", "islice", "pairwise", "permutations", "product"},
-    "math": set(dir(math)),
-    "sapper": {"BANK", "COIN", "View"},
-    "statistics": {"fmean", "mean", "median"},
-    "typing": {"TYPE_CHECKING", "Any", "ClassVar", "Final", "Literal", "Optional", "Union"},
-}
-_SAFE_BUILTINS = """abs all any bin bool chr classmethod dict divmod enumerate filter float frozenset int
-    isinstance iter len list map max min next object ord pow print property range reversed round set slice
-    sorted staticmethod str sum super tuple zip __name__"""
-_UNSAFE_BUILTINS = {
-    name
-    for name, value in (*vars(builtins).items(), ("__builtins__", None))
-    if not (isinstance(value, type) and issubclass(value, BaseException))
-} - set(_SAFE_BUILTINS.split())
-# The interpreter's own attributes that don't begin with an underscore.
-_INTERNALS = ("gi_", "cr_", "ag_", "tb_", "f_back", "f_globals", "f_locals", "f_builtins")
 # What Python notes about a module or class. The source can't name these.
 _METADATA = {
     *("__builtins__", "__dict__", "__weakref__", "__spec__", "__loader__", "__annotations__"),
@@ -67,63 +37,6 @@ _MAX_OBJECTS = 50_000
 _SELDOM_CALLED = ("__init__", "__post_init__", "__repr__", "__eq__", "__hash__", "__setattr__", "__delattr__")
 
 Snapshots = Callable[[], list[object]]
-
-
-def outside_reach(tree: ast.Module) -> str | None:
-    """How the source might learn something that is not in the view."""
-    nodes = list(live_nodes(tree))
-    modules = {
-        alias.asname or alias.name: alias.name
-        for node in nodes
-        if isinstance(node, ast.Import)
-        for alias in node.names
-    }
-    # A module may be used only as `module.name`, so that it can't be passed around.
-    dotted = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
-    for node in nodes:
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            loose_module = node.id in modules and id(node) not in dotted
-            found = f"uses {node.id}" if node.id in _UNSAFE_BUILTINS or loose_module else None
-        else:
-            found = _import(node) or _attribute(node, modules) or _unordered(node)
-        if found:
-            return f"{found} on line {getattr(node, 'lineno', 1)}"
-    return None
-
-
-def _import(node: ast.AST) -> str | None:
-    if isinstance(node, ast.Import):
-        unknown = [alias.name for alias in node.names if alias.name not in _IMPORTS or "." in alias.name]
-    elif isinstance(node, ast.ImportFrom):
-        known = _IMPORTS.get(node.module or "", ())
-        unknown = [f"{node.module}.{alias.name}" for alias in node.names if alias.name not in known]
-    else:
-        return None
-    return f"imports {unknown[0]}" if unknown else None
-
-
-def _attribute(node: ast.AST, modules: dict[str, str]) -> str | None:
-    if not isinstance(node, ast.Attribute):
-        return None
-    owner = node.value.id if isinstance(node.value, ast.Name) else None
-    if not isinstance(node.ctx, ast.Load) and owner != "self":
-        return f"sets {ast.unparse(node)}"
-    private = node.attr.startswith("__" if owner == "self" else "_") and node.attr != "__init__"
-    foreign = owner in modules and node.attr not in _IMPORTS.get(modules[owner], ())
-    return f"uses {ast.unparse(node)}" if private or foreign or node.attr.startswith(_INTERNALS) else None
-
-
-def _unordered(node: ast.AST) -> str | None:
-    """Text hashes differently in each process, and so a set of it has another order in each."""
-    if isinstance(node, ast.Set):
-        members = node.elts
-    elif isinstance(node, ast.Call) and ast.unparse(node.func) in ("set", "frozenset"):
-        members = node.args
-    else:
-        return None
-    parts = [part for member in members for part in ast.walk(member)]
-    has_text = any(isinstance(part, ast.Constant) and isinstance(part.value, str) for part in parts)
-    return "has a set of text, whose order varies," if has_text else None
 
 
 class Opaque(Exception):
@@ -182,12 +95,12 @@ def _variables_of(code: types.CodeType, home: _Home) -> set[str]:
         if is_global and name in home.variables:
             named.add(name)
         elif step.opname.endswith(("_ATTR", "_METHOD")) and not module:
-            if name.startswith(("__", *_INTERNALS)) or name in ("_rules", "_state"):
+            if name.startswith(("__", *INTERNALS)) or name in ("_rules", "_state"):
                 raise Opaque(f"uses {name}")
-        elif module and (step.opname == "STORE_ATTR" or name not in _IMPORTS.get(module, ())):
+        elif module and (step.opname == "STORE_ATTR" or name not in IMPORTS.get(module, ())):
             raise Opaque(f"uses {module}")
         elif step.opname == "IMPORT_NAME" or (
-            is_global and name not in vars(builtins).keys() - _UNSAFE_BUILTINS
+            is_global and name not in vars(builtins).keys() - UNSAFE_BUILTINS
         ):
             raise Opaque(f"uses {name}")
         value = home.variables.get(name) if is_global else None
@@ -201,8 +114,8 @@ def _check_foreign(item: object, home: _Home) -> None:
     is_safe = (
         isinstance(item, types.MemberDescriptorType)
         or (module == home.module and name in _SELDOM_CALLED)
-        or name in _IMPORTS.get(module.partition(".")[0].removesuffix("_engine"), ())
-        or (module == "builtins" and name not in _UNSAFE_BUILTINS)
+        or name in IMPORTS.get(module.partition(".")[0].removesuffix("_engine"), ())
+        or (module == "builtins" and name not in UNSAFE_BUILTINS)
     )
     if not is_safe:
         raise Opaque(f"uses {name or type(item).__name__}")
