@@ -54,6 +54,10 @@ States = Annotated[
     ),
 ]
 PLANS = "flat, martingale, paroli, dalembert, fibonacci, fraction=2%, or a FILE.py."
+BaseStake = Annotated[str, typer.Option(metavar="COINS", help="The base stake, which a plan may vary.")]
+Bankroll = Annotated[str, typer.Option(metavar="COINS", help="The balance with which a run begins.")]
+RunRounds = Annotated[str, typer.Option(metavar="N", help="The most rounds in a run.")]
+RunSeed = Annotated[str, typer.Option(metavar="TEXT", help="The same seed gives the same simulated runs.")]
 StopWin = Annotated[str | None, typer.Option(metavar="COINS", help="Stop once the profit reaches this.")]
 StopLoss = Annotated[str | None, typer.Option(metavar="COINS", help="Stop once the loss reaches this.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
@@ -79,7 +83,9 @@ def store_and_games(
     from sapper.loading.games import Games
 
     tables = read_config(config)
-    return server_settings(tables, redis=redis, data_dir=data_dir and str(data_dir)), Games(tables).enabled()
+    return server_settings(tables, redis=redis, data_dir=data_dir and str(data_dir)), Games(tables).enabled(
+        to_serve=False
+    )
 
 
 def parse_count(flag: str, typed: str | None, least: int = 1, most: int = _MAX_COUNT) -> int | None:

@@ -4,6 +4,7 @@ import copy
 import math
 import warnings
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -16,16 +17,16 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from sapper.gym.observations import Array, MovesMade, Shown
-from sapper.loading.games import GameLike, find_game
+from sapper.loading.games import GameLike, find_variant
 from sapper.loading.options import read_options
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.maths import optimal
 from sapper_engine.maths.strategy import Strategy
+from sapper_engine.rules import scene_text
 from sapper_engine.rules.draw import WORD, Words
 from sapper_engine.rules.money import format_coins, parse_coins
 from sapper_engine.rules.round import Round, Status
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.variant import Variant
 
 # So many illegal actions forfeit the round: an agent that ignores the mask must not loop for ever.
 MAX_REFUSALS = 100
@@ -45,7 +46,7 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
 
     A round that chance ends at its start still takes one step, which is banking.
 
-    The reward comes at the end: net profit in stakes or, given a `target`, 1 for being paid that much.
+    The reward comes at the end: net profit in first stakes or, given a `target`, 1 for being paid that much.
     """
 
     metadata = {"render_modes": ["ansi", "human"], "render_fps": 4}  # noqa: RUF012
@@ -63,7 +64,7 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
         if render_mode not in (None, *self.metadata["render_modes"]):
             raise SapperError(f"render_mode must be ansi or human, not {quoted(render_mode)}")
         self.render_mode = render_mode
-        self._variant = Variant(find_game(game), settings)
+        self._variant = find_variant(game, settings)
         self._target = None if target is None else optimal.parse_target(str(target))
         self._rules = rules = self._variant.rules(
             read_options(self._variant, options), parse_coins(str(stake))
@@ -85,8 +86,6 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
         if self._drawn_from is not self._np_random or self._drawn_from is None:
             self._drawn_from = self.np_random
             self._words = _Words(self._drawn_from)
-        elif self._round is not None:
-            self._rules.skip_rest(self._round.state, self._words)
         if options:
             self._change(options)
         self._round = Round(self._rules, self._words)
@@ -97,7 +96,7 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
         played = self._round
         if played is None or self._is_over:
             raise ResetNeeded("there is no open round: call reset()")
-        move = action.__index__()
+        move = self._number(action)
         refused = False
         if not played.is_open:
             pass
@@ -105,20 +104,18 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
             played.play(move)
         elif move == self._bank and self._rules.can_bank(played.state):
             played.bank()
-        elif 0 <= move <= self._bank:
+        else:
             refused = True
             self._refusals += 1
             if self._refusals == MAX_REFUSALS:
                 played.cut_short(Status.FORFEITED)
-        else:
-            raise SapperError(f"an action is 0 to {self._bank}, not {move}")
         self._is_over = not played.is_open
         observation, info = self._observe(played)
         info["refused"] = refused
         if played.is_open:
             return observation, 0.0, False, False, info
         if self._needed is None:
-            reward = played.payout / self._rules.stake - 1
+            reward = (played.payout - played.staked) / self._rules.stake
         else:
             reward = float(played.payout >= self._needed)
         return observation, reward, not refused, refused, info
@@ -130,7 +127,7 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
 
     def optimum(self) -> Fraction:
         """The highest mean reward that any policy can get, exactly."""
-        value = _plan(self._rules, self._needed).value
+        value = _strategy(self._rules, self._needed).value
         return value / self._rules.stake - 1 if self._needed is None else value
 
     def optimal_action(self) -> int:
@@ -139,7 +136,7 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
         if not played.is_open:
             return self._bank
         return next(
-            iter(_plan(self._rules, self._needed).decide(played.state, len(played.moves))[1]), self._bank
+            iter(_strategy(self._rules, self._needed).decide(played.state, len(played.moves))[1]), self._bank
         )
 
     def fork(self, seed: int | None = None) -> Self:
@@ -166,15 +163,26 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        played, rules = self._current(), self._rules
-        amount = rules.quote(played.state) if played.is_open else played.payout
-        facts = {**rules.show(played.state), "quote" if played.is_open else "payout": format_coins(amount)}
-        text = ", ".join([played.status, *(f"{name} {value}" for name, value in facts.items())])
-        text = "\n".join([*rules.picture(played.describe(disclose=not rules.order_free)), text])
+        played = self._current()
+        facts = {"quote": played.quote} if played.is_open else {"payout": played.payout}
+        facts |= {"staked": played.staked} if self._rules.has_costs else {}
+        line = ", ".join(
+            [played.status, *(f"{name} {format_coins(amount)}" for name, amount in facts.items())]
+        )
+        text = f"{scene_text.plain(played.scene(disclose=False))}\n{line}".lstrip("\n")
         if self.render_mode == "ansi":
             return text
         print(text, end="\n\n")
         return None
+
+    def _number(self, action: Any) -> int:
+        """An agent's whole number can come as a float, or alone in an array or a tensor."""
+        number = action
+        with suppress(AttributeError, ValueError, RuntimeError):
+            number = action.item()
+        if not (isinstance(number, int | float) and number in range(self._bank + 1)):
+            raise SapperError(f"an action is a whole number from 0 to {self._bank}, not {quoted(action)}")
+        return int(number)
 
     def _change(self, options: Info) -> None:
         """Other options, from this episode on."""
@@ -204,7 +212,11 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
             mask, quote = self._last_mask, played.payout
         if self.render_mode == "human":
             self.render()
-        return observation.copy(), {"action_mask": mask.copy(), "quote": quote}
+        info: Info = {"action_mask": mask.copy(), "quote": quote}
+        if self._rules.has_costs:
+            costs = [played.cost(move) if move in played.eligible else 0 for move in range(self._bank + 1)]
+            info |= {"staked": played.staked, "costs": np.array(costs)}
+        return observation.copy(), info
 
 
 class _Words(Words):
@@ -222,11 +234,11 @@ class _Words(Words):
 
 @lru_cache(maxsize=64)
 def _observer(rules: Rules) -> MovesMade | Shown:
-    return MovesMade(rules) if rules.order_free else Shown(rules)
+    return MovesMade(rules) if rules.is_board else Shown(rules)
 
 
 @lru_cache(maxsize=16)
-def _plan(rules: Rules, needed: int | None) -> Strategy:
+def _strategy(rules: Rules, needed: int | None) -> Strategy:
     return Strategy(rules, target=needed, refunds=True)
 
 

@@ -24,7 +24,7 @@ _LARGEST = float(np.finfo(np.float32).max)
 
 
 class MovesMade:
-    """Where the order of moves doesn't matter, as on a board: 1 for each that has succeeded."""
+    """On a board: 1 for each cell that has been revealed."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules

@@ -11,13 +11,14 @@ from concurrent.futures import Future
 from functools import cache
 from typing import NoReturn, TypeVar
 
-from sapper_engine.errors import Overdue as Overdue
+from sapper_engine.errors import Overdue
 
 _Result = TypeVar("_Result")
 
 # Names the file in which the watchdog looks for a call that is stuck.
 STACKS_VARIABLE = "_SAPPER_STACKS"
 _AGAIN_SECONDS = 0.25
+_LATE = "it did not return in time"
 
 
 def within(seconds: float, call: Callable[[], _Result]) -> _Result:
@@ -43,7 +44,7 @@ def within(seconds: float, call: Callable[[], _Result]) -> _Result:
         if pending:  # someone else's timer was running
             signal.setitimer(signal.ITIMER_REAL, max(pending - took, 0.001), interval)
     if took >= seconds:
-        raise Overdue
+        raise Overdue(_LATE)
     return result
 
 
@@ -54,7 +55,7 @@ def _stacks() -> int | None:
 
 
 def _ring(*_: object) -> NoReturn:
-    raise Overdue
+    raise Overdue(_LATE)
 
 
 def _in_thread(seconds: float, call: Callable[[], _Result]) -> _Result:
@@ -71,5 +72,5 @@ def _in_thread(seconds: float, call: Callable[[], _Result]) -> _Result:
     thread.start()
     thread.join(seconds)
     if not outcome.done():
-        raise Overdue
+        raise Overdue(_LATE)
     return outcome.result()

@@ -60,7 +60,9 @@ class _Copier:
         self._memo |= {id(cell): CellType() for cell in cells}
         closure = tuple(self._memo[id(cell)] for cell in function.__closure__ or ())
         twin = self._memo[id(function)] = FunctionType(function.__code__, self._globals, closure=closure)
-        twin.__defaults__, twin.__kwdefaults__ = map(self.copy, (function.__defaults__, function.__kwdefaults__))
+        twin.__defaults__, twin.__kwdefaults__ = map(
+            self.copy, (function.__defaults__, function.__kwdefaults__)
+        )
         vars(twin).update(self.copy(vars(function)))
         for cell in cells:
             if cell != CellType():

@@ -79,7 +79,9 @@ class CustomPlan(StakingPlan):
         asked, stakes = list(zip(levels.tolist(), balances.tolist(), strict=True)), []
         for start in range(0, len(asked), ASKED_AT_ONCE):
             some = asked[start : start + ASKED_AT_ONCE]
-            stakes += self.ask([(self._methods[run], Account(held, base, self._rounds[run])) for run, held in some])
+            stakes += self.ask(
+                [(self._methods[run], Account(held, base, self._rounds[run])) for run, held in some]
+            )
         before = self._wanted[levels] if self._rounds[levels[0]] else None
         self._wanted[levels] = wanted = self.checked(stakes, before, balances, base)
         return wanted
@@ -92,9 +94,13 @@ class CustomPlan(StakingPlan):
     def ask(self, questions: Sequence[tuple[Callable[[Account], Any], Account]]) -> list[Any]:
         return self.code.guard("in stake()", lambda: [method(account) for method, account in questions])
 
-    def checked(self, answers: list[Any], before: NDArray[Any] | None, balances: Integers, base: int) -> NDArray[Any]:
+    def checked(
+        self, answers: list[Any], before: NDArray[Any] | None, balances: Integers, base: int
+    ) -> NDArray[Any]:
         for stake in answers:
-            if type(stake) is not int and (isinstance(stake, bool) or not isinstance(stake, Real) or math.isnan(stake)):
+            if type(stake) is not int and (
+                isinstance(stake, bool) or not isinstance(stake, Real) or math.isnan(stake)
+            ):
                 raise CodeError(f"{self.code.label} returned {quoted(stake)}, which is no amount of micros")
         stakes = np.array([max(0, min(stake, AMOUNT_LIMIT)) for stake in answers], np.float64)
         if slip := self._slips.find(stakes, before, balances, base):
@@ -106,7 +112,9 @@ class CustomPlan(StakingPlan):
         if not (isinstance(policy, CustomPolicy) and (ours := self.code.program) and policy.code.program):
             return False
         is_one_file = ours.main == policy.code.program.main
-        return is_one_file and (not policy.stateless or shares_data(ast.parse(ours.main.code), "move", "stake"))
+        return is_one_file and (
+            not policy.stateless or shares_data(ast.parse(ours.main.code), "move", "stake")
+        )
 
     def policy_of(self, run: int, policy: CustomPolicy) -> Policy:
         """Of a policy that it `is_part_of`: the one in this run's copy of the file."""

@@ -87,7 +87,9 @@ class CustomPolicy:
             ask_everywhere(rules, _Watched(self.asking(instance), snapshots), budget)
         except (Opaque, TooLarge) as doubt:
             self._instance = code.fresh()  # one that remembers none of this
-            return str(doubt) if isinstance(doubt, Opaque) else "reaches too many states to be asked about each"
+            return (
+                str(doubt) if isinstance(doubt, Opaque) else "reaches too many states to be asked about each"
+            )
         return None
 
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, overload
 
 import numpy as np
@@ -14,14 +15,15 @@ from sapper_engine.errors import TooLarge
 from sapper_engine.maths.bankroll.exact import RoundAt, solve
 from sapper_engine.maths.bankroll.terms import Ends, Staking
 from sapper_engine.maths.staking import Integers, StakingPlan
-from dataclasses import replace
 
 _MOST_ROUNDS_SEEN = 3
 _MOST_QUESTIONS = 400_000
 
 
-def solve_own_plan(staking: Staking, plan: CustomPlan, round_at: RoundAt) -> Ends:
+def solve_any_plan(staking: Staking, round_at: RoundAt) -> Ends:
     """Raises `TooLarge` if the plan may depend on more, or reaches too many states."""
+    if not isinstance(plan := staking.plan, CustomPlan):
+        return solve(staking, round_at)
     program = plan.code.program
     if program and not (outside_reach(tree := ast.parse(program.main.code)) or keeps_values(tree)):
         for depth in range(_MOST_ROUNDS_SEEN + 1):
@@ -87,7 +89,9 @@ class _PurePlan(StakingPlan):
         asked, stakes = list(zip(levels.tolist(), balances.tolist(), strict=True)), []
         for start in range(0, len(asked), ASKED_AT_ONCE):
             some = asked[start : start + ASKED_AT_ONCE]
-            stakes += self._plan.ask([(self._method, Account(held, base, self._recent[at])) for at, held in some])
+            stakes += self._plan.ask(
+                [(self._method, Account(held, base, self._recent[at])) for at, held in some]
+            )
             if self._snapshots() != self._before:
                 raise Opaque("remembers something from round to round")
         return self._plan.checked(stakes, np.full(len(levels), base) if levels[0] else None, balances, base)

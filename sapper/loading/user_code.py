@@ -63,7 +63,9 @@ class UserCode:
 
         def load() -> Copy:
             if not self.program:
-                return Copy(independent(self._given)() if isinstance(self._given, type) else independent(self._given))
+                return Copy(
+                    independent(self._given)() if isinstance(self._given, type) else independent(self._given)
+                )
             with redirect_stdout(io.StringIO()):
                 return self._load()
 
@@ -79,7 +81,11 @@ class UserCode:
         """An instance in a copy that was made for another method of this file: that very one, if it fits."""
         assert self.program and other.module
         found = find_class(self.program, other.module, self._fits, self._wanted)
-        return other.instance if type(other.instance) is found else self.guard("while loading", found, LOAD_SECONDS)
+        return (
+            other.instance
+            if type(other.instance) is found
+            else self.guard("while loading", found, LOAD_SECONDS)
+        )
 
     def method(self, instance: Any) -> Any:
         return getattr(instance, self._method, instance)

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sapper.loading.deadline import Overdue, within
+from sapper.loading.deadline import within
 from sapper.loading.rows import load_policy
-from sapper_engine.errors import SapperError
+from sapper_engine.errors import Overdue, SapperError
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.policy import parse_policy
 from sapper_engine.rules.view import View

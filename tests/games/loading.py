@@ -21,7 +21,7 @@ def flag(name):
 
 
 def variant(name, **settings):
-    return Variant(load_game(flag(name)), settings)
+    return Variant(load_game(flag(name)), settings, allow_player_edge=True)
 
 
 def rules(name, stake=COIN, **options):

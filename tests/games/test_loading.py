@@ -156,26 +156,3 @@ def test_a_game_from_an_installed_package(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     assert sapper("odds", "--game", "packaged", "--json").json()["rows"][0]["exact_rtp"] == 0.5
     del sys.modules["packaged"]
-
-
-@pytest.fixture
-def served(monkeypatch):
-    """The games with which `sapper serve` would have started."""
-    games = {}
-    monkeypatch.setattr("sapper_server.serve.serve", lambda _, variants, __: games.update(variants))
-    return games
-
-
-def test_serve_refuses_a_game_that_can_be_beaten(served, tmp_path, monkeypatch):
-    node = "Choice({'go': 1}, bank=1) if state == 0 else Paid(Fraction(self.level, 3))"
-    path = write_game(tmp_path, node, "options = {'level': Option(range(1, 5), 1)}")
-    assert sapper("serve", "--game", path).refused("level=4 returns 133.333333% to the best policy")
-    assert "go, bank" in sapper("serve", "--game", path).err
-    monkeypatch.setenv("SAPPER_GAMES_MINE_ALLOW_PLAYER_EDGE", "true")
-    assert (sapper("serve", "--game", path).code, "mine" in served) == (0, True)
-
-
-def test_serve_says_what_it_could_not_solve_and_starts(served, monkeypatch):
-    monkeypatch.setattr("sapper.commands.edge_check.SECONDS", 0.2)
-    result = sapper("serve", "--game", flag("maze"))
-    assert (result.code, "no time to solve" in result.err, "maze" in served) == (0, True, True)

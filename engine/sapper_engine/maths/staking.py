@@ -75,17 +75,28 @@ class UnitSlips:
         # The balance at which each tiny amount was first wanted.
         self._balances: dict[float, int] = {}
 
-    def find(self, wanted: NDArray[Any], before: NDArray[Any] | None, balances: Integers, base: int) -> str | None:
+    def find(
+        self, wanted: NDArray[Any], before: NDArray[Any] | None, balances: Integers, base: int
+    ) -> str | None:
         """In words that follow the plan's name. `before` has what it wanted a round earlier."""
         is_first = before is None
-        is_tiny = (wanted > 0) & (wanted < min(CENT, base)) & (wanted * 1000 < (balances if before is None else before))
+        is_tiny = (
+            (wanted > 0)
+            & (wanted < min(CENT, base))
+            & (wanted * 1000 < (balances if before is None else before))
+        )
         for amount, balance in zip(wanted[is_tiny].tolist(), balances[is_tiny].tolist(), strict=True):
             if is_first or abs(self._balances.setdefault(amount, balance) - balance) >= base:
                 return (
                     f"returned {amount:g}, but a stake is in micros: "
                     f"for {amount:g} coins, return {amount:g} * sapper.COIN"
                 )
-        if is_first and (most := int(wanted.max())) and not most % (base * COIN) and most <= int(balances[0]) * COIN:
+        if (
+            is_first
+            and (most := int(wanted.max()))
+            and not most % (base * COIN)
+            and most <= int(balances[0]) * COIN
+        ):
             return f"returned {most:,} micros, which is {most // COIN:,} coins: the account's amounts are micros already"
         return None
 

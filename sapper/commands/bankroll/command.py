@@ -1,5 +1,6 @@
 """`sapper bankroll`."""
 
+import itertools
 from typing import Annotated
 
 import typer
@@ -12,20 +13,20 @@ def bankroll(
     mines: flags.Mines = None,
     cells: flags.Cells = None,
     option: flags.Options = None,
-    stake: Annotated[str, typer.Option(metavar="COINS", help="The base stake.")] = "1",
+    stake: flags.BaseStake = "1",
     policies: flags.Policies = None,
     config: flags.Config = None,
     plans: Annotated[
         list[str] | None, typer.Option("--plan", metavar="PLAN", help=f"{flags.PLANS} Can be repeated.")
     ] = None,
-    bankroll: Annotated[str, typer.Option(metavar="COINS", help="The balance at the start.")] = "1000",
-    rounds: Annotated[str, typer.Option(metavar="N", help="The most rounds in a run.")] = "100",
+    bankroll: flags.Bankroll = "1000",
+    rounds: flags.RunRounds = "100",
     stop_win: flags.StopWin = None,
     stop_loss: flags.StopLoss = None,
     runs: Annotated[
-        str | None, typer.Option(metavar="N", help="Simulated runs. Without it, up to 100,000.")
+        str | None, typer.Option(metavar="N", help="How many runs to simulate. Without it, up to 100,000.")
     ] = None,
-    seed: Annotated[str, typer.Option(metavar="TEXT", help="The same seed gives the same runs.")] = "sapper",
+    seed: flags.RunSeed = "sapper",
     out: flags.Out = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -33,13 +34,13 @@ def bankroll(
     from sapper import reports
     from sapper.commands.bankroll.figures import follow
     from sapper.commands.bankroll.report import bankroll_report
+    from sapper.commands.bankroll.runs import Runs
     from sapper.loading.games import load_variant
     from sapper.loading.options import given_options
     from sapper.loading.own_games import quiet
     from sapper.loading.plan import load_plan
     from sapper.loading.rows import choose_rows
     from sapper.reports.progress import progress_bar
-    from sapper_engine.maths.bankroll import Run
 
     start, *stops = map(
         flags.parse_amount, ("--bankroll", "--stop-win", "--stop-loss"), (bankroll, stop_win, stop_loss)
@@ -55,14 +56,10 @@ def bankroll(
             policies or ["1" if variant.usual.names else "end"],
             plans or (),
         )
-        planned = [
-            Run(load_plan(plan), variant, rows[0].rules.stake, start or 0, length or 0, *stops)
-            for plan in plans or ["flat"]
-        ]
+        planned = [load_plan(plan) for plan in plans or ["flat"]]
         results = []
         with progress_bar("Following", len(rows) * len(planned)) as advance:
-            for run in planned:
-                for row in rows:
-                    results.append(follow(row, run, repeats, seed))
-                    advance(1)
-    reports.publish(bankroll_report(results, planned[0]), out, as_json)
+            for plan, row in itertools.product(planned, rows):
+                results.append(follow(Runs(row, plan, start or 0, length or 0, *stops), repeats, seed))
+                advance(1)
+    reports.publish(bankroll_report(results), out, as_json)

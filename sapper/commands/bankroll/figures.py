@@ -1,10 +1,10 @@
 """One plan and one policy, as the figures of a report's row."""
 
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
+from sapper_engine.maths.sampling import sample
 
 from sapper.commands.bankroll.runs import Runs, scaled
 from sapper.loading.plan import CustomPlan
@@ -15,7 +15,6 @@ from sapper_engine.maths.bankroll.intervals import of_chance, of_mean
 from sapper_engine.maths.bankroll.rounds import DrawnRounds
 from sapper_engine.maths.bankroll.simulation import SimulatedRuns, simulate
 from sapper_engine.maths.bankroll.terms import QUANTILES, Ending
-from sapper_engine.maths.sampling import sample
 from sapper_engine.rules.contract import Options
 from sapper_engine.rules.money import format_coins
 
@@ -86,7 +85,12 @@ def follow(runs: Runs, count: int | None, seed: str) -> Bankroll:
     ends = simulated.ends
     with suppress(TooLarge):
         ends = solve(staking, runs.round_at) if runs.exact else ends
-    names = {"ruin": Ending.RUIN, "stop_win": Ending.STOP_WIN, "stop_loss": Ending.STOP_LOSS, "completed": Ending.ROUNDS}
+    names = {
+        "ruin": Ending.RUIN,
+        "stop_win": Ending.STOP_WIN,
+        "stop_loss": Ending.STOP_LOSS,
+        "completed": Ending.ROUNDS,
+    }
     shares = {name: ends.chance(ends.endings == ending) for name, ending in names.items()}
     shares["ahead"] = ends.chance(ends.balances > staking.bankroll)
     profit = float(ends.weights @ (ends.balances - staking.bankroll))

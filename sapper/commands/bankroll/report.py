@@ -18,7 +18,7 @@ from sapper.reports import (
     span,
 )
 from sapper.reports.formats import counted, plain
-from sapper_engine.maths.bankroll import Run
+from sapper_engine.maths.bankroll.terms import Staking
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import COIN, format_coins
 
@@ -30,9 +30,14 @@ _IDENTITY = (
     "No plan escapes the house edge: the mean profit is −house edge × mean staked, but for rounding and, "
     "where simulated, for luck. A plan changes only how much is staked, and which runs bear the loss."
 )
+_FURTHER = (
+    " Here the edge applies to first stakes alone, while the mean staked has the further ones too. "
+    "A run is ruined once it can't cover all that its next round might take."
+)
 
 
-def bankroll_report(results: Sequence[Bankroll], run: Run) -> Document:
+def bankroll_report(results: Sequence[Bankroll]) -> Document:
+    run = results[0]._runs.staking
     rows = [
         {name: value for name, value in vars(each).items() if not name.startswith("_")} for each in results
     ]
@@ -67,16 +72,11 @@ def bankroll_report(results: Sequence[Bankroll], run: Run) -> Document:
     blocks: list[Block] = [
         Table("endings", (*names, *endings), lines, "How runs end"),
         Table("means", (*names, *means), lines, "In coins"),
-        _IDENTITY,
+        _IDENTITY + _FURTHER * (run.limits.usual.max_staked > 1),
         Table("balances", (*names, *balances), lines, "Quantiles of the final balance, in coins"),
         *_notes(results),
     ]
-    terms = [
-        *filter(None, shared),
-        f"a stake of {format_coins(run.stake)} from {format_coins(run.bankroll)}",
-        f"up to {counted(run.rounds, 'round')}",
-        *(f"{key.replace('_', '-')} {format_coins(stop)}" for key, stop in stops.items() if stop),
-    ]
+    terms = [*filter(None, shared), *run_terms(run)]
     data = {
         "rows": rows,
         "settings": run.limits.settings,
@@ -87,6 +87,23 @@ def bankroll_report(results: Sequence[Bankroll], run: Run) -> Document:
     fans = [_fan(result, run.bankroll) for result in results[:_MOST_CHARTS]]
     sections = [Section("Outcomes", blocks), Section("The bankroll over time", fans, terminal=False)]
     return Document(f"Bankroll: {rows[0]['game']}", data, sections, ", ".join(terms))
+
+
+def run_terms(run: Staking) -> list[str]:
+    stops = {"stop-win": run.stop_win, "stop-loss": run.stop_loss}
+    return [
+        f"a stake of {format_coins(run.stake)} from {format_coins(run.bankroll)}",
+        f"up to {counted(run.rounds, 'round')}",
+        *(f"{name} {format_coins(stop)}" for name, stop in stops.items() if stop),
+    ]
+
+
+def limits_note(name: str, mean_limited: float, run: Staking) -> str:
+    least, most = format_coins(run.limits.min_stake), format_coins(run.limits.max_stake)
+    return (
+        f"{name} wanted a stake outside the game's limits, {least} to {most}, in {mean_limited:,.3g} rounds of "
+        "a run on average. Those were played at the limit."
+    )
 
 
 def _line(row: Fields) -> Fields:
@@ -108,13 +125,21 @@ def _notes(results: Sequence[Bankroll]) -> list[str]:
             high - low for each in simulated for low, high in list((each.intervals or {}).values())[:5]
         )
         notes[0] += f" A simulated chance is good to ±{50 * widest:.2g} points, at 95%."
-    sampled = {each.policy: (each.sampled_rounds, each.house_edge) for each in results if each.sampled_rounds}
-    return notes + [
-        f"{policy} has no exact odds here, so its payouts are drawn from a sample of {rounds:,} rounds, "
-        f"which returned {1 - edge:.2%}. The intervals leave out that sample's own luck, and any memory "
-        "of the policy's."
-        for policy, (rounds, edge) in sampled.items()
-    ]
+    for each in results:
+        if each.mean_limited >= 0.0005:
+            notes.append(limits_note(each.plan, each.mean_limited, each._runs.staking))
+        if each.sampled_rounds and each._runs.policy_of:
+            notes.append(
+                f"{each.policy} may have a memory, so each run played its rounds move by move with a copy of "
+                "its own. Its house edge is the one that those rounds measured."
+            )
+        elif each.sampled_rounds:
+            notes.append(
+                f"{each.policy} has no exact odds here, so its rounds are drawn from a sample of "
+                f"{each.sampled_rounds:,}. The interval of the mean profit allows for that sample's own luck. "
+                "Those of the chances don't."
+            )
+    return list(dict.fromkeys(notes))
 
 
 def _fan(result: Bankroll, start: int) -> Chart:

@@ -8,7 +8,6 @@ from functools import cached_property
 from sapper.loading.plan import policies_for_runs
 from sapper.loading.policy import CustomPolicy
 from sapper.loading.rows import Row
-from sapper_engine.errors import TooLarge
 from sapper_engine.maths.bankroll.rounds import DrawnRounds, PlayedRounds, Rounds
 from sapper_engine.maths.bankroll.terms import Staking
 from sapper_engine.maths.distribution import Distribution
@@ -20,7 +19,13 @@ class Runs:
     """A policy under a plan."""
 
     def __init__(
-        self, row: Row, plan: StakingPlan, bankroll: int, rounds: int, stop_win: int | None, stop_loss: int | None
+        self,
+        row: Row,
+        plan: StakingPlan,
+        bankroll: int,
+        rounds: int,
+        stop_win: int | None,
+        stop_loss: int | None,
     ) -> None:
         self.row = row
         rules, policy = row
@@ -29,11 +34,15 @@ class Runs:
         # One round at the base stake, if its chances are known.
         self.exact = None if self.policy_of else row.exact()
         self._solved = {rules.stake: self.exact} if self.exact else {}
-        self._ignores_stake = not (isinstance(policy, CustomPolicy) and policy.reads_amounts or rules.reads_stake)
+        self._ignores_stake = not (
+            (isinstance(policy, CustomPolicy) and policy.reads_amounts) or rules.reads_stake
+        )
         reserve = rules.max_staked
         if self.exact and self._ignores_stake:
             reserve = Fraction(max(staked for _, staked in self.exact.outcomes), rules.stake)
-        self.staking = Staking(plan, rules.variant, rules.stake, bankroll, rounds, stop_win, stop_loss, reserve)
+        self.staking = Staking(
+            plan, rules.variant, rules.stake, bankroll, rounds, stop_win, stop_loss, reserve
+        )
 
     def round_at(self, stake: int) -> Distribution:
         """Where `exact` is known."""
@@ -60,7 +69,9 @@ class Runs:
         if stake not in self._solved:
             rules = self.row.rules.variant.rules(self.row.rules.options, stake)
             is_same = self._ignores_stake and isinstance(self.row.policy, CustomPolicy)
-            self._solved[stake] = distribution(rules, self.row.policy if is_same else self.row.policy_under(rules))
+            self._solved[stake] = distribution(
+                rules, self.row.policy if is_same else self.row.policy_under(rules)
+            )
         return self._solved[stake]
 
 

@@ -55,7 +55,9 @@ def solve(staking: Staking, round_at: RoundAt) -> Ends:
             before = own.repeat(len(table.chances))
             taken, paid = np.tile(table.staked, len(own)), np.tile(table.payouts, len(own))
             after = staking.plan.after(levels[before], stakes[before], taken, paid)
-            following.append((after, balances[before] - taken + paid, np.outer(chances[own], table.chances).ravel()))
+            following.append(
+                (after, balances[before] - taken + paid, np.outer(chances[own], table.chances).ravel())
+            )
         levels, balances, chances = _merged(*map(np.concatenate, zip(*following, strict=True)))
         stakes, limited = staking.stakes(levels, balances)
         endings = staking.endings(balances, stakes, played)

@@ -71,7 +71,9 @@ class DrawnRounds:
         mixed = np.flatnonzero(outcomes < 0)
         outcomes[mixed] = self._outcomes_at(points[mixed])
         paid = np.rint(self._pays.take(outcomes) * stakes).astype(np.int64)
-        return np.rint(self._takes.take(outcomes) * stakes).astype(np.int64) if self._has_costs else stakes, paid
+        return np.rint(self._takes.take(outcomes) * stakes).astype(
+            np.int64
+        ) if self._has_costs else stakes, paid
 
     def _tables_of(self, stakes: Integers) -> Integers:
         places = self._places.take(stakes // self._step & _SLOTS - 1).astype(np.int64)

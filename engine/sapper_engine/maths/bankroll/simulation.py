@@ -36,7 +36,10 @@ def simulate(staking: Staking, rounds: Rounds, runs: int) -> SimulatedRuns:
         taken, paid = rounds.play(numbers, stakes, played)
         balances += paid - taken
         own_staked += taken
-        first_stakes, were_limited = first_stakes + int(stakes.sum()), were_limited + np.count_nonzero(limited)
+        first_stakes, were_limited = (
+            first_stakes + int(stakes.sum()),
+            were_limited + np.count_nonzero(limited),
+        )
         np.maximum(peaks, balances, out=peaks)
         np.maximum(falls, peaks - balances, out=falls)
         for number, balance in zip(numbers[:_SAMPLES].tolist(), balances[:_SAMPLES].tolist(), strict=True):

@@ -1,0 +1,94 @@
+"""`sapper rank`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sapper.commands import flags
+
+
+def rank(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FOLDER_OR_FILES...",
+            help="The entries: Python files, or folders of them. Each has a policy, a plan, or both.",
+        ),
+    ],
+    game: flags.Game = "pattern",
+    mines: flags.Mines = None,
+    cells: flags.Cells = None,
+    option: flags.Options = None,
+    stake: flags.BaseStake = "1",
+    policy: Annotated[
+        str | None,
+        typer.Option(
+            "--policy", metavar="POLICY", help="The policy of entries that have none. Default: first:1."
+        ),
+    ] = None,
+    config: flags.Config = None,
+    plan: Annotated[
+        str, typer.Option("--plan", metavar="PLAN", help=f"The plan of entries that have none: {flags.PLANS}")
+    ] = "flat",
+    bankroll: flags.Bankroll = "1000",
+    rounds: flags.RunRounds = "100",
+    stop_win: Annotated[
+        str | None,
+        typer.Option(metavar="COINS", help="A goal: the score is the chance of reaching this profit."),
+    ] = None,
+    stop_loss: flags.StopLoss = None,
+    runs: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N",
+            help="How many runs to simulate for an entry without an exact score. Without it, up to 20,000.",
+        ),
+    ] = None,
+    seed: flags.RunSeed = "sapper",
+    seconds: Annotated[
+        str, typer.Option(metavar="N", help="The most processor time that one entry may take.")
+    ] = "15",
+    memory: Annotated[
+        str, typer.Option(metavar="MIB", help="The most memory that one entry may take.")
+    ] = "1024",
+    out: flags.Out = None,
+    as_json: flags.Json = False,
+) -> None:
+    """Rank many policies and staking plans, by their mean profit or their chance of reaching a goal."""
+    from sapper import reports
+    from sapper.commands.rank.best import find_best
+    from sapper.commands.rank.entries import find_entries
+    from sapper.commands.rank.processes import score_all
+    from sapper.commands.rank.report import rank_report
+    from sapper.commands.rank.scoring import Contest
+    from sapper.loading.games import load_variant
+    from sapper.loading.options import given_options, read_options
+    from sapper.loading.own_games import quiet
+    from sapper.loading.plan import load_plan
+    from sapper.loading.rows import load_policy
+    from sapper_engine.rules.money import parse_coins
+
+    start, win, loss = map(
+        flags.parse_amount, ("--bankroll", "--stop-win", "--stop-loss"), (bankroll, stop_win, stop_loss)
+    )
+    length, repeats = flags.parse_count("--rounds", rounds), flags.parse_count("--runs", runs, 2, 1_000_000)
+    time_limit = flags.parse_count("--seconds", seconds, 1, 86_400)
+    memory_limit = flags.parse_count("--memory", memory, 256, 1_000_000)
+    assert start and length and time_limit and memory_limit
+    reports.prepare(out)
+    entries = find_entries(paths, game)
+    with quiet():
+        variant = load_variant(game, config)
+        rules = variant.rules(read_options(variant, given_options(mines, cells, option)), parse_coins(stake))
+        usual = load_policy(policy or ("1" if rules.names else "end"), rules), load_plan(plan)
+        contest = Contest(rules, *usual, start, length, win, loss, repeats, seed, time_limit)
+        best = find_best(contest)
+        outcomes = {}
+        for entry, outcome in score_all(contest, best, entries, memory_limit):
+            outcomes[entry] = outcome
+            if sys.stderr.isatty():
+                print(f"Scored {len(outcomes)} of {len(entries)}", end="\r", file=sys.stderr)
+        document = rank_report(contest, best, {entry.name: outcomes[entry] for entry in entries})
+    reports.publish(document, out, as_json)
