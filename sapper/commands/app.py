@@ -16,6 +16,7 @@ from sapper.commands.load.command import load
 from sapper.commands.monitor.command import monitor
 from sapper.commands.odds.command import odds
 from sapper.commands.play.command import play
+from sapper.commands.rank.command import rank
 from sapper.commands.reconcile import reconcile
 from sapper.commands.reopen.command import reopen
 from sapper.commands.serve import serve
@@ -40,6 +41,7 @@ EXAMPLES = {
         "--policy safest:2x --stake 10 --plan flat --plan martingale",
         "--plan fraction=2% --rounds 500 --stop-win 200 --out out/bankroll",
     ),
+    "rank": ("entries --game blackjack", "entries --game dice --bankroll 100 --stop-win 20 --json"),
     "audit": ("--game ladder --out out/ladder", "--check out/ladder/report.json"),
     "verify": ("rounds.json --strict", "--game classic --server-seed SEED --client-seed TEXT"),
     "reconcile": ("", "--redis redis://127.0.0.1:6379 --json"),
@@ -74,7 +76,7 @@ def _examples(name: str) -> str:
     return "\b\nExamples:" + "".join(f"\n  sapper {name} {flags}".rstrip() for flags in EXAMPLES[name])
 
 
-for command in (serve, play, bots, odds, bankroll, audit, verify, reconcile, monitor, reopen):
+for command in (serve, play, bots, odds, bankroll, rank, audit, verify, reconcile, monitor, reopen):
     app.command(epilog=_examples(command.__name__))(command)
 _wallet = typer.Typer(no_args_is_help=True, help="Look after players' wallets, even while servers run.")
 app.add_typer(_wallet, name="wallet", epilog=_examples("wallet"))

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, overload
 
 import typer
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from sapper_server.settings import Settings
 
 _MAX_COUNT = 10**12
-MOST_STATES = 10**8
 _COUNT = re.compile(r"([0-9]{1,13}(?:\.[0-9]{1,12})?(?:e\+?[0-9]{1,2})?)([kmgb]?)")
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
 
@@ -43,14 +42,6 @@ Policies = Annotated[
         "--policy",
         metavar="POLICY",
         help="PICKER:STOP, as in first:3, safest:2x or random:end; best; or a FILE.py. Can be repeated.",
-    ),
-]
-States = Annotated[
-    str | None,
-    typer.Option(
-        metavar="N",
-        help="How many states the solvers may visit, such as 2M, which take about a minute and 1 GiB. "
-        "Without it, the setting `states`.",
     ),
 ]
 PLANS = "flat, martingale, paroli, dalembert, fibonacci, fraction=2%, or a FILE.py."
@@ -88,6 +79,10 @@ def store_and_games(
     )
 
 
+@overload
+def parse_count(flag: str, typed: str, least: int = ..., most: int = ...) -> int: ...
+@overload
+def parse_count(flag: str, typed: None, least: int = ..., most: int = ...) -> None: ...
 def parse_count(flag: str, typed: str | None, least: int = 1, most: int = _MAX_COUNT) -> int | None:
     """A count as a person types it: `100M`, `1e8`, `100_000_000` or `100,000,000`."""
     if typed is None:
@@ -100,10 +95,10 @@ def parse_count(flag: str, typed: str | None, least: int = 1, most: int = _MAX_C
     return int(count)
 
 
-def parse_states(typed: str | None) -> int | None:
-    return parse_count("--states", typed, least=1_000, most=MOST_STATES)
-
-
+@overload
+def parse_amount(flag: str, typed: str) -> int: ...
+@overload
+def parse_amount(flag: str, typed: None) -> None: ...
 def parse_amount(flag: str, typed: str | None) -> int | None:
     """Micros, from coins above 0."""
     from sapper_engine.rules.money import parse_coins

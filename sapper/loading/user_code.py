@@ -79,7 +79,8 @@ class UserCode:
 
     def beside(self, other: Copy) -> Any:
         """An instance in a copy that was made for another method of this file: that very one, if it fits."""
-        assert self.program and other.module
+        if not (self.program and other.module):
+            return other.instance
         found = find_class(self.program, other.module, self._fits, self._wanted)
         return (
             other.instance

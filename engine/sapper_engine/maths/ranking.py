@@ -30,11 +30,12 @@ def exact_chance(chance: float) -> Score:
     return Score(chance, 1e-9 * chance)
 
 
-def measured_profit(profits: Floats, rounds: Floats) -> Score:
+def measured_profit(profits: Floats, rounds: Floats, stake: int) -> Score:
     """The mean profit of a round, from each run's profit and length."""
     value = float(profits.sum() / rounds.sum())
     pulls = (profits - value * rounds) / rounds.mean()
-    return Score(value, 1, of_mean(value + pulls), pulls)
+    # Even if all the runs agree, a round that none of them met could differ by a stake.
+    return Score(value, 1, of_mean(value + pulls, stake / rounds.sum()), pulls)
 
 
 def measured_chance(reached: Floats) -> Score:

@@ -97,7 +97,7 @@ class UnitSlips:
             and not most % (base * COIN)
             and most <= int(balances[0]) * COIN
         ):
-            return f"returned {most:,} micros, which is {most // COIN:,} coins: the account's amounts are micros already"
+            return f"returned {most // COIN:,} coins: the account's amounts are micros already"
         return None
 
 

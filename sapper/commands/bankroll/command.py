@@ -42,9 +42,8 @@ def bankroll(
     from sapper.loading.rows import choose_rows
     from sapper.reports.progress import progress_bar
 
-    start, *stops = map(
-        flags.parse_amount, ("--bankroll", "--stop-win", "--stop-loss"), (bankroll, stop_win, stop_loss)
-    )
+    start = flags.parse_amount("--bankroll", bankroll)
+    win, loss = flags.parse_amount("--stop-win", stop_win), flags.parse_amount("--stop-loss", stop_loss)
     length, repeats = flags.parse_count("--rounds", rounds), flags.parse_count("--runs", runs)
     reports.prepare(out)
     with quiet():
@@ -60,6 +59,6 @@ def bankroll(
         results = []
         with progress_bar("Following", len(rows) * len(planned)) as advance:
             for plan, row in itertools.product(planned, rows):
-                results.append(follow(Runs(row, plan, start or 0, length or 0, *stops), repeats, seed))
+                results.append(follow(Runs(row, plan, start, length, win, loss), repeats, seed))
                 advance(1)
     reports.publish(bankroll_report(results), out, as_json)

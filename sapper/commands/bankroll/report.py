@@ -101,8 +101,8 @@ def run_terms(run: Staking) -> list[str]:
 def limits_note(name: str, mean_limited: float, run: Staking) -> str:
     least, most = format_coins(run.limits.min_stake), format_coins(run.limits.max_stake)
     return (
-        f"{name} wanted a stake outside the game's limits, {least} to {most}, in {mean_limited:,.3g} rounds of "
-        "a run on average. Those were played at the limit."
+        f"{name} wanted a stake outside the game's limits, {least} to {most}, in {mean_limited:,.3g} "
+        "rounds of a run on average. Those were played at the limit."
     )
 
 
@@ -136,8 +136,8 @@ def _notes(results: Sequence[Bankroll]) -> list[str]:
         elif each.sampled_rounds:
             notes.append(
                 f"{each.policy} has no exact odds here, so its rounds are drawn from a sample of "
-                f"{each.sampled_rounds:,}. The interval of the mean profit allows for that sample's own luck. "
-                "Those of the chances don't."
+                f"{each.sampled_rounds:,}. The interval of the mean profit allows for that sample's own "
+                "luck. Those of the chances don't."
             )
     return list(dict.fromkeys(notes))
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
 
+from sapper_engine.rules.table import MAX_STATES, Budget
+
 from sapper.loading.plan import policies_for_runs
 from sapper.loading.policy import CustomPolicy
 from sapper.loading.rows import Row
@@ -26,19 +28,20 @@ class Runs:
         rounds: int,
         stop_win: int | None,
         stop_loss: int | None,
+        states: int = MAX_STATES,
     ) -> None:
         self.row = row
         rules, policy = row
         # Each run's own policy, where that may have a memory.
         self.policy_of = policies_for_runs(policy, plan)
         # One round at the base stake, if its chances are known.
-        self.exact = None if self.policy_of else row.exact()
+        self.exact = None if self.policy_of else row.exact(Budget(states))
         self._solved = {rules.stake: self.exact} if self.exact else {}
-        self._ignores_stake = not (
+        self.ignores_stake = not (
             (isinstance(policy, CustomPolicy) and policy.reads_amounts) or rules.reads_stake
         )
         reserve = rules.max_staked
-        if self.exact and self._ignores_stake:
+        if self.exact and self.ignores_stake:
             reserve = Fraction(max(staked for _, staked in self.exact.outcomes), rules.stake)
         self.staking = Staking(
             plan, rules.variant, rules.stake, bankroll, rounds, stop_win, stop_loss, reserve
@@ -61,14 +64,14 @@ class Runs:
     def _is_proportional(self) -> bool:
         """If nothing is rounded even at the least stake, no other stake needs to be solved."""
         least, most = self.row.rules.variant.min_stake, self.row.rules.variant.max_stake
-        if not self._ignores_stake or most < 1000 * least:
+        if not self.ignores_stake or most < 1000 * least:
             return False
         return scaled(self._solve(least).outcomes, least, most).outcomes == self._solve(most).outcomes
 
     def _solve(self, stake: int) -> Distribution:
         if stake not in self._solved:
             rules = self.row.rules.variant.rules(self.row.rules.options, stake)
-            is_same = self._ignores_stake and isinstance(self.row.policy, CustomPolicy)
+            is_same = self.ignores_stake and isinstance(self.row.policy, CustomPolicy)
             self._solved[stake] = distribution(
                 rules, self.row.policy if is_same else self.row.policy_under(rules)
             )

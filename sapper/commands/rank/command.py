@@ -58,7 +58,7 @@ def rank(
 ) -> None:
     """Rank many policies and staking plans, by their mean profit or their chance of reaching a goal."""
     from sapper import reports
-    from sapper.commands.rank.best import find_best
+    from sapper.commands.rank.best import BestPlay
     from sapper.commands.rank.entries import find_entries
     from sapper.commands.rank.processes import score_all
     from sapper.commands.rank.report import rank_report
@@ -68,27 +68,27 @@ def rank(
     from sapper.loading.own_games import quiet
     from sapper.loading.plan import load_plan
     from sapper.loading.rows import load_policy
+    from sapper_engine.maths.bankroll.terms import Staking
     from sapper_engine.rules.money import parse_coins
 
-    start, win, loss = map(
-        flags.parse_amount, ("--bankroll", "--stop-win", "--stop-loss"), (bankroll, stop_win, stop_loss)
-    )
+    start = flags.parse_amount("--bankroll", bankroll)
+    win, loss = flags.parse_amount("--stop-win", stop_win), flags.parse_amount("--stop-loss", stop_loss)
     length, repeats = flags.parse_count("--rounds", rounds), flags.parse_count("--runs", runs, 2, 1_000_000)
     time_limit = flags.parse_count("--seconds", seconds, 1, 86_400)
     memory_limit = flags.parse_count("--memory", memory, 256, 1_000_000)
-    assert start and length and time_limit and memory_limit
     reports.prepare(out)
     entries = find_entries(paths, game)
     with quiet():
         variant = load_variant(game, config)
         rules = variant.rules(read_options(variant, given_options(mines, cells, option)), parse_coins(stake))
-        usual = load_policy(policy or ("1" if rules.names else "end"), rules), load_plan(plan)
-        contest = Contest(rules, *usual, start, length, win, loss, repeats, seed, time_limit)
-        best = find_best(contest)
+        staking = Staking(load_plan(plan), variant, rules.stake, start, length, win, loss)
+        staking.check()
+        usual = load_policy(policy or ("1" if rules.names else "end"), rules)
+        contest = Contest(rules, usual, staking, BestPlay(rules), repeats, seed, time_limit)
         outcomes = {}
-        for entry, outcome in score_all(contest, best, entries, memory_limit):
+        for entry, outcome in score_all(contest, entries, memory_limit):
             outcomes[entry] = outcome
             if sys.stderr.isatty():
                 print(f"Scored {len(outcomes)} of {len(entries)}", end="\r", file=sys.stderr)
-        document = rank_report(contest, best, {entry.name: outcomes[entry] for entry in entries})
+        document = rank_report(contest, {entry.name: outcomes[entry] for entry in entries})
     reports.publish(document, out, as_json)

@@ -32,9 +32,7 @@ def find_entries(paths: Sequence[Path], game: str) -> list[Entry]:
         if all(place != os.path.realpath(each.main.path) for each in games)
     ]
     if not 0 < len(files) <= MAX_ENTRIES:
-        raise SapperError(
-            f"rank takes 1 to {MAX_ENTRIES:,} Python files, and {', '.join(map(str, paths))} has {len(files):,}"
-        )
+        raise SapperError(f"rank takes 1 to {MAX_ENTRIES:,} Python files, and found {len(files):,}")
     programs = games
     for file in files:
         # One that can't be read gets its error in its own row.

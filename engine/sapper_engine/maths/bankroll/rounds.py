@@ -33,6 +33,8 @@ class PlayedRounds:
         self._policy_of = policy_of
         self._seed = seed
         self._policies: dict[int, Policy] = {}
+        # It is shown each ended round, with the number of its run.
+        self.watch: Callable[[int, Round], None] = lambda *_: None
 
     def play(self, runs: Integers, stakes: Integers, number: int) -> tuple[Integers, Integers]:
         variant, options, ended = self._rules.variant, self._rules.options, []
@@ -41,6 +43,7 @@ class PlayedRounds:
                 self._policies[run] = self._policy_of(run)
             played = Round(variant.rules(options, stake), words(self._seed, f"{run}", number))
             play_out(played, self._policies[run], words(self._seed, f"picks {run}", number))
+            self.watch(run, played)
             ended.append((played.staked, played.payout))
         staked, payouts = np.array(ended).T
         return staked, payouts
