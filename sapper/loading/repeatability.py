@@ -43,7 +43,7 @@ def check_repeatable(variants: Iterable[Variant], processes: int = PROCESSES) ->
     # A program's own class has no file from which another process could load it.
     for variant in (each for each in due if not each.source):
         with quiet():
-            _compare(variant, *_twice(variant))
+            _compare(variant, *_twice(variant, SAMPLE_SECONDS))
     if loaded := [each for each in due if each.source]:
         _compare_processes(loaded, processes)
     for variant in due:
@@ -75,7 +75,10 @@ def _compare(variant: Variant, ours: Sample, theirs: Sample) -> None:
 
 def _ask_process(variants: Sequence[Variant], sizes: list[list[int]] | None, seed: int) -> list[list[Sample]]:
     environment = {**os.environ, "PYTHONHASHSEED": str(seed), "PYTHONPATH": os.pathsep.join(sys.path)}
-    jobs = [(pickle.dumps(variant), sizes and sizes[place]) for place, variant in enumerate(variants)]
+    jobs = [
+        (pickle.dumps(variant), sizes and sizes[place], SAMPLE_SECONDS)
+        for place, variant in enumerate(variants)
+    ]
     command = [sys.executable, "-P", "-m", __name__]
     answers: list[list[Sample]] = []
     done = subprocess.run(command, input=pickle.dumps(jobs), stdout=PIPE, stderr=DEVNULL, env=environment)
@@ -90,15 +93,15 @@ def _ask_process(variants: Sequence[Variant], sizes: list[list[int]] | None, see
     return answers
 
 
-def _twice(variant: Variant) -> list[Sample]:
+def _twice(variant: Variant, seconds: float) -> list[Sample]:
     """A seeded `random`, or a counter, is the same in every process, but not from one time to the next."""
-    first = _sample(variant, None)
-    return [first, _sample(variant, [*map(len, first)])]
+    first = _sample(variant, None, seconds)
+    return [first, _sample(variant, [*map(len, first)], seconds)]
 
 
-def _sample(variant: Variant, sizes: Sequence[int] | None) -> Sample:
+def _sample(variant: Variant, sizes: Sequence[int] | None, seconds: float) -> Sample:
     sample: Sample = []
-    limits = sizes or [None, *[_STATES_OF_OTHERS] * _OTHER_OPTIONS]
+    limits = [None, *[_STATES_OF_OTHERS] * _OTHER_OPTIONS] if sizes is None else sizes
 
     def take() -> None:
         # A copy, since a variant keeps its nodes.
@@ -109,7 +112,7 @@ def _sample(variant: Variant, sizes: Sequence[int] | None) -> Sample:
                 states.extend(islice(fingerprint(fresh.rules(options, fresh.min_stake)), limit))
 
     with suppress(SapperError, Overdue):
-        within(SAMPLE_SECONDS, take)
+        within(seconds, take)
     return sample
 
 
@@ -129,13 +132,13 @@ def _answer() -> None:
     """In a fresh process. What a game prints must not mix with the answers."""
     with os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)
-        for game, sizes in pickle.load(sys.stdin.buffer):
+        for game, sizes, seconds in pickle.load(sys.stdin.buffer):
             answer: list[Sample] | str
             faulthandler.dump_traceback_later(LOAD_SECONDS + _STUCK_SECONDS, exit=True)
             try:
                 variant = pickle.loads(game)
                 faulthandler.dump_traceback_later(_STUCK_SECONDS, exit=True)
-                answer = [_sample(variant, sizes)] if sizes else _twice(variant)
+                answer = _twice(variant, seconds) if sizes is None else [_sample(variant, sizes, seconds)]
             except Exception as error:
                 answer = inert(f"in a fresh process, {error}")
             pickle.dump(answer, answers)

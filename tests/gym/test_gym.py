@@ -8,7 +8,8 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from sapper import SapperError
+from sapper import COIN, SapperError
+from tests.staking.test_bankroll import Double
 
 NAMES = ["Pattern", "Classic", "Ladder"]
 
@@ -118,3 +119,33 @@ def test_vector_environments_work():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(SapperError):
         make("Pattern", **settings)
+
+
+@pytest.mark.parametrize(
+    "action", [1.0, np.float32(1), np.array(1), np.array([1]), np.array([[1.0]]), np.int8(1)]
+)
+def test_a_whole_number_of_any_type_is_an_action(action):
+    env = make("Classic", mines=1)
+    env.reset(seed=1)
+    assert np.flatnonzero(env.step(action)[0]).tolist() == [1]
+
+
+@pytest.mark.parametrize("action", [1.5, math.nan, "1", None, [1], np.array([1, 2]), -1, 26, 10**30])
+def test_any_other_action_is_named_and_changes_nothing(action):
+    env = make("Classic", mines=1)
+    env.reset(seed=1)
+    with pytest.raises(SapperError, match="a whole number from 0 to 25"):
+        env.step(action)
+    assert env.step(25)[1:3] == (0, True)
+
+
+def test_further_stakes_count_against_the_reward():
+    env, seen = make("Game", game=Double, stake=2, render_mode="ansi").unwrapped, set()
+    for seed in range(20):
+        info = env.reset(seed=seed)[1]
+        assert (info["staked"], info["costs"].tolist()) == (2 * COIN, [4 * COIN, 0, 0])
+        _, reward, _, _, info = env.step(0)
+        seen.add((reward, info["staked"], env.render().splitlines()[-1]))
+    assert seen == {(3, 6 * COIN, "banked, payout 12, staked 6"), (-3, 6 * COIN, "lost, payout 0, staked 6")}
+    # Raise on a six, and otherwise call.
+    assert env.optimum() == Fraction(1, 6) * 3 + Fraction(5, 6) * Fraction(1 - 4, 5)

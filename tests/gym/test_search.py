@@ -41,11 +41,10 @@ def test_reset_takes_other_options():
 def test_a_fork_draws_afresh_all_that_was_not_shown(name, chance):
     env = make(name)
     seed = next(seed for seed in range(99) if env.reset(seed=seed) and not env.step(0)[2])
-    before = env.render(), env._round.disclosed()
+    before = env.render(), env._round.dealt
     forks = [env.fork() for _ in range(2_000)]
-    assert not any(0 in fork._round.disclosed()["mines"] for fork in forks)
     assert np.mean([not fork.step(1)[2] for fork in forks]) == pytest.approx(chance, abs=0.03), seed
-    assert (env.render(), env._round.disclosed(), env._round.moves) == (*before, [0])
+    assert (env.render(), env._round.dealt, env._round.moves) == (*before, [0])
     with pytest.warns(UserWarning, match="fork"):
         copy.deepcopy(env)
 

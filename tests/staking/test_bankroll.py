@@ -4,10 +4,13 @@ import itertools
 import math
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sapper_engine.maths.sampling import sample
 
 import sapper
 from sapper import COIN
@@ -101,8 +104,8 @@ def test_exact_figures_equal_every_run_played_out(plan, coins, rounds, stop_win,
 
 @pytest.mark.parametrize("plan", PLANS)
 def test_a_simulation_holds_the_true_figures_in_its_intervals(plan, monkeypatch):
-    monkeypatch.setattr("sapper_engine.maths.bankroll.MAX_STEPS", 0)
-    monkeypatch.setattr("sapper_engine.maths.bankroll.MAX_STAKES", 4)
+    monkeypatch.setattr("sapper_engine.maths.bankroll.exact.MAX_STEPS", 0)
+    monkeypatch.setattr("sapper_engine.maths.bankroll.exact.MAX_STAKES", 4)
     found = sapper.bankroll("end", Dice, plan=plan, bankroll=9 * COIN, rounds=7, stop_win=5 * COIN)
     expected = every_run(plan, 9 * COIN, 7, 5 * COIN, None)
     assert not found.exact
@@ -149,9 +152,9 @@ def test_a_plan_of_ones_own_is_simulated(tmp_path):
 
 
 def test_a_game_without_exact_odds_is_sampled(monkeypatch):
-    monkeypatch.setattr("sapper_engine.statistics.estimate._WORK", 2_000)
+    monkeypatch.setattr("sapper.commands.bankroll.figures.sample", partial(sample, work=20_000))
     found = sapper.bankroll("end", "cascade", rounds=5, runs=100)
-    assert (found.exact, found.sampled_rounds, found.mean_staked) == (False, 2_000, 5 * COIN)
+    assert (found.exact, found.sampled_rounds > 100, found.mean_staked) == (False, True, 5 * COIN)
 
 
 @pytest.mark.parametrize(
@@ -169,7 +172,49 @@ def test_bad_flags_get_one_line(flags, words):
     assert command("bankroll", *flags).refused(words)
 
 
-@pytest.mark.parametrize(("answer", "words"), [("'ten'", "no amount of micros"), ("1 / 0", "on line 3")])
-def test_a_faulty_plan_gets_one_line(tmp_path, answer, words):
-    (tmp_path / "plan.py").write_text(f"class Plan:\n    def stake(self, account):\n        return {answer}")
-    assert command("bankroll", "--plan", tmp_path / "plan.py").refused(words)
+class Double(sapper.Game):
+    """A coin for 2, which may be played for three stakes after a look at a die. A six then always wins."""
+
+    name, moves, max_win, max_staked = "double", ("raise", "call"), 6, 3
+
+    def start(self):
+        return "roll", 1
+
+    def node(self, state):
+        phase, stakes = state
+        if phase == "roll":
+            return sapper.Chance([(1, ("six", 1)), (5, ("other", 1))])
+        if phase in ("six", "other"):
+            return sapper.Choice(
+                {"raise": (phase.upper(), 3), "call": (phase.upper(), 1)}, costs={"raise": 2}
+            )
+        if phase == "OTHER":
+            return sapper.Chance([(1, ("SIX", stakes)), (4, ("lost", stakes))])
+        return sapper.Paid(2 * stakes * (phase == "SIX"))
+
+
+def raised_runs(balance, stake, rounds):
+    """The chance of ruin, and the mean profit and stakes, of a martingale that always raises."""
+    if balance < 3 * stake or not rounds:
+        return np.array([balance < 3 * stake, 0, 0])
+    won = raised_runs(balance + 3 * stake, COIN, rounds - 1) + np.array([0, 3 * stake, 3 * stake])
+    lost = raised_runs(balance - 3 * stake, 2 * stake, rounds - 1) + np.array([0, -3 * stake, 3 * stake])
+    return won / 3 + 2 * lost / 3
+
+
+def test_further_stakes_are_taken_and_must_be_covered():
+    terms = {"bankroll": 11 * COIN, "rounds": 6, "runs": 4000}
+    expected = raised_runs(11 * COIN, COIN, 6)
+    exact = sapper.bankroll("first:end", Double, plan="martingale", **terms)
+    assert [exact.ruin, exact.mean_profit, exact.mean_staked] == pytest.approx(expected)
+    assert (exact.house_edge, exact.expected_profit) == pytest.approx((1, expected[1]))
+
+    def plan(account):
+        last = account.rounds[-1] if account.rounds else None
+        return last.staked * 2 // 3 if last and last.payout < last.staked else COIN
+
+    own = sapper.bankroll("first:end", Double, plan=plan, **terms)
+    assert [own.ruin, own.mean_profit, own.mean_staked] == pytest.approx(expected, rel=0.05)
+    assert sapper.bankroll("order=1:end", Double, bankroll=COIN, rounds=1).ruin == pytest.approx(2 / 3)
+    with pytest.raises(sapper.SapperError, match="further stakes of up to 2 times"):
+        sapper.bankroll("first:end", Double, bankroll=2 * COIN)

@@ -93,7 +93,7 @@ def _notes(contest: Contest, has_plans: bool, best: float | None, rows: list[Fie
             )
         elif has_plans:
             notes.append(
-                "A plan lowers its mean loss just by staking less. To compare plans, give --stop-win."
+                "A plan lowers its mean loss just by staking less. To compare plans, add --stop-win."
             )
     elif best is None and profit is not None and profit <= 0:
         ceiling = staking.bankroll / (staking.bankroll + staking.stop_win)

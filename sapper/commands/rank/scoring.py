@@ -24,7 +24,7 @@ from sapper_engine.maths.policy import Policy
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
 
-# Runs are simulated so many at a time, until they have had so many rounds, drawn whole or played move by move.
+# Runs are simulated so many at a time, until they have had so many rounds: drawn whole, or played out.
 _BATCH_ROUNDS, _BATCH_RUNS = 20_000, 500
 _DRAWN_ROUNDS, _PLAYED_ROUNDS, _USUAL_RUNS = 500_000, 30_000, 20_000
 # In a game that is too large to solve, an entry should not spend its time on finding that out again.
@@ -110,7 +110,7 @@ def _measured(contest: Contest, runs: Runs) -> tuple[ranking.Score, float]:
 
 
 def _batch(contest: Contest, runs: Runs, seed: str, size: int) -> tuple[Floats, SimulatedRuns]:
-    """With each run's result: whether it reached the goal, or else its profit, without its luck if possible."""
+    """With each run's result: whether it reached the goal, or else its profit, if possible without luck."""
     staking, rounds, deserved = runs.staking, runs.rounds(seed), np.zeros(size)
 
     def judge(run: int, played: Round) -> None:

@@ -7,7 +7,7 @@ from sapper_engine.maths.bankroll.terms import GOING, Ending, Floats, Staking
 from sapper_engine.maths.staking import Integers
 from sapper_engine.rules.table import CHANCE, NO_PRIZE, Table
 
-# Over all rounds: the states that are solved, and their edges times the balances. And the values held at once.
+# Over all rounds, the states that are solved and their edges × the balances; and the values held at once.
 _MOST_STATES, _MOST_WORK, _MOST_HELD = 300_000, 1_000_000_000, 20_000_000
 
 
