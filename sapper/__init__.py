@@ -7,8 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sapper.api.bankroll import bankroll
     from sapper.api.clients import BlockingClient, Client
-    from sapper.api.maths import Returns, Simulated, bankroll, odds, simulate, verify
+    from sapper.api.maths import Returns, Simulated, odds, simulate, verify
     from sapper.commands.bankroll.figures import Bankroll
     from sapper.commands.verify.saved import Verification
     from sapper.loading.bank import BANK
@@ -81,10 +82,11 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
+    **dict.fromkeys(("Bankroll", "bankroll"), "sapper.api.bankroll"),
     "BANK": "sapper.loading.bank",
     "Account": "sapper.loading.plan",
     **dict.fromkeys(
-        ("Bankroll", "Returns", "Simulated", "Verification", "bankroll", "odds", "simulate", "verify"),
+        ("Returns", "Simulated", "Verification", "odds", "simulate", "verify"),
         "sapper.api.maths",
     ),
     **dict.fromkeys(("BlockingClient", "Client"), "sapper.api.clients"),

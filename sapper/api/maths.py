@@ -7,21 +7,17 @@ from typing import Any
 
 import msgspec
 
-from sapper.commands.bankroll.figures import Bankroll, follow
 from sapper.commands.verify.saved import Verification, verify_round
-from sapper.loading.games import GameLike, find_game, find_served
+from sapper.loading.games import GameLike, find_served, find_variant
 from sapper.loading.options import check_micros, plain_int, read_keywords
-from sapper.loading.plan import load_plan
 from sapper.loading.rows import PolicyLike, Row, load_policy
 from sapper_engine.errors import SapperError, TooLarge, quoted
 from sapper_engine.formats import plain
 from sapper_engine.games.catalogue import Catalogue
-from sapper_engine.maths.bankroll import Run
 from sapper_engine.maths.exact import distribution
 from sapper_engine.rules.contract import Options
-from sapper_engine.rules.money import COIN, OPENING_BALANCE
+from sapper_engine.rules.money import COIN
 from sapper_engine.rules.table import MAX_STATES, Budget
-from sapper_engine.rules.variant import Variant
 from sapper_engine.statistics.rows import judged
 
 
@@ -134,30 +130,6 @@ def simulate(
     )
 
 
-def bankroll(
-    policy: PolicyLike,
-    game: GameLike = "pattern",
-    stake: int = COIN,
-    *,
-    plan: object = "flat",
-    bankroll: int = OPENING_BALANCE,
-    rounds: int = 100,
-    stop_win: int | None = None,
-    stop_loss: int | None = None,
-    runs: int | None = None,
-    seed: str | int = "sapper",
-    settings: Mapping[str, Any] | None = None,
-    **options: Any,
-) -> Bankroll:
-    """What becomes of a bankroll under a staking plan."""
-    row = choose_row(policy, game, stake, settings, options)
-    stops = plain_int(stop_win), plain_int(stop_loss)
-    run = Run(
-        load_plan(plan), row.rules.variant, row.rules.stake, plain_int(bankroll), plain_int(rounds), *stops
-    )
-    return follow(row, run, plain_int(runs), str(seed))
-
-
 def verify(round: object, game: GameLike | None = None) -> Verification:
     """Check an ended round against its proof. The result is true if it passes.
 
@@ -178,7 +150,7 @@ def choose_row(
     options: dict[str, Any],
     states: int = MAX_STATES,
 ) -> Row:
-    variant = Variant(find_game(game), settings)
+    variant = find_variant(game, settings)
     rules = variant.rules(read_keywords(variant, options), check_micros(stake))
     return Row(rules, load_policy(policy, rules, states))
 

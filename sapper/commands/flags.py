@@ -45,6 +45,15 @@ Policies = Annotated[
     ),
 ]
 PLANS = "flat, martingale, paroli, dalembert, fibonacci, fraction=2%, or a FILE.py."
+MOST_STATES = 10**8
+States = Annotated[
+    str | None,
+    typer.Option(
+        metavar="N",
+        help="How many states the solvers may visit, such as 2M, which take about a minute and 1 GiB. "
+        "Without it, the setting `states`.",
+    ),
+]
 BaseStake = Annotated[str, typer.Option(metavar="COINS", help="The base stake, which a plan may vary.")]
 Bankroll = Annotated[str, typer.Option(metavar="COINS", help="The balance with which a run begins.")]
 RunRounds = Annotated[str, typer.Option(metavar="N", help="The most rounds in a run.")]
@@ -109,6 +118,10 @@ def parse_amount(flag: str, typed: str | None) -> int | None:
     except SapperError as error:
         raise SapperError(f"{flag}: {error}") from None
     return None if typed is None else parse_coins(typed)
+
+
+def parse_states(typed: str | None) -> int | None:
+    return parse_count("--states", typed, least=1_000, most=MOST_STATES)
 
 
 def parse_share(flag: str, typed: str) -> float:

@@ -12,7 +12,7 @@ from sapper.loading.user_code import CodeError, UserCode
 from sapper_engine.errors import TooLarge, quoted
 from sapper_engine.maths.exact import ask_everywhere
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.table import Budget
 from sapper_engine.rules.view import View
 
 _AMOUNTS = {"stake", "quote", "quote_after", "cost"}

@@ -67,7 +67,7 @@ def load_policy(
     """What `--policy` names: `PICKER:STOP`, `best` or a file; or a program's own object."""
     given = os.fspath(given) if isinstance(given, os.PathLike) else given
     if not isinstance(given, str) or names_file(given):
-        return CustomPolicy(given, rules, tabulated=tabulated)
+        return CustomPolicy(given, rules, tabulated=tabulated, budget=Budget(states))
     if given.strip().lower() != "best":
         return parse_policy(given, rules)
     try:

@@ -49,7 +49,8 @@ def test_a_server_finds_even_a_set_of_two(tmp_path):
 
 
 def test_sets_whose_order_does_not_matter_are_fine(tmp_path):
-    node = f"Paid(int('clubs' in state)) if state else Chance((1, frozenset({SUITS}) - {{s}}) for s in sorted({SUITS}))"
+    hands = f"(1, frozenset({SUITS}) - {{suit}}) for suit in sorted({SUITS})"
+    node = f"Paid(int('clubs' in state)) if state else Chance({hands})"
     assert sapper.odds("end", write_game(tmp_path, node)).rtp == 0.75
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sapper_engine.maths.sampling import sample
 
 import sapper
 from sapper import COIN
+from sapper_engine.maths.sampling import sample
 from tests.cli.in_process import sapper as command
 from tests.games.loading import flag
 

@@ -27,6 +27,7 @@ def bankroll(
         str | None, typer.Option(metavar="N", help="How many runs to simulate. Without it, up to 100,000.")
     ] = None,
     seed: flags.RunSeed = "sapper",
+    states: flags.States = None,
     out: flags.Out = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -35,11 +36,10 @@ def bankroll(
     from sapper.commands.bankroll.figures import follow
     from sapper.commands.bankroll.report import bankroll_report
     from sapper.commands.bankroll.runs import Runs
-    from sapper.loading.games import load_variant
     from sapper.loading.options import given_options
     from sapper.loading.own_games import quiet
     from sapper.loading.plan import load_plan
-    from sapper.loading.rows import choose_rows
+    from sapper.loading.rows import choose_rows, load_solvable
     from sapper.reports.progress import progress_bar
 
     start = flags.parse_amount("--bankroll", bankroll)
@@ -47,18 +47,19 @@ def bankroll(
     length, repeats = flags.parse_count("--rounds", rounds), flags.parse_count("--runs", runs)
     reports.prepare(out)
     with quiet():
-        variant = load_variant(game, config)
+        variant, budget = load_solvable(game, config, flags.parse_states(states))
         rows = choose_rows(
             variant,
             given_options(mines, cells, option),
             stake,
             policies or ["1" if variant.usual.names else "end"],
             plans or (),
+            budget,
         )
         planned = [load_plan(plan) for plan in plans or ["flat"]]
         results = []
         with progress_bar("Following", len(rows) * len(planned)) as advance:
             for plan, row in itertools.product(planned, rows):
-                results.append(follow(Runs(row, plan, start, length, win, loss), repeats, seed))
+                results.append(follow(Runs(row, plan, start, length, win, loss, budget), repeats, seed))
                 advance(1)
     reports.publish(bankroll_report(results), out, as_json)

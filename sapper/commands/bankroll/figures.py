@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
-from sapper_engine.maths.sampling import sample
 
 from sapper.commands.bankroll.runs import Runs, scaled
 from sapper.loading.plan import CustomPlan
@@ -15,6 +14,7 @@ from sapper_engine.maths.bankroll.intervals import of_chance, of_mean
 from sapper_engine.maths.bankroll.rounds import DrawnRounds
 from sapper_engine.maths.bankroll.simulation import SimulatedRuns, simulate
 from sapper_engine.maths.bankroll.terms import QUANTILES, Ending
+from sapper_engine.maths.sampling import sample
 from sapper_engine.rules.contract import Options
 from sapper_engine.rules.money import format_coins
 

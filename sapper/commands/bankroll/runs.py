@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
 
-from sapper_engine.rules.table import MAX_STATES, Budget
-
 from sapper.loading.plan import policies_for_runs
 from sapper.loading.policy import CustomPolicy
 from sapper.loading.rows import Row
@@ -15,6 +13,7 @@ from sapper_engine.maths.bankroll.terms import Staking
 from sapper_engine.maths.distribution import Distribution
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.staking import StakingPlan
+from sapper_engine.rules.table import MAX_STATES, Budget
 
 
 class Runs:
@@ -31,6 +30,7 @@ class Runs:
         states: int = MAX_STATES,
     ) -> None:
         self.row = row
+        self._states = states
         rules, policy = row
         # Each run's own policy, where that may have a memory.
         self.policy_of = policies_for_runs(policy, plan)
@@ -72,9 +72,8 @@ class Runs:
         if stake not in self._solved:
             rules = self.row.rules.variant.rules(self.row.rules.options, stake)
             is_same = self.ignores_stake and isinstance(self.row.policy, CustomPolicy)
-            self._solved[stake] = distribution(
-                rules, self.row.policy if is_same else self.row.policy_under(rules)
-            )
+            policy = self.row.policy if is_same else self.row.policy_under(rules)
+            self._solved[stake] = distribution(rules, policy, Budget(self._states))
         return self._solved[stake]
 
 

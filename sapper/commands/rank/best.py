@@ -13,6 +13,7 @@ from sapper_engine.maths.strategy import Goal, Strategy
 from sapper_engine.rules.contract import State
 from sapper_engine.rules.round import Round, Status
 from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.table import Budget
 
 # Policies whose mean profits lie within this share of the stake differ only by rounding.
 _ROUNDING = Fraction(1, 10_000)
@@ -21,7 +22,8 @@ _ROUNDING = Fraction(1, 10_000)
 class BestPlay:
     """Amounts are micros, for one round at the base stake. They are None in a game too large to solve."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, states: int) -> None:
+        self.states = states
         self._rules = rules
         self._regrets: dict[tuple[State, int], dict[tuple[int, ...], float]] = {}
         self.strategy: Strategy | None = None
@@ -29,11 +31,11 @@ class BestPlay:
         # Between the best policy and the worst, but for one that takes its stake straight back.
         self._gap: Fraction | None = None
         if not rules.names:
-            self._gap, exact = Fraction(0), Row(rules, parse_policy("end")).exact()
+            self._gap, exact = Fraction(0), Row(rules, parse_policy("end")).exact(Budget(states))
             self.profit = exact and -exact.house_edge * rules.stake
             return
         with suppress(TooLarge):
-            self.strategy = Strategy(rules, refunds=True)
+            self.strategy = Strategy(rules, Budget(states), refunds=True)
             self.profit = self.strategy.value - rules.stake
             self._gap = sum(
                 Strategy(rules, goal=Goal(sign), table=self.strategy.table).value for sign in (1, -1)

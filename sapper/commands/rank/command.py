@@ -53,6 +53,7 @@ def rank(
     memory: Annotated[
         str, typer.Option(metavar="MIB", help="The most memory that one entry may take.")
     ] = "1024",
+    states: flags.States = None,
     out: flags.Out = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -63,11 +64,10 @@ def rank(
     from sapper.commands.rank.processes import score_all
     from sapper.commands.rank.report import rank_report
     from sapper.commands.rank.scoring import Contest
-    from sapper.loading.games import load_variant
     from sapper.loading.options import given_options, read_options
     from sapper.loading.own_games import quiet
     from sapper.loading.plan import load_plan
-    from sapper.loading.rows import load_policy
+    from sapper.loading.rows import load_policy, load_solvable
     from sapper_engine.maths.bankroll.terms import Staking
     from sapper_engine.rules.money import parse_coins
 
@@ -79,12 +79,12 @@ def rank(
     reports.prepare(out)
     entries = find_entries(paths, game)
     with quiet():
-        variant = load_variant(game, config)
+        variant, budget = load_solvable(game, config, flags.parse_states(states))
         rules = variant.rules(read_options(variant, given_options(mines, cells, option)), parse_coins(stake))
         staking = Staking(load_plan(plan), variant, rules.stake, start, length, win, loss)
         staking.check()
-        usual = load_policy(policy or ("1" if rules.names else "end"), rules)
-        contest = Contest(rules, usual, staking, BestPlay(rules), repeats, seed, time_limit)
+        usual = load_policy(policy or ("1" if rules.names else "end"), rules, budget)
+        contest = Contest(rules, usual, staking, BestPlay(rules, budget), repeats, seed, time_limit)
         outcomes = {}
         for entry, outcome in score_all(contest, entries, memory_limit):
             outcomes[entry] = outcome

@@ -92,9 +92,7 @@ def _notes(contest: Contest, has_plans: bool, best: float | None, rows: list[Fie
                 "play from bad. Give the entries a goal, as in --stop-win 20 --bankroll 100."
             )
         elif has_plans:
-            notes.append(
-                "A plan lowers its mean loss just by staking less. To compare plans, add --stop-win."
-            )
+            notes.append("A plan loses less just by staking less. To compare plans, add --stop-win.")
     elif best is None and profit is not None and profit <= 0:
         ceiling = staking.bankroll / (staking.bankroll + staking.stop_win)
         notes.append(f"No entry can pass {ceiling:.3%}, which is the most that a fair game would allow.")

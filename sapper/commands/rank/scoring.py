@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from sapper_engine.rules.table import MAX_STATES, Budget
 
 from sapper.commands.bankroll.runs import Runs
 from sapper.commands.rank.best import BestPlay
@@ -23,6 +22,7 @@ from sapper_engine.maths.bankroll.terms import Ending, Floats, Staking
 from sapper_engine.maths.policy import Policy
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.table import Budget
 
 # Runs are simulated so many at a time, until they have had so many rounds: drawn whole, or played out.
 _BATCH_ROUNDS, _BATCH_RUNS = 20_000, 500
@@ -55,7 +55,7 @@ class Scored:
 def score_entry(contest: Contest, entry: Entry) -> Scored | None:
     """None for a file that only serves others."""
     policy, plan, terms = None, None, contest.staking
-    states = _STATES_OF_LARGE_GAME if contest.best.profit is None else MAX_STATES
+    states = _STATES_OF_LARGE_GAME if contest.best.profit is None else contest.best.states
     with suppress(NoSuchClass):
         policy = CustomPolicy(entry.file, contest.rules, budget=Budget(states))
     with suppress(NoSuchClass):
