@@ -101,7 +101,10 @@ def follow(runs: Runs, count: int | None, seed: str) -> Bankroll:
     intervals["mean_profit"] = of_mean(simulated.ends.balances - staking.bankroll, shift)
     intervals["mean_staked"] = of_mean(simulated.staked)
     return Bankroll(
-        **runs.row.label(),
+        game=rules.name,
+        options=rules.options,
+        stake=rules.stake,
+        policy=policy.name,
         plan=staking.plan.name,
         exact=ends is not simulated.ends,
         **shares,  # type: ignore[arg-type]

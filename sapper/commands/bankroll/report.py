@@ -17,7 +17,8 @@ from sapper.reports import (
     percent,
     span,
 )
-from sapper.reports.formats import counted, plain
+from sapper.reports.returns import labelled, row_name
+from sapper_engine.formats import counted, plain
 from sapper_engine.maths.bankroll.terms import Staking
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import COIN, format_coins
@@ -39,15 +40,16 @@ _FURTHER = (
 def bankroll_report(results: Sequence[Bankroll]) -> Document:
     run = results[0]._runs.staking
     rows = [
-        {name: value for name, value in vars(each).items() if not name.startswith("_")} for each in results
+        each._runs.row.label() | {name: value for name, value in vars(each).items() if name[0] != "_"}
+        for each in results
     ]
     stops = {"stop_win": run.stop_win, "stop_loss": run.stop_loss}
-    lines = [_line(row) for row in rows]
+    lines = [_line(row) for row in labelled(rows)]
     # What every row shares is said once, above.
     varied = [
         column for column in NAME_COLUMNS if any(row[column.key] != rows[0][column.key] for row in rows)
     ]
-    shared = [plain(rows[0][column.key]) for column in NAME_COLUMNS if column not in varied]
+    shared = [plain(lines[0][column.key]) for column in NAME_COLUMNS if column not in varied]
     names = (Column("plan", "plan"), *varied)
     endings = (
         Column("ruin", "ruin", percent(3)),
@@ -162,7 +164,7 @@ def _fan(result: Bankroll, start: int) -> Chart:
         axes.locator_params("x", integer=True)
         axes.set(xlabel="rounds", ylabel="balance, coins")
 
-    title = f"{result.plan}: {plain(result.options)} {result.policy}"
+    title = f"{result.plan}: {row_name(result._runs.row.label())}"
     return Chart(
         title, f"Over {result.runs:,} simulated runs. One that has ended keeps its last balance.", draw
     )

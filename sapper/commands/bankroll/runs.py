@@ -72,7 +72,7 @@ class Runs:
         if stake not in self._solved:
             rules = self.row.rules.variant.rules(self.row.rules.options, stake)
             is_same = self.ignores_stake and isinstance(self.row.policy, CustomPolicy)
-            policy = self.row.policy if is_same else self.row.policy_under(rules)
+            policy = self.row.policy if is_same else self.row.policy_under(rules, self._states)
             self._solved[stake] = distribution(rules, policy, Budget(self._states))
         return self._solved[stake]
 

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from sapper.commands.bankroll.report import limits_note, run_terms
 from sapper.commands.rank.processes import Outcome
 from sapper.commands.rank.scoring import Contest, Scored
+from sapper.loading.rows import Row
 from sapper.reports import Block, Column, Document, Facts, Section, Table, count, percent, span
+from sapper.reports.returns import options_in
 from sapper_engine.formats import plain
 from sapper_engine.maths.ranking import ranks
 from sapper_engine.rules.contract import Fields
@@ -61,7 +63,7 @@ def rank_report(contest: Contest, outcomes: Mapping[str, Outcome]) -> Document:
         "moves_matter": contest.best.moves_matter,
         "rows": rows,
     }
-    terms = [*filter(None, [plain(rules.options)]), *run_terms(staking)]
+    terms = [*filter(None, [plain(options_in(Row(rules, contest.policy).label()))]), *run_terms(staking)]
     return Document(f"Ranking: {rules.name}", data, [Section("Entries", blocks)], ", ".join(terms))
 
 
@@ -88,8 +90,8 @@ def _notes(contest: Contest, has_plans: bool, best: float | None, rows: list[Fie
     if not staking.stop_win:
         if not contest.best.moves_matter:
             notes.append(
-                f"{contest.rules.name} gives every policy the same return, so the mean profit can't tell good "
-                "play from bad. Give the entries a goal, as in --stop-win 20 --bankroll 100."
+                f"{contest.rules.name} gives every policy the same return, so the mean profit can't tell "
+                "good play from bad. Give the entries a goal, as in --stop-win 20 --bankroll 100."
             )
         elif has_plans:
             notes.append("A plan loses less just by staking less. To compare plans, add --stop-win.")
