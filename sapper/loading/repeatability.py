@@ -107,9 +107,9 @@ def _sample(variant: Variant, sizes: Sequence[int] | None, seconds: float) -> Sa
         # A copy, since a variant keeps its nodes.
         fresh = copy.copy(variant)
         for options, limit in zip(_option_sets(fresh), limits, strict=False):
-            sample.append(states := [])
+            sample.append([])
             with suppress(Refused):
-                states.extend(islice(fingerprint(fresh.rules(options, fresh.min_stake)), limit))
+                sample[-1].extend(islice(fingerprint(fresh.rules(options, fresh.min_stake)), limit))
 
     with suppress(SapperError, Overdue):
         within(seconds, take)

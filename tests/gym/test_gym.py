@@ -98,13 +98,16 @@ def test_the_text_of_a_board():
     env = make("Classic", cells=9, mines=1, render_mode="ansi")
     env.reset(seed=1)
     assert not env.step(4)[2]
-    assert env.render() == " 0  1  2\n 3  .  5\n 6  7  8\nopen, quote 1.119375"
+    assert [line.split() for line in env.render().splitlines()] == [
+        ["0", "1", "2"], ["3", "[ok]", "5"], ["6", "7", "8"], ["open,", "quote", "1.119375"]
+    ]  # fmt: skip
 
 
 def test_a_copy_plays_on_as_the_original_does():
     env = make("Ladder")
     env.reset(seed=3)
-    twin = copy.deepcopy(env)
+    with pytest.warns(UserWarning, match="fork"):
+        twin = copy.deepcopy(env)
     for _ in range(20):
         assert data_equivalence([env.reset(), env.step(0)], [twin.reset(), twin.step(0)])
 

@@ -56,13 +56,13 @@ def test_sets_whose_order_does_not_matter_are_fine(tmp_path):
 
 def test_a_programs_own_class_is_sampled_twice():
     class Lucky(sapper.Game):
-        name, max_win = "lucky", 10**6
+        name, max_win = "lucky", 1000
 
         def start(self):
             return 0
 
         def node(self, state):
-            return sapper.Paid(random.randrange(10**6))
+            return sapper.Paid(random.randrange(1000))
 
     with pytest.raises(sapper.SapperError, match="does not repeat itself"):
         sapper.odds("end", Lucky)

@@ -36,7 +36,7 @@ class Call(Game):
     def show(self, state):
         return {"die": state[1]}
 """
-COIN_GAME = ["--game", "classic", "--cells", "4", "--mines", "2"]
+COIN_GAME = ["--game", "classic", "--cells", "16", "--mines", "8"]
 
 
 def policy(body, top=""):
@@ -128,7 +128,9 @@ def test_plans_are_ranked_by_their_chance_of_the_goal(tmp_path, monkeypatch):
     ["self.seen.append(1) or 10**6 * len(self.seen)", "10**6 * (1 + sum(1 for _ in account.rounds))"],
 )
 def test_a_plan_that_may_depend_on_more_than_its_last_rounds_is_not_called_exact(tmp_path, answer):
-    _, rows = ranked(tmp_path, {"rising": plan(answer) + "    seen = []"}, "--rounds", 6, "--runs", 2)
+    _, rows = ranked(
+        tmp_path, {"rising": plan(answer) + "    seen = []"}, "--mines", 12, "--rounds", 6, "--runs", 2
+    )
     # Stakes of 1 to 6, at an edge of 4%.
     assert (rows["rising"]["exact"], rows["rising"]["score"]) == (
         False,
@@ -141,9 +143,9 @@ def test_a_game_without_skill_says_so_and_ties_its_policies(tmp_path):
         f"after{n}": policy(f"return sapper.BANK if view.steps == {n} else view.eligible[0]")
         for n in (1, 2, 3)
     }
-    report, rows = ranked(tmp_path, files)
+    report, rows = ranked(tmp_path, files, "--mines", 9)
     assert ([row["rank"] for row in rows.values()], report["moves_matter"]) == ([1, 1, 1], False)
-    assert "--stop-win" in sapper("rank", tmp_path / "after1.py").out
+    assert "--stop-win" in sapper("rank", tmp_path / "after1.py", "--game", "towers").out
 
 
 def test_what_is_no_entry_is_named(tmp_path):

@@ -103,7 +103,7 @@ def test_a_faulty_plan_gets_one_line(tmp_path, answer, words):
 @pytest.mark.parametrize(
     ("answer", "limited"),
     [
-        ("account.base_stake >> len(account.rounds)", 23),
+        ("account.base_stake >> len(account.rounds)", 29),
         ("0", 30),
         ("account.base_stake + 1", 0),
         ("10**20", 30),

@@ -107,7 +107,7 @@ def follow(runs: Runs, count: int | None, seed: str) -> Bankroll:
         policy=policy.name,
         plan=staking.plan.name,
         exact=ends is not simulated.ends,
-        **shares,  # type: ignore[arg-type]
+        **shares,
         mean_profit=profit,
         mean_staked=ends.mean_staked,
         mean_rounds=ends.mean_rounds,

@@ -32,18 +32,18 @@ class BestPlay:
         self._gap: Fraction | None = None
         if not rules.names:
             self._gap, exact = Fraction(0), Row(rules, parse_policy("end")).exact(Budget(states))
-            self.profit = exact and -exact.house_edge * rules.stake
+            self.profit = -exact.house_edge * rules.stake if exact else None
             return
         with suppress(TooLarge):
             self.strategy = Strategy(rules, Budget(states), refunds=True)
             self.profit = self.strategy.value - rules.stake
-            self._gap = sum(
-                Strategy(rules, goal=Goal(sign), table=self.strategy.table).value for sign in (1, -1)
-            )
+            # The worst policy's value comes with its sign turned.
+            best, worst = (Strategy(rules, goal=Goal(sign), table=self.strategy.table) for sign in (1, -1))
+            self._gap = best.value + worst.value
 
     @property
     def moves_matter(self) -> bool:
-        return self._gap is None or self._gap > max(1, _ROUNDING * self._rules.stake)
+        return self._gap is None or self._gap > 1 + _ROUNDING * self._rules.stake
 
     @property
     def rounding(self) -> float:

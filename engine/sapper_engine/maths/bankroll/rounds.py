@@ -14,8 +14,7 @@ from sapper_engine.maths.policy import Policy, play_out
 from sapper_engine.maths.staking import Integers
 from sapper_engine.rules.draw import words
 from sapper_engine.rules.round import Round
-from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.variant import Variant
+from sapper_engine.rules.rules import Rules, Terms
 
 _SLOTS, _BUCKETS = 1 << 20, 1 << 9
 
@@ -56,7 +55,7 @@ class DrawnRounds:
     which differ from its own by rounding.
     """
 
-    def __init__(self, round_at: RoundAt, limits: Variant, seed: str) -> None:
+    def __init__(self, round_at: RoundAt, limits: Terms, seed: str) -> None:
         self._round_at = round_at
         self._seed = list(seed.encode(errors="replace"))
         self._step = limits.stake_step

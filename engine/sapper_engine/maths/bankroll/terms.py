@@ -12,7 +12,7 @@ from sapper_engine.errors import SapperError
 from sapper_engine.maths.staking import Integers, StakingPlan
 from sapper_engine.rules.contract import Multiplier
 from sapper_engine.rules.money import AMOUNT_LIMIT, format_coins
-from sapper_engine.rules.variant import Variant
+from sapper_engine.rules.rules import Terms
 
 Floats = NDArray[np.float64]
 
@@ -43,7 +43,7 @@ class Staking:
     """A plan, and when it stops. Amounts are micros."""
 
     plan: StakingPlan
-    limits: Variant
+    limits: Terms
     stake: int
     bankroll: int
     rounds: int
