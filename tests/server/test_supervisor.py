@@ -1,6 +1,7 @@
 """Several workers: their figures need no Redis, and one that falls silent is replaced."""
 
 import asyncio
+import json
 import multiprocessing
 import signal
 
@@ -9,7 +10,7 @@ import pytest
 
 from sapper_server.monitoring.shared_value import SharedValue
 from tests.server.commands import is_over, workers_of
-from tests.server.wire import eventually, health_becomes, metric, player
+from tests.server.wire import eventually, get, health_becomes, metric, player
 
 REFUSALS = 'sapper_errors_total{code="no_round"}'
 
@@ -46,19 +47,29 @@ async def test_a_stopped_worker_is_replaced_and_its_share_of_connections_is_serv
     stopped.suspend()
     await asyncio.gather(*(player(server) for _ in range(20)))
     await eventually(lambda: is_over(stopped))
-    assert not is_over(sound)
-    assert "silent for a lease" in "".join(server.log)
+    assert (is_over(stopped), is_over(sound)) == (True, False)
+    status = json.loads((await get(server, "/status"))[1])
+    assert (status["workers_replaced"], status["last_replaced"]["why"]) == (1, "it was silent for a lease")
 
 
-async def test_a_pause_of_the_whole_server_costs_no_worker(serve):
-    server = await serve("--workers", 2)
+async def test_a_pause_of_the_whole_server_costs_no_worker(serve, redis_url, db):
+    server = await serve("--workers", 2, "--redis", redis_url)
     family = [psutil.Process(server.process.pid), *workers_of(server)]
     for process in family:
         process.suspend()
-    await asyncio.sleep(2.5)  # longer than a lease
-    for process in family:
-        process.resume()
-        await asyncio.sleep(0.25)
+
+    def live_leases():
+        seconds, micros = db.time()
+        return db.zcount("sapper:{workers}:leases", seconds + micros / 1e6, "+inf")
+
+    await eventually(lambda: live_leases() == 0)
+    supervisor, *workers = family
+    looks = supervisor.num_ctx_switches().voluntary
+    supervisor.resume()
+    await eventually(lambda: supervisor.num_ctx_switches().voluntary > looks + 1)
+    for worker in workers:
+        worker.resume()
+    await eventually(lambda: live_leases() == 2)
     assert await metric(server, "sapper_workers") == 2
     assert workers_of(server) == family[1:]
 

@@ -26,8 +26,7 @@ class Opened(NamedTuple):
 
 async def open_for_serving(url: str, settings: Settings) -> Opened:
     """Once for a server, so that a worker can start while Redis is away."""
-    removes = bool(settings.limits.unused_wallet_days)
-    endpoint = await inspect(url, replicas=settings.replicas, removes=removes, durable=settings.durable)
+    endpoint = await inspect(url, replicas=settings.replicas, durable=settings.durable)
     async with aclosing(Store(RedisClient(endpoint, settings.replicas, quiet=True))) as store:
         await unless_stuck(store.client, open_store(store, serving=True))
         return Opened(

@@ -11,7 +11,8 @@ from tests.cli.in_process import sapper
 from tests.server.commands import reconciled
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.seating import TWO_SEEDS, ended, table_of
-from tests.server.store.test_inspection import manuals_acl
+from tests.server.store.test_durability import mend, refusal
+from tests.server.store.test_inspection import as_user
 from tests.server.wire import BANK, COIN, START, eventually, health_becomes, player, reveal
 
 
@@ -64,15 +65,21 @@ async def test_play_goes_on_through_a_slot_migration_and_a_failover(cluster, mak
     assert {leader["id"]: leader["rounds"] for leader in leaders} == {me.id: wins[me] for me in players}
 
     await players[0].start()
-    assert (await (await player(other, players[0].token)).statuses())[0] == "forfeited"
+    assert (await (await player(other, players[0].token)).statuses())[0] == "voided"
     a, b = await table_of(other, server)
     await a.ask("reveal", cell=MINE)
     assert await ended(b) == ("lost", 999 * COIN)
     await asyncio.gather(server.stop(), other.stop())
 
 
-async def test_reconcile_finds_unlisted_wallets_on_every_primary(cluster, make_server):
-    server, homes = await make_server(redis=cluster.nodes[0].url), {}
+async def test_every_primary_is_judged_and_searched_for_unlisted_wallets(cluster, make_server):
+    for node in cluster.nodes[1:3]:
+        node.client.config_set("maxmemory-policy", "allkeys-lru")
+    said = await refusal(cluster.nodes[0].url)
+    assert [f"-p {node.port} CONFIG SET" in said for node in cluster.nodes[:3]] == [False, True, True]
+    mend(said)
+
+    server, homes = await make_server(redis=cluster.nodes[0].url, durable=True), {}
     while len(set(homes.values())) < 3:
         me = await player(server)
         homes[me.id] = cluster.home(f"{{{me.id}}}")
@@ -103,10 +110,8 @@ async def test_a_write_that_is_redirected_waits_for_a_replica_of_its_new_home(
     await server.stop()
 
 
-async def test_the_manuals_acl_is_enough_for_a_cluster(cluster, make_server):
-    for node in cluster.nodes:
-        node.client.execute_command(*manuals_acl(cluster=True))
-    url = cluster.nodes[0].url.replace("//", "//sapper:PASSWORD@")
+async def test_the_acl_is_enough_for_a_cluster(cluster, make_server):
+    url, *_ = [as_user(node, cluster=True) for node in cluster.nodes]
     servers = [await make_server(redis=url, seeds=rigged(TWO_SEEDS), replicas=1) for _ in range(2)]
     a, b = await table_of(*servers)
     await cluster.move(f"sapper:{{{b.id}}}:wallet", finish=False)

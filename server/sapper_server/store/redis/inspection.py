@@ -29,12 +29,7 @@ _WRITE = Script(TOUCH)
 
 
 async def inspect(
-    url: str,
-    *,
-    replicas: int | None = None,
-    removes: bool = False,
-    durable: bool = False,
-    serving: bool = True,
+    url: str, *, replicas: int | None = None, durable: bool = False, serving: bool = True
 ) -> Endpoint:
     """Check a Redis, or raise an error that says what to do. It changes nothing."""
     check_url(url)
@@ -51,8 +46,7 @@ async def inspect(
                 raise SapperError(f"Redis at {shown} holds no Sapper store: check the address and database")
             endpoint = endpoint._replace(sharded=await _is_sharded(client))
             if serving:
-                waits = (usual_replicas if replicas is None else replicas) != 0
-                if lacking := await lacking_rights(client, waits=waits, removes=removes):
+                if lacking := await lacking_rights(client):
                     raise SapperError(f"the user of Redis at {shown} needs {' '.join(lacking)}: {_ACL}")
                 if durable and await require_durability(client, shown, replicas):
                     endpoint = endpoint._replace(replicas=1)
