@@ -4,6 +4,9 @@ import asyncio
 from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
+from hiredis import Reader, pack_command
+from redis.crc import key_slot
+
 
 class Proxy:
     def __init__(self, redis_url):
@@ -15,6 +18,8 @@ class Proxy:
         self.down = False
         # While set, every command that holds this has its connection broken.
         self.refuse = None
+        # While set, it refuses a script whose keys would lie on several shards.
+        self.shards = False
         self.lost_replies = self.refused = 0
 
     async def __aenter__(self):
@@ -54,6 +59,15 @@ class Proxy:
             writer.close()
         return len(held)
 
+    def _sharded(self, parser, data):
+        parser.feed(data)
+        while command := parser.gets():
+            keys = command[3 : 3 + int(command[2])] if command[0].startswith(b"EVAL") else []
+            if len(set(map(key_slot, keys))) > 1:
+                self.refused += 1
+                command = ["EVAL", "return redis.error_reply('CROSSSLOT Keys in request do not match')", 0]
+            yield pack_command(tuple(command))
+
     def _dial(self):
         if self._target.scheme == "unix":
             return asyncio.open_unix_connection(unquote(self._target.path))
@@ -61,7 +75,7 @@ class Proxy:
 
     async def _relay(self, from_client, to_client):
         self._relays.add(asyncio.current_task())
-        writers, doomed = {to_client}, False
+        writers, doomed, parser = {to_client}, False, Reader()
 
         async def commands():
             nonlocal doomed
@@ -75,7 +89,7 @@ class Proxy:
                     break
                 if self._lose and self._lose in data:
                     self._lose, doomed = None, True
-                to_redis.write(data)
+                to_redis.write(b"".join(self._sharded(parser, data)) if self.shards else data)
 
         async def replies():
             while (data := await from_redis.read(1 << 20)) and not doomed:

@@ -55,7 +55,7 @@ def test_flags_come_before_variables_and_those_before_the_file(toml, monkeypatch
         ("[games.classic]\nraek = 0.01", "raek"),
         ("[games.classic]\nrake_per = 'step'", '"reveal" or "round"'),
         ("[games.classic]\nrake = -0.01", "more than 100%"),
-        ("[games.classic]\ncap = 1000000", "2^53"),
+        ("[games.classic]\ncap = 100000000", "2^53"),
         ("[games.classic]\nmax_stake = 'lots'", "max_stake"),
         ("[games.pattern]\nrtp = 1.01", "more than 100%"),
         ("[games.pattern]\nenabled = 'no'", "enabled"),

@@ -1,4 +1,4 @@
-"""Redis restarts, stalls, loses replies and fills up."""
+"""Redis 8 restarts, stalls, loses replies and fills up."""
 
 import asyncio
 import json
@@ -6,14 +6,21 @@ import signal
 
 import pytest
 
+from sapper_server.store import keys
 from sapper_server.store.books.reconcile import reconcile
 from sapper_server.store.peers import leases
 from tests.chaos.proxy import Proxy
-from tests.server.commands import reconciled
+from tests.chaos.redis_process import RedisProcess
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.wire import BANK, COIN, START, dial, eventually, get, player, reveal
 
 STAKE, END = b'["stake"', b'["end"'
+
+
+@pytest.fixture(scope="module")
+def shared_redis(tmp_path_factory):
+    with RedisProcess(tmp_path_factory.mktemp("redis"), "--appendonly", "no") as redis:
+        yield redis.url
 
 
 @pytest.fixture
@@ -56,17 +63,19 @@ async def test_a_write_that_lands_after_later_ones_changes_nothing(proxy, make_s
 
 
 @pytest.mark.parametrize("fault", ["restart", "stall"])
-async def test_a_short_fault_is_only_a_delay(own_redis, serve, fault):
-    me = await player(await serve("--redis", own_redis.url, patience_seconds=60))
+async def test_a_short_fault_is_only_a_delay(own_redis, make_server, fault):
+    server = await make_server(redis=own_redis.url, patience_seconds=60, lease_seconds=1)
+    me, worker = await player(server), server.worker
     opened = await me.open_safely()
     own_redis.kill() if fault == "restart" else own_redis.process.send_signal(signal.SIGSTOP)
     banking = asyncio.create_task(me.ask("bank"))
-    await asyncio.sleep(2.5)  # longer than a command's timeout, and than a lease
+    await eventually(lambda: worker.store.client.last_fault and worker.heartbeat.silence > 1)
     assert not banking.done()
     own_redis.start() if fault == "restart" else own_redis.process.send_signal(signal.SIGCONT)
     balance = (await banking)["balance"]
     assert balance == opened["balance"] + 1_024_000
-    assert (await reconciled("--redis", own_redis.url))["balance"] == balance
+    assert (await reconcile(worker.store)).balance == balance
+    await server.stop()
 
 
 async def test_a_long_outage_is_unavailable_and_refunds_no_loss(proxy, make_server):
@@ -98,9 +107,9 @@ async def test_a_long_outage_is_unavailable_and_refunds_no_loss(proxy, make_serv
     assert [one.hello["balance"] for one in back] == [999 * COIN, 999 * COIN + ONE_REVEAL, 1000 * COIN]
 
 
-async def test_a_takeover_that_spans_an_outage_refunds_no_loss(redis_url, make_server):
+async def test_a_takeover_that_spans_an_outage_refunds_no_loss(redis_url, make_server, db):
     async with Proxy(redis_url) as slow, Proxy(redis_url) as quick:
-        patient = {"lease_seconds": 2, "patience_seconds": 60}
+        patient = {"lease_seconds": 4, "patience_seconds": 60}
         owner, other = (
             await make_server(redis=slow.url, seeds=rigged(), **patient),
             await make_server(redis=quick.url, **patient),
@@ -112,15 +121,15 @@ async def test_a_takeover_that_spans_an_outage_refunds_no_loss(redis_url, make_s
         await me.send(reveal(MINE))
 
         # The outage begins just as the newcomer's server asks whether the owner's lease has lapsed.
-        quick.refuse = leases._LAPSES.sha.encode()
+        quick.refuse = leases._ONE.sha.encode()
         taking = asyncio.create_task(player(other, me.token))
         await eventually(lambda: quick.refused)
         for proxy in (slow, quick):
             proxy.down, proxy.refuse = True, None
             proxy.cut()
-        await asyncio.sleep(2.2)
+        await eventually(lambda: not db.zcount(keys.LEASES, db.time()[0], "+inf"))
         quick.down = False
-        await asyncio.sleep(0.4)
+        await eventually(lambda: db.zcount(keys.LEASES, db.time()[0] + 1, "+inf"))
         slow.down = False
         assert await (await taking).statuses() == ["lost"]
         await asyncio.gather(owner.stop(), other.stop())
@@ -160,8 +169,11 @@ async def test_writes_that_redis_has_forgotten_mint_nothing(server, db):
         db.restore(key, 0, value, replace=True)
     assert await me.refused("bank") == "unavailable"
     assert await me.close_code() == 1013
-    back = await player(server, me.token)
-    assert (back.hello["balance"], await back.statuses()) == (1000 * COIN, ["voided"])
+    back = await player(server, me.token, hello={"resume": True})
+    assert (back.hello["balance"], back.hello["round"]["reason"]) == (
+        999 * COIN + ONE_REVEAL,
+        "store_went_back",
+    )
 
 
 async def test_one_damaged_wallet_holds_up_no_other(make_server, db):
@@ -171,3 +183,16 @@ async def test_one_damaged_wallet_holds_up_no_other(make_server, db):
     replies = await asyncio.gather(damaged.frame(START), sound.frame(START))
     assert [reply["ok"] for reply in replies] == [False, True]
     assert db.hget(f"sapper:{{{damaged.id}}}:wallet", "balance") == str(1000 * COIN)
+
+
+async def test_an_address_that_shards_without_saying_so_serves_many_wallets_at_once(proxy, make_server):
+    proxy.shards = True
+    server = await make_server(redis=proxy.url)
+    assert not server.worker.store.client.spans_slots
+    players = [await player(server) for _ in range(8)]
+    # As if the address had begun to shard only now.
+    server.worker.store.client.spans_slots, proxy.refused = True, 0
+    while not proxy.refused:
+        await asyncio.gather(*(one.start("cascade") for one in players))
+    assert (await reconcile(server.worker.store)).differences == {}
+    await server.stop()

@@ -85,4 +85,4 @@ async def test_nothing_is_kept_of_connections_that_have_gone(server):
         ]
 
     await eventually(lambda: not server.worker.listener.connections)
-    await eventually(lambda: not kept())
+    await eventually(lambda: gc.collect() >= 0 and not kept())
