@@ -98,12 +98,28 @@ async def _work(worker: AbstractAsyncContextManager[object], ready: Callable[[],
         # A worker must not outlive a supervisor that was killed.
         loop.add_reader(parent.sentinel, stop.set)
     async with worker:
-        # What exists now lasts for good, and rounds make no cycles: spare the collector both.
-        gc.freeze()
-        gc.set_threshold(20_000, 10, 10)
+        collecting = asyncio.create_task(_collect_garbage())
         ready()
         await stop.wait()
+        collecting.cancel()
         if parent:
             loop.remove_reader(parent.sentinel)
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
+
+
+async def _collect_garbage() -> None:
+    """Python's own schedule would stop 10,000 players for 100 ms and more, every few seconds.
+
+    Young objects are collected while they are few, and all objects only when memory has doubled.
+    """
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 2**30)
+    blocks = sys.getallocatedblocks()
+    while True:
+        for _ in range(20):
+            await asyncio.sleep(0.05)
+            gc.collect(1)
+        if sys.getallocatedblocks() > 2 * blocks:
+            gc.collect()
+            blocks = sys.getallocatedblocks()

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import time
 from contextlib import AsyncExitStack, aclosing
 
 import pytest
@@ -87,3 +88,11 @@ async def test_by_default_a_write_and_its_retry_wait_for_a_replica_whenever_ther
                     await client.attempt(SET_ONCE, ["held"], replicate=True)
                 assert client.last_fault.cause == "a Redis primary has too few replicas"
         await client.run(SET_ONCE, ["held"], replicate=True)
+
+
+async def test_a_stall_of_our_own_is_not_held_against_redis(open_pipeline):
+    ask = open_pipeline(timeout=1)
+    await ask("PING")
+    reply = ask("BLPOP", "never", 0.05)
+    asyncio.get_running_loop().call_later(0.01, time.sleep, 1.1)
+    assert await reply is None

@@ -19,6 +19,7 @@ Done = Callable[[Any], None]
 
 _ROUND_TRIPS_TO_CONNECT = 4
 _WAIT_MILLISECONDS = 1_000
+_LOOKS = 5
 # WAIT covers only what its own connection has changed, and a retry often changes nothing.
 # This script writes to any key, whether or not it exists, and leaves it as it was.
 TOUCH = """
@@ -46,6 +47,7 @@ class Pipeline:
         self._replicas = replicas
         self._queue: list[Request] = []
         self._has_work = asyncio.Event()
+        self._loop = asyncio.get_running_loop()
         self._task = asyncio.create_task(self._run())
 
     def submit(self, request: Request) -> None:
@@ -93,21 +95,31 @@ class Pipeline:
 
     async def _exchange(self, commands: list[tuple[Command, bool]]) -> list[Any]:
         """Send commands, each perhaps behind an ASKING. A refusal takes the place of its reply."""
-        connection, now, replies = self._connection, asyncio.get_running_loop().time, list[Any]()
+        connection, replies = self._connection, list[Any]()
         packed = [_ASKING * asking + _packed(command) for command, asking in commands]
-        async with asyncio.timeout(self._timeout) as silence:
-            await connection.send_packed_command(packed, check_health=False)
-            for _, asking in commands:
-                if replies:
-                    # A batch of long replies on a slow line must not time out, again and again.
-                    silence.reschedule(now() + self._timeout)
-                if asking:
-                    await connection.read_response()
-                try:
-                    replies.append(await connection.read_response())
-                except exceptions.ResponseError as refusal:
-                    replies.append(refusal)
+        async with asyncio.timeout(None) as silence:
+            self._watch(silence, replies)
+            try:
+                await connection.send_packed_command(packed, check_health=False)
+                for _, asking in commands:
+                    if asking:
+                        await connection.read_response()
+                    try:
+                        replies.append(await connection.read_response())
+                    except exceptions.ResponseError as refusal:
+                        replies.append(refusal)
+            finally:
+                self._next_look.cancel()
         return replies
+
+    def _watch(self, silence: asyncio.Timeout, replies: list[Any], seen: int = -1, looks: int = 0) -> None:
+        """Give up once no reply has come for some looks. A stall of our own loop costs only one of them."""
+        looks = looks + 1 if len(replies) == seen else 0
+        if looks == _LOOKS:
+            silence.reschedule(0)
+        else:
+            again = self._watch, silence, replies, len(replies), looks
+            self._next_look = self._loop.call_later(self._timeout / _LOOKS, *again)
 
     async def _wait_for_replicas(self, last: Request) -> None:
         if not (wanted := self._replicas or await self._has_replica()):
