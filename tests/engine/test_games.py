@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sapper import Option, Paid
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.games.catalogue import SHIPPED, find, recorded
 from sapper_engine.protocol import replay, shapes
@@ -25,7 +26,7 @@ from sapper_engine.rules.round import Round, Status, take_up
 from sapper_engine.rules.sample import check_deal
 from sapper_engine.rules.variant import Variant
 from sapper_engine.rules.view import View
-from tests.engine.play import DEFAULT_GAMES, as_json, record_of, rules_of, shown
+from tests.engine.play import DEFAULT_GAMES, as_json, game_of, record_of, rules_of, shown
 from tests.games.loading import KINDS, variant
 
 SECRETS = {"mines", "hit", "stages", "payout", "proof"}
@@ -184,6 +185,7 @@ def test_bad_choices_are_refused_with_what_would_do(name, options, stake, code, 
         ("classic", {"rake": 1}, {}, "never pay"),
         ("classic", {"rake": "1.5"}, {}, "more than the stake"),
         ("classic", {"rake_per": "move"}, {}, 'rake_per must be "reveal" or "round"'),
+        ("classic", {"cap": 1_000_000}, {}, r"2\^53"),
         ("classic", {"cap": 100.5}, {}, "whole number"),
         ("classic", {"rkae": "0.01"}, {}, "rkae"),
         ("ladder", {"rtp": 1}, {}, "over 100%"),
@@ -220,6 +222,14 @@ def test_a_lower_stake_limit_makes_room_for_a_larger_win():
     assert Variant(game, max_stake=COIN).rules({}, COIN).largest_payout == 900_720 * COIN
     with pytest.raises(SapperError, match=r"2\^53"):
         Variant(game)
+
+
+def test_no_options_let_a_win_pass_what_an_amount_can_hold():
+    options = {"top": Option((2, 1_000_000), default=2)}
+    game = game_of(lambda *_: Paid(1), options=options, max_win=property(lambda game: game.top))
+    assert game.rules({"top": 1_000_000}, 9_000 * COIN).largest_payout == 9 * 10**15
+    with pytest.raises(Refused, match="stake less"):
+        game.rules({"top": 1_000_000}, 9_010 * COIN)
 
 
 @pytest.mark.parametrize(("status", "payout"), [("forfeited", 0), ("voided", COIN), ("withdrawn", COIN)])

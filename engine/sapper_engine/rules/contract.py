@@ -128,6 +128,8 @@ class Game:
         # These may be properties.
         moves: Any
         max_win: Any
+        # The largest `max_win` under any options, with which too high a stake limit is found at start-up.
+        max_win_of_all: Any
         # The most that a round takes, in stakes.
         max_staked: Any
         # The options and policies to report when a user names none.
@@ -140,6 +142,7 @@ class Game:
     else:
         stake = _NoStake()
         moves = usual_rows = ()
+        max_win_of_all = 0
         max_staked = 1
         measured_return = None
 

@@ -41,8 +41,8 @@ class Tree:
         self.reader = self._ask(lambda: NodeReader(game.moves, game.max_win, game.max_staked))
         self.start: State = self._ask(lambda: _hashable(game.start()))
         self.estimate = self._ask(lambda: game.measured_return and Estimate(*game.measured_return))
-        # Others read this from the game, so it must be known here whether it needs the stake.
-        self._ask(lambda: game.usual_rows)
+        # Others read these from the game, so it must be known here whether they need the stake.
+        self._ask(lambda: (game.usual_rows, game.max_win_of_all > 0))
         self.nodes: dict[State, Node] = {}
         # What others have worked out from the nodes.
         self.derived: dict[object, Any] = {}

@@ -80,6 +80,8 @@ class Variant:
             rules = self._make_rules({**self._defaults, **options}, stake)
         except ValueError as error:
             raise Refused("bad_option", inert(error)[:300]) from None
+        if OPENING_BALANCE + rules.largest_payout >= AMOUNT_LIMIT:
+            raise Refused("bad_stake", "with these options, that stake could win 2^53 micros: stake less")
         return keep(self._known, key, rules, _SIZE_OF_RULES)
 
     def own_tree(self, options: Options, stake: int) -> Tree:
@@ -165,5 +167,5 @@ class Variant:
                 f"min_stake and max_stake must be multiples of {format_coins(step)}, in that order, "
                 f"and at most {format_coins(MAX_STAKE)} coins"
             )
-        if OPENING_BALANCE + high * self.usual.max_win >= AMOUNT_LIMIT:
+        if OPENING_BALANCE + high * max(self.usual.max_win, self.usual.game.max_win_of_all) >= AMOUNT_LIMIT:
             raise ValueError("max_stake × the largest win would pass 2^53 micros; lower one of them")

@@ -57,6 +57,10 @@ class Board(Game, ABC):
     def offered(self, revealed: int) -> Sequence[int]:
         """The cells that may be safe, and whose prize would be within the cap."""
 
+    @property
+    def max_win_of_all(self) -> int:
+        return int(self.cap)
+
     def start(self) -> int:
         return 0
 
