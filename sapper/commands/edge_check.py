@@ -1,97 +1,45 @@
-"""Before a server starts: no game may return more than it takes, however well it is played."""
+"""Before a server starts: a quick look for games that players can beat, or that have a mistake.
 
-import sys
+It tells the operator at once of what is easy to find. The server checks the rest before anyone plays it.
+"""
+
+import asyncio
 import time
 from collections.abc import Sequence
-from fractions import Fraction
-from itertools import islice
+from contextlib import aclosing, suppress
 
-from sapper.reports.formats import plain
-from sapper_engine.errors import SapperError, TooLarge
-from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.maths.strategy import Strategy
-from sapper_engine.rules.money import format_coins
-from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.table import Budget
+from sapper_engine.errors import Refused, SapperError, TooLarge
+from sapper_engine.maths.edge_check import Edge, solve_edge
 from sapper_engine.rules.variant import Variant
+from sapper_server.analysis.deadline import CALL_SECONDS
+from sapper_server.analysis.edge_checks import finding, likeliest_first, needs_checks
+from sapper_server.analysis.pool import Games, Pool
 
-# For all games together.
-SECONDS = 5
-_LISTED = 5
-
-
-class _OutOfTime(Exception):
-    pass
-
-
-def check_edges(variants: Sequence[Variant]) -> None:
-    """Raises for a game that a player can beat, and says on stderr what could not be solved."""
-    doubtful = [each for each in variants if not (each.usual.keeps_its_edge or _is_as_shipped(each))]
-    end = time.monotonic() + SECONDS
-    for place, variant in enumerate(doubtful):
-        now = time.monotonic()
-        if unsolved := _check(variant, now + (end - now) / (len(doubtful) - place)):
-            print(f"sapper: {variant.name} may give players an edge: {unsolved}", file=sys.stderr)
+# For all games together. A call that is under way by then may still use up its own deadline.
+SECONDS = 2
+_STATES = 20_000
 
 
-def _is_as_shipped(variant: Variant) -> bool:
-    """Those are solved in the tests."""
-    return SHIPPED.get(variant.name) is variant.game and variant.settings == Variant(variant.game).settings
+def check_edges(variants: Sequence[Variant], call_seconds: float = CALL_SECONDS) -> None:
+    if doubtful := {variant.name: variant for variant in variants if needs_checks(variant)}:
+        asyncio.run(_look_apart(doubtful, call_seconds))
 
 
-def _check(variant: Variant, deadline: float) -> str:
-    def watch() -> None:
-        if time.monotonic() > deadline:
-            raise _OutOfTime
-
-    if estimate := variant.usual.estimate:
-        if estimate.rtp + estimate.uncertainty > 1:
-            found = f"an estimated {estimate.rtp:.2%} ± {100 * estimate.uncertainty:.2f} points"
-            raise _edge(variant.usual, f"{found}, which may be over 100%")
-        return ""
-    too_large: dict[str, None] = {}
-    # Rounding takes least from the largest stake. A game may also depend on its stake, so the least follows.
-    for stake in dict.fromkeys((variant.max_stake, variant.min_stake)):
-        for rules in variant.each_rules({}, stake, list(variant.options)):
-            options = plain(rules.options) or "it"
-            try:
-                if options not in too_large:
-                    _refuse_edge(Strategy(rules, Budget(watch=watch), refunds=True))
-            except TooLarge:
-                too_large[options] = None
-            except _OutOfTime:
-                late = f"there was no time to solve {options}{', or what follows,' * bool(rules.options)}"
-                return "; ".join([*_too_large(too_large), f"{late} at a stake of {format_coins(stake)}"])
-    return "".join(_too_large(too_large))
+async def _look_apart(games: Games, call_seconds: float) -> None:
+    """In another process, which can be ended whatever a game does."""
+    async with aclosing(Pool(games, seconds=SECONDS + call_seconds + 1, call_seconds=call_seconds)) as pool:
+        with suppress(Refused):
+            await pool.run(None, _look, SECONDS)
 
 
-def _too_large(options: dict[str, None]) -> list[str]:
-    listed = ", ".join(islice(options, _LISTED)) + " and more" * (len(options) > _LISTED)
-    return [f"{listed} is too large to solve"] if options else []
-
-
-def _refuse_edge(plan: Strategy) -> None:
-    rules = plan.rules
-    if plan.value > rules.stake:
-        raise _edge(
-            rules, f"{_percent(plan.value / rules.stake)} to the best policy ({_describe(plan, rules)})"
-        )
-
-
-def _edge(rules: Rules, returns: str) -> SapperError:
-    return SapperError(
-        f"{f'{rules.name} {plain(rules.options)}'.strip()} returns {returns}. "
-        f"Mend the game, or set allow_player_edge = true under [games.{rules.name}]"
-    )
-
-
-def _describe(plan: Strategy, rules: Rules) -> str:
-    if not rules.names:
-        return "it has no choices"
-    route = [str(rules.names[move]) for move in islice(plan.route(), _LISTED + 1)]
-    moves = ", ".join([*route[:_LISTED], "…"] if len(route) > _LISTED else [*route, "bank"])
-    return f"`--policy best`, which plays for instance {moves}"
-
-
-def _percent(share: Fraction) -> str:
-    return f"{float(100 * share):.9g}%"
+def _look(games: Games, seconds: float) -> None:
+    end = time.monotonic() + seconds
+    for place, variant in enumerate(games.values()):
+        until = time.monotonic() + (end - time.monotonic()) / (len(games) - place)
+        with suppress(TooLarge):
+            for rules in likeliest_first(variant):
+                if (check := solve_edge(rules, _STATES)).verdict is Edge.FOUND:
+                    allow = f"set allow_player_edge = true under [games.{rules.name}]"
+                    raise SapperError(f"{finding(rules, check)}. Mend the game, or {allow}")
+                if time.monotonic() > until:
+                    break
