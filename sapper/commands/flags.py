@@ -11,7 +11,7 @@ import typer
 from sapper_engine.errors import SapperError, quoted
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
 
     from sapper_engine.rules.variant import Variant
     from sapper_server.settings import Settings
@@ -76,16 +76,15 @@ def store_settings(config: Path | None, data_dir: Path | None, redis: str | None
 
 
 def store_and_games(
-    config: Path | None, data_dir: Path | None, redis: str | None
+    config: Path | None, data_dir: Path | None, redis: str | None, files: "Sequence[str]" = ()
 ) -> "tuple[Settings, Mapping[str, Variant]]":
     """For one that needs the server's games too. The file is read once, since it may be a pipe."""
     from sapper.loading.config import read_config, server_settings
     from sapper.loading.games import Games
 
     tables = read_config(config)
-    return server_settings(tables, redis=redis, data_dir=data_dir and str(data_dir)), Games(tables).enabled(
-        to_serve=False
-    )
+    games = Games(tables, files).enabled(to_serve=False)
+    return server_settings(tables, redis=redis, data_dir=data_dir and str(data_dir)), games
 
 
 @overload

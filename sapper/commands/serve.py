@@ -52,7 +52,7 @@ def serve(
         print(f"sapper: {variable} is not a setting, and is ignored", file=sys.stderr)
     games = Games(tables, game or ())
     variants = games.enabled()
-    check_edges([each for name, each in variants.items() if not games.switch(name, "allow_player_edge")])
+    check_edges(list(variants.values()), settings.game_seconds)
     serve(settings, variants, _announce)
 
 

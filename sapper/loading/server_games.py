@@ -10,7 +10,8 @@ from sapper.loading.modules import names_file
 from sapper_bots.client.asynchronous import Client
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import Catalogue, find
-from sapper_engine.protocol.shapes import GameInfo, TableInfo
+from sapper_engine.protocol.shapes import GameInfo
+from sapper_engine.protocol.tables import TableInfo
 from sapper_engine.rules.variant import Variant
 
 

@@ -54,7 +54,12 @@ class Worker:
         self.monitor = Monitor(shared, games)
         figures, limits = self.monitor.own, settings.limits
         self.heartbeat = heartbeat = Heartbeat(store, settings.lease_seconds)
-        self.pool = Pool(games)
+        self.pool = Pool(
+            games,
+            settings.analysis_processes,
+            seconds=settings.analysis_seconds,
+            call_seconds=settings.game_seconds,
+        )
         self.offer = offer = Offer(games, store, self.pool, settings.states)
         self.rtp = rtp = RtpMonitor(offer, store, figures)
         self._feed = Feed(store.bus)
@@ -110,7 +115,6 @@ class Worker:
             left = len(self.ownership.owners)
             log.warning("stopping before all was stored: the next server takes up the rest", sessions=left)
         finally:
-            await self.offer.aclose()
             await self.pool.aclose()
 
     async def _drain(self) -> None:
@@ -121,7 +125,7 @@ class Worker:
                 await self.store.leaderboard.catch_up()
                 await self.tables.post_listings()
                 await self.store.leases.resign(self.store.worker)
-                await self.rtp.aclose()
+                await self.rtp.catch_up()
 
 
 @asynccontextmanager

@@ -17,11 +17,11 @@ from sapper_server.tasks import patiently
 
 _COLUMNS = (
     Column("game", "game"),
-    Column("since", "since, UTC", moment),
+    Column("since", "since, UTC", lambda at: moment(at)[:10]),
     Column("rounds", "rounds", count),
     Column("expected_rtp", "expected", percent(1)),
     Column("scored_rtp", "scored", percent(1)),
-    Column("band", "luck explains", span(1)),
+    Column("band", "band", span(1)),
     Column("verdict", "verdict"),
 )
 
@@ -50,12 +50,16 @@ def readings(settings: Settings, games: Mapping[str, Variant], reset: str | None
         rows.append({"game": name, **reading._asdict(), "verdict": reading.verdict})
     notes = [inert(note) for name, each in found.items() for note in _notes(name, each)]
     if others := ", ".join(sorted(set(map(name_in, stored)))):
-        notes.append(f"Not shown: evidence of {others} under other settings. Give the server's own --config.")
+        notes.append(
+            f"Not shown: evidence of {others} under other settings or files: give --config or --game."
+        )
     data = {"games": found, "verdict": verdict(not any(each["alarm"] for each in found.values()))}
     return Document("RTP monitor", data, [Section("", [Table("games", _COLUMNS, rows), *notes])])
 
 
 def _notes(name: str, found: Fields) -> Iterator[str]:
+    if interval := found["expected_interval"]:
+        yield f"The expected return of {name} is an estimate, with a 95% interval of {span(1)(interval)}."
     if needed := found["rounds_needed"]:
         yield f"{name} needs about {needed:,} more rounds for a verdict."
     if stopped := found["stopped"]:

@@ -77,9 +77,6 @@ class EdgeChecks:
                 if failure := await asyncio.shield(self._running[options]):
                     raise failure
 
-    async def aclose(self) -> None:
-        await self._pool.aclose()
-
     async def _run(self, party: Party, rules: Rules) -> Exception | None:
         options = _options_of(rules)
         try:

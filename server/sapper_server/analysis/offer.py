@@ -7,10 +7,10 @@ from contextlib import suppress
 import msgspec
 
 from sapper_engine.errors import GameError, Refused
-from sapper_engine.games.catalogue import Catalogue, find
+from sapper_engine.games.catalogue import find
 from sapper_engine.maths.edge_check import Edge
 from sapper_engine.protocol.showing import show_game
-from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.rules import Rules, Terms
 from sapper_engine.rules.variant import Variant
 from sapper_server.analysis.edge_checks import EdgeChecks, likeliest_first, needs_checks
 from sapper_server.analysis.pool import Pool
@@ -38,13 +38,10 @@ class StopsChanged(msgspec.Struct):
 
 
 class Offer:
-    def __init__(
-        self, variants: Mapping[str, Variant], store: Store, pool: Pool, states: int = 200_000
-    ) -> None:
+    def __init__(self, variants: Mapping[str, Variant], store: Store, pool: Pool, states: int) -> None:
         self.variants = variants
         self.pool = pool
         self.published = [show_game(variant) for variant in variants.values()]
-        self.recorded = Catalogue(variant.game for variant in variants.values()).recorded
         self.versions = {name: version_of(variant) for name, variant in variants.items()}
         # The games that could have an edge which the operator has not allowed.
         self.doubtful = {name for name, variant in variants.items() if needs_checks(variant)}
@@ -60,9 +57,6 @@ class Offer:
         await persistently(self.refresh)
         self._store.tasks.every(1, self.refresh)
         self._store.tasks.spawn(self._check_ahead())
-
-    async def aclose(self) -> None:
-        await self._checks.aclose()
 
     def rules(self, name: str, options: Mapping[str, int], stake: int) -> Rules:
         """For a new round."""
@@ -99,10 +93,13 @@ class Offer:
                     await self._learn(party, self.any_rules(name, options, stake))
         return self.rules(name, options, stake)
 
-    def has(self, variant: Variant) -> bool:
+    def has(self, variant: Terms) -> bool:
         """Whether that game is on offer, with those settings."""
         offered = self.variants.get(variant.name)
-        return offered is not None and (offered.game, offered.settings) == (variant.game, variant.settings)
+        return offered is not None and (offered.source, offered.settings) == (
+            variant.source,
+            variant.settings,
+        )
 
     def stop(self, rules: Rules, error: GameError) -> None:
         """Otherwise a player could steer each bad hand into the mistake, and have the stake back."""
@@ -120,8 +117,8 @@ class Offer:
     async def refresh(self) -> None:
         """Store the stops that were made here, and learn of those that were made or lifted elsewhere."""
         async with self._refreshing:
-            for name, stop in list(self._unstored.items()):
-                await self._records.stop(self.versions[name], stop)
+            for name in list(self._unstored):
+                await self._records.stop(self.versions[name], self._unstored[name])
                 del self._unstored[name]
                 self._store.bus.broadcast(StopsChanged())
             standings = await self._records.standings(list(self.versions.values()))

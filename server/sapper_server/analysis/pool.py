@@ -44,6 +44,7 @@ class Pool:
     def __post_init__(self) -> None:
         self._turns = Turns(self.jobs_per_party)
         self._places = asyncio.Semaphore(self.processes)
+        self._others: list[Pool] = []
         self._started: set[_Process] = set()
         # Each with the timer that ends it. The last was used most recently.
         self._idle: dict[_Process, asyncio.TimerHandle] = {}
@@ -76,10 +77,13 @@ class Pool:
         return result
 
     def beside(self, processes: int, seconds: float) -> "Pool":
-        """Another pool, for work that must neither wait for this one's nor hold it up."""
-        return replace(self, processes=processes, seconds=seconds)
+        """Another pool, for work that must not wait for this one's. They close together."""
+        self._others.append(other := replace(self, processes=processes, seconds=seconds))
+        return other
 
     async def aclose(self) -> None:
+        for other in self._others:
+            await other.aclose()
         for process in list(self._started):
             self._end(process)
             process.reap()
@@ -117,7 +121,7 @@ class _Process:
             self._process = context.Process(target=_serve, args=(theirs, games, call_seconds), daemon=True)
             self._process.start()
         self.is_alive: Callable[[], bool] = self._process.is_alive
-        self.reap: Callable[[], None] = self._process.join
+        self.reap: Callable[..., None] = self._process.join
 
     async def ask(self, message: bytes) -> bytes:
         reader, writer = self._streams = self._streams or await asyncio.open_connection(sock=self._socket)

@@ -44,12 +44,6 @@ class RtpMonitor:
         self._tasks.every(1, self.exchange)
         await self.exchange()
 
-    async def aclose(self) -> None:
-        try:
-            await self.catch_up()
-        finally:
-            await self._pool.aclose()
-
     def score(self, observed: Iterable[Observed]) -> None:
         """Only what Redis has, since anyone can read the readings."""
         self._observed.update(observed)

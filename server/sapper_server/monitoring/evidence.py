@@ -37,6 +37,8 @@ class Reading(NamedTuple):
     band: tuple[float, float] | None
     alarm: bool
     since: int | None
+    # At 95%, where the maths of some moves had to be sampled.
+    expected_interval: tuple[float, float] | None
 
     @property
     def verdict(self) -> str:
@@ -58,7 +60,7 @@ class Evidence(NamedTuple):
 
     def report(self, alpha: float) -> Reading:
         score = self.score
-        expected = score.expected_return / score.rounds if score.rounds else None
+        expected = score.expected_return / score.staked if score.rounds else None
         scored = band = None
         if expected is not None and score.expected:
             margin = score.margin(alpha) / score.expected
@@ -66,7 +68,15 @@ class Evidence(NamedTuple):
             band = max(0.0, expected * (1 - margin)), expected * (1 + margin)
         ended, stakes, payouts = (self.sums.get(name, 0) for name in ("ended", "stakes", "payouts"))
         returns = payouts / stakes if stakes else None, expected, scored
-        return Reading(int(ended), int(score.observations), *returns, band, self.alarm, self.since or None)
+        return Reading(
+            int(ended),
+            int(score.observations),
+            *returns,
+            band,
+            self.alarm,
+            self.since or None,
+            score.expected_interval(),
+        )
 
     def rounds_needed(self, alpha: float) -> int | None:
         """About how many more rounds like those so far bring a verdict. None if there is nothing to go by."""

@@ -7,19 +7,16 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from sapper_engine.errors import GameError, Refused, quoted
+from sapper_engine.errors import Refused, quoted
 from sapper_engine.protocol import requests
 from sapper_engine.protocol.errors import CloseCode
-from sapper_engine.protocol.following import follow
 from sapper_engine.protocol.released import move_of
 from sapper_engine.protocol.replies import OddsReply, RoundEvent, TableClosedEvent, TableReply
 from sapper_engine.protocol.shapes import Reason, Round
-from sapper_engine.protocol.showing import show_odds
 from sapper_engine.rules.money import AMOUNT_LIMIT
 from sapper_engine.rules.round import REFUNDED
 from sapper_engine.rules.rules import Rules
 from sapper_server.analysis.offer import Offer, Unchecked
-from sapper_server.analysis.pool import Games
 from sapper_server.analysis.turns import Party
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.monitoring import log
@@ -29,6 +26,7 @@ from sapper_server.store import Store
 from sapper_server.tables import messages
 from sapper_server.tables.entry import Entry
 from sapper_server.tables.mirror import Mirror
+from sapper_server.tables.odds import seat_odds
 
 # How long an entry waits for an edge check. The table's clock runs meanwhile.
 _CHECK_SECONDS = 3
@@ -131,11 +129,7 @@ class Member:
         shown = self._mirror.update.shown.round
         if self._entry is None or self._settling or shown is None:
             raise Refused("no_round", "you are not in a round that has begun")
-        try:
-            return await self._offer.pool.run(self.guest.party, _odds, shown, self._entry.stake.amount)
-        except GameError as error:
-            self._offer.stop(self._offer.variants[shown.game].usual, error)
-            raise
+        return await seat_odds(self._offer, self.guest.party, shown, self._entry.stake.amount)
 
     async def stand(self) -> TableReply:
         self._ended = None
@@ -267,8 +261,3 @@ class Member:
             peer.close(CloseCode.BUG, "the server failed")
         self._entry = self._settling = None
         self.catch_up()
-
-
-def _odds(games: Games, shown: Round, stake: int) -> OddsReply:
-    rules = games[shown.game].rules(shown.options, stake)
-    return OddsReply(show_odds(rules, follow(rules, shown)))

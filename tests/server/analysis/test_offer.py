@@ -27,7 +27,11 @@ SPIN = "def spin(self):\n        while True:\n            sum(range(99))"
 
 
 def served(folder, node, more="", **terms):
-    return {"mine": Variant(load_game(str(write_game(folder, node, more))), **terms)}
+    game = Variant(load_game(str(write_game(folder, node, more))), **terms)
+    with watching([game], 0.25):
+        # A server looks into this as it starts, under its deadline.
+        _ = game.unshareable
+    return {"mine": game}
 
 
 async def status(server):

@@ -149,7 +149,7 @@ async def test_an_alarm_outlives_its_server_until_it_is_reset(make_server, redis
     assert await metric(second, 'sapper_rtp_alarm{game="pattern"}') == 1
     shown = await monitor()
     assert (shown.code, "119.2%" in shown.out) == (1, True)
-    assert "too few rounds to tell" in shown.out
+    assert ("too few" in shown.out, "more rounds for a verdict" in shown.out) == (True, True)
     assert "there is no game 'patern'" in (await monitor("--reset", "patern")).err
 
     await play_wins(second)

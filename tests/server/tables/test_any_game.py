@@ -104,7 +104,7 @@ async def test_all_share_one_roll_and_a_watcher_can_verify_it(server):
     last = (await watcher.event("table", lambda event: event["table"]["last"]))["table"]["last"]["round"]
     assert rounds[0]["draws"] == rounds[1]["draws"] == last["draws"]
     assert sha256(last["proof"]["server_seed"]) == commitment
-    assert check_round(last, server.worker.offer.recorded).payout == rounds[0]["payout"]
+    assert check_round(last, lambda *_: Variant(SHIPPED["dice"])).payout == rounds[0]["payout"]
     assert server.worker.rtp.readings()["dice"][:2] == (2, 1)
 
 
@@ -152,15 +152,16 @@ async def test_moves_by_name_odds_and_scenes_for_those_who_ask(make_server):
 
 
 async def test_a_mistake_banks_the_seats_where_they_stood_and_stops_the_game(make_server, tmp_path):
-    node = "Choice({'go': state + 1}, bank=Fraction(1, 2) if state else None) if state < 2 else 1 / 0"
+    node = (
+        "Chance([(1, 1)]) if state == 0 else Choice({'go': 2}, bank=Fraction(1, 2)) if state == 1 else 1 / 0"
+    )
     game = own(tmp_path, node)
     game.unshareable = None
     server = await make_server(games={"mine": game})
     a, b = await table_of(server, server, game="mine")
-    await a.ask("move", move="go")
     await a.ask("stay")
     await b.ask("stay")
-    await b.ask("move", move="go")
+    await a.ask("move", move="go")
     assert await ended(a) == await ended(b) == ("banked", 999 * COIN + COIN // 2)
     assert await a.refused("enter", stake=COIN) == "game_error"
     assert (await reconcile(server.worker.store)).differences == {}

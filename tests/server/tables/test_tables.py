@@ -306,15 +306,13 @@ async def test_two_hidden_boards_look_the_same_to_all_outside_the_round(make_ser
 
 async def test_a_watcher_that_is_behind_is_skipped_and_play_goes_on(pair):
     a, b = await table_of(*pair)
+    before = set(pair[0].worker.listener.connections)
     slow = await player(pair[0])
     await slow.ask("watch", table="{t}")
-    slow.socket.transport.pause_reading()
-    for _ in range(100):
-        await slow.send([{"op": "games"}] * 64)
-    stuck = await eventually(
-        lambda: next((each for each in pair[0].worker.connections if each.is_behind), None)
-    )
+    [line] = set(pair[0].worker.listener.connections) - before
+    line.pause_writing()
     await a.ask("reveal", cell=MINE)
     assert await ended(b) == ("lost", 999 * COIN)
-    assert stuck in pair[0].worker.connections
-    slow.socket.transport.abort()
+    line.resume_writing()
+    await a.ask("enter", stake=COIN)
+    assert (await slow.event("table"))["table"]["seats"][0]["status"] == "open"
