@@ -6,6 +6,7 @@ keeps finding there.
 
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,11 +14,14 @@ from types import FrameType
 from typing import NoReturn
 
 from sapper_engine.errors import Overdue
+from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.contract import Game
 from sapper_engine.rules.variant import Variant
 
 CALL_SECONDS = 2
 _LOOK_SECONDS = 0.25
+# The share of its time that counts against a call which sleeps, or which a busy machine keeps waiting.
+_WHILE_WAITING = 0.25
 # It solves a whole game at once, so only the pool's deadline applies.
 _MAY_BE_LONG = "distribution"
 
@@ -28,7 +32,8 @@ def watching(games: Iterable[Variant], seconds: float = CALL_SECONDS) -> Iterato
     if sys.platform == "win32":
         yield
         return
-    watch = _Watch({file for variant in games for file in files_of(variant.game)}, seconds)
+    theirs = [variant.game for variant in games if variant.game not in SHIPPED.values()]
+    watch = _Watch({file for game in theirs for file in _files_of(game)}, seconds)
     handler = signal.signal(signal.SIGALRM, watch.look)
     timer = signal.setitimer(signal.ITIMER_REAL, _LOOK_SECONDS, _LOOK_SECONDS)
     try:
@@ -38,7 +43,7 @@ def watching(games: Iterable[Variant], seconds: float = CALL_SECONDS) -> Iterato
         signal.signal(signal.SIGALRM, handler)
 
 
-def files_of(game: type[Game]) -> set[str]:
+def _files_of(game: type[Game]) -> set[str]:
     """Those that define its methods."""
     members = (getattr(game, name) for name in dir(game))
     functions = (getattr(member, "__wrapped__", member) for member in members)
@@ -50,14 +55,16 @@ class _Watch:
         self._files = files
         self._seconds = seconds
         self._call: FrameType | None = None
-        self._looks = 0
+        self._spent = self._cpu = 0.0
 
     def look(self, _: int, frame: FrameType | None) -> None:
-        """Time is counted in looks, so a pause of the whole process is held against no game."""
+        """Time is added up look by look, so a pause of the whole process is held against no game."""
         frames = [each for each, _ in traceback.walk_stack(frame) if each.f_code.co_filename in self._files]
         call = frames[-1] if frames and frames[-1].f_code.co_name != _MAY_BE_LONG else None
-        self._call, self._looks = call, self._looks + 1 if call is self._call else 0
-        if call and self._looks * _LOOK_SECONDS >= self._seconds:
+        before, self._cpu = self._cpu, time.thread_time()
+        since = max(self._cpu - before, _LOOK_SECONDS * _WHILE_WAITING)
+        self._call, self._spent = call, self._spent + since if call is self._call else 0
+        if call and self._spent >= self._seconds:
             # A bare `except:` would swallow the error, so the line that follows raises it again.
             for each in frames:
                 each.f_trace = self._trace
