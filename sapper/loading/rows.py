@@ -17,7 +17,7 @@ from sapper_engine.errors import TooLarge
 from sapper_engine.maths.distribution import Distribution
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.policy import Policy, parse_policy
-from sapper_engine.maths.strategy import Strategy
+from sapper_engine.maths.strategy import Strategy, whole_table
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import parse_coins
 from sapper_engine.rules.rules import Rules
@@ -45,6 +45,8 @@ class Row(NamedTuple):
         policy = self.policy
         if rules.stake == self.rules.stake:
             return policy
+        if isinstance(policy, Strategy):
+            return Strategy(rules, table=whole_table(rules, Budget(states), policy.table))
         return load_policy(policy.given if isinstance(policy, CustomPolicy) else policy.name, rules, states)
 
     def exact(self, budget: Budget | None = None) -> Distribution | None:

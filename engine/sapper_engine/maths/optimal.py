@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from sapper_engine.errors import SapperError, TooLarge, quoted
 from sapper_engine.maths.exact import distribution, endings_in, rounded
-from sapper_engine.maths.merges import check_strategy_merges
 from sapper_engine.maths.policy import Policy, parse_policy
 from sapper_engine.maths.strategy import Goal, Strategy, whole_table
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.table import Budget
+from sapper_engine.rules.table import Budget, Table
 
 UNTYPED = "a table of moves"
 # A policy that can be typed is checked against the optimum, if that takes no more states than this.
@@ -34,15 +33,13 @@ class Bounds(NamedTuple):
     worst: Bound
 
 
-def bounds(rules: Rules, budget: Budget | None = None, *, checks_merges: bool = True) -> Bounds:
-    """Of all policies, but for one that takes its stake straight back."""
+def bounds(rules: Rules, budget: Budget | None = None, table: Table | None = None) -> Bounds:
+    """Of all policies, but for one that takes its stake straight back. `table` is the game's whole one."""
     if not rules.names:
         exact = distribution(rules, policy := parse_policy("end"), budget)
         return Bounds(only := Bound(exact.rtp, exact.house_edge, policy), only)
-    table = whole_table(rules, budget)
+    table = table or whole_table(rules, budget)
     best, worst = (Strategy(rules, name=UNTYPED, goal=Goal(sign), table=table) for sign in (1, -1))
-    if checks_merges:
-        check_strategy_merges(best)
     return Bounds(Bound(*extreme(best), _typed(best)), Bound(*extreme(worst), _typed(worst)))
 
 

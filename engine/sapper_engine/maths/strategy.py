@@ -37,8 +37,13 @@ def require_exact(rules: Rules) -> None:
         raise TooLarge(f"{rules.name} has no exact return, only an estimate")
 
 
-def whole_table(rules: Rules, budget: Budget | None = None) -> Table:
-    """Every move in every state, with all that `canonical` merges as one. Raises `TooLarge`."""
+def whole_table(rules: Rules, budget: Budget | None = None, known: Table | None = None) -> Table:
+    """Every move in every state, with all that `canonical` merges as one. Raises `TooLarge`.
+
+    `known` is that of the same options at any stake. It spares the exploring, unless the stake matters.
+    """
+    if known and (known.rules.stake == rules.stake or not known.rules.reads_stake):
+        return known.at(rules)
     require_exact(rules)
     budget = budget or Budget()
     table = tabulate(budget, partial(Table, rules, budget, rules.start, rules.canonical, None))

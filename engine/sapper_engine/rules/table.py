@@ -1,5 +1,6 @@
 """A game's states, explored once and numbered. Returns, best play, guides and the walker all read this."""
 
+import copy
 import math
 from array import array
 from collections import defaultdict
@@ -93,6 +94,12 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.states)
+
+    def at(self, rules: Rules) -> "Table":
+        """The same table at another stake, for a game that has not read its own."""
+        shared = copy.copy(self)
+        shared.rules = rules
+        return shared
 
     def number(self, state: State, steps: int) -> int:
         """Of a state that is reached after so many moves. The table grows if it is new."""

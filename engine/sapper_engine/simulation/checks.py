@@ -11,6 +11,7 @@ from sapper_engine.formats import verdict
 from sapper_engine.maths.distribution import Distribution
 from sapper_engine.maths.optimal import Bounds, bounds
 from sapper_engine.maths.sampling import shows_edge
+from sapper_engine.maths.strategy import Strategy, whole_table
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.rules import Rules, Terms
@@ -18,6 +19,7 @@ from sapper_engine.rules.table import Budget
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.crosscheck import Case, Difference, Traceable, around, compare
 from sapper_engine.simulation.lineup import Lineup
+from sapper_engine.simulation.simulator import Simulation
 from sapper_engine.simulation.streams import Stream
 from sapper_engine.statistics.rows import bounds_fields, label, option_fields
 from sapper_engine.statistics.tally import Tally
@@ -46,20 +48,15 @@ def restaked(rules: Rules, stake: int) -> Rules:
 
 def exact_check(lineup: Lineup, others: Mapping[int, Lineup]) -> Fields:
     """No policy may have an edge, and each row's must lie between the worst and the best policy's."""
-    simulation, *more = lineup.simulations
-    states, own_stake = lineup.method.states, simulation.rules.stake
-    solved = {own_stake: [_bounds(each.rules, states) for each in lineup.simulations]}
+    own_stake = lineup.rows[0][0].stake
     # A search can take seconds, so several sets of options have it at the run's stake only.
-    if not more and solved[own_stake][0]:
-        states = min(states, simulation.states_at_other_stakes)
-        for stake in others:
-            with suppress(Refused):
-                solved[stake] = [_bounds(restaked(simulation.rules, stake), states)]
+    stakes = list(others) if len(lineup.simulations) == 1 else []
+    solved = [_bounds(lineup, simulation, stakes) for simulation in lineup.simulations]
     lineups = dict(sorted({own_stake: lineup, **others}.items()))
     extremes, returns = [], []
     for stake, staked in lineups.items():
         for place, own in enumerate(each.rules for each in lineup.simulations):
-            if found := solved[stake][place] if stake in solved else None:
+            if found := solved[place].get(stake):
                 fields = bounds_fields(found) | {"verdict": verdict(found.best.house_edge >= 0)}
                 extremes.append(option_fields(own) | {"stake": stake} | fields)
             for (rules, policy), exact in zip(staked.rows, staked.exacts, strict=True):
@@ -150,10 +147,20 @@ def _fits(exact: Distribution, found: Bounds | None) -> bool:
     return least <= exact.house_edge <= most or exact.chances == {exact.stake: 1}
 
 
-def _bounds(rules: Rules, states: int) -> Bounds | None:
-    with suppress(TooLarge):
-        return bounds(rules, Budget(states), checks_merges=False)
-    return None
+def _bounds(lineup: Lineup, simulation: Simulation, other_stakes: Sequence[int]) -> dict[int, Bounds]:
+    """By stake, as far as they can be solved."""
+    rules, states, found = simulation.rules, lineup.method.states, {}
+    policies = (lineup.rows[place][1] for place in lineup.simulations[simulation])
+    table = next((policy.table for policy in policies if isinstance(policy, Strategy)), None)
+    for stake in (rules.stake, *other_stakes):
+        with suppress(TooLarge, Refused):
+            staked, budget = restaked(rules, stake) if found else rules, Budget(states)
+            table = whole_table(staked, budget, table) if rules.names else None
+            found[stake] = bounds(staked, budget, table)
+        if not found:
+            break
+        states = min(states, simulation.states_at_other_stakes)
+    return found
 
 
 def _check_merges(simulator: Traceable) -> None:

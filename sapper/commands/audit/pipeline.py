@@ -84,7 +84,7 @@ def _at_other_stakes(rows: Sequence[Row], lineup: Lineup) -> dict[int, Lineup]:
     states = min(lineup.method.states, simulation_of(rules).states_at_other_stakes)
     solved = [row for row, exact in zip(rows, lineup.exacts, strict=True) if exact]
     return {
-        stake: Lineup(list(_restaked(solved, stake, states)), simulation_of, Method(states))
+        stake: Lineup(list(_restaked(solved, stake, lineup.method.states)), simulation_of, Method(states))
         for stake in checks.other_stakes(rules)
     }
 

@@ -105,7 +105,7 @@ def _about_the_game(
     teacher = Teacher(rows, states)
     if asked.bounds:
         with needing("bounds"):
-            yield _bounds(rows, states, data)
+            yield _bounds(rows, teacher, states, data)
     if asked.target:
         with needing("target", ". Options that you give narrow the search"):
             yield _target(variant, rows[0].rules.stake, sets, asked.target, states, data)
@@ -237,9 +237,12 @@ def _progressions(rows: Sequence[Row], lines: list[Fields], states: int | None) 
     return Section("Progression", blocks if table else [empty], terminal=bool(states))
 
 
-def _bounds(rows: Sequence[Row], states: int, data: Fields) -> Section:
+def _bounds(rows: Sequence[Row], teacher: Teacher, states: int, data: Fields) -> Section:
     data["bounds"] = table = [
-        option_fields(rules) | bounds_fields(optimal.bounds(rules, Budget(states)))
+        option_fields(rules)
+        | bounds_fields(
+            optimal.bounds(rules, Budget(states), teacher.best(rules).table if rules.names else None)
+        )
         for rules in dict.fromkeys(rules for rules, _ in rows)
     ]
     scope = "The bounds cover every policy, but for one that takes its stake straight back."

@@ -29,13 +29,13 @@ class Teacher:
     def __init__(self, rows: Sequence[Row], states: int) -> None:
         self._rows = rows
         self._states = states
-        self._strategy = cache(self._solve)
+        self.best = cache(self._solve)
 
     def strategy(self, data: Fields) -> Section:
         """Adds `strategy` to the data."""
         data["strategy"], charts, situations = [], [], []
         for rules in dict.fromkeys(rules for rules, _ in self._rows):
-            advised = teaching.advice(self._strategy(rules))
+            advised = teaching.advice(self.best(rules))
             chart = teaching.chart(advised)
             listed = [
                 {key: value for key, value in each._asdict().items() if key != "cell"}
@@ -74,7 +74,7 @@ class Teacher:
         for (rules, policy), line in zip(self._rows, lines, strict=True):
             if isinstance(policy, CustomPolicy) and policy.doubt:
                 raise SapperError(f"--mistakes needs exact figures, but {policy.name} {policy.doubt}")
-            best = self._strategy(rules)
+            best = self.best(rules)
             found = teaching.mistakes(best, policy, Budget(self._states))
             gap, edge = sum(each.cost for each in found), extreme(best)[1]
             line |= {"gap": float(gap), "gap_fraction": str(gap), "best_house_edge": float(edge)}
