@@ -10,10 +10,12 @@ from sapper_engine.errors import GameError, Refused, TooLarge
 from sapper_engine.formats import verdict
 from sapper_engine.maths.distribution import Distribution
 from sapper_engine.maths.optimal import Bounds, bounds
+from sapper_engine.maths.policy import parse_policy, play_out
 from sapper_engine.maths.sampling import shows_edge
 from sapper_engine.maths.strategy import Strategy, whole_table
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import COIN
+from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules, Terms
 from sapper_engine.rules.table import Budget
 from sapper_engine.rules.variant import Variant
@@ -30,8 +32,8 @@ RETURNS_ALPHA, DRAW_ALPHA = 0.8 * FALSE_ALARMS, 0.2 * FALSE_ALARMS
 SCRIPTED_PAIRS = 9_000
 RANDOM_ROUNDS = 5_000
 CASES_AT_OTHER_STAKES = 500
-# The live draw's usual size, which is a second or two of HMAC.
-_LIVE_WORDS = 500_000
+# The live draw's usual size in words, or in outcomes that the game has to list, which takes a second or two.
+_LIVE_WORK = 500_000
 _LIVE_BATCH = 10_000
 
 
@@ -121,11 +123,12 @@ def live_draw(lineup: Lineup, deals: int, seed: str, goes_on: Callable[[int], bo
 
 
 def usual_deals(lineup: Lineup) -> int:
-    """The live draw's deals for each set of options: fewer, the more words they take."""
+    """The live draw's deals for each set of options: fewer, the more words and new nodes they take."""
     sample = Stream("", "sample")
     for draw in [simulation.live_draw(1) for simulation in lineup.simulations] * 100:
         draw.deal(sample)
-    return max(1_000, round(100 * _LIVE_WORDS // sample.drawn, -3) if sample.drawn else 0)
+    work = max(sample.drawn, sum(_new_outcomes(simulation.rules) for simulation in lineup.simulations))
+    return max(1_000, round(100 * _LIVE_WORK // work, -3) if work else 0)
 
 
 def audit_verdict(parts: Sequence[Fields | None]) -> str:
@@ -139,6 +142,16 @@ def audit_verdict(parts: Sequence[Fields | None]) -> str:
 def _without_limits(terms: Terms) -> Variant:
     """The settings' limits on stakes play no part in the maths."""
     return Variant(type(terms.usual.game), terms.settings, max_stake=None)
+
+
+def _new_outcomes(rules: Rules) -> int:
+    """Of the nodes that 100 rounds are the first to meet, after 200 rounds have met the common ones."""
+    if rules.deals_ahead:
+        return 0
+    source, policy = Stream("", "sample"), parse_policy("random:end")
+    trails = [play_out(Round(rules, source), policy, source).trail for _ in range(300)]
+    new = set().union(*trails[200:]).difference(*trails[:200])
+    return sum(len(rules.node(state).following) for state in new)
 
 
 def _fits(exact: Distribution, found: Bounds | None) -> bool:
