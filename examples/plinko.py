@@ -39,13 +39,20 @@ class Plinko(Game):
 
     def scene(self, ball):
         row, rights = ball
-        pockets, width = POCKETS[self.risk], ROWS + 1
-        tiles = [Tile(tone="dim")] * (ROWS * width) + [Tile(f"{prize}×") for prize in pockets]
-        # Each bounce is half a column, so the ball is drawn in the nearer one.
-        place = row * width + rights + (ROWS - row) // 2
+        # A bounce is half a pocket wide, so the board has two columns to each pocket.
+        width = 2 * ROWS + 1
+        board = [
+            Tile("·" if abs(x - ROWS) <= y and (x + y) % 2 == 0 else "", "dim")
+            for y in range(ROWS)
+            for x in range(width)
+        ]
+        prizes = POCKETS[self.risk]
+        pockets = [Tile(f"{prize}×") for prize in prizes]
         if row < ROWS:
-            tiles[place] = Tile("●", "chosen")
-            return [Grid(tiles, width), Text("The outer pockets pay the most", "dim")]
-        tone = "good" if Fraction(pockets[rights]) >= 1 else "bad"
-        tiles[place] = Tile(tiles[place].text, tone)
-        return [Grid(tiles, width), Text(f"The pocket pays {pockets[rights]}×", tone)]
+            board[row * width + ROWS - row + 2 * rights] = Tile("●")
+            news = Text("The outer pockets pay the most", "dim")
+        else:
+            tone = "good" if Fraction(prizes[rights]) >= 1 else "bad"
+            pockets[rights] = Tile(pockets[rights].text, tone)
+            news = Text(f"The pocket pays {prizes[rights]}×", tone)
+        return [Grid(board, width), Grid(pockets, ROWS + 1), news]

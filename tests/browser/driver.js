@@ -31,18 +31,27 @@
 	const shown = (selector) => until(() => document.querySelector(selector));
 	const settled = () => until(() => !document.querySelector("[aria-busy=true]"));
 
+	/** The page takes no move until its last news has been seen, so this lets a second go by. */
+	const look = () => {
+		const now = performance.now.bind(performance);
+		performance.now = () => now() + 1000;
+	};
+
 	// A step that is taken here costs a fraction of the several that Playwright would take for it.
 	window.driver = {
 		settled,
+		look,
 		async press(selector, name = "", then = ":root") {
 			const fits = (node) => RegExp(`^${name}`).test(nameOf(node)) && isUsable(node);
-			(await until(() => [...document.querySelectorAll(selector)].find(fits))).click();
+			const found = await until(() => [...document.querySelectorAll(selector)].find(fits));
+			look();
+			found.click();
 			await shown(then);
 			await settled();
 		},
 		text: async (selector) => (await shown(selector)).textContent,
 		async type(selector, text) {
-			(await shown(selector)).value = text;
+			Object.assign(await shown(selector), { value: text }).dispatchEvent(new Event("input"));
 		},
 		async verdict() {
 			const dialog = await shown("#proof[open]");

@@ -12,6 +12,7 @@ class Line:
     def __init__(self, server):
         self.server = server
         self._connections = {}
+        self._sockets = set()
 
     async def __aenter__(self):
         self._listener = await asyncio.start_server(self._connect, "127.0.0.1", 0)
@@ -24,9 +25,9 @@ class Line:
         await asyncio.gather(*self._connections)
 
     def silence(self):
-        """The open connections carry nothing, not even their end. New ones work."""
-        for flowing, _ in self._connections.values():
-            flowing.clear()
+        """The open WebSockets carry nothing, not even their end. New ones work."""
+        for task in self._sockets & self._connections.keys():
+            self._connections[task][0].clear()
 
     def restore(self):
         for flowing, _ in self._connections.values():
@@ -40,12 +41,15 @@ class Line:
         self.restore()
 
     async def _connect(self, from_page, to_page):
-        flowing, writers = self._connections[asyncio.current_task()] = asyncio.Event(), [to_page]
+        task = asyncio.current_task()
+        flowing, writers = self._connections[task] = asyncio.Event(), [to_page]
         flowing.set()
 
         async def carry(reader, writer):
             with suppress(OSError):
                 while data := await reader.read(1 << 16):
+                    if data.startswith(b"GET /ws "):
+                        self._sockets.add(task)
                     await flowing.wait()
                     writer.write(data)
             await flowing.wait()
@@ -58,15 +62,17 @@ class Line:
             writers.append(to_server)
             await asyncio.gather(carry(from_page, to_server), carry(from_server, to_page))
         to_page.close()
-        del self._connections[asyncio.current_task()]
+        del self._connections[task]
 
 
 class Relay:
     """Sees each message, to change replies or hold them back."""
 
     def __init__(self):
-        self.sent = []
+        self.requests = []
         self.change = lambda reply: None
+        # A request that it has an answer for never reaches the server.
+        self.answer = lambda request: None
         # Replies are held back from the moment that this op is sent.
         self.hold_at = None
         self._held = None
@@ -75,10 +81,13 @@ class Relay:
         self._page_side, server_side = page_side, page_side.connect_to_server()
 
         def up(frame):
-            self.sent.append(json.loads(frame)["op"])
-            if self.sent[-1] == self.hold_at:
+            self.requests.append(request := json.loads(frame))
+            if request["op"] == self.hold_at:
                 self.hold_at, self._held = None, []
-            server_side.send(frame)
+            if answer := self.answer(request):
+                page_side.send(json.dumps({"id": request["id"], **answer}))
+            else:
+                server_side.send(frame)
 
         def down(frame):
             reply = json.loads(frame)
@@ -100,5 +109,8 @@ class Relay:
         """The replies that were held back are lost."""
         self._held = None
 
+    def sent(self, *ops):
+        return [request for request in self.requests if request["op"] in ops]
+
     def moves(self):
-        return [op for op in self.sent if op in ("start", "enter", "reveal", "bank")]
+        return [request["op"] for request in self.sent("start", "enter", "move", "bank")]

@@ -41,6 +41,7 @@ class Profiles:
             for page in context.pages[1:]:
                 await page.close()
             await context.clear_permissions()
+            await context.clear_cookies()
             self._free[frozen].append(context)
         faults, self._faults = self._faults, []
         return faults

@@ -15,7 +15,8 @@ COIN = 1_000_000
 ROOT = Path(__file__).parents[2]
 WEB = ROOT / "server/sapper_server/web"
 PHONE = {"viewport": {"width": 360, "height": 640}}
-A_ROUND = ("#balance .fitted", "#readouts dd", "#field", "#say", ".actions button")
+SIDEWAYS = {"width": 640, "height": 360}
+A_ROUND = ("#balance .fitted", "#readouts dd", "#field", "#say", ".actions button:not([hidden])")
 HOLDS = ("The proof holds", [])
 COUNT_NOTES = "window.notes = 0; OscillatorNode.prototype.stop = () => window.notes++"
 SAMPLES = {one["title"]: one["round"] for one in json.loads((WEB / "cascade-samples.json").read_bytes())}
@@ -46,8 +47,12 @@ class Tab:
 
     async def key(self, *keys):
         for key in keys:
+            await self.look()
             await self.page.keyboard.press(key)
             await self.settled()
+
+    async def look(self):
+        await self._drive("look")
 
     async def pick(self, cell):
         await self._drive("press", f"#field .cell:nth-child({cell + 1})")

@@ -1,5 +1,7 @@
 """The slot and its review page. The tests hold the page's clock, so no frame passes unseen."""
 
+from decimal import Decimal
+
 from playwright.async_api import expect
 
 from tests.browser.tab import COIN, PHONE, SAMPLES, in_browser_loop, shown
@@ -41,8 +43,21 @@ async def test_a_reload_picks_the_showing_up_where_it_was(visit, seeds):
     await expect(tab.figure("Sequence")).to_have_text("Free 8 of 8")
     await expect(tab.say).to_contain_text(f"You won {coins(round['payout'])}")
     await expect(tab.balance).to_have_text(coins(999 * COIN + round["payout"]))
-    await expect(tab.page.locator(".wins li")).to_have_count(sum(len(s["wins"]) for s in round["stages"]))
     assert await tab.verdict() == ("The proof holds", [])
+
+    # What is in view adds up to the payout, and each win can be had back on the reels.
+    amounts = await tab.page.locator(".wins b").all_text_contents()
+    assert (len(amounts), sum(map(Decimal, amounts)) * COIN) == (4, round["payout"])
+    assert await tab.out_of_view(".wins li") == []
+    await tab.press(r"\d+ more")
+    wins = [(stage, win) for stage in round["stages"] for win in stage["wins"]]
+    await expect(tab.page.locator(".wins button:not(.more)")).to_have_count(len(wins))
+    stage, win = wins[-1]
+    last = tab.page.locator(".wins button").last
+    await expect(last).to_contain_text(f"×{stage['multiplier']} {coins(win['pay'] * stage['multiplier'])}")
+    await last.click()
+    await expect(tab.page.locator(".reels .lit")).to_have_count(win["length"])
+    await expect(tab.figure("Sequence")).to_have_text(f"Free {stage['sequence']} of 8")
 
 
 async def test_a_small_win_is_not_celebrated_and_is_reviewed_without_the_wallet(visit, seeds):
@@ -60,11 +75,15 @@ async def test_a_small_win_is_not_celebrated_and_is_reviewed_without_the_wallet(
     await tab.panel("History")
     await expect(tab.figure("Estimated RTP")).to_have_text("96.91%")
     await expect(tab.page.locator("#rounds li")).to_contain_text("stake 1.00 · 0.10 returned−0.90")
-    review = (await tab.review(0)).page
+    async with tab.page.context.expect_page() as opened:
+        await tab.page.get_by_role("link", name="Review this spin").click()
+    review = await opened.value
     await expect(review.locator("#own [aria-pressed=true]")).to_be_visible()
     await review.get_by_role("button", name="Replay").click()
     await review.clock.run_for(10_000)
     await expect(review.locator("#say")).to_have_text(returned)
+    async with review.expect_event("close"):
+        await review.evaluate("document.querySelector('[data-back]').click()")
     await expect(tab.button("Spin")).to_be_enabled()
 
 
@@ -84,7 +103,7 @@ async def test_saved_outcomes_show_each_win_and_the_whole_paytable(visit):
     await expect(tab.say).to_have_text("4 shovels on line 6 pay 0.45.")
     await expect(tab.page.locator(".reels text")).to_have_text(["6"])
     wins = tab.page.locator(".wins li")
-    await expect(wins).to_have_text(["Line 1: 3 of shovel pay 0.15", "Line 6: 4 of shovel pay 0.45"])
+    await expect(wins).to_have_text(["Line 1: 3 of shovel 0.15", "Line 6: 4 of shovel 0.45"])
     assert (
         len(
             set(

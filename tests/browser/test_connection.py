@@ -1,18 +1,19 @@
 """The session's states, on a line that is cut, silenced or taken by another tab."""
 
+import json
+
 from playwright.async_api import expect
 
 from tests.browser import draws
 from tests.browser.line import Relay
-from tests.browser.tab import holding, in_browser_loop, shown
+from tests.browser.tab import HOLDS, holding, in_browser_loop, shown
 from tests.server.wire import player
 
 pytestmark = in_browser_loop
-FORFEITED = "You were cut off. The round was forfeited, and its stake of 1.00 lost."
-BANKED = "You were cut off. You won 1.192037 (1.19×)."
+WON = "You won 1.192037 (1.19×)."
 
 
-async def test_leaving_warns_and_then_says_that_the_round_was_forfeited(visit):
+async def test_a_reload_warns_and_then_says_that_it_forfeited_the_round(visit):
     tab = await visit()
     await tab.start_safely()
     await tab.pick(0)
@@ -28,90 +29,103 @@ async def test_leaving_warns_and_then_says_that_the_round_was_forfeited(visit):
 
     tab.page.on("dialog", accept)
     await tab.page.reload()
-    await expect(tab.say).to_have_text(FORFEITED)
+    await expect(tab.say).to_have_text(
+        "You reloaded the page. The round was forfeited, and its stake of 1.00 lost."
+    )
     await expect(tab.balance).to_have_text("999.00")
+    assert await tab.verdict() == HOLDS
+    await expect(tab.page.locator("#checks")).to_contain_text("where banking would have paid 1.192037")
     await tab.page.reload()
     await expect(tab.balance).to_have_text("999.00")
-    await expect(tab.say).not_to_contain_text("cut off")
+    await expect(tab.say).not_to_contain_text("forfeited")
     assert warnings == ["beforeunload"]
 
 
-async def test_a_cut_line_mends_itself_and_says_what_became_of_the_stake(visit, line):
-    tab = await visit(at=line)
-    await tab.press("Start")
-    line.cut()
-    await expect(tab.say).to_have_text(FORFEITED)
+async def test_one_round_outlives_a_cut_a_frozen_tab_a_restart_and_a_discarded_tab(
+    visit, line, make_server, seeds
+):
+    tab = await visit("/#classic", at=line)
+    await tab.page.fill("#stake", "2")
+    await tab.rig(lambda words: not set(range(5)) & set(draws.classic(words)))
+    gems = tab.page.locator(".cell.safe")
 
-    await tab.start_safely()
-    await tab.pick(0)
-    line.cut()
-    await expect(tab.say).to_have_text(BANKED)
-
-    await expect(tab.button("Start")).to_be_enabled()
+    # The stake never arrives, and is sent again with its seed.
     line.silence()
     await tab.button("Start").click()
     line.cut()
-    await expect(tab.notice).to_contain_text("Your stake never reached the server, so it was not taken.")
-    await expect(tab.balance).to_have_text("999.192037")
+    await tab.pick(0)
+    await expect(tab.balance).to_have_text("998.00")
 
-    # The server still has the old page's connection, and that is not another tab's.
-    line.silence()
-    await tab.page.reload()
-    await tab.reaches("live")
+    lifecycle = await tab.page.context.new_cdp_session(tab.page)
+    await lifecycle.send("Page.setWebLifecycleState", {"state": "frozen"})
+    line.cut()
+    await lifecycle.send("Page.setWebLifecycleState", {"state": "active"})
+    await tab.pick(1)
+    await expect(gems).to_have_count(2)
 
     await line.server.stop()
-    await expect(tab.banner).to_contain_text("The server can’t be reached. Trying again.")
-    await expect(tab.button("Start")).to_be_disabled()
+    await expect(tab.banner).to_contain_text("Trying again. Your round is kept.")
+    await expect(tab.button("Bank")).to_be_disabled()
+    line.server = await make_server(seeds=seeds)
+    await tab.press("Try now")
+    await tab.pick(2)
+
+    # A discarded tab runs no more code, keeps its session's storage, and may never say that it has gone.
+    kept = await tab.page.evaluate("({...sessionStorage})")
+    line.silence()
+    await tab.page.close()
+    tab = await visit(
+        "/#dice", beside=tab, at=line, script=f"Object.assign(sessionStorage, {json.dumps(kept)})"
+    )
+    await expect(tab.page.locator(".cell.safe")).to_have_count(3)
+    await expect(tab.page.locator("#stake")).to_have_value("2")
+
+    # Any other tab that goes without the warning closes its line with 1001.
+    await tab.page.close()
+    tab = await visit(beside=tab, at=line)
+    await tab.pick(3)
+    await tab.press("Bank")
+    # 2 × 0.995⁴ × C(25, 4) ÷ C(22, 4)
+    await expect(tab.say).to_have_text("You won 3.389987 (1.69×).")
+    assert await tab.verdict() == HOLDS
 
 
-async def test_a_silent_line_is_waited_for_until_the_player_gives_it_up(visit, line):
+async def test_a_silent_line_is_replaced_at_a_change_of_network_or_after_a_wait(visit, line):
     tab = await visit(at=line, frozen=True)
     await tab.start_safely(safe=(0, 1))
 
-    async def pick_in_silence(cell):
-        line.silence()
-        await tab.cells.nth(cell).click()
-        await tab.page.clock.fast_forward(6_000)
-        await tab.page.clock.fast_forward(60_000)
-        await expect(tab.banner).to_contain_text("slow to answer")
-
-    await pick_in_silence(0)
-    line.restore()
-    await expect(tab.button("Bank")).to_have_text("Bank 1.192037")
-    await expect(tab.banner).to_be_empty()
-
     # The clock stands still and the old line stays silent, so nothing here can be waiting for either.
-    await pick_in_silence(1)
-    await tab.press("Reconnect")
-    await expect(tab.say).to_have_text(BANKED)
-    await tab.press("Start")
-    await expect(tab.balance).to_have_text("999.192037")
-
-
-async def test_giving_up_on_a_slow_line_that_still_carries_says_no_goodbye(visit):
-    relay = Relay()
-    tab = await visit(relay=relay, frozen=True)
-    await tab.start_safely()
-    relay.hold_at = "reveal"
+    line.silence()
     await tab.cells.first.click()
+    await tab.page.context.set_offline(True)
+    await tab.page.context.set_offline(False)
+    await expect(tab.button("Bank")).to_have_text("Bank 1.192037")
+
+    line.silence()
+    await tab.button("Bank").click()
+    await tab.page.clock.fast_forward(6_000)
+    await expect(tab.banner).to_contain_text("slow to answer")
+    await tab.page.clock.fast_forward(8_000)
+    await tab.reaches("offline")
+    await tab.page.clock.fast_forward(2_000)
+    await expect(tab.say).to_have_text(WON)
+    await expect(tab.balance).to_have_text(shown("1 000.192037"))
+
+
+async def test_a_move_whose_answer_was_lost_is_not_made_twice(visit):
+    relay = Relay()
+    tab = await visit("/#ladder", relay=relay, frozen=True)
+    await tab.rig(draws.climbs("dry", "dry"))
+    await tab.press("Start")
+    relay.hold_at = "move"
+    await tab.look()
+    await tab.button("Climb").click()
     await tab.page.clock.fast_forward(6_000)
     await tab.reaches("slow")
     relay.drop()
     await tab.press("Reconnect")
-    await expect(tab.say).to_have_text(BANKED)
-
-
-async def test_with_nothing_at_stake_a_silent_line_is_replaced_unasked(visit, line):
-    tab = await visit(at=line, frozen=True)
-    line.silence()
-    await tab.page.select_option("#period", "all")
-    await tab.page.clock.fast_forward(6_000)
-    await tab.reaches("slow")
-    await expect(tab.button("Start")).to_be_disabled()
-    await tab.page.clock.fast_forward(16_000)
-    await tab.reaches("offline")
-    await tab.page.clock.fast_forward(2_000)
-    await expect(tab.button("Start")).to_be_enabled()
+    await tab.press("Bank 1.10")
+    assert relay.moves() == ["start", "move", "bank"]
 
 
 async def test_a_retry_never_takes_the_wallet_from_another_browser(visit, line, make_server, seeds):
@@ -126,7 +140,7 @@ async def test_a_retry_never_takes_the_wallet_from_another_browser(visit, line, 
     await expect(first.banner).to_contain_text("Your wallet is open in another tab or browser.")
     await second.pick(0)
     await second.press("Bank")
-    await expect(second.say).to_have_text("You won 1.192037 (1.19×).")
+    await expect(second.say).to_have_text(WON)
 
 
 async def test_only_play_here_takes_the_wallet_from_another_tab(visit):
@@ -140,12 +154,13 @@ async def test_only_play_here_takes_the_wallet_from_another_tab(visit):
     await expect(first.button("Bank")).to_be_enabled()
 
     await second.press("Play here")
-    await expect(second.notice).to_contain_text("Your last ladder round was cut off. You won 1.10")
-    await expect(first.banner).to_contain_text("another tab or browser. That ended your round here.")
+    await expect(second.button("Bank")).to_have_text("Bank 1.10")
+    await expect(first.banner).to_contain_text("another tab or browser. Your round has moved there.")
     for name in ("Start", "Climb", "Bank"):
         await expect(first.button(name)).to_be_disabled()
     await first.press("Play here")
-    await expect(first.say).to_contain_text("You were cut off. You won 1.10")
+    await first.press("Bank 1.10")
+    await expect(first.say).to_have_text("You won 1.10 (1.10×).")
     await second.reaches("replaced")
 
 
@@ -188,4 +203,4 @@ async def test_while_the_wallet_opens_the_game_is_shown_and_the_token_is_safe(vi
     await tab.press("Save")
     await expect(tab.page.locator("#wallet-note")).to_have_text("Saved.")
     await expect(tab.balance).to_have_text(shown("1 000.00"))
-    assert (await tab.token(), relay.sent.count("hello")) == (wire.token, 2)
+    assert (await tab.token(), len(relay.sent("hello"))) == (wire.token, 2)

@@ -1,7 +1,5 @@
 """A round of each game that has moves. Amounts are the reference figures of the rules."""
 
-import re
-
 from playwright.async_api import expect
 
 from tests.browser import draws
@@ -35,7 +33,7 @@ async def test_pattern_is_banked_and_lost_and_cells_that_cannot_be_picked_say_wh
 
     await tab.panel("History")
     await expect(tab.figure("Your RTP")).to_have_text("192.7%")
-    await expect(tab.figure("Luck explains")).to_have_text(re.compile(r"0–3\d\d%"))
+    await expect(tab.page.locator("#luck")).to_contain_text("Too few rounds to tell")
 
     await tab.pick((await tab.start_safely())[0])
     await expect(tab.say).to_have_text("A mine. You lost 1.00.")
@@ -72,7 +70,7 @@ async def a_stake_is_read_as_it_was_meant_or_not_at_all(tab):
         (" 1 000 ", f"{shown('1 000')} × 0.25 makes 250.00."),
         ("２", "2 × 0.25 makes 0.50."),
         ("1,000", "1,000 can be read two ways: type 1000 or 1.00."),
-        ("1.250", "1.250 can be read two ways: type 1250 or 1.25."),
+        ("1.200", "1.200 can be read two ways: type 1200 or 1.20."),
         ("-1", "Type a number, such as 2 or 1.50."),
         ("1.5", f"1.50 × 0.25 makes 0.375. {limits}"),
     ):
@@ -85,7 +83,12 @@ async def a_stake_is_read_as_it_was_meant_or_not_at_all(tab):
         await tab.page.fill("#stake", typed)
         await tab.button(button).click()
         await expect(tab.page.locator("#stake")).to_have_value(scaled)
-    await tab.page.fill("#stake", "lots")
+    for typed, note in (
+        ("1.250", "1.250 can be read two ways: type 1250."),
+        ("lots", "Type a number, such as 2."),
+    ):
+        await tab.page.fill("#stake", typed)
+        await expect(tab.page.locator("#stake-note")).to_have_text(note)
     await expect(tab.button("×2")).to_be_disabled()
 
 

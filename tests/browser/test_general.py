@@ -1,105 +1,146 @@
 """Anyone's game on the general screen, and the rounds that outlive their game."""
 
+import re
+
 from playwright.async_api import expect
 
 from sapper.loading.own_games import load_game
+from sapper_engine.games.catalogue import SHIPPED
+from sapper_engine.rules.round import Round
 from sapper_engine.rules.variant import Variant
-from tests.browser.draws import below, drawing
+from tests.browser.draws import drawing
 from tests.browser.line import Relay
-from tests.browser.tab import A_ROUND, COIN, HOLDS, PHONE, ROOT, holding, in_browser_loop
-from tests.games.loading import KINDS, WIDE_THEN_BROKEN, variant, write_game
+from tests.browser.tab import A_ROUND, COIN, PHONE, ROOT, holding, in_browser_loop, shown
+from tests.games.loading import KINDS, variant, write_game
 from tests.server.wire import player
 
 pytestmark = in_browser_loop
 MARKUP = "<img src=x>"
+DRAWS_HOLD = ("The draws fit the seeds; the prize is not checked", [])
 
 
 def from_file(path):
     return Variant(load_game(str(path)))
 
 
-async def test_every_kind_of_game_is_played_and_its_draws_are_checked(visit, make_server, seeds):
-    games = {name: variant(name) for name in ("guess", *KINDS, "cups")}
-    games["pattern5"] = from_file(ROOT / "examples/pattern5.py")
-    relay = Relay()
-    tab = await visit(at=await make_server(games=games, seeds=seeds), relay=relay, **PHONE)
-    display, moves = tab.page.locator(".display"), tab.page.locator(".offers button")
+async def test_blackjack_is_dealt_from_its_scenes_and_takes_further_stakes(visit):
+    tab = await visit("/#blackjack", frozen=True, reduced_motion="no-preference", **PHONE)
+    cards, moves = tab.page.locator(".playing:not(.back)"), tab.page.locator(".offers button")
+    await expect(tab.page.locator(".felt ol")).to_have_count(2)
+    await tab.page.fill("#stake", "400")
+    played = await rig_round(tab, SHIPPED["blackjack"], ["split", "stand", "stand"], 1600 * COIN, 400 * COIN)
+    await tab.press("Start")
 
-    # It starts with chance: a six, then a two.
+    # One card at a time, and no move before the last.
+    await tab.page.clock.run_for(400)
+    await expect(cards).to_have_count(1)
+    await expect(tab.button("Stand")).to_be_disabled()
+    await tab.page.clock.run_for(3_000)
+    await expect(cards).to_have_count(3)
+    await expect(moves.last).to_have_text(re.compile(r"Split costs 400\.00"))
+    await tab.page.emulate_media(reduced_motion="reduce")
+    await tab.page.clock.resume()
+    await tab.press("Split")
+    await expect(tab.figure("Staked")).to_have_text("800.00")
+    await expect(tab.button("Double costs 400.00 Too few coins")).to_be_disabled()
+    assert await tab.out_of_view(*A_ROUND, ".playing", ".offers button") == []
+    assert await tab.accessibility_faults("#stage", and_dark=True) == []
+    await tab.press("Stand")
+    await tab.press("Stand")
+    await expect(tab.say).to_have_text(f"You won {shown('1 600.00')} (2.00×).")
+    await expect(tab.page.locator("[data-kind=cards][data-tone=good]")).to_have_count(2)
+    await expect(tab.button("Bank")).to_have_count(0)
+    assert await tab.verdict() == DRAWS_HOLD
+    await expect(tab.page.locator("#seeds")).to_contain_text(f"{played.draws[0][0]} of {played.draws[0][1]}")
+
+    review = await tab.review(row=0)
+    await expect(review.page.locator(".playing")).to_have_count(0)
+    for _ in range(2):
+        await review.press("Step")
+    await expect(review.page.locator(".playing:not(.back)")).to_have_count(2)
+
+
+async def rig_round(tab, game, moves, payout, stake=COIN):
+    """Use a client seed on which these moves are all made, and pay this."""
+    rules = Variant(game).rules({}, stake)
+
+    def play(words):
+        played = Round(rules, words)
+        played.play_on([rules.names.index(move) for move in moves], then_bank=False)
+        return played
+
+    def fits(played):
+        return (len(played.moves), played.is_open, played.payout) == (len(moves), False, payout)
+
+    return play(await tab.rig(lambda words: fits(play(words))))
+
+
+async def test_twenty_games_of_every_kind_are_offered_and_played(visit, make_server, seeds):
+    games = {name: Variant(game) for name, game in SHIPPED.items()}
+    games |= {name: variant(name) for name in ("guess", "coin", "cups", *KINDS)}
+    games |= {name: from_file(ROOT / f"examples/{name}.py") for name in ("craps", "plinko", "keno")}
+    assert len(games) >= 20
+    relay = Relay()
+    tab = await visit(at=await make_server(games=games, seeds=seeds), relay=relay)
+    display, moves = tab.page.locator(".display"), tab.page.locator(".offers button")
+    assert await tab.out_of_view(*A_ROUND, "#nav a") == []
+    await tab.page.set_viewport_size(PHONE["viewport"])
+
+    # The server opens on the first game of its operator's. This one has no scene, and rolls a six and a two.
     await expect(display).to_contain_text("A die is rolled. Is the next roll higher or lower?")
     await tab.rig(drawing(6, 5, 1))
     await tab.press("Start")
     await expect(moves).to_have_text(["Higher", "Lower 83% 1.08"])
     await tab.key("Enter")
-    await expect(display).to_have_text("Face2ParityevenMoves LowerDraws 5 1")
+    await expect(display.locator(".figure")).to_have_text(["Face 2", "Parity even"])
     await tab.press("Bank 1.08")
-    assert await tab.verdict() == HOLDS
-    await expect(tab.page.locator("#checks")).to_contain_text("every draw: 5 (below 6), 1 (below 6).")
-    await expect(tab.page.locator("#checks")).to_contain_text("Not checked: the range of each draw")
+    assert await tab.verdict() == DRAWS_HOLD
 
     # The player is shown a first roll that the seeds don't give.
     relay.change = lambda reply: "quote" in reply.get("round", {}) and reply["round"].update(draws=[4])
     await tab.rig(drawing(6, 0, 0))
     await tab.press("Start")
     await tab.press("Higher")
-    assert (await tab.verdict())[1] == ["Failed: It is not the round that you played."]
-
-    # It has no choices, so it is over before a double click is.
-    relay.change = lambda reply: "round" in reply and reply["round"].update(draws=[0])
-    await tab.go("coin")
-    await tab.page.select_option("#options select", label="tails")
-    await tab.rig(drawing(2, 1))
-    await tab.button("Start").hover()
-    for count in (1, 2):
-        await tab.page.mouse.down(click_count=count)
-        await tab.page.mouse.up(click_count=count)
-        await tab.settled()
-    await expect(tab.say).to_have_text("You won 1.94 (1.94×).")
-    await expect(tab.button("Bank")).to_have_count(0)
-    assert relay.moves().count("start") == 3
-    assert (await tab.verdict())[1] == ["Failed: The seeds give other draws."]
-
+    await expect(tab.notice).to_contain_text("a draw changed after it was shown")
     relay.change = lambda reply: None
-    for game, option, losing, offers in (
-        ("gauntlet", None, drawing(4, 3), ["Sneak 75%", "Charge 50%"]),
-        ("wheel", None, drawing(10, 0), ["Spin 60% 1.60"]),
-        ("tower", "2", drawing(2, 0), ["0 50% 1.96", "1 50% 1.96", "2", "3"]),
-        ("maze", None, drawing(10, 9), [f"{turn} 90% 1.04" for turn in range(10)]),
-        ("retry", None, drawing(10, 2), ["Try 70% 0.92", "Wait 100% 0.50"]),
-        ("cups", "2", drawing(2, 1), ["Left 50% 1.80", "Right 50% 1.80"]),
+
+    for game, losing, offers in (
+        ("gauntlet", drawing(4, 3), ["Sneak 75%", "Charge 50%"]),
+        ("maze", drawing(10, 9), [f"{turn} 90% 1.04" for turn in range(10)]),
+        ("retry", drawing(10, 2), ["Try 70% 0.92", "Wait 100% 0.50"]),
     ):
         await tab.go(game)
-        if option:
-            await expect(tab.page.locator("#options select")).to_have_value("3")
-            await tab.page.select_option("#options select", option)
         await tab.rig(losing)
         await tab.press("Start")
         await expect(moves).to_have_text(offers)
         await tab.key("Enter")
         await expect(tab.say).to_have_text("You lost 1.00.")
-    # It shows no fields, so its rules stay.
-    await expect(display).to_contain_text("Find the ball.")
 
-    # Long runs of chance: 24 heads or tails after a choice, five numbers, and a point of six that is made.
-    for game, move, wanted, end in (
-        ("flips", "Wild", lambda words: sum(below(words, 2) for _ in range(24)) > 12, "2.00"),
-        ("lottery", None, lambda words: sum(below(words, 20) for _ in range(5)) % 2 == 0, "1.80"),
-        ("craps", None, drawing(36, range(10, 15), range(10), range(10, 15)), "2.00"),
-    ):
-        await tab.go(game)
-        await tab.rig(wanted)
-        await tab.press("Start")
-        if move:
-            await tab.press(move)
-        await expect(tab.say).to_contain_text(f"You won {end}")
-        await expect(tab.page.locator(".recent li")).to_have_text([f"{end}×"])
-        assert await tab.verdict() == HOLDS
+    # It has no choices, so it is over before a double click is. One path of 256 leads to each outer pocket.
+    await tab.go("plinko")
+    await expect(tab.page.locator("#aside tr").nth(1)).to_have_text("12.00×12.000.8%")
+    await tab.rig(drawing(2, *[0] * 8))
+    relay.requests.clear()
+    await tab.button("Start").hover()
+    for count in (1, 2):
+        await tab.page.mouse.down(click_count=count)
+        await tab.page.mouse.up(click_count=count)
+        await tab.settled()
+    await expect(tab.say).to_have_text("You won 12.00 (12.00×).")
+    await expect(tab.page.locator("#aside mark").first).to_have_text("12.00×")
+    assert relay.moves() == ["start"]
 
-    await tab.go("pattern5")
+    await tab.go("keno")
+    await expect(tab.cells).to_have_count(40)
+    await rig_round(tab, games["keno"].game, ["#1", "#10", "#2", "#3"], 2 * COIN)
     await tab.press("Start")
-    await tab.key("ArrowDown", "ArrowRight")
-    await expect(moves.nth(6)).to_be_focused()
-    assert await tab.out_of_view(*A_ROUND, ".offers button") == []
+    await tab.key("Enter", "ArrowDown", "ArrowRight", "Enter")
+    await expect(tab.cells.nth(9)).to_have_accessible_name("Row 2, column 2: 10, chosen")
+    await tab.pick(1)
+    assert await tab.out_of_view(*A_ROUND, ".cell", "[data-kind=text]") == []
+    await tab.pick(2)
+    await expect(display).to_contain_text("2 of 4 spots hit")
+    await expect(moves).to_have_count(0)
     assert await tab.accessibility_faults("#stage", and_dark=True) == []
 
 
@@ -114,21 +155,23 @@ async def test_text_stays_text_and_a_mistake_an_edit_or_a_removal_leaves_the_amo
         f"__doc__ = {MARKUP!r}; options = {{'hat': Option((0,), 0, ({MARKUP!r},))}}; "
         f"show = lambda self, state: {{{MARKUP!r}: [{MARKUP!r}]}}"
     )
-    server = await make_server(
-        games={"ladder": from_file(write_game(tmp_path, WIDE_THEN_BROKEN, words, "ladder"))}
-    )
+    # Its mistake comes only once the server has checked it.
+    broken = tmp_path / "broken"
+    end = f"Paid(0.5 if __import__('os').path.exists({str(broken)!r}) else 1)"
+    new = write_game(tmp_path, f"Choice({{'go': state + 1}}) if state < 2 else {end}", words, "ladder")
+    server = await make_server(games={"ladder": from_file(new)})
     await wire.socket.close()
     tab = await visit(at=server, script=holding(wire.token))
-    await expect(tab.page.locator(".display")).to_have_text(MARKUP)
+    await expect(tab.page.locator("#game-rules p").first).to_have_text(MARKUP)
     await tab.press("Start")
-    await expect(tab.page.locator(".display dl > * > *")).to_have_text([MARKUP, MARKUP])
-    await tab.press("Go ≈100% 1.00")
-    # Its odds can't be had now, but it can still be played.
-    await tab.press("Go$")
+    await expect(tab.page.locator(".figure > *")).to_have_text([MARKUP, MARKUP])
+    broken.touch()
+    await tab.press("Go")
+    await tab.press("Go")
     await expect(tab.say).to_have_text(
-        "This game has a mistake. The server called the round off: your 1.00 is back."
+        "This game has a mistake. The round was called off: your 1.00 is back."
     )
-    assert await tab.verdict() == HOLDS
+    assert await tab.verdict() == DRAWS_HOLD
     await tab.press("Start")
     await expect(tab.notice).to_contain_text("This game has a mistake in it")
 

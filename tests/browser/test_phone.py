@@ -3,7 +3,7 @@
 from playwright.async_api import expect
 
 from tests.browser import draws
-from tests.browser.tab import A_ROUND, COIN, PHONE, in_browser_loop
+from tests.browser.tab import A_ROUND, COIN, PHONE, SIDEWAYS, in_browser_loop
 from tests.server.wire import player
 
 pytestmark = in_browser_loop
@@ -20,8 +20,11 @@ async def test_each_game_fits_and_a_notice_covers_none_of_it_and_leaves(visit):
 
     # 1 000 × 0.995³ × C(64, 3) ÷ C(10, 3) is six digits, and six more.
     await tab.go("classic")
-    await tab.page.select_option("#options select >> nth=0", "64")
-    await tab.page.select_option("#options select >> nth=1", "54")
+    await tab.page.select_option("#options select", "64")
+    await tab.page.fill("#options input", "64")
+    await expect(tab.page.locator("#stake-note")).to_have_text("Mines is 1 to 63.")
+    await expect(tab.button("Start Check the options")).to_be_disabled()
+    await tab.page.fill("#options input", "54")
     await tab.page.fill("#stake", "1000")
     await tab.start_safely(draws.classic, safe=(0, 1, 2), cells=64, mines=54)
     for cell in range(3):
@@ -29,11 +32,14 @@ async def test_each_game_fits_and_a_notice_covers_none_of_it_and_leaves(visit):
     await expect(tab.figure("Quote")).to_have_text("342\u202f017.9966")
     await tab.page.tap("#nav a[href='#ladder']")
     await expect(tab.notice).to_have_text("Finish your round first.")
-    assert await tab.out_of_view(*A_ROUND) == []
+    assert await tab.out_of_view(*A_ROUND, "#nav [aria-current]") == []
     assert (await tab.figure("Quote").locator(".fitted").bounding_box())["height"] < 30
     await tab.page.clock.fast_forward(7_000)
     await expect(tab.notice).to_be_empty()
     await tab.page.clock.resume()
+    await tab.page.set_viewport_size(SIDEWAYS)
+    assert await tab.out_of_view(*A_ROUND, "#stake") == []
+    await tab.page.set_viewport_size(PHONE["viewport"])
 
     await tab.page.evaluate("document.documentElement.style.fontSize = '200%'")
     tabs = tab.page.locator(".tabs > *")
@@ -59,6 +65,8 @@ async def test_a_full_table_fits(visit, server):
     await expect(tab.figure("Next prize")).to_have_text("1.46–1.50")
     assert await tab.out_of_view(*A_ROUND, "#seats li", "#seconds", "#nav [aria-current]") == []
     assert await tab.accessibility_faults() == []
+    await tab.page.set_viewport_size(SIDEWAYS)
+    assert await tab.out_of_view(*A_ROUND, "#seats li", "#seconds") == []
     await tab.press("Leave table")
     await expect(tab.button("Sit down")).to_be_visible()
     await tab.go("ladder")

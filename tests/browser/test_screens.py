@@ -17,7 +17,9 @@ async def fits_and_was_heard(tab, *more):
 
 async def test_each_is_played_verified_and_reviewed(visit):
     relay = Relay()
-    tab = await visit("/#dice", relay=relay, script=COUNT_NOTES, frozen=True, **PHONE)
+    tab = await visit(
+        "/#dice", relay=relay, script=COUNT_NOTES, frozen=True, reduced_motion="no-preference", **PHONE
+    )
     await tab.press("Over 50.00")
     await tab.page.get_by_role("slider").press("End")
     await tab.key("ArrowLeft")
@@ -27,6 +29,7 @@ async def test_each_is_played_verified_and_reviewed(visit):
     await expect(tab.say).to_have_text("Rolling…")
     await expect(tab.balance).to_have_text("999.00")
     await tab.page.clock.resume()
+    await tab.page.emulate_media(reduced_motion="reduce")
     await expect(tab.balance).to_have_text(shown("1 048.50495"))
     await expect(tab.button("Under 2.00")).to_be_enabled()
     await fits_and_was_heard(tab, ".track input", ".sides button")
@@ -40,11 +43,13 @@ async def test_each_is_played_verified_and_reviewed(visit):
     await expect(tab.button("Bank")).to_have_text("Bank 2.205")
     await fits_and_was_heard(tab, ".faced button")
     # A second press that comes before the answer opens nothing on the floor above.
-    relay.hold_at = "reveal"
+    relay.hold_at = "move"
+    await tab.look()
     for key in "31":
         await tab.page.keyboard.press(key)
     relay.release()
     await expect(tab.button("Bank")).to_have_text("Bank 3.3075")
+    await tab.look()
     await tab.button("Floor 4, door 2").tap()
     await expect(tab.say).to_have_text("A trap. You lost 1.00.")
 
@@ -55,7 +60,7 @@ async def test_each_is_played_verified_and_reviewed(visit):
     await expect(tab.page.locator(".guesses button")).to_have_text(["Higher 54% · 1.83", "Lower 38% · 2.57"])
     await tab.key("h")
     await expect(tab.say).to_have_text("The jack of clubs is higher. Guess again, or bank.")
-    await fits_and_was_heard(tab, ".guesses button", ".face")
+    await fits_and_was_heard(tab, ".guesses button", ".playing", ".choose > small")
     await tab.press("Bank 1.838571")
 
     assert [await tab.verdict(row) for row in range(3)] == [HOLDS] * 3

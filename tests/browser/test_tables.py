@@ -50,7 +50,7 @@ async def test_two_browsers_and_a_bot_share_a_board(visit, server):
     await expect(guest.button("Stay")).to_have_attribute("aria-pressed", "true")
     await bot.ask("stay")
     await expect(seats.first).to_contain_text("Banked at 1.19×")
-    await expect(host.say).to_have_text("You won 1.192037 (1.19×). You can enter when this board ends.")
+    await expect(host.say).to_have_text("You won 1.192037 (1.19×). You can enter when this round ends.")
     await expect(host.balance).to_have_text(shown("1 000.192037"))
     assert await host.verdict() == ("No proof yet", [])
     await expect(host.page.locator(".cell.mine")).to_have_count(0)
@@ -85,7 +85,7 @@ async def test_deadlines_are_named_and_an_idle_seat_asks_back_or_gives_way(visit
     run_out_the_clock(server)
     run_out_the_clock(server)
     await expect(tab.say).to_have_text("Your time ran out. Your 1.00 is back. You can enter the next round.")
-    assert await tab.verdict() == ("The proof holds", [])
+    assert await tab.verdict() == ("Nothing was drawn, so there is nothing to prove", [])
 
     bot = await seated(server, "quick", "Ann")
     await bot.ask("enter", stake=COIN)
@@ -94,12 +94,12 @@ async def test_deadlines_are_named_and_an_idle_seat_asks_back_or_gives_way(visit
     run_out_the_clock(server)
     await bot.event("round")
     await expect(tab.page.locator("#happened")).to_have_text(f"Ann #{bot.id[:4]} ran out of time.")
-    await expect(tab.say).to_have_text("Enter to play the next board.")
+    await expect(tab.say).to_have_text("Enter to play the next round.")
 
     await play_alone_twice(server, bot)
-    await expect(tab.say).to_contain_text("the table no longer waits for you")
+    await expect(tab.say).to_contain_text("the table does not wait for you")
     await tab.press("Wait for me")
-    await expect(tab.say).to_have_text("Enter to play the next board.")
+    await expect(tab.say).to_have_text("Enter to play the next round.")
     others = [await seated(server, "quick") for _ in range(6)]
     await play_alone_twice(server, bot)
     await expect(tab.page.locator("#seats [data-status=idle]")).to_have_count(7)
@@ -110,26 +110,42 @@ async def test_deadlines_are_named_and_an_idle_seat_asks_back_or_gives_way(visit
     await expect(tab.page.locator("#seats .you")).to_have_count(1)
 
 
-async def test_a_seat_that_is_replaced_or_cut_off_is_banked(visit, server, line):
-    tab = await visit("/#table=duel", at=line)
+async def test_any_game_is_shared_a_cut_seat_comes_back_and_a_watcher_verifies(visit, server, line):
+    tab = await visit("/#table=duel&game=hilo", at=line)
     await expect(tab.page.locator("#seats li")).to_have_count(1)
+    watcher = await visit("/#watch=duel")
+    await expect(watcher.page.locator("#seats li")).to_have_count(1)
     bot = await seated(server, "duel")
-    await tab.start_safely(others=[""])
-    await bot.ask("enter", stake=COIN)
-    await tab.pick(0)
-    await player(server, await tab.token())
-    await tab.reaches("replaced")
-    assert "forfeited" not in await tab.page.inner_text("body")
-    await tab.press("Play here")
-    await expect(tab.notice).to_contain_text("cut off. You won 1.192037")
+    # The seven of diamonds, then the jack of clubs.
+    await tab.rig(draws.drawing(52, 20, 39), others=["b"])
+    await tab.press("Enter")
+    await bot.ask("enter", stake=5 * COIN, client_seed="b")
+    await expect(tab.button("Higher")).to_have_text("Higher 54% · 1.83")
+    await tab.press("Leave table")
+    await expect(tab.notice).to_contain_text("leaving forfeits your stake")
 
-    await bot.ask("stand")
-    await expect(tab.page.locator("#seats li")).to_have_count(1)
-    await tab.start_safely(others=[])
-    run_out_the_clock(server)
-    await tab.pick(0)
     line.cut()
-    await expect(tab.balance).to_have_text(shown("1 000.384074"))
+    await tab.reaches("offline")
+    await tab.press("Higher")
+    await expect(watcher.page.locator(".dealt .playing")).to_have_accessible_name("jack of clubs")
+    await tab.page.reload()
+    await tab.press("Bank 1.838571")
+    await bot.ask("bank")
+    await expect(tab.balance).to_have_text(shown("1 000.838571"))
+    assert [await one.verdict() for one in (tab, watcher)] == [("The proof holds", [])] * 2
+
+    # In a game without choices, all share one draw.
+    await bot.ask("stand")
+    await tab.follow("table=rolls&game=dice")
+    await expect(tab.page.locator("#title")).to_have_text("rolls")
+    await bot.ask("sit", table="rolls")
+    await expect(tab.page.locator("#seats li")).to_have_count(2)
+    await tab.rig(draws.drawing(10_001, range(5000)), others=["b"])
+    await tab.press("Enter")
+    await bot.ask("enter", stake=5 * COIN, client_seed="b")
+    await expect(tab.say).to_contain_text("You won 1.980198")
+    await expect(tab.figure("Prize")).to_have_text("1.98")
+    assert await tab.verdict() == ("The proof holds", [])
 
 
 async def test_a_table_joined_by_name_comes_back_as_it_was(visit, line, make_server):
@@ -138,10 +154,13 @@ async def test_a_table_joined_by_name_comes_back_as_it_was(visit, line, make_ser
     await tab.page.fill("#table-name", "Lounge")
     await tab.press("Sit down")
     await expect(tab.notice).to_have_text("This table was already open, as Classic · 9 cells · 2 mines.")
+    await tab.follow("watch=Lounge")
+    await expect(tab.button("Take a seat")).to_be_enabled()
     await line.server.stop()
-    await expect(tab.button("Enter")).to_be_disabled()
+    await expect(tab.button("Take a seat")).to_be_disabled()
+    # The watcher is back ahead of the players.
     line.server = await make_server()
-    await expect(tab.button("Enter")).to_be_enabled()
+    await expect(tab.button("Take a seat")).to_be_enabled()
     (table,) = (await (await player(line.server)).ask("tables"))["tables"]
     assert (table["name"], table["game"], table["options"]) == ("Lounge", "classic", {"cells": 9, "mines": 2})
 
@@ -153,7 +172,7 @@ async def test_links_that_lead_nowhere_say_why_and_a_full_table_is_watched(visit
     question = tab.page.locator("#question")
     await expect(question).to_contain_text("There is no table “nowhere” to watch.")
     for address, why in (
-        ("table=other&game=ladder", "This server has no tables for ladder."),
+        ("table=other&game=blackjack", "further stakes"),
         ("table=other&game=pattern&mines=15", "mines must be 1 to 12"),
         ("table=" + "x" * 40, "up to 32 ordinary characters"),
         ("table=lounge", "There is no table “lounge”, but “Lounge” is open."),
@@ -164,7 +183,6 @@ async def test_links_that_lead_nowhere_say_why_and_a_full_table_is_watched(visit
 
     await tab.press("Sit at that one")
     await expect(tab.notice).to_have_text("Every seat is taken, so you are watching.")
-    await expect(tab.button("Every seat is taken")).to_be_disabled()
     seen = [*names[:4], *["Guest"] * 4]
     await expect(tab.page.locator("#seats .who")).to_have_text(
         [f"{name} #{bot.id[:4]}" for name, bot in zip(seen, bots, strict=True)]
@@ -179,6 +197,7 @@ async def test_a_player_outside_the_top_ten_sees_their_rank_and_can_give_it_up(v
         wire = await player(server, name=f"Player {number}")
         await wire.frame([{"op": "start", "game": "classic", "stake": COIN}, BANK])
     await wire.start()
+    await wire.socket.close()
     wire = await player(server, wire.token)
 
     async def last_of_twelve():

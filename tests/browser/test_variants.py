@@ -46,7 +46,7 @@ async def test_the_screens_follow_the_settings_and_old_rounds_keep_theirs(visit,
     await tab.use_seed(proof["client_seed"])
     await tab.press("Spin")
     await expect(tab.say).to_have_text("Returned 0.20 of your 1.00 stake.")
-    await expect(tab.page.locator(".wins li")).to_have_text("Line 11: 3<B> of <b>cat pay 0.20")
+    await expect(tab.page.locator(".wins li")).to_have_text("Line 11: 3<B> of <b>cat 0.20")
 
     line.server = usual
     line.cut()
@@ -58,8 +58,8 @@ async def test_the_screens_follow_the_settings_and_old_rounds_keep_theirs(visit,
     await expect(review.say).to_have_text("Rain adds 2.00×! You won 4.00 (4.00×).")
     await expect(review.page.locator(".ladder li")).to_have_count(30)
     for title, lowest in (
-        ("Cascade round 4", "<B><b>cat0.200.300.85"),
-        ("Cascade round 7", "Flag0.100.300.85"),
+        ("Cascade, ", "<B><b>cat0.200.300.85"),
+        (r"Cascade\d", "Flag0.100.300.85"),
     ):
         await review.press(title)
         await expect(review.page.locator("#details tr").last).to_have_text(lowest)

@@ -1,21 +1,17 @@
 """Verify, on honest rounds and on rounds that were changed on their way to the page."""
 
 import hashlib
-import hmac
 import json
-import random
-import subprocess
-import sys
 
 from playwright.async_api import expect
+from tests.bots.people import GREETING, PEOPLE_SEND
 
-from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.rules.draw import commit, words
-from sapper_engine.rules.round import Round, Status, proof
-from sapper_engine.rules.variant import Variant
 from tests.browser import draws
 from tests.browser.line import Relay
-from tests.browser.tab import HOLDS, ROOT, in_browser_loop
+from tests.browser.node import evaluate
+from tests.browser.tab import HOLDS, in_browser_loop
+from tests.cli.in_process import sapper
+from tests.server.wire import get
 
 pytestmark = in_browser_loop
 # As on a plain-HTTP address that is not local.
@@ -38,80 +34,71 @@ async def play(tab, game):
         await tab.press("Bank")
 
 
-async def test_verify_tells_honest_rounds_from_tampered_ones(visit, tmp_path):
+async def test_verify_tells_honest_rounds_from_tampered_ones(visit, server, tmp_path):
     relay = Relay()
     tab = await visit(relay=relay, script=NO_SUBTLE, frozen=True)
-    await honest_rounds_hold_here_and_in_the_downloaded_file(tab, tmp_path)
-    await tab.panel("Rules")
-    await tampered_rounds_fail_and_name_what_differs(tab, relay)
-    await the_hash_the_draws_and_the_rules_match_outside_references(tab)
-
-
-async def honest_rounds_hold_here_and_in_the_downloaded_file(tab, tmp_path):
-    random_seeds = set()
-    for game in ("pattern", "classic", "ladder", "cascade"):
-        random_seeds.add(await tab.page.input_value("#seed"))
+    for game in ("pattern", "ladder", "cascade"):
         await play(tab, game)
         assert await tab.verdict() == HOLDS
-        await expect(tab.page.locator("#checks")).to_contain_text("Your own seed went into the draw")
-        unchecked = "Not checked: the size of the prize" in await tab.page.text_content("#checks")
-        assert unchecked == (game != "ladder")
-    assert [len(seed) for seed in random_seeds] == [32] * 4
+        await expect(tab.page.locator("#verified")).to_contain_text(game.title())
+        await expect(tab.page.locator("#checks li:not(.pass)")).to_have_count(0)
+
+    # The server must not be able to tell the page from the bots.
+    assert [one for one in relay.requests if one.keys() - {"id", "op"} - PEOPLE_SEND[one["op"]]] == []
+    assert relay.sent("hello")[0].items() >= GREETING.items()
 
     # A browser that never saw the round can still draw it, and says what it can't know.
     await tab.page.evaluate("localStorage.removeItem('sapper.witnessed')")
-    assert await tab.verdict(row=1) == HOLDS
+    assert await tab.verdict(row=1) == ("The draws and the prize fit the seeds", [])
     await expect(tab.page.locator("#checks")).to_contain_text("Not checked: that the commitment came first")
+    await the_download_has_receipts_that_a_stranger_can_check(tab, server, tmp_path / "rounds.json")
 
+    await tab.panel("Rules")
+    await tampered_rounds_fail_and_name_what_differs(tab, relay)
+
+
+async def the_download_has_receipts_that_a_stranger_can_check(tab, server, path):
     async with tab.page.expect_download() as download:
         await tab.press("Download history")
-    await (await download.value).save_as(tmp_path / "rounds.json")
-    report = json.loads(sapper_verify(tmp_path / "rounds.json"))
-    assert [round["verdict"] for round in report["rounds"]] == ["pass"] * 4
+    await (await download.value).save_as(path)
+    report = sapper("verify", "--json", path).json()
+    assert (report["verdict"], report["verified"]) == ("pass", 3)
 
-
-async def test_a_typed_seed_stays_until_the_server_has_seen_it(visit, line):
-    tab = await visit(at=line)
-    seed, commitment = tab.page.locator("#seed"), tab.page.locator("#commitment")
-    await tab.panel("Fairness")
-    await seed.fill("mine")
-    first = await commitment.text_content()
-    await tab.go("tables")
-    await tab.go("classic")
-    line.cut()
-    await expect(commitment).not_to_have_text(first)
-    await expect(seed).to_have_value("mine")
-    await tab.press("Start")
-    await tab.press("Bank")
-    await expect(seed).not_to_have_value("mine")
-
-
-def sapper_verify(path):
-    return subprocess.check_output([sys.executable, "-m", "sapper", "verify", "--json", path])
+    receipts = json.loads(path.read_bytes())["receipts"]
+    header, _, signature = receipts[0].split(".")
+    forged = ".".join([header, receipts[1].split(".")[1], signature])
+    *said, refused = await evaluate(
+        """
+        const { compactVerify, createLocalJWKSet } = await import("jose");
+        const open = (text) => compactVerify(text, createLocalJWKSet(given.keys));
+        const read = ({ payload }) => JSON.parse(new TextDecoder().decode(payload));
+        return Promise.all(given.receipts.map((text) => open(text).then(read, ({ code }) => code)));""",
+        {
+            "keys": json.loads((await get(server, "/.well-known/jwks.json"))[1]),
+            "receipts": [*receipts, forged],
+        },
+    )
+    assert refused == "ERR_JWS_SIGNATURE_VERIFICATION_FAILED"
+    assert [one["request"]["op"] for one in said] == [
+        "hello",
+        *["start", "move", "bank"] * 2,
+        "start",
+        "history",
+    ]
+    assert said[3]["reply"]["round"]["payout"] == 1_192_037
 
 
 def another_honest_seed(round):
     round["proof"].update(server_seed="other", commitment=hashlib.sha256(b"other").hexdigest())
 
 
-def move_a_mine(round):
-    round["mines"][0] = next(cell for cell in range(1, 16) if cell not in round["mines"])
-
-
-def swap_a_symbol(round):
-    round["stages"][-1]["board"][0] ^= 1
-
-
 TAMPERINGS = [
-    ("pattern", lambda round: round["proof"].update(server_seed="0" * 64), "has another hash"),
     ("pattern", another_honest_seed, "shown another commitment"),
     ("pattern", lambda round: round["proof"].update(client_seed="theirs"), "Your seed was left out"),
-    ("pattern", lambda round: round["revealed"].append(0), "not the round that you played"),
-    ("pattern", move_a_mine, "other mines"),
-    ("pattern", lambda round: round.update(stake=2_000_000), "not the round that you played"),
-    ("classic", lambda round: round.update(status="lost", revealed=[], hit=0), "does not fit this board"),
-    ("cascade", swap_a_symbol, "other symbols"),
-    ("cascade", lambda round: round.update(payout=round["payout"] + 1), "do not add up"),
+    ("pattern", lambda round: round["proof"].update(nonce=1), "The nonce is 1"),
+    ("pattern", lambda round: round["revealed"].append(0), "other moves than you made"),
+    ("classic", lambda round: round.update(stake=2_000_000), "not the round that you played"),
+    ("classic", lambda round: round.update(payout=100_000), "The rules pay 1.130681, but 0.10 was paid"),
 ]
 
 
@@ -123,81 +110,40 @@ async def tampered_rounds_fail_and_name_what_differs(tab, relay):
         await play(tab, game)
         heading, failed = await tab.verdict()
         assert heading == "This round does not check out"
-        assert fault in failed[0]
+        assert fault in " ".join(failed)
 
 
-async def the_hash_the_draws_and_the_rules_match_outside_references(tab):
-    async def call(module, body, cases):
-        return await tab.page.evaluate(
-            f"async (all) => {{ const m = await import('./{module}.js'); return all.map({body}) }}",
-            cases,
-        )
+async def test_a_seed_lasts_as_long_as_its_commitment_and_a_foul_is_said_at_once(visit):
+    relay = Relay()
+    tab = await visit("/#classic", relay=relay)
+    seed = tab.page.locator("#seed")
+    await tab.panel("Fairness")
+    await seed.fill("")
+    refusal = {"ok": False, "error": {"code": "rate_limited", "message": ""}}
+    relay.answer = lambda request: request["op"] == "start" and refusal
+    await tab.press("Start")
+    await expect(tab.notice).to_have_text("The server has had too many requests. Try again shortly.")
+    await tab.page.reload()
+    refusal["commitment"] = "0" * 64
+    await tab.press("Start")
+    await expect(tab.notice).to_contain_text("It changed its commitment after it saw your seed.")
+    await tab.press("Start")
+    first, again, other = [request["client_seed"] for request in relay.sent("start")]
+    assert (len(first), again, other != first) == (32, first, True)
 
-    texts = ["x" * length for length in range(130)] + ["zażółć 💣" * 9]
-    assert await call("proof/sha256", "(text) => [m.sha256(text), m.hex(m.hmac(text, text))]", texts) == [
-        [hashlib.sha256(data).hexdigest(), hmac.digest(data, data, "sha256").hex()]
-        for data in map(str.encode, texts)
-    ]
-    # 2³² mod 3 is 1, so the word 0 is discarded.
-    assert await call("proof/draw", "(words) => m.below(() => words.shift(), 3)", [[0, 2**31]]) == [1]
-    # As floats, this product would be rounded up to a multiple of 2³², and discarded.
-    word = 2**32 - 1
-    assert await call("proof/draw", "([word, n]) => m.below(() => word, n)", [[word, word]]) == [word - 1]
-    await tab.page.evaluate("import('./proof/draw.js').then((m) => { window.words = m.words })")
-    vectors = json.loads((ROOT / "tests/engine/vectors.json").read_text("utf-8"))
-    for game in ("pattern", "classic"):
-        drawn = await call(
-            f"games/{game}/draw", "(v) => m.minesOf(words({nonce: 0, ...v}), v)", vectors[game]
-        )
-        assert drawn == [vector["board"] for vector in vectors[game]]
-
-    cases = [case for name, settings in VARIANTS for case in honest_and_not(Variant(SHIPPED[name], settings))]
-    verdicts = await tab.page.evaluate(
-        """async (cases) => {
-            const {verify} = await import("./proof/verify.js");
-            const check = async ([round, game]) => {
-                const screen = (await import(`./games/${game.name}/screen.js`)).default;
-                return verify(round, screen, game).every(([passed]) => passed !== false);
-            };
-            return Promise.all(JSON.parse(cases).map(check));
-        }""",
-        json.dumps(cases),
-    )
-    assert [case for case, holds in zip(cases, verdicts, strict=True) if holds != case[2]] == []
-
-
-VARIANTS = [
-    ("towers", {"floors": 3, "rtp": "29/30"}),
-    ("hilo", {"cap": 4, "guesses": 3}),
-    ("dice", {"rtp": "0.975"}),
-    ("ladder", {}),
-    (
-        "ladder",
-        {"targets": ["1.5", 2, "4.55"], "rain_chance": "1/3", "rain_tiers": [["0.5", "0.75"], [3, "0.25"]]},
-    ),
-    ("ladder", {"targets": [1, 2], "rain_chance": 0, "rtp": "0.9999"}),
-]
-
-
-def honest_and_not(variant):
-    """Rounds of the engine's, true or with one lie; each with its game, and whether it holds."""
-    pick, game = random.Random(variant.name), variant.describe()
-    for number in range(25):
-        options = {name: pick.choice(option.values) for name, option in variant.options.items()}
-        seed, stake = str(number), pick.randrange(1, 10**6) * 10_000
-        played = Round(variant.rules(options, stake), words(seed, "mine"))
-        while played.is_open and pick.random() < 0.85:
-            played.play(pick.choice(played.eligible))
-        if played.is_open:
-            played.bank_or(Status.FORFEITED)
-        round = {**played.describe(), "proof": proof(seed, "mine", commit(seed))}
-        lies = [
-            {"payout": played.payout + 1},
-            {"status": "lost" if played.payout else "banked"},
-        ]
-        if round.get("draws"):
-            lies.append({"draws": [*round["draws"][:-1], round["draws"][-1] ^ 1]})
-        if "rain" in round:
-            lies.append({"rain": round["rain"] + 5})
-        yield round, game, True
-        yield from ((round | lie, game, False) for lie in lies)
+    relay.answer = lambda request: None
+    await tab.page.reload()
+    await tab.reaches("live")
+    await tab.panel("Fairness")
+    await seed.fill("mine")
+    await tab.go("tables")
+    await tab.go("classic")
+    await expect(seed).to_have_value("mine")
+    await tab.press("Start")
+    relay.change = lambda reply: "round" in reply and reply["round"].update(status="forfeited", payout=0)
+    await tab.press("Bank")
+    foul = "you banked, but the server says that the round is forfeited"
+    await expect(tab.notice).to_contain_text(f"The server broke the rules: {foul}.")
+    assert await tab.verdict() == ("This round does not check out", [f"Failed: As it was played, {foul}."])
+    await expect(seed).not_to_have_value("mine")
+    assert relay.sent("start")[-1]["client_seed"] == "mine"

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from tests.browser import draws
 from tests.browser.tab import COIN, holding, in_browser_loop, shown
-from tests.server.wire import player
+from tests.server.wire import eventually, player
 
 pytestmark = in_browser_loop
 
@@ -52,6 +52,28 @@ async def test_a_token_is_replaced_only_after_a_yes_and_can_be_had_back(visit, s
     await expect(tab.balance).to_have_text("999.00")
     await expect(former).to_have_text([f"Bo · {shown('1 000.00')} coins"])
 
+    # Safari erases what scripts stored, after a week without a visit.
+    async def backed_up():
+        return "Bo ·" in await tab.page.evaluate("fetch('wallet/keys').then((answer) => answer.text())")
+
+    await eventually(backed_up)
+    await tab.page.evaluate("localStorage.clear()")
+    await tab.page.reload()
+    await expect(tab.balance).to_have_text("999.00")
+    await tab.press("Name and wallet")
+    await expect(former).to_have_text([f"Bo · {shown('1 000.00')} coins"])
+    await tab.press("Close")
+
+    # Another tab's switch is told, and this one keeps its wallet when it connects again.
+    second = await visit(beside=tab, until="replaced")
+    for name in ("Name and wallet", "Switch back", "Yes"):
+        await second.press(name)
+    await expect(tab.notice).to_contain_text("Another tab has switched wallets.")
+    await tab.page.evaluate("dispatchEvent(new Event('online'))")
+    await expect(tab.notice).to_be_empty()
+    await tab.reaches("live")
+    await expect(tab.balance).to_have_text("999.00")
+
 
 async def test_an_unknown_token_is_kept_a_new_wallet_refills_and_no_token_is_not_copied(visit, make_server):
     tab = await visit(script=holding("from another server"), until="offline")
@@ -88,16 +110,18 @@ async def refill_is_offered_only_when_allowed_and_keeps_the_carry(tab):
 async def test_history_is_read_page_by_page_and_then_only_what_is_new(visit, server):
     wire = await player(server)
     for _ in range(3):
-        await wire.frame([{"op": "start", "game": "cascade", "stake": COIN}] * 50)
+        await wire.frame([{"op": "start", "game": "dice", "stake": COIN, "options": {"chance": 98}}] * 50)
     paid = (await wire.ask("balance"))["balance"] - 850 * COIN
     await wire.socket.close()
-    tab = await visit("/#cascade", script=holding(wire.token), frozen=True)
+    tab = await visit("/#dice", script=holding(wire.token))
     await tab.panel("History")
     await expect(tab.figure("Your RTP")).to_have_text(f"{paid / (150 * COIN):.1%}")
     await expect(tab.page.locator("#kept")).to_contain_text(f"keeps your last {shown('1 000')} or so")
-    await tab.press("Spin")
-    await tab.press("Skip")
-    await expect(tab.page.locator("#luck")).to_contain_text("over 151 cascade rounds")
+    # The prize is 1.0103×, so no luck can return more.
+    await expect(tab.figure("Luck explains")).to_have_text("96–101%")
+    await expect(tab.page.locator("#luck")).to_contain_text("That is ordinary luck.")
+    await tab.press("Roll")
+    await expect(tab.page.locator("#luck")).to_contain_text("over 151 dice rounds")
     await tab.press("Show more")
     await expect(tab.page.locator("#rounds li")).to_have_count(40)
 
@@ -113,7 +137,7 @@ async def test_history_counts_what_was_dropped_and_calls_exact_only_what_is(visi
     await tab.panel("History")
     await expect(tab.figure("Your RTP")).to_have_text("0.0%")
     await expect(tab.figure("Exact RTP")).to_have_text("96.00%")
-    await expect(tab.figure("Luck explains")).to_have_text("–")
+    await expect(tab.figure("Luck explains")).to_have_count(0)
     kept, dropped = map(int, re.findall(r"\d+", await tab.page.text_content("#kept")))
     assert (kept + dropped, dropped > 0) == (31, True)
     await tab.go("classic")

@@ -1,52 +1,71 @@
-// The game page: it shows what the address names, and guards an open round against leaving.
+// The game page: it shows what the address names.
 import { $, art, el, fill, set, update } from "./lib/dom.js";
-import { title } from "./lib/format.js";
+import { nameOf } from "./lib/format.js";
+import { same } from "./lib/lists.js";
 import { notify } from "./lib/notices.js";
-import { loadArt, switchTheme } from "./lib/page.js";
+import { loadAssets, switchTheme } from "./lib/page.js";
 import { load, save } from "./lib/storage.js";
 import "./panels/crowd.js";
 import "./panels/recent.js";
 import { resume } from "./play/resume.js";
 import { openSolo } from "./play/solo.js";
 import "./session/banner.js";
-import { connect } from "./session/connection.js";
+import "./session/receipts.js";
+import { client, connect } from "./session/connection.js";
 import { change, isConnected, on, session } from "./session/state.js";
+import { recoverKeys } from "./session/tokens.js";
+import { tableLink } from "./tables/link.js";
 
 /** @type {Promise<Place | undefined>} */
 let place = Promise.resolve(undefined);
 
-/** Go where the address says: `#GAME`, `#tables`, `#table=NAME` or `#watch=NAME`. */
-async function open(/** @type {boolean} */ connected) {
-	const address = new URLSearchParams(location.hash.slice(1));
+/** The game that is open for solo play. @type {Game | undefined} */
+let solo;
+
+/** What the address names: `#GAME`, or else `#tables`, `#table=NAME` or `#watch=NAME`, which give no game. */
+function gameAt(/** @type {URLSearchParams} */ address) {
 	const games = [...session.games.values()];
-	const tables = games.some((game) => game.tables);
-	const atTables = tables && ["tables", "table", "watch"].some((key) => address.has(key));
-	const game = games.find(({ name }) => address.has(name)) ?? games[0];
-	const names = [...session.games.keys(), ...(tables ? ["tables"] : [])];
-	update($("nav"), names, ...names.map((name) => el("a", { href: `#${name}` }, title(name))));
-	const opened = await (atTables ? (await import("./tables/join.js")).openTables(address, connected) : openSolo(game));
-	for (const [index, link] of $("nav").querySelectorAll("a").entries())
-		set(link, { "aria-current": names[index] === (atTables ? "tables" : game.name) ? "page" : null });
-	// On a phone, the links scroll sideways.
-	const current = /** @type {HTMLElement} */ ($("nav").querySelector("[aria-current]"));
-	$("nav").scrollLeft = current.offsetLeft - ($("nav").clientWidth - current.clientWidth) / 2;
-	$("below").hidden = false;
-	return opened;
+	if (games.some((game) => game.tables) && ["tables", "table", "watch"].some((key) => address.has(key))) return;
+	return games.find(({ name }) => address.has(name)) ?? session.games.get(client.opensOn) ?? games[0];
+}
+
+function drawLinks(/** @type {string} */ here) {
+	const games = [...session.games.values()];
+	const names = [...session.games.keys(), ...(games.some((game) => game.tables) ? ["tables"] : [])];
+	const nav = set($("nav"), { class: names.join("").length > 60 ? "tabs many" : "tabs" });
+	update(nav, names, ...names.map((name) => el("a", { href: `#${name}` }, nameOf(name))));
+	for (const [index, link] of nav.querySelectorAll("a").entries())
+		set(link, { "aria-current": names[index] === here ? "page" : null });
+	fitLinks();
+}
+
+/** Many links take rows from the game, or on a phone scroll sideways. */
+function fitLinks() {
+	const [nav, link] = [$("nav"), /** @type {HTMLElement | null} */ ($("nav").querySelector("[aria-current]"))];
+	set(document.body, { "--header": `${nav.parentElement?.offsetHeight}px` });
+	if (link) nav.scrollLeft = link.offsetLeft - nav.offsetLeft - (nav.clientWidth - link.clientWidth) / 2;
 }
 
 function navigate() {
 	// As of now: if the line comes up meanwhile, that navigates again, and a table must be joined only once.
 	const connected = isConnected();
 	place = place.then(async (left) => {
-		await left?.close();
-		// Until the next place is ready, the buttons are still those of the last.
-		$("stage").inert = true;
+		const address = new URLSearchParams(location.hash.slice(1));
+		const game = gameAt(address);
 		try {
-			const opened = await open(connected);
-			$("stage").inert = false;
-			return opened;
+			if (!left || !game || !same(game, solo)) {
+				await left?.close();
+				// Until the next place is ready, the buttons are still those of the last.
+				$("stage").inert = true;
+				left = await (game ? openSolo(game) : (await import("./tables/join.js")).openTables(address, connected));
+			}
+			solo = game;
+			$("stage").inert = $("below").hidden = false;
+			drawLinks(game?.name ?? "tables");
+			return left;
 		} catch (error) {
 			console.error(error);
+			drawLinks("");
 			notify("This page has no screen for that, or could not load it.", { Reload: () => location.reload() });
 		} finally {
 			change();
@@ -70,7 +89,7 @@ addEventListener("hashchange", ({ oldURL }) => {
 	scrollTo(0, 0);
 	if (session.games.size) navigate();
 });
-addEventListener("beforeunload", (event) => session.atStake && event.preventDefault());
+addEventListener("resize", fitLinks);
 $("theme").onclick = switchTheme;
 $("mute").onclick = () => {
 	save("muted", !load("muted", false));
@@ -82,7 +101,12 @@ for (const close of document.querySelectorAll("[data-close]"))
 on("change", () => set($("field"), { "aria-busy": session.busy }));
 // The game is drawn before the wallet is open, which can take a while.
 on("games", () => !session.player.id && $("below").hidden && navigate());
-on("online", () => resume(navigate()));
+on("online", () => {
+	// A round that is still open is where the player belongs, whatever the address says.
+	if (client.table) history.replaceState(null, "", tableLink(client.table));
+	else if (client.round?.status === "open") history.replaceState(null, "", `#${client.round.game}`);
+	resume(navigate());
+});
 
 drawMute();
-await Promise.all([loadArt("art.svg"), connect()]);
+await Promise.all([loadAssets("art.svg"), recoverKeys().then(() => connect())]);

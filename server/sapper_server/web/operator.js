@@ -1,28 +1,31 @@
 // The operator's page: `/status`, read once a second.
 import { figures, gauge } from "./lib/charts.js";
 import { $, fill, tag, update } from "./lib/dom.js";
-import { count, percent, plural, title } from "./lib/format.js";
+import { count, moment, percent, plural, title } from "./lib/format.js";
 import { banner } from "./lib/notices.js";
 import "./lib/page.js";
 
-/** @typedef {Record<"rounds" | "paid_rtp" | "expected_rtp" | "scored_rtp", number> & {band: number[] | null, alarm: boolean, estimated: boolean, stopped: boolean}} Reading */
-
-/** A band that is wider than this would pass even a badly broken game. */
-const TELLING_BAND = 0.2;
-
-const telling = (/** @type {Reading} */ { alarm, band }) =>
-	band && (alarm || band[1] - band[0] <= TELLING_BAND) && band;
+/**
+ * @typedef {Record<"rounds" | "paid_rtp" | "expected_rtp" | "scored_rtp", number> & {
+ *   band: number[] | null, alarm: boolean, estimated: boolean, stopped: boolean, verdict: string,
+ *   rounds_needed: number | null, stopped_because: string | null, refused: string[]
+ * }} Reading
+ * @typedef {Record<"rounds_per_second" | "connections" | "tables" | "workers" | "workers_replaced", number> & {
+ *   status: string, cause?: string, last_replaced: {at: number, why: string} | null,
+ *   last_outage: {at: number, seconds: number, cause: string} | null
+ * }} Health
+ */
 
 function verdict(/** @type {Reading} */ game) {
-	if (game.stopped) return tag("b.bad", "Stopped by a mistake: see the log");
+	if (game.stopped) return tag("b.bad", "Stopped");
 	if (game.alarm) return tag("b.bad", "Alarm");
 	if (!game.band) return tag("small", "No play yet");
-	return telling(game) ? tag("b.good", "Inside its band") : tag("small", "Too few rounds to tell");
+	return game.verdict === "pass" ? tag("b.good", "Inside its band") : tag("small", "Too few rounds to tell");
 }
 
 function card(/** @type {[string, Reading]} */ [name, game]) {
 	const { alarm, scored_rtp, expected_rtp, paid_rtp } = game;
-	const band = telling(game);
+	const band = (alarm || game.verdict === "pass") && game.band;
 	const share = (/** @type {number | null} */ rtp) => (rtp === null ? "–" : percent(rtp, 2));
 	const expected = game.estimated ? "Estimated RTP" : "Expected RTP";
 	return tag(
@@ -33,21 +36,43 @@ function card(/** @type {[string, Reading]} */ [name, game]) {
 			...figures({ "Scored RTP": share(scored_rtp), [expected]: share(expected_rtp), "Paid RTP": share(paid_rtp) }),
 		),
 		band && gauge(scored_rtp, expected_rtp, band),
-		tag("p.soft", plural(game.rounds, "round"), band && ` · band ${band.map(share).join(" to ")}`),
+		tag(
+			"p.soft",
+			plural(game.rounds, "round"),
+			band && ` · band ${band.map(share).join(" to ")}`,
+			!band && !!game.rounds_needed && ` · a verdict needs about ${count(game.rounds_needed)} more`,
+		),
+		...[game.stopped_because, ...game.refused].map((text) => text && tag("p.bad", text)),
 	);
 }
 
-/** With no status, nothing is known. @type {(status?: Record<string, number> & {status: string}) => void} */
+/** What has gone wrong, now and before. */
+const incidents = (/** @type {Health} */ { cause, workers_replaced, last_replaced, last_outage }) => [
+	cause && tag("p.bad", `Cause: ${cause}`),
+	last_outage &&
+		tag(
+			"p",
+			`The last outage, at ${moment(1000 * last_outage.at)}, took ${Math.ceil(last_outage.seconds)} s: ${last_outage.cause}`,
+		),
+	last_replaced &&
+		tag(
+			"p",
+			`${plural(workers_replaced, "worker")} replaced, the last at ${moment(1000 * last_replaced.at)}: ${last_replaced.why}`,
+		),
+];
+
+/** With no status, nothing is known. @type {(status?: Health) => void} */
 const drawServer = (status) => {
-	const figure = (/** @type {string} */ name) => (status ? count(Math.round(status[name])) : "–");
+	const figure = (/** @type {number | undefined} */ value) => (value === undefined ? "–" : count(Math.round(value)));
 	const named = {
 		Health: tag(status?.status === "ok" ? "span.good" : "span.bad", status?.status ?? "no answer"),
-		"Rounds a second": figure("rounds_per_second"),
-		Connections: figure("connections"),
-		Tables: figure("tables"),
-		Workers: figure("workers"),
+		"Rounds a second": figure(status?.rounds_per_second),
+		Connections: figure(status?.connections),
+		Tables: figure(status?.tables),
+		Workers: figure(status?.workers),
 	};
 	fill($("readouts"), ...figures(named));
+	fill($("incidents"), ...(status ? incidents(status) : []));
 	$("games").classList.toggle("old", !status);
 };
 

@@ -4,8 +4,9 @@ type Settings = Protocol.GameInfo["settings"];
 type Status = Protocol.Round["status"];
 type Proof = Protocol.Proof;
 type Odds = Protocol.Odds;
-type Step = Protocol.Step;
 type Way = Protocol.Way;
+type Guide = Pick<Protocol.GuideReply, "progression" | "prizes" | "prizes_policy">;
+type Scene = Protocol.PreviewReply["scene"];
 type Player = Protocol.Player;
 type Listing = Protocol.TableInfo;
 type Table = Protocol.Table;
@@ -18,6 +19,7 @@ interface Paytable {
 	ladders: { base: number[]; free: number[] };
 	bags_needed: number;
 	free_sequences: number;
+	max_stages: number;
 	ceiling: number;
 }
 
@@ -39,31 +41,32 @@ interface Game extends Omit<Protocol.GameInfo, "ladder" | "paytable" | "estimate
 
 /** Open or ended. `quote` is there while it is open, and `payout` once it has ended. */
 type Round = Omit<Protocol.OpenRound, "status" | "can_bank" | "payout" | "stages"> &
-	Pick<Protocol.EndedRound, "can_bank" | "payout"> &
-	Partial<Pick<Protocol.PastRound, "ended_at" | "outlook" | "published">> & { status: Status; stages?: Stage[] };
+	Pick<Protocol.EndedRound, "can_bank" | "payout"> & { status: Status; stages?: Stage[] };
 /** A round for the review page, with its game as it was. That is null for a bare record. */
 type Kept = Round & { offer?: Game | null };
-type Cells = Pick<Round, "revealed" | "eligible" | "mines" | "hit">;
 
 /** Any reply or event. Each has only some of these. */
-type Message = Omit<Protocol.HelloReply, "commitment"> &
+type Message = Omit<Protocol.HelloReply, "commitment" | "round" | "table"> &
 	Pick<Protocol.RoundReply, "commitment"> &
 	Omit<Protocol.TableReply, "round"> &
 	Protocol.OddsReply &
 	Protocol.GuideReply &
+	Protocol.PreviewReply &
 	Protocol.TablesReply &
 	Pick<Protocol.HistoryReply, "dropped"> &
 	Pick<Protocol.TableClosedEvent, "reason"> &
-	Protocol.LeaderboardReply & { games: Game[]; round: Round; rounds: Round[] };
+	Protocol.LeaderboardReply & { round: Round; rounds: Round[]; message: string; staked: { commitment: string } };
 
 type Child = Node | string | false | null | undefined;
 
 /** All that the page knows of a game: the default export of `games/NAME/screen.js`. */
 interface GameScreen {
-	/** The folder that holds its `style.css` and `art.svg`. */
-	assets: URL;
+	/** Its styles and artwork. */
+	assets: URL[];
+	/** It draws the game's own scenes, and knows nothing else of it. */
+	fromScenes?: boolean;
 	/** What to do, in a sentence that fits two lines of a phone. */
-	goal: string;
+	goal(game: Game): string;
 	/** The words and figures on its screen, each with its meaning. */
 	terms(game: Game): Record<string, string>;
 	/** On the button that stakes, in place of "Start". */
@@ -74,13 +77,11 @@ interface GameScreen {
 	/** Its return, under a label that says how sure that is. */
 	rtp?(game: Game): [label: string, share: number];
 	/** Called on every change, so it should keep its elements. */
-	draw(view: View): Scene;
-	/** Draw an ended round again from its words, and say what that leaves unchecked. `game` is as it was then. */
-	verify(round: Round, next: Words, game: Game): Check[];
-	/** For the review page: an ended round as it stood before each of its moves. */
-	retrace?(round: Round, game: Game): Partial<Round>[];
-	/** For a game without choices, which is paid as it starts: the frames in which to play a round out. */
-	frames?(round: Round): Frame[];
+	draw(view: View): Drawing;
+	/** The game's rules, for Verify and the review page. Without them, only its draws can be checked. */
+	replay?: Rules;
+	/** The frames in which to play out what chance did on the way to this state. */
+	frames?(round: Partial<Round>): Frame[];
 	/** Its frames pass too quickly to need a Skip button, and pay only at their end. */
 	brief?: boolean;
 	/** What it adds to the Odds tab. */
@@ -98,26 +99,28 @@ interface View {
 	game: Game;
 	options: Options;
 	stake: number;
-	/** The round in play, or the last one. At a table, it is only the board. */
+	/** The round in play, or the last one. At a table it is the shared one, whose amounts are another seat's. */
 	round?: Partial<Round>;
 	/** That round, one move ago. */
 	before?: Partial<Round>;
 	/** The next moves of an open round. */
 	odds: Odds[];
-	/** The prize after each move of a plain round, once the server has worked it out. */
-	steps: Step[];
-	/** Makes a move. It is missing while none can be made. */
-	move?: (move?: number) => void;
+	/** The game's prizes, once the server has worked them out. */
+	guide: Guide;
+	/** The game's scene before a round. */
+	preview?: Scene;
+	/** Makes a move, while one can be made. A tile says whether it `isStill` that move, and so may be tapped ahead. */
+	move?: (move: number, isStill?: () => boolean) => void;
 	/** Sets the options of the next round. It is missing while they are locked. */
 	choose?: (options: Options) => void;
 	/** The moves that were tapped and have no answer yet. */
 	waiting: unknown[];
 	/** The place in `frames`. Past the last one comes the result. */
-	frame?: number;
+	frame: number;
 }
 
 /** A screen's part of the page. The page adds the stake, the quote, Start, Bank and how a round ended. */
-interface Scene {
+interface Drawing {
 	field: Element;
 	/** Goes under the stake. */
 	aside?: Element;
@@ -129,7 +132,7 @@ interface Scene {
 	/** What has just happened, and what to do next. */
 	news?: string;
 	prompt?: string;
-	/** Played and run once, when a move or a frame brings this scene. */
+	/** Played and run once, when a move or a frame brings this drawing. */
 	tune?: number[];
 	animate?(): void;
 }
@@ -151,17 +154,25 @@ type Words = () => number;
 /** Null is for what was not checked. */
 type Check = [passed: boolean | null, text: string];
 
-/** What this browser saw of a round before it ended. */
+/** Where a round stands. It has ended if no move is `eligible`, and it can be banked if it has a `prize`. */
+type Position = { eligible?: number[]; prize?: number; shows: Partial<Round>; hidden?: Partial<Round> };
+/** It yields each choice, is told the move, and returns the end. */
+type Course = Generator<Position, Position, number>;
+/** The default export of `games/NAME/rules.js`. `word` is missing where the seed is still secret. */
+type Rules = (round: Omit<Round, "game"> & { game: Game; draw(n: number): number; word?: Words }) => Course;
+
+/** What this browser saw of a round before it ended. A watcher has no `seed`. */
 interface Witness {
-	id: string;
 	commitment: string;
 	seed: string;
-	shared: boolean;
-	/** Of a solo round: the digest of its terms, the moves sent, and whether a draw changed after it was shown. */
+	id?: string;
+	/** What was wrong with an answer, as it came. */
+	foul?: string;
+	/** Of a solo round: the digest of its terms, and the moves that were seen made. */
 	terms?: string;
-	moves?: (number | undefined)[];
-	redrawn?: boolean;
+	made?: number[];
+	shared?: boolean;
 	seated?: string[];
-	/** A table, as it stood before the first pick. */
+	/** A table, as it stood before the first move. */
 	board?: { seed: string; entrants: string[]; player: string };
 }

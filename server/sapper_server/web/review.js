@@ -1,20 +1,70 @@
 // The review page. It opens no line to the server, so it can stake nothing and leaves the game's tab alone.
 import { $, el, fill, set, tag } from "./lib/dom.js";
-import { times, title, variant } from "./lib/format.js";
+import { amount, coins, moment, nameOf, stakedOn, times, variant } from "./lib/format.js";
 import { banner, notify } from "./lib/notices.js";
+import { play, TUNES } from "./lib/sound.js";
 import { load } from "./lib/storage.js";
+import { ending } from "./play/endings.js";
 import { Playback } from "./play/playback.js";
 import { screenOf } from "./play/screens.js";
-import { drawButtons } from "./play/stage.js";
+import { drawButtons, drawField, say } from "./play/stage.js";
+import { replay } from "./proof/replay.js";
+import { on } from "./session/state.js";
 
 /** @typedef {{title: string, round: Round, game?: Game | null}} Entry */
 
-/** The saved outcome that the page opens with. */
+/** The saved outcome that the page opens with, if the player has no round here. */
 const FIRST = 2;
+const MOVE_MS = 900;
+const STILL = { odds: [], waiting: [], guide: { progression: [], prizes: [], prizes_policy: null } };
 
 /** @type {Playback | undefined} */
 let playback;
+let redraw = () => {};
 let asked = 0;
+
+/** A round in its frames, or else as it stood before each move. @type {(screen: GameScreen, game: Game, round: Round) => Playback} */
+const playbackOf = (screen, game, round) => {
+	const { options, stake, payout } = round;
+	const path = screen.replay && !screen.frames ? replay(round, game, screen.replay).slice(0, -1) : [];
+	/** @type {Partial<Round>[]} */
+	const earlier = path.map(({ shows }) => ({ status: "open", ...shows }));
+	const gradual = screen.frames && !screen.brief;
+	const frames = screen.frames?.(round) ?? earlier;
+	let last = 0;
+	const draw = () => {
+		const { at, done } = shown;
+		const drawing = screen.draw({
+			game,
+			options,
+			stake,
+			round: earlier[at] ?? round,
+			before: earlier[at - 1],
+			frame: at,
+			...STILL,
+		});
+		const paid = done || gradual ? amount(shown.paid(payout)) : "–";
+		drawField(drawing, { Stake: coins(stakedOn(round)), [gradual && !done ? "Paid so far" : "Paid"]: paid });
+		const [result, tone] = ending(round, screen);
+		if (done) say([drawing.news, drawing.news && " ", result], tone);
+		else say(drawing.news);
+		drawControls();
+		return { tune: done && tone === "win" ? TUNES.win : [], ...drawing };
+	};
+	const shown = new Playback(
+		gradual ? /** @type {Frame[]} */ (frames) : frames.map(() => ({ ms: MOVE_MS, paid: 0 })),
+		() => {
+			const { animate, tune = [] } = draw();
+			if (shown.at >= last) {
+				animate?.();
+				play(tune);
+			}
+			last = shown.at;
+		},
+	);
+	redraw = draw;
+	return shown;
+};
 
 function drawControls() {
 	const current = playback;
@@ -43,8 +93,8 @@ const show = async ({ round, game }, heading) => {
 	fill($("details"), ...(game ? screen.rules(game) : []), ...odds);
 	playback?.pause();
 	// A bare record has the general screen, which needs no game for it.
-	playback = new Playback(screen, /** @type {Game} */ (game ?? {}), round, drawControls);
-	playback.go(screen.brief ? Infinity : 0, false);
+	playback = playbackOf(screen, /** @type {Game} */ (game ?? {}), round);
+	playback.go(0, false);
 };
 
 const fail = () => banner("The server can’t be reached.", { "Try again": () => location.reload() });
@@ -58,7 +108,7 @@ async function start() {
 	const own = load("review", /** @type {Kept[]} */ ([])).map(({ offer = usual, ...round }) => ({
 		round,
 		game: offer,
-		title: `${title(round.game)} round ${round.id.split("-")[1]}`,
+		title: `${nameOf(round.game)}${round.ended_at ? `, ${moment(round.ended_at)}` : ""}`,
 	}));
 	const entries = [...samples, ...own];
 	const buttons = entries.map(({ title, round }) =>
@@ -66,14 +116,14 @@ async function start() {
 			"button",
 			{ click: () => location.replace(`#${round.id}`) },
 			title,
-			tag("small", times(round.payout / round.stake)),
+			tag("small", times(round.payout / stakedOn(round))),
 		),
 	);
 	const choose = () => {
 		const found = entries.findIndex(({ round }) => `#${round.id}` === location.hash);
 		if (found < 0 && location.hash)
 			notify("That round is not in this browser. Press Review on it in the game’s History.");
-		const chosen = found < 0 ? FIRST : found;
+		const chosen = found >= 0 ? found : own.length ? samples.length : FIRST;
 		const { title, round, game } = entries[chosen];
 		for (const [index, button] of buttons.entries()) set(button, { "aria-pressed": index === chosen });
 		buttons[chosen].scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -88,4 +138,5 @@ async function start() {
 	choose();
 }
 
+on("change", () => redraw());
 start().catch(fail);

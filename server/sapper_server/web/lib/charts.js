@@ -1,5 +1,7 @@
 // Bars, a gauge and a table of figures.
-import { el, fitted, range, svg, tag } from "./dom.js";
+import { el, fitted, svg, tag } from "./dom.js";
+import { cents, count, percent, times } from "./format.js";
+import { range } from "./lists.js";
 
 /**
  * One bar a step. Values that span more than a factor of 30 get a log scale.
@@ -52,6 +54,24 @@ export const table = (heads, rows) =>
 		tag("tr", ...heads.map((head) => tag("th", head))),
 		...rows.map((row) => tag("tr", ...row.map((cell) => tag("td", cell)))),
 	);
+
+/** Largest first, with any that was just `paid` marked. @type {(prizes: Protocol.Prize[], paid?: number) => HTMLElement} */
+export const prizeTable = (prizes, paid) => {
+	const rare = (/** @type {number} */ chance) => `1 in ${count(Math.round(1 / chance))}`;
+	const rows = prizes.toReversed().map(({ payout, multiplier, chance }) => {
+		const cells = [
+			payout ? times(multiplier) : "Nothing",
+			cents(payout),
+			chance < 0.001 ? rare(chance) : percent(chance),
+		];
+		return cells.map((cell) => (payout === paid ? tag("mark", cell) : cell));
+	});
+	return el(
+		"div.prizes",
+		{ tabindex: 0, role: "group", "aria-label": "Prizes" },
+		table(["Pays", "Prize", "Chance"], rows),
+	);
+};
 
 /** The entries of a `<dl>`. */
 export const figures = (/** @type {Record<string, Child>} */ named) =>

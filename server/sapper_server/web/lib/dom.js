@@ -61,9 +61,6 @@ export const mount = (parent, child) => {
 	if (parent.firstElementChild !== child) fill(parent, child);
 };
 
-/** @type {(length: number) => number[]} */
-export const range = (length) => [...Array(length).keys()];
-
 const drawn = new WeakMap();
 
 /**
@@ -75,6 +72,9 @@ export const update = (parent, state, ...children) => {
 	if (drawn.get(parent) !== key) fill(parent, ...children);
 	drawn.set(parent, key);
 };
+
+/** Whether the player has asked for less motion. */
+export const isCalm = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 /** Plain HTTP has no clipboard, so there the text is offered for copying by hand. */
 export async function copy(/** @type {string} */ text) {

@@ -28,6 +28,12 @@ export function amount(/** @type {number} */ micros) {
 export const percent = (share, digits = 1) =>
 	`${share > 0 && share < 0.001 ? (share * 100).toPrecision(2) : (share * 100).toFixed(digits)}%`;
 
+/** Only a certainty reads as 0% or 100%. */
+export function chanceOf(/** @type {{chance: number, estimated?: boolean}} */ { chance, estimated }) {
+	const digits = chance % 1 && (chance < 0.1 || chance > 0.99) ? 1 : 0;
+	return `${estimated ? "≈" : ""}${percent(chance < 1 ? Math.min(chance, 0.999) : 1, digits)}`;
+}
+
 /** Cut to hundredths, unless that would make a win look even. */
 export function times(/** @type {number} */ multiplier) {
 	const micros = Math.round(multiplier * COIN);
@@ -41,6 +47,9 @@ export const title = (/** @type {string} */ name) => name.charAt(0).toUpperCase(
 
 /** A name from a game's code, as words. */
 export const spaced = (/** @type {string} */ name) => name.replaceAll("_", " ");
+
+/** A move's name, as a label. */
+export const nameOf = (/** @type {string | number} */ name) => title(spaced(`${name}`));
 
 /** @type {(option: Protocol.OptionInfo | undefined, value: number) => string | undefined} */
 export const labelOf = (option, value) => option?.labels?.[option.values.indexOf(value)];
@@ -63,19 +72,32 @@ export const variant = ({ game, options, source, settings }, offered = session.g
 	return [title(game), ...Object.entries(options).map((option) => setting(option, labelled))].join(" · ");
 };
 
+/** All that a round has taken, with any further stakes. */
+export const stakedOn = (/** @type {{stake: number, staked?: number}} */ { stake, staked }) => staked ?? stake;
+
 /** What a round did to the wallet. Only a gain is coloured. */
 export const net = (/** @type {number} */ micros) =>
 	tag(micros > 0 ? "b.good" : "span", micros > 0 && "+", cents(micros));
 
-/** Millionths from `2`, `2.50`, `1,5` or `1 000`. Throws what is wrong with anything else. */
-export function parseAmount(/** @type {string} */ typed) {
+/** A date and a time of day, from Unix milliseconds. */
+export const moment = (/** @type {number} */ ms) =>
+	new Date(ms).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
+
+/**
+ * Millionths from `2`, `2.50`, `1,5` or `1 000`. Throws what is wrong with anything else, and suggests only what `fits`.
+ * @type {(typed: string, fits?: (millionths: number) => boolean) => number}
+ */
+export const parseAmount = (typed, fits = () => true) => {
 	const text = typed.normalize("NFKC").replace(/[\s_]/g, "");
+	const either = (/** @type {string[]} */ ...numbers) =>
+		numbers.filter((n) => fits(Math.round(+n * COIN))).join(" or ");
 	if (/^[1-9]\d{0,2}[.,]\d{3}$/.test(text)) {
 		const [whole, rest] = text.split(/[.,]/);
-		const small = `${whole}.${rest.endsWith("0") ? rest.slice(0, 2) : `${rest}0`}`;
-		throw new Error(`${text} can be read two ways: type ${whole}${rest} or ${small}.`);
+		const meant = either(whole + rest, `${whole}.${rest.endsWith("0") ? rest.slice(0, 2) : `${rest}0`}`);
+		throw new Error(`${text} can be read two ways${meant && `: type ${meant}`}.`);
 	}
 	const match = /^(?=.*\d)(\d{0,9})(?:[.,](\d{0,6}))?$/.exec(text);
-	if (!match) throw new Error("Type a number, such as 2 or 1.50.");
+	const examples = either("2", "1.50");
+	if (!match) throw new Error(`Type a number${examples && `, such as ${examples}`}.`);
 	return +(match[1] + (match[2] ?? "").padEnd(6, "0"));
-}
+};

@@ -11,6 +11,15 @@ export function switchTheme() {
 	save("theme", root.dataset.theme);
 }
 
+// A second tab of the game would have to take the wallet from the first, so a page that the game opened goes back.
+for (const link of document.querySelectorAll("[data-back]"))
+	link.addEventListener("click", (event) => {
+		if (!opener || opener.closed) return;
+		event.preventDefault();
+		opener.focus();
+		close();
+	});
+
 /** @type {Set<string>} */
 const loaded = new Set();
 
@@ -20,13 +29,20 @@ const once = (add) => async (file) => {
 	loaded.add(`${file}`);
 };
 
-export const loadStyle = once(
+const loadStyle = once(
 	(href) => new Promise((load, error) => document.head.append(el("link", { rel: "stylesheet", href, load, error }))),
 );
 
 /** Inlined, because browsers differ on whether the policy lets `<use>` fetch a file. */
-export const loadArt = once(async (href) => {
+const loadArt = once(async (href) => {
 	const response = await fetch(href);
 	if (!response.ok) throw new Error(`${href} is missing`);
 	document.body.append(new DOMParser().parseFromString(await response.text(), "image/svg+xml").documentElement);
 });
+
+/** Styles and artwork, each once. */
+export const loadAssets = (/** @type {(string | URL)[]} */ ...files) =>
+	Promise.all(files.map((file) => (`${file}`.endsWith(".css") ? loadStyle : loadArt)(file)));
+
+/** The `style.css` and `art.svg` beside a script. */
+export const assetsOf = (/** @type {string} */ script) => ["style.css", "art.svg"].map((file) => new URL(file, script));

@@ -1,6 +1,6 @@
 // The live feed and the leaderboard.
 import { $, el, field, fill, tag, update } from "../lib/dom.js";
-import { coins, net, plural, variant } from "../lib/format.js";
+import { coins, net, plural, stakedOn, variant } from "../lib/format.js";
 import { who } from "../lib/names.js";
 import { load, save } from "../lib/storage.js";
 import { peek } from "../session/connection.js";
@@ -50,8 +50,8 @@ on("online", drawLeaders);
 on("ended", drawFeed);
 on("feed", ({ rounds }) => {
 	const fresh = rounds.map((round) => {
-		const about = tag("small", `${variant(round)} · stake ${coins(round.stake)}`);
-		return tag("li", tag("span", who(round, session.player.id), about), net(round.payout - round.stake));
+		const about = tag("small", `${variant(round)} · stake ${coins(stakedOn(round))}`);
+		return tag("li", tag("span", who(round, session.player.id), about), net(round.payout - stakedOn(round)));
 	});
 	rows = [...fresh, ...rows].slice(0, FEED_ROWS);
 	drawFeed();

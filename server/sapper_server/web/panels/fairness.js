@@ -1,55 +1,53 @@
 // The commitment, the player's seed, and Verify.
 import { $, dialog, field, fill, set, tag, update } from "../lib/dom.js";
-import { notify } from "../lib/notices.js";
-import { load, saveLatest } from "../lib/storage.js";
+import { coins, count, moment, stakedOn, variant } from "../lib/format.js";
+import { dismiss, notify } from "../lib/notices.js";
 import { screenOf } from "../play/screens.js";
-import { hex } from "../proof/sha256.js";
-import { entrantsOf, isUnproved, verify } from "../proof/verify.js";
-import { on, session } from "../session/state.js";
+import { verify } from "../proof/verify.js";
+import { client } from "../session/connection.js";
+import { change, on } from "../session/state.js";
+import { remember } from "../session/unfinished.js";
+import { beginWitness, witness, witnessOf } from "../session/witnessed.js";
 import { gameOf, recorded } from "./records.js";
 
-let commitment = "";
-/** @type {Omit<Witness, "id"> | undefined} */
-let offered;
-/** The seed that the server has been sent, until another takes its place. @type {string | undefined} */
-let spent = "";
+/** A seed of the player's own, and the commitment that it has been sent for. It serves no other. */
+let typed = { seed: "", sentFor: "" };
 
-const witnessOf = (/** @type {string} */ id) =>
-	load("witnessed", /** @type {Witness[]} */ ([])).find((seen) => seen.id === id);
+const seedFor = (/** @type {string} */ commitment) =>
+	(["", commitment].includes(typed.sentFor) && typed.seed) || client.seedFor(commitment);
 
-/** Show the commitment in force. @type {(now: string, locked: boolean) => void} */
-export const ticket = (now, locked) => {
-	// A server that knows a seed could choose its next commitment to suit it. One that was never sent can stay.
-	if (now !== commitment && field("seed").value === spent) {
-		field("seed").value = hex([...crypto.getRandomValues(new Uint32Array(4))]);
-		spent = undefined;
-	}
-	commitment = now;
+/** Show the commitment in force. @type {(commitment: string, locked: boolean) => void} */
+export const ticket = (commitment, locked) => {
+	if (field("seed") !== document.activeElement) field("seed").value = commitment ? seedFor(commitment) : typed.seed;
 	field("seed").disabled = locked;
-	for (const id of ["commitment", "sealed"]) update($(id), now, now || "None yet.");
+	for (const id of ["commitment", "sealed"]) update($(id), commitment, commitment || "None yet.");
 };
 
-/** The fields of a `start` or an `enter`. */
-export function offerSeed(/** @type {Table | undefined} */ table) {
-	spent = field("seed").value;
-	offered = { commitment, seed: spent, shared: !!table, seated: table?.seats.map(({ id }) => id) };
-	return { commitment, client_seed: spent };
-}
-
-/** Note a table’s client seed, and who had entered, as they were first shown before any pick. */
-export function witnessBoard(/** @type {Table} */ table) {
-	const { client_seed: seed, phase, revealed } = table;
-	if (offered?.commitment !== table.commitment) return;
-	// One who leaves and comes back is a newcomer.
-	if (phase === "staking") offered.seated = offered.seated?.filter((id) => table.seats.some((seat) => seat.id === id));
-	if (phase === "picking" && !revealed?.length && seed)
-		offered.board ??= { seed, entrants: entrantsOf(table), player: session.player.id };
-}
-
-/** Note what was seen before a round, and `more` as it is played. @type {(id: string, more?: Partial<Witness>) => void} */
-export const witness = (id, more) => {
-	if (offered) saveLatest("witnessed", { ...Object.assign(offered, more), id }, 200);
+/** The seed for a stake, which is noted with whatever else was `seen` before it. @type {(commitment: string, seen: Partial<Witness>) => string} */
+export const offerSeed = (commitment, seen) => {
+	const seed = seedFor(commitment);
+	typed.sentFor ||= commitment;
+	beginWitness({ commitment, seed, ...seen });
+	remember({ commitment, seed, shared: seen.shared });
+	return seed;
 };
+
+/** @type {(check: Check) => HTMLElement} */
+const line = ([passed, text]) => {
+	if (passed === null) return tag("li", tag("b", "Not checked: "), text);
+	return passed ? tag("li.pass", text) : tag("li.fail", tag("b", "Failed: "), text);
+};
+
+/** @type {(round: Round) => Record<string, string | undefined>} */
+const details = ({ id, proof, draws, totals = [] }) => ({
+	Round: id,
+	"Server seed": proof?.server_seed,
+	Commitment: proof?.commitment,
+	"Client seed": proof?.client_seed,
+	"Draws, each counted from 0": draws
+		?.map((draw, i) => (totals[i] ? `${count(draw)} of ${count(totals[i])}` : draw))
+		.join(", "),
+});
 
 export async function showProof(/** @type {Round} */ seen) {
 	// What the player was shown is what is checked. The record adds a table's proof, which comes late, or an old game.
@@ -59,39 +57,36 @@ export async function showProof(/** @type {Round} */ seen) {
 		notify(`The checks for ${round.game} could not be loaded.`),
 	);
 	if (!screen) return;
-	const { proof } = round;
-	const witnessed = witnessOf(round.id);
-	const checks = verify(round, screen, game, witnessed);
-	const failed = checks.some(([passed]) => passed === false);
-	const proved = proof && game && !(witnessed && isUnproved(round, witnessed));
-	const open = !proof ? "No proof yet" : game ? "This board is unproved" : "Only the seeds could be checked";
-	const verdict = failed ? "This round does not check out" : proved ? "The proof holds" : open;
-	fill(set($("verdict"), { class: failed ? "bad" : proved ? "good" : null }), verdict);
-	fill(
-		$("checks"),
-		...checks.map(([passed, text]) =>
-			passed === null
-				? tag("li", tag("b", "Not checked: "), text)
-				: passed
-					? tag("li.pass", text)
-					: tag("li.fail", tag("b", "Failed: "), text),
-		),
-	);
-	const seeds = proof && {
-		"Server seed": proof.server_seed,
-		Commitment: proof.commitment,
-		"Client seed": proof.client_seed,
-	};
+	const { headline, tone, checks } = verify(round, { game, rules: screen.replay, witness: witnessOf(round) });
+	const when = round.ended_at ? ` · ${moment(round.ended_at)}` : "";
+	fill(set($("verdict"), { class: tone }), headline);
+	fill($("verified"), `${variant(round)}${when} · staked ${coins(stakedOn(round))} · paid ${coins(round.payout)}`);
+	fill($("checks"), ...checks.map(line));
 	fill(
 		$("seeds"),
-		...Object.entries(seeds ?? {}).map(([name, text]) => tag("p", tag("small", name), tag("code", text))),
+		...Object.entries(details(round)).map(([name, text]) => text && tag("p", tag("small", name), tag("code", text))),
 	);
 	dialog("proof").showModal();
 }
 
-on("ended", ({ round }) => {
+function offerProof(/** @type {Message} */ { round }) {
 	$("verify").hidden = false;
 	$("verify").onclick = () => showProof(round);
+}
+
+field("seed").oninput = () => {
+	typed = { seed: field("seed").value, sentFor: "" };
+};
+// A field that was left empty is filled again.
+field("seed").onblur = () => change();
+on("watched", offerProof);
+on("ended", offerProof);
+on("ended", () => {
+	if (typed.sentFor) typed = { seed: "", sentFor: "" };
+});
+on("foul", ({ message, staked }) => {
+	witness(staked.commitment, { foul: message });
+	notify(`The server broke the rules: ${message}. Download history keeps the evidence.`, { OK: dismiss });
 });
 on("wallet", () => {
 	$("verify").hidden = true;

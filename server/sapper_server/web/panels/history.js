@@ -1,76 +1,44 @@
-// The player's rounds, and their return against what luck explains.
-import { figures, gauge } from "../lib/charts.js";
+// The player's rounds, and the file that has their proofs and receipts.
 import { $, button, el, fill, tag, update } from "../lib/dom.js";
-import { coins, count, net, percent, plural, variant } from "../lib/format.js";
+import { coins, count, moment, net, plural, stakedOn, variant } from "../lib/format.js";
 import { notify } from "../lib/notices.js";
 import { setup } from "../play/setup.js";
+import { receipts } from "../session/receipts.js";
 import { reason } from "../session/refusals.js";
-import { on, session } from "../session/state.js";
+import { isConnected, on, session } from "../session/state.js";
 import { showProof } from "./fairness.js";
-import { dropped, isBare, keepForReview, records } from "./records.js";
+import { luck } from "./luck.js";
+import { dropped, isBare, keepForReview, pages, records, withScenes } from "./records.js";
 
 const PAGE = 10;
 let shown = PAGE;
+let asked = 0;
 
-function review(/** @type {Round} */ round) {
-	keepForReview(round);
-	open(`review#${round.id}`, "_blank", "noopener");
-}
+/** @type {(round: Round, next?: Round) => Promise<void>} */
+const review = async (round, next) => {
+	keepForReview(await withScenes(round, next?.id));
+	open(`review#${round.id}`);
+};
 
 /** On the wire, whatever pays anything is `banked`. */
-function outcome(/** @type {Round} */ { status, stake, payout }) {
+function outcome(/** @type {Round} */ round) {
+	const [{ status, payout }, staked] = [round, stakedOn(round)];
+	if (isBare(round)) return `paid ${coins(payout)} · no details kept`;
 	if (status !== "banked") return status;
-	return payout > stake ? "won" : payout === stake ? "broke even" : `${coins(payout)} returned`;
+	return payout > staked ? "won" : payout === staked ? "broke even" : `${coins(payout)} returned`;
 }
 
-function row(/** @type {Round} */ round) {
-	const { stake, payout, ended_at = 0 } = round;
-	const when = new Date(ended_at).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
-	const end = isBare(round) ? `paid ${coins(payout)} · no details kept` : outcome(round);
+/** @type {(round: Round, place: number, all: Round[]) => HTMLElement} */
+const row = (round, place, all) => {
+	const about = `${moment(round.ended_at ?? 0)} · stake ${coins(stakedOn(round))} · ${outcome(round)}`;
 	return tag(
 		"li",
-		tag("span", variant(round), tag("small", `${when} · stake ${coins(stake)} · ${end}`)),
-		net(payout - stake),
-		button("Review", () => review(round)),
+		tag("span", variant(round), tag("small", about)),
+		net(round.payout - stakedOn(round)),
+		button("Review", () => review(round, all[place - 1])),
 		button("Verify", () => showProof(round)),
 	);
-}
-
-function luck(/** @type {Round[]} */ all) {
-	const { game, screen } = setup;
-	const rounds = all
-		.filter((round) => round.game === game.name && round.source === game.source && !isBare(round))
-		.filter(({ status }) => !["voided", "withdrawn"].includes(status));
-	if (!rounds.length) return [];
-	const sum = (/** @type {(round: Round) => number} */ of) => rounds.reduce((total, round) => total + of(round), 0);
-	const staked = sum(({ stake }) => stake);
-	const own = sum(({ payout }) => payout) / staked;
-	// Lucky rounds have more moves, so this centre itself moves with luck. It places the range, and is no RTP to quote.
-	const centre = sum(({ stake, outlook }) => stake * (outlook?.mean ?? 1)) / staked;
-	const margin = (1.96 * Math.sqrt(sum(({ stake, outlook }) => stake ** 2 * (outlook?.variance ?? 0)))) / staked;
-	const band = [Math.max(0, centre - margin), centre + margin];
-	const forfeits = sum(({ status }) => +(status === "forfeited"));
-	const [label, rtp] = screen.rtp?.(game) ?? [];
-	const range = `${Math.round(band[0] * 100)}–${count(Math.round(band[1] * 100))}%`;
-	return [
-		tag(
-			"dl.readouts",
-			...figures({
-				"Your RTP": percent(own),
-				"Luck explains": margin ? range : "–",
-				...(label && { [label]: percent(rtp ?? 0, 2) }),
-			}),
-		),
-		margin > 0 && gauge(own, centre, band),
-		tag(
-			"p.soft",
-			`RTP is payouts over stakes. Yours is over ${plural(rounds.length, `${game.name} round`)}.`,
-			margin > 0 &&
-				" Played as you did, it lands in the green range about 19 times in 20, and less surely with few rounds or rare prizes.",
-			forfeits > 0 && ` It counts ${plural(forfeits, "forfeit")} as lost, which is not luck.`,
-		),
-	];
-}
+};
 
 function kept(/** @type {Round[]} */ rounds) {
 	if (!rounds.length) return "";
@@ -79,39 +47,74 @@ function kept(/** @type {Round[]} */ rounds) {
 		: `The server drops old rounds: as a rule it keeps your last ${count(1000)} or so.`;
 }
 
-function draw(/** @type {Round[]} */ rounds) {
+function drawList(/** @type {Round[]} */ rounds) {
 	const listed = rounds.slice(0, shown);
-	fill($("luck"), ...luck(rounds));
 	update($("rounds"), listed, ...listed.map(row));
-	fill($("kept"), kept(rounds));
 	$("more").hidden = rounds.length <= shown;
 	$("download").hidden = !rounds.length;
 }
 
+function drawFigures(/** @type {Round[]} */ rounds) {
+	fill($("luck"), ...luck(rounds, setup.game, setup.screen));
+	fill($("kept"), kept(rounds));
+}
+
+/** One more than is shown, if there are so many. */
+async function newest() {
+	/** @type {Round[]} */
+	const rounds = [];
+	for await (const page of pages({}, Math.min(shown + 1, 100))) if (rounds.push(...page.rounds) > shown) break;
+	return rounds;
+}
+
+/** What an empty list says. */
+const meanwhile = (/** @type {string} */ text) => $("rounds").setAttribute("data-empty", text);
+
 export async function drawHistory() {
+	if ($("history").hidden || !setup.game) return;
+	if ($("luck").dataset.of !== setup.game.name) fill($("luck"));
+	$("luck").dataset.of = setup.game.name;
+	const turn = ++asked;
 	// A round that is still playing out is not given away.
-	if ($("history").hidden || session.showing || !setup.game) return;
-	const rounds = await records().catch(() => null);
-	if (rounds && !session.showing) draw(rounds);
+	const isCurrent = () => turn === asked && !session.showing;
+	meanwhile(session.showing ? "Your rounds will be listed when this one has played out." : "Fetching your rounds…");
+	try {
+		const rounds = isCurrent() && (await newest());
+		if (!rounds || !isCurrent()) return;
+		drawList(rounds);
+		meanwhile("No round of yours has ended yet.");
+		const all = await records();
+		if (isCurrent()) drawFigures(all);
+	} catch (error) {
+		fill($("luck"));
+		meanwhile(isConnected() ? reason(error) : "Your rounds will be listed once you are connected.");
+	}
+}
+
+/** Each page of history is signed too, which covers the rounds whose own receipts were not kept. */
+async function download() {
+	/** @type {Message[]} */
+	const replies = [];
+	for await (const reply of pages({})) if (reply.rounds.length) replies.push(reply);
+	const rounds = replies.flatMap(({ rounds }) => rounds);
+	const signed = [...receipts(), ...replies.flatMap(({ receipt }) => receipt ?? [])];
+	const href = URL.createObjectURL(
+		new Blob([JSON.stringify({ rounds, receipts: signed })], { type: "application/json" }),
+	);
+	el("a", { href, download: "sapper-history.json" }).click();
+	setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 $("more").onclick = () => {
 	shown += 3 * PAGE;
 	drawHistory();
 };
-$("download").onclick = async () => {
-	try {
-		const href = URL.createObjectURL(
-			new Blob([JSON.stringify({ rounds: await records() })], { type: "application/json" }),
-		);
-		el("a", { href, download: "sapper-history.json" }).click();
-		setTimeout(() => URL.revokeObjectURL(href), 60_000);
-	} catch (error) {
-		notify(reason(error));
-	}
-};
+$("download").onclick = () => download().catch((error) => notify(reason(error)));
 on("ended", drawHistory);
+on("online", drawHistory);
 on("wallet", () => {
 	shown = PAGE;
-	if (setup.game) draw([]);
+	drawList([]);
+	fill($("luck"));
+	fill($("kept"));
 });

@@ -1,8 +1,7 @@
 // What the chosen options offer. Every figure comes from the server.
-import { bars, table } from "../lib/charts.js";
+import { bars, prizeTable, table } from "../lib/charts.js";
 import { $, button, field, fill, tag } from "../lib/dom.js";
 import { COIN, cents, parseAmount, percent, setting, times } from "../lib/format.js";
-import { explain } from "../play/mistakes.js";
 import { setup, useOptions } from "../play/setup.js";
 import { ask } from "../session/connection.js";
 import { reason } from "../session/refusals.js";
@@ -11,15 +10,25 @@ import { change, isConnected, on } from "../session/state.js";
 /** A game whose states repeat has a thousand. */
 const MOST_STEPS = 64;
 
-/** @type {Step[]} */
-let steps = [];
+/** @type {Guide} */
+const UNKNOWN = { progression: [], prizes: [], prizes_policy: null };
+
+let known = UNKNOWN;
+/** The game, stake and options that it is for. */
+let subject = "";
 let timer = 0;
 let asked = 0;
 
-/** The prize after each move, for the options and stake in hand. */
-export const progression = () => steps;
+/** The prizes for the options and stake in hand, once the server has worked them out. */
+export const guide = () => known;
+
+function prizes() {
+	const caption = known.prizes_policy ? "What a round pays, with the best play" : "What a round pays";
+	return known.prizes.length ? [tag("h3", caption), prizeTable(known.prizes)] : [];
+}
 
 function charts() {
+	const steps = known.progression.slice(0, MOST_STEPS);
 	if (!steps.length) return [];
 	const rows = steps.map((s) => [
 		`${s.step}`,
@@ -81,20 +90,21 @@ async function refresh() {
 	};
 	if (!stake) return only(tag("p.soft", "The odds depend on the stake. Check it first."));
 	const own = screen.odds?.(game, stake, options) ?? [];
-	if (!screen.way) return only(...own);
-	if (!isConnected()) return only(tag("p.soft", "The odds will be here once you are connected."));
+	if (!isConnected()) return only(...own, tag("p.soft", "All the odds will be here once you are connected."));
+	if (known === UNKNOWN) only(...own, tag("p.soft", "Working it out…"));
 	fill($("way"), tag("p.soft", "Working it out…"));
 	try {
-		const wanted = typeof aim === "number" && !$("odds").hidden ? aim : undefined;
+		const wanted = screen.way && typeof aim === "number" && !$("odds").hidden ? aim : undefined;
 		const reply = await ask("guide", { game: game.name, stake, options, target: wanted });
 		if (turn !== asked) return;
-		steps = reply.progression.slice(0, MOST_STEPS);
-		fill($("charts"), ...charts(), ...own);
+		known = reply;
+		const all = [...charts(), ...own, ...prizes()];
+		fill($("charts"), ...(all.length ? all : [tag("p.soft", "This game is too large for its prizes to be listed.")]));
 		fill($("way"), ...(typeof aim === "string" ? [tag("p.bad", aim)] : wanted ? describe(reply.target) : []));
-		$("aim").hidden = false;
+		$("aim").hidden = !screen.way;
 		change();
 	} catch (error) {
-		if (turn === asked) only(tag("p", explain(error), " ", button("Try again", refresh, { class: "link" })));
+		if (turn === asked) only(...own, tag("p", reason(error), " ", button("Try again", refresh, { class: "link" })));
 	}
 }
 
@@ -107,9 +117,14 @@ export function drawOdds() {
 
 $("target").oninput = drawOdds;
 on("setup", () => {
-	steps = [];
+	const now = JSON.stringify([setup.game.name, setup.game.source, setup.game.settings, setup.stake, setup.options]);
+	if (now === subject) return;
+	[known, subject] = [UNKNOWN, now];
+	fill($("charts"), tag("p.soft", "Working it out…"));
+	$("aim").hidden = true;
 	drawOdds();
 });
+on("online", drawOdds);
 on("change", () => {
 	field("way").disabled = field("setup").disabled;
 });

@@ -1,11 +1,12 @@
 // The player's ended rounds, as the server has them.
-import { saveLatest } from "../lib/storage.js";
-import { same } from "../proof/verify.js";
+import { same } from "../lib/lists.js";
+import { load, saveNewest } from "../lib/storage.js";
 import { ask, peek } from "../session/connection.js";
 import { on, session } from "../session/state.js";
 
 /** For a server that keeps far more than the usual thousand. */
 const MOST = 5000;
+const [FOR_REVIEW, REVIEW_ROOM] = [12, 500_000];
 
 /** Newest first. @type {Round[]} */
 let rounds = [];
@@ -13,7 +14,17 @@ let owner = "";
 /** How many rounds before them the server has dropped. */
 export let dropped = 0;
 
-/** Every round that the server still keeps, of which only the new are fetched. */
+/** The replies to `history`, from the newest rounds on. @type {(fields: object, limit?: number) => AsyncGenerator<Message>} */
+export const pages = async function* (fields, limit = 100) {
+	for (let [count, before] = [0, /** @type {string | undefined} */ (undefined)]; count < MOST; limit = 100) {
+		const reply = await ask("history", { limit, before, ...fields });
+		yield reply;
+		if (!reply.rounds.length) return;
+		[count, before] = [count + reply.rounds.length, reply.rounds.at(-1)?.id];
+	}
+};
+
+/** Every round that the server still keeps, with its `outlook`, which can take a while. Only the new are fetched. */
 export async function records() {
 	// A table's round gets its proof late, so it and those after it are fetched again.
 	let known =
@@ -21,13 +32,11 @@ export async function records() {
 	const asker = session.player.id;
 	/** @type {Round[]} */
 	const fresh = [];
-	for (let limit = known.length ? 10 : 100; fresh.length < MOST; limit = 100) {
-		const reply = await ask("history", { limit, before: fresh.at(-1)?.id, outlook: true });
-		const page = reply.rounds;
+	for await (const reply of pages({ outlook: true }, known.length ? 10 : 100)) {
 		if (reply.dropped !== dropped) [known, dropped] = [[], reply.dropped];
-		const old = page.findIndex(({ id }) => id === known[0]?.id);
-		fresh.push(...(old < 0 ? page : [...page.slice(0, old), ...known]));
-		if (old >= 0 || !page.length) break;
+		const old = reply.rounds.findIndex(({ id }) => id === known[0]?.id);
+		fresh.push(...(old < 0 ? reply.rounds : [...reply.rounds.slice(0, old), ...known]));
+		if (old >= 0) break;
 	}
 	[owner, rounds] = [asker, fresh.slice(0, MOST)];
 	return rounds;
@@ -37,6 +46,12 @@ export async function records() {
 export const recorded = async (/** @type {string} */ id) =>
 	(await peek("history"))?.rounds.find((round) => round.id === id);
 
+/** A round with the scene of each of its steps. It is the last `before` that id. @type {(round: Round, before?: string) => Promise<Round>} */
+export const withScenes = async (round, before) => {
+	const found = round.shown && (await peek("history", { limit: 1, before, scenes: true }))?.rounds[0];
+	return found?.id === round.id ? found : round;
+};
+
 /** All that is left of a round whose game was since edited or removed, or had a mistake. */
 export const isBare = (/** @type {Round} */ { moves, shown }) => !!moves && !shown;
 
@@ -44,6 +59,7 @@ export const isBare = (/** @type {Round} */ { moves, shown }) => !!moves && !sho
 export const gameOf = (round) => {
 	const { game: name, source, settings = {}, published } = round;
 	const offered = session.games.get(name);
+	if (round.status === "open") return offered;
 	const now = offered?.source === source ? offered : undefined;
 	if (isBare(round)) return undefined;
 	if (now && same(now.settings, settings)) return now;
@@ -53,9 +69,19 @@ export const gameOf = (round) => {
 
 /** Keep a round for the review page, which asks the server nothing. */
 export function keepForReview(/** @type {Round} */ round) {
+	const game = gameOf(round);
+	const ownValues = Object.entries(game?.options ?? {}).map(([name, option]) => {
+		const place = option.values.indexOf(round.options[name]);
+		return [name, { ...option, values: [round.options[name]], labels: option.labels?.slice(place, place + 1) }];
+	});
 	/** @type {Kept} */
-	const kept = { ...round, offer: gameOf(round) ?? null };
-	saveLatest("review", kept, 12);
+	const kept = {
+		ended_at: Date.now(),
+		...round,
+		offer: game ? { ...game, options: Object.fromEntries(ownValues) } : null,
+	};
+	const others = load("review", [kept]).filter(({ id }) => id !== round.id);
+	saveNewest("review", [kept, ...others].slice(0, FOR_REVIEW), REVIEW_ROOM);
 }
 
 // The server may have come back with other games, and then tells of old rounds differently.

@@ -1,5 +1,6 @@
 // The panels under the game.
-import { $, el, fill, range, set } from "../lib/dom.js";
+import { $, el, fill, set } from "../lib/dom.js";
+import { range } from "../lib/lists.js";
 import { setup } from "../play/setup.js";
 import { drawHistory } from "./history.js";
 import { drawOdds } from "./odds.js";
@@ -22,7 +23,7 @@ function select(/** @type {number} */ chosen) {
 /** The rules of the game that is set up, after those of the place where it is played. */
 export function showRules(/** @type {Child[]} */ ...first) {
 	fill($("game-rules"), ...first, ...setup.screen.rules(setup.game));
-	$("leaving").hidden = !setup.game.moves.length;
+	$("leaving").hidden = !setup.game.moves.length || setup.shared;
 	drawHistory();
 }
 

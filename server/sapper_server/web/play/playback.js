@@ -1,23 +1,16 @@
-// Playing out a round that is already decided, frame by frame or move by move.
-import { amount, coins } from "../lib/format.js";
-import { play, TUNES } from "../lib/sound.js";
-import { drawScene, ending, say } from "./stage.js";
-
-const MOVE_MS = 900;
+// Stepping through the frames of something that is already decided.
+import { isCalm } from "../lib/dom.js";
+import { session } from "../session/state.js";
 
 export class Playback {
 	at = 0;
 	playing = false;
 	#timer = 0;
 
-	/** @param {GameScreen} screen @param {Game} game @param {Round} round @param {() => void} changed */
-	constructor(screen, game, round, changed) {
-		this.screen = screen;
-		this.game = game;
-		this.round = round;
+	/** @param {Frame[]} frames @param {() => void} changed */
+	constructor(frames, changed) {
+		this.frames = frames;
 		this.changed = changed;
-		this.earlier = screen.retrace?.(round, game) ?? [];
-		this.frames = screen.frames?.(round) ?? this.earlier.map(() => ({ ms: MOVE_MS, paid: 0 }));
 	}
 
 	/** One place past the last frame is the result. */
@@ -25,31 +18,16 @@ export class Playback {
 		return this.at >= this.frames.length;
 	}
 
-	get paid() {
-		return this.frames[this.at]?.paid ?? this.round.payout;
+	/** What has been paid so far, of this payout. */
+	paid(payout = 0) {
+		return this.frames[this.at]?.paid ?? payout;
 	}
 
 	/** @type {(at: number, playing: boolean) => void} */
 	go(at, playing) {
-		const { screen, game, round } = this;
-		const onward = at >= this.at;
 		this.pause();
 		this.at = Math.min(at, this.frames.length);
 		this.playing = playing && !this.done;
-		const { options, stake } = round;
-		const [before, now = round] = [this.earlier[this.at - 1], this.earlier[this.at]];
-		const still = { odds: [], steps: [], waiting: [] };
-		const scene = screen.draw({ game, options, stake, round: now, before, frame: this.at, ...still });
-		const gradual = !this.done && screen.frames && !screen.brief;
-		const paid = this.done || gradual ? amount(this.paid) : "–";
-		drawScene(scene, { Stake: coins(stake), [gradual ? "Paid so far" : "Paid"]: paid });
-		const [result, tone] = ending(round, screen);
-		if (this.done) say([scene.news, scene.news && " ", result], tone);
-		else say(scene.news);
-		if (onward) {
-			scene.animate?.();
-			play(scene.tune ?? (this.done && tone === "win" ? TUNES.win : []));
-		}
 		if (this.playing) this.#timer = setTimeout(() => this.go(at + 1, true), this.frames[at].ms);
 		this.changed();
 	}
@@ -57,5 +35,26 @@ export class Playback {
 	pause() {
 		clearTimeout(this.#timer);
 		this.playing = false;
+	}
+}
+
+/** What a player sees as it happens. Until it has played out, the page holds back the payout and takes no move. */
+export class Showing extends Playback {
+	/** @param {GameScreen} screen @param {Partial<Round>} round @param {number} payout @param {() => void} changed */
+	constructor(screen, round, payout, changed) {
+		const frames = screen.brief && isCalm() ? [] : (screen.frames?.(round) ?? []);
+		super(frames, () => {
+			Object.assign(session, { showing: !this.done, unshown: payout && payout - this.paid(payout) });
+			changed();
+		});
+	}
+
+	/** For the screen: past the last frame, if there was none to play. */
+	get frame() {
+		return this.done ? Infinity : this.at;
+	}
+
+	skip() {
+		if (!this.done) this.go(Infinity, false);
 	}
 }

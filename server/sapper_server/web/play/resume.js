@@ -1,60 +1,44 @@
-// A stake is noted before it is sent, so that after a reload or a lost line the page can say what became of it.
+// A round that outlives its connection or its page, and the one way to be rid of one: leaving on purpose.
+import { SapperError } from "../client/sapper.js";
 import { dismiss, notify } from "../lib/notices.js";
-import { load, save } from "../lib/storage.js";
-import { offerSeed } from "../panels/fairness.js";
-import { ask } from "../session/connection.js";
-import { isCut } from "../session/refusals.js";
+import { client } from "../session/connection.js";
+import { reason } from "../session/refusals.js";
 import { change, emit, isConnected, session } from "../session/state.js";
-import { ending } from "./stage.js";
-
-/** @typedef {{commitment: string, player?: string, shared?: boolean, stake?: number, unanswered?: boolean, frame?: number}} Unfinished */
-
-/** This tab's own copy, since another tab may take the stored one. @type {Unfinished | null} */
-let unfinished = null;
-
-/** Note a round whose end the player has yet to see, or with null that there is none. */
-export function remember(/** @type {Unfinished | null} */ round) {
-	unfinished = round && { player: session.player.id, ...round };
-	save("unfinished", unfinished);
-}
-
-/** Ask to `start` or `enter`. @type {(op: string, fields: {stake: number} & Record<string, unknown>, table?: Table) => Promise<Message>} */
-export const sendStake = async (op, fields, table) => {
-	const seeds = offerSeed(table);
-	const round = { commitment: seeds.commitment, shared: !!table, stake: fields.stake };
-	remember({ ...round, unanswered: true });
-	try {
-		const reply = await ask(op, { ...fields, ...seeds });
-		// At a table, the round's end can come ahead of this reply.
-		if (unfinished) remember(round);
-		return reply;
-	} catch (error) {
-		if (!isCut(error)) remember(null);
-		throw error;
-	}
-};
+import { remember, unfinished } from "../session/unfinished.js";
+import { ending, whyEnded } from "./endings.js";
+import { setup } from "./setup.js";
 
 /** Call it as the line comes up: nothing can be staked until it is done. */
 export async function resume(/** @type {Promise<Place | undefined>} */ opening) {
-	const noted = unfinished ?? load("unfinished", /** @type {Unfinished | null} */ (null));
-	session.cutOff = !!noted && (noted.player ?? session.player.id) === session.player.id;
-	if (!noted || !session.cutOff) return;
-	const { commitment, shared, stake, unanswered, frame = 0 } = noted;
-	try {
-		const [{ rounds }, place] = await Promise.all([ask("history", { limit: 100 }), opening]);
-		// A table's round has no proof while others play on.
-		const round =
-			rounds.find(({ proof }) => proof?.commitment === commitment) ??
-			rounds.slice(0, 1).find((round) => shared && !round.proof && round.stake === (stake ?? round.stake));
+	const [noted, { resumed, table }, { busy }] = [unfinished(), client, session];
+	session.cutOff = resumed;
+	const place = await opening;
+	if (!isConnected()) return;
+	const round = /** @type {Round | undefined} */ (client.round);
+	const shown = resumed && round && !noted?.shared && place?.recall?.(round, noted?.frame ?? 0);
+	if (resumed && round && !shown && round.status !== "open") {
+		notify(`Your last ${round.game} round: ${whyEnded(round)} ${ending(round)[0]}`, { OK: dismiss });
 		remember(null);
-		if (!round && unanswered) notify("Your stake never reached the server, so it was not taken.", { OK: dismiss });
-		if (round && (shared || !place?.recall?.(round, frame))) {
-			notify(`Your last ${round.game} round was cut off. ${ending(round)[0]}`, { OK: dismiss });
-			emit("ended", { round });
-		}
-	} catch (error) {
-		if (isCut(error) || !isConnected()) return;
-		notify("Your last round was cut off. History shows how it ended.", { OK: dismiss });
+		emit("ended", { round });
+	}
+	// A stake that this page is still waiting on is sent again.
+	if (noted && !resumed && !table && !busy) {
+		const lost = reason(new SapperError({ code: "not_staked", message: "" }));
+		notify(noted.id ? "Your last round has ended. History shows how." : lost, { OK: dismiss });
+		remember(null);
 	}
 	change({ cutOff: false });
 }
+
+// A browser that leaves a page closes its line as a fault would, which leaves the round waiting. So does one that
+// puts the tab to sleep. Only a player who goes on past the warning has left on purpose.
+let warned = false;
+addEventListener("beforeunload", (event) => {
+	warned = session.atStake && !setup.shared && session.state === "live";
+	if (warned) event.preventDefault();
+});
+for (const stayed of ["pointerdown", "keydown", "freeze"])
+	document.addEventListener(stayed, () => {
+		warned = false;
+	});
+addEventListener("pagehide", () => warned && client.leave());

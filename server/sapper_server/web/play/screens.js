@@ -1,5 +1,5 @@
 // A game's script, style and artwork load only when it is opened. page.d.ts has the interface.
-import { loadArt, loadStyle } from "../lib/page.js";
+import { loadAssets } from "../lib/page.js";
 
 const scriptOf = (/** @type {string} */ name) =>
 	new URL(`../games/${encodeURIComponent(name)}/screen.js`, import.meta.url).href;
@@ -11,13 +11,19 @@ async function ownScreen(/** @type {string} */ name) {
 	});
 }
 
+/** @type {Map<string, GameScreen>} */
+const known = new Map();
+
 /**
  * The screen of a game. One with a `source` is somebody's own, whatever its name, and gets the general screen.
  * So does a round whose game is not known.
  * @type {(name?: string, source?: string) => Promise<GameScreen>}
  */
 export const screenOf = async (name, source) => {
-	const { default: screen } = (name && !source && (await ownScreen(name))) || (await import(scriptOf("general")));
-	await Promise.all([loadStyle(new URL("style.css", screen.assets)), loadArt(new URL("art.svg", screen.assets))]);
+	const key = (!source && name) || "";
+	/** @type {GameScreen} */
+	const screen = known.get(key) ?? ((key && (await ownScreen(key))) || (await import(scriptOf("general")))).default;
+	await loadAssets(...screen.assets);
+	known.set(key, screen);
 	return screen;
 };

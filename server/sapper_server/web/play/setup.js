@@ -1,49 +1,41 @@
 // The stake and the options, and the one button that stakes.
 import { $, choice, field, fill, set, tag } from "../lib/dom.js";
-import { COIN, coins, count, labelOf, parseAmount, plain, spaced, title } from "../lib/format.js";
+import { COIN, coins, count, parseAmount, plain } from "../lib/format.js";
 import { load, save } from "../lib/storage.js";
+import { peek } from "../session/connection.js";
 import { reason } from "../session/refusals.js";
 import { change, emit, isFree, on, session } from "../session/state.js";
+import { optionFault, optionFields } from "./options.js";
 import { drawButton } from "./stage.js";
 
 /**
  * What the next round would be. It is empty until a game is opened, and `stake` is 0 while what is typed can't be staked.
- * At a table it is `shared`, and the options are the table's.
+ * At a table it is `shared`, and the options are the table's. `preview` is the game's scene before a round.
  */
 export const setup =
-	/** @type {{game: Game, screen: GameScreen, options: Options, stake: number, shared: boolean}} */ ({});
+	/** @type {{game: Game, screen: GameScreen, options: Options, stake: number, shared: boolean, preview?: Scene}} */ ({});
 
 /** What the typed stake comes to, allowed or not. It is null if that is no number. @type {number | null} */
 let wanted = null;
 
-/**
- * A list for each of a game's options. Returns the options in force: the nearest to those asked for.
- * @type {(parent: HTMLElement, of: {game: Game, screen: GameScreen}, asked: Options, changed: (options: Options) => void) => Options}
- */
-export const optionFields = (parent, { game, screen }, asked, changed) => {
-	/** @type {Options} */
-	const options = {};
-	const focused = [...parent.children].findIndex((label) => label.contains(document.activeElement));
-	const fields = Object.entries(game.options).map(([name, option]) => {
-		const label = (/** @type {number} */ value) =>
-			screen.label?.(name, value, options) ?? labelOf(option, value) ?? `${value}`;
-		const values = option.values.filter(label);
-		const aim = asked[name] ?? option.default;
-		options[name] = values.includes(aim) ? aim : (values.findLast((value) => value < aim) ?? option.default);
-		const list = /** @type {HTMLSelectElement} */ (
-			tag("select", ...values.map((value) => choice(value, `${label(value)}`, value === options[name])))
-		);
-		list.onchange = () => changed({ ...options, [name]: +list.value });
-		return tag("label", title(spaced(name)), list);
-	});
-	fill(parent, ...fields);
-	fields[focused]?.querySelector("select")?.focus();
-	return options;
-};
-
 export function useOptions(/** @type {Options} */ asked) {
 	setup.options = optionFields($("options"), setup, asked, useOptions);
 	read();
+	fetchPreview();
+}
+
+/** Show the stake and options of a round that was begun elsewhere. */
+export function useTerms(/** @type {Round} */ { stake, options }) {
+	if (stake !== setup.stake) [field("stake").value, field("coin").value] = [`${stake / COIN}`, `${COIN}`];
+	useOptions(options);
+}
+
+async function fetchPreview() {
+	const { game, screen, options } = setup;
+	const reply = screen?.fromScenes && (await peek("preview", { game: game.name, options }));
+	if (!reply || setup.game !== game || setup.options !== options) return;
+	setup.preview = reply.scene;
+	change();
 }
 
 /** @type {(game: Game, screen: GameScreen, fixed?: Options) => void} */
@@ -53,7 +45,7 @@ export const setUp = (game, screen, fixed) => {
 	const saved = load(`setup.${game.name}`, { options: {}, typed: plain(usual), coin: COIN });
 	const values = (!fixed && screen.coinValues) || [COIN];
 	const inCoins = values.length > 1;
-	Object.assign(setup, { game, screen, options: fixed, shared: !!fixed });
+	Object.assign(setup, { game, screen, options: fixed, shared: !!fixed, preview: undefined });
 	fill($("coin"), ...values.map((value) => choice(value, coins(value), value === saved.coin)));
 	fill($("stake-label"), inCoins ? "Coins" : "Stake");
 	$("coin-field").hidden = !inCoins;
@@ -66,18 +58,21 @@ export const setUp = (game, screen, fixed) => {
 	if (!fixed) return useOptions(saved.options);
 	fill($("options"));
 	read();
+	fetchPreview();
 };
 
 function read() {
 	const { min, max, step } = setup.game.stake;
 	const [typed, coin] = [field("stake").value, +field("coin").value];
 	const limits = `A stake is ${plain(min)} to ${plain(max)}, in steps of ${plain(step)}.`;
+	const fits = (/** @type {number} */ micros) => micros >= min && micros <= max && micros % step === 0;
+	const fault = optionFault($("options"));
 	let note = limits;
 	[wanted, setup.stake] = [null, 0];
 	try {
-		const number = parseAmount(typed);
+		const number = parseAmount(typed, (number) => fits((number * coin) / COIN));
 		wanted = (number * coin) / COIN;
-		if (wanted >= min && wanted <= max && wanted % step === 0) setup.stake = wanted;
+		if (fits(wanted) && !fault) setup.stake = wanted;
 		const product = `${plain(number)} × ${coins(coin)} makes ${wanted < 2 ** 53 ? coins(Math.round(wanted)) : `over ${count(1e9)}`}.`;
 		if (!$("coin-field").hidden) note = setup.stake ? product : `${product} ${limits}`;
 	} catch (error) {
@@ -85,8 +80,8 @@ function read() {
 	}
 	if (setup.stake && setup.shared) save("table-stake", typed);
 	else if (setup.stake) save(`setup.${setup.game.name}`, { options: setup.options, typed, coin });
-	fill(set($("stake-note"), { class: setup.stake ? "soft" : "soft bad" }), note);
-	set($("stake"), { "aria-invalid": !setup.stake });
+	fill(set($("stake-note"), { class: setup.stake ? "soft" : "soft bad" }), fault ?? note);
+	set($("stake"), { "aria-invalid": !setup.stake && !fault });
 	field("halve").disabled = field("double").disabled = wanted === null;
 	emit("setup");
 	change();
@@ -101,7 +96,8 @@ function scale(/** @type {number} */ factor) {
 /** @type {(label: string, stake: (() => unknown) | false) => void} */
 export const drawStakeButton = (label, stake) => {
 	const short = isFree() && setup.stake > session.balance;
-	const note = !setup.stake ? "Check the stake" : short ? "Too few coins" : `for ${coins(setup.stake)}`;
+	const wrong = `Check the ${optionFault($("options")) ? "options" : "stake"}`;
+	const note = !setup.stake ? wrong : short ? "Too few coins" : `for ${coins(setup.stake)}`;
 	drawButton($("go"), { label, note, kind: "primary", run: isFree() && !!setup.stake && !short && stake });
 };
 
@@ -118,8 +114,12 @@ addEventListener(
 	true,
 );
 $("stake").oninput = $("coin").onchange = read;
+$("setup").onkeydown = ({ key, repeat, target }) => {
+	if (key === "Enter" && !repeat && target instanceof HTMLInputElement) $("go").click();
+};
 $("halve").onclick = () => scale(0.5);
 $("double").onclick = () => scale(2);
+on("online", fetchPreview);
 on("change", () => {
-	field("setup").disabled = session.atStake || session.busy || session.showing;
+	field("setup").disabled = session.atStake || session.busy || session.showing || session.cutOff;
 });

@@ -1,24 +1,24 @@
 // Rounds against the house.
+import { isCut, movesOf } from "../client/sapper.js";
 import { $, field, fill, tag } from "../lib/dom.js";
-import { amount, coins, title } from "../lib/format.js";
+import { amount, coins, nameOf, stakedOn } from "../lib/format.js";
 import { play, TUNES } from "../lib/sound.js";
-import { ticket, witness } from "../panels/fairness.js";
-import { progression } from "../panels/odds.js";
-import { gameOf, isBare, keepForReview } from "../panels/records.js";
+import { offerSeed, ticket } from "../panels/fairness.js";
+import { guide } from "../panels/odds.js";
+import { gameOf, keepForReview } from "../panels/records.js";
 import { showRules } from "../panels/tabs.js";
-import { startsWith, termsOf } from "../proof/verify.js";
-import { act, ask, peek } from "../session/connection.js";
-import { isCut } from "../session/refusals.js";
+import { termsOf } from "../proof/witness.js";
+import { act, client, peek } from "../session/connection.js";
+import { codeOf } from "../session/refusals.js";
 import { change, emit, isConnected, on, session } from "../session/state.js";
-import { explain } from "./mistakes.js";
-import { Playback } from "./playback.js";
-import { remember, sendStake } from "./resume.js";
+import { remember, unfinished } from "../session/unfinished.js";
+import { witness } from "../session/witnessed.js";
+import { ending, whyEnded } from "./endings.js";
+import { Showing } from "./playback.js";
 import { screenOf } from "./screens.js";
-import { drawStakeButton, setUp, setup, useOptions } from "./setup.js";
-import { drawButtons, drawScene, ending, nextPrize, playEnding, say } from "./stage.js";
-
-/** Past this wait for an answer, more taps are more likely impatience than a wish to risk more. */
-const PATIENCE_MS = 1000;
+import { drawStakeButton, setUp, setup, useOptions, useTerms } from "./setup.js";
+import { drawButtons, drawField, markNews, nextPrize, say } from "./stage.js";
+import { Taps } from "./taps.js";
 
 let active = false;
 /** @type {Round | undefined} */
@@ -27,13 +27,14 @@ let round;
 let before;
 /** @type {Odds[]} */
 let odds = [];
-/** @type {(number | undefined)[]} */
-let made = [];
-let recalled = false;
-/** @type {Playback | undefined} */
-let playback;
-/** The first is on its way, and the rest wait their turn. A game with one move needs no number. @type {(number | undefined | "bank")[]} */
-let taps = [];
+/** @type {Showing | undefined} */
+let showing;
+/** The games in which a round has been seen to allow banking. */
+const banking = new Set();
+const taps = new Taps(
+	(move) => round?.status === "open" && (move === "bank" ? round.can_bank : round.eligible?.includes(move) !== false),
+	(move) => take(move === "bank" ? client.bank() : client.move(move)),
+);
 
 const chosenTerms = () => termsOf({ ...setup.game, ...setup, game: setup.game.name });
 
@@ -41,178 +42,165 @@ const chosenTerms = () => termsOf({ ...setup.game, ...setup, game: setup.game.na
 export async function openSolo(/** @type {Game} */ game) {
 	const screen = await screenOf(game.name, game.source);
 	setUp(game, screen);
-	fill($("title"), title(game.name));
-	fill($("goal"), screen.goal);
+	fill($("title"), nameOf(game.name));
+	fill($("goal"), screen.goal(game));
 	showRules();
 	active = true;
 	return { close, recall };
 }
 
 function close() {
+	forget();
 	active = false;
-	// A round that a lost line cut off plays on when the line is back.
-	if (playback?.playing && !session.cutOff) playback.go(Infinity, false);
-	stopPlayback();
 }
 
-function stopPlayback() {
-	playback?.pause();
-	if (playback) playback = round = undefined;
-	Object.assign(session, { showing: false, unshown: 0 });
+function forget() {
+	showing?.skip();
+	showing = round = undefined;
 }
 
 /** @type {NonNullable<Place["recall"]>} */
-const recall = (ended, frame) => {
-	if (!active || ended.game !== setup.game.name || ended.source !== setup.game.source || !gameOf(ended)) return false;
-	[round, before, recalled] = [ended, undefined, true];
-	if (setup.screen.frames) playOut(ended, frame);
-	else emit("ended", { round });
+const recall = (cut, frame) => {
+	if (cut.game !== setup.game.name || gameOf(cut)?.source !== setup.game.source || !gameOf(cut)) return false;
+	if (cut.status === "open") useTerms(cut);
+	// Only a round without choices is played out again.
+	if (cut.id !== round?.id || round.status === "open") show(cut, setup.game.moves.length ? Infinity : frame);
 	return true;
 };
 
-/** @type {(ended: Round, from: number) => void} */
-const playOut = (ended, from) => {
-	const current = new Playback(setup.screen, gameOf(ended) ?? setup.game, ended, () => {
-		Object.assign(session, { showing: !current.done, unshown: ended.payout - current.paid });
-		remember(current.done ? null : { commitment: ended.proof?.commitment ?? "", frame: current.at });
-		// Its result is drawn like that of any round, so that the screen can be used again.
-		if (current.done && setup.screen.brief) playback = undefined;
-		if (current.done) emit("ended", { round: ended });
-		change();
+/** @type {(now: Round, from?: number) => void} */
+const show = (now, from = 0) => {
+	session.atStake = now.status === "open" && isConnected();
+	if (now === round) return;
+	showing?.pause();
+	[before, round, odds] = [round?.id === now.id ? round : undefined, now, []];
+	if (now.can_bank) banking.add(now.game);
+	const noted = unfinished();
+	if (noted) witness(noted.commitment, { id: now.id, made: movesOf(now) });
+	if (now.status === "open") {
+		remember(client.staked ?? null);
+		fetchOdds(now);
+	} else if (!setup.game.moves.length) keepForReview(now);
+	showing = new Showing(setup.screen, now, now.payout ?? 0, () => stepped(now, noted));
+	showing.go(from, true);
+};
+
+/** A round never waits for them. */
+async function fetchOdds(/** @type {Round} */ of) {
+	const reply = await peek("odds");
+	if (round !== of || !reply) return;
+	odds = reply.odds;
+	change();
+}
+
+/** A frame of this round has come, or its present state. @type {(now: Round, noted: ReturnType<typeof unfinished>) => void} */
+const stepped = (now, noted) => {
+	const [done, open] = [!session.showing, now.status === "open"];
+	if (!open) remember(noted && !done ? { ...noted, id: now.id, frame: showing?.at } : null);
+	markNews();
+	change();
+	const drawing = setup.screen.draw(view());
+	drawing.animate?.();
+	const usual = !done ? [] : open ? TUNES[before ? "safe" : "tick"] : TUNES[ending(now, setup.screen)[1] || "tick"];
+	play(drawing.tune ?? usual, open ? movesOf(now).length : 0);
+	if (done && !open) emit("ended", { round: now });
+	const first = document.querySelector("#field button[tabindex='0'], #moves [aria-disabled=false]");
+	if (done && open && !before && first instanceof HTMLElement) first.focus({ preventScroll: true });
+};
+
+/** Show the answer to a start, a move or a bank. The player has been told of any foul in it. */
+async function take(/** @type {Promise<unknown>} */ answer) {
+	await answer.catch((error) => {
+		if (codeOf(error) !== "foul") throw error;
 	});
-	keepForReview(ended);
-	playback = current;
-	current.go(from, true);
-};
+	if (active) show(/** @type {Round} */ (client.round));
+}
 
-/** Take in the answer to a start, a move or a bank. @type {(asked: Promise<Message>, mayGoOn: boolean) => Promise<void>} */
-const advance = async (asked, mayGoOn) => {
-	// Sent right behind the move, so that both take one round trip.
-	const next = mayGoOn ? peek("odds") : null;
-	const now = (await asked).round;
-	const open = now.status === "open";
-	odds = open ? ((await next)?.odds ?? []) : [];
-	[before, round, recalled] = [round?.id === now.id ? round : undefined, now, false];
-	if (!before) {
-		made = [];
-		witness(now.id, { terms: chosenTerms() });
-	} else if (now.draws && !startsWith(now.draws, before.draws ?? [])) witness(now.id, { redrawn: true });
-	session.atStake = open && isConnected();
-	if (setup.screen.frames) return playOut(now, 0);
-	const scene = setup.screen.draw(view());
-	scene.animate?.();
-	if (open) return play(scene.tune ?? (before ? TUNES.safe : TUNES.tick), made.length);
-	if (scene.tune) play(scene.tune);
-	else playEnding(now);
-	remember(null);
-	emit("ended", { round: now });
-};
-
-async function start() {
-	const { game, screen, stake, options } = setup;
-	await act(async () => {
+const start = () =>
+	act(async () => {
+		const [{ game, stake, options }, { commitment }] = [setup, session];
+		const seed = offerSeed(commitment, { terms: chosenTerms() });
 		// The round may be open long before we hear of it.
-		session.atStake = !screen.frames;
-		await advance(sendStake("start", { game: game.name, stake, options }), !screen.frames).catch((error) => {
+		session.atStake = game.moves.length > 0;
+		await take(client.start(game.name, stake, { options, seed })).catch((error) => {
 			session.atStake = false;
-			throw isCut(error) ? error : new Error(explain(error));
+			if (!isCut(error)) remember(null);
+			throw error;
 		});
 	});
-	const first = document.querySelector("#field button[tabindex='0'], #moves [aria-disabled=false]");
-	if (session.atStake && first instanceof HTMLElement) first.focus({ preventScroll: true });
-}
-
-/** Taps are played in order, however fast they come. None outlives its round. */
-function tap(/** @type {(typeof taps)[0]} */ move) {
-	if (taps.includes("bank")) return;
-	taps.push(move);
-	if (taps.length > 1) return change();
-	act(async () => {
-		for (; taps.length && round?.status === "open"; taps.shift()) {
-			const [next, sent] = [taps[0], performance.now()];
-			if (next === "bank") await advance(ask("bank"), false);
-			else if (next === undefined || round.eligible?.includes(next)) {
-				witness(round.id, { moves: [...made, next] });
-				await advance(ask("reveal", { cell: next }), true);
-				made.push(next);
-			}
-			if (performance.now() - sent > PATIENCE_MS) taps = taps.filter((later, index) => !index || later === "bank");
-			change();
-		}
-	}).then(() => {
-		taps = [];
-		change();
-	});
-}
 
 /** @returns {View} */
 function view() {
-	const game = (round && gameOf(round)) ?? setup.game;
 	const { options, stake } = round ?? setup;
-	const open = session.atStake && round?.status === "open";
+	const open = session.atStake && round?.status === "open" && !session.showing;
 	return {
-		game,
+		game: (round && gameOf(round)) ?? setup.game,
 		options,
 		stake,
 		round,
 		before,
+		frame: showing?.frame ?? Infinity,
+		preview: setup.preview,
 		odds: open ? odds : [],
-		steps: progression(),
-		waiting: taps,
-		move: open ? tap : undefined,
+		guide: guide(),
+		waiting: taps.waiting,
+		move: open ? (move, isStill) => taps.add(move, isStill) : undefined,
 		choose: field("setup").disabled ? undefined : useOptions,
 	};
 }
 
-/** A phone has no room for the panel that states the goal. */
-const invitation = () => [
-	tag("span.when-narrow", setup.screen.goal),
-	tag("span.when-wide", "Choose your stake, and play."),
-];
-
 /** @returns {Parameters<typeof say>} */
-function news(/** @type {Scene} */ { news, prompt }) {
-	if (!round) return [invitation()];
-	if (round.status === "open") return [session.atStake ? [news, news && " ", prompt] : "The round was cut off."];
+function news(/** @type {Drawing} */ { news, prompt }) {
+	// A phone has no room for the panel that states the goal.
+	const invitation = [
+		tag("span.when-narrow", $("goal").textContent),
+		tag("span.when-wide", "Choose your stake, and play."),
+	];
+	if (!round) return [invitation];
+	if (session.showing) return [news];
+	if (round.status === "open")
+		return [session.atStake ? [news, news && " ", prompt] : "Your round is waiting for you."];
 	const [text, tone] = ending(round, setup.screen);
-	const cause = recalled ? "You were cut off." : isBare(round) ? "This game has a mistake." : news;
+	const cause = whyEnded(round) || news;
 	return [[cause, cause && " ", text], tone];
 }
 
 function draw() {
 	if (!active) return;
-	const { screen, stake } = setup;
+	const { screen } = setup;
+	const now = view();
+	const drawing = screen.draw(now);
 	ticket(session.commitment, session.atStake);
 	drawStakeButton(screen.verb ?? "Start", start);
-	if (playback || (screen.frames && !screen.brief)) {
-		const run = playback?.playing && (() => playback?.go(Infinity, false));
-		drawButtons(...(screen.brief ? [] : [{ label: "Skip", note: "to the result", run }]));
-		if (playback) return;
-		drawScene(screen.draw(view()), { Stake: stake ? coins(stake) : "–", Paid: "–" });
-		return say(invitation());
+	say(...news(drawing));
+	const gradual = screen.frames && !screen.brief;
+	const ended = round?.status !== "open" && (gradual || !session.showing) && round;
+	const paid = {
+		[gradual && session.showing ? "Paid so far" : "Paid"]: ended ? amount(ended.payout - session.unshown) : "–",
+	};
+	const staked = stakedOn(round ?? setup);
+	const cost = { [(now.game.max_staked ?? 1) > 1 ? "Staked" : "Stake"]: staked ? coins(staked) : "–" };
+	const steps = now.guide.progression;
+	// Scenes don't say whether a game will ever allow banking.
+	if (
+		!now.game.moves.length ||
+		(screen.fromScenes && !banking.has(now.game.name) && !steps.some(({ quote }) => quote))
+	) {
+		drawField(drawing, { ...cost, ...paid });
+		const run = session.showing && (() => showing?.skip());
+		return drawButtons(...(gradual ? [{ label: "Skip", note: "to the result", run }] : []));
 	}
-	const now = view();
-	const scene = screen.draw(now);
-	const open = now.move && round;
-	const ended = round?.status !== "open" && round;
-	say(...news(scene));
-	if (!(round?.names ?? now.game.moves).length) {
-		drawButtons();
-		return drawScene(scene, { Stake: now.stake ? coins(now.stake) : "–", Paid: ended ? amount(ended.payout) : "–" });
-	}
-	const worth = ended ? { Paid: amount(ended.payout) } : { Quote: open?.can_bank ? amount(open.quote) : "–" };
-	drawScene(scene, { ...worth, "Next prize": nextPrize(round ? now.odds : now.steps.slice(0, 1)) });
-	const bank = open?.can_bank ? { note: coins(open.quote), run: () => tap("bank") } : {};
-	drawButtons(...(scene.buttons ?? []), { label: "Bank", kind: "bank", ...bank });
-}
-
-function forget() {
-	stopPlayback();
-	round = undefined;
+	const quote = now.move && round?.can_bank ? round.quote : undefined;
+	drawField(drawing, {
+		...("Staked" in cost && cost),
+		...(ended ? paid : { Quote: quote === undefined ? "–" : amount(quote) }),
+		"Next prize": nextPrize(round || screen.fromScenes ? now.odds : steps.slice(0, 1)),
+	});
+	const bank = quote !== undefined && { note: coins(quote), run: () => taps.add("bank") };
+	drawButtons(...(drawing.buttons ?? []), { label: "Bank", kind: "bank", ...bank });
 }
 
 on("change", draw);
 on("wallet", forget);
-on("setup", () => {
-	if (round && (setup.shared || termsOf(round) !== chosenTerms())) forget();
-});
+on("online", () => round?.status === "open" && !client.resumed && forget());
+on("setup", () => round && round.status !== "open" && termsOf(round) !== chosenTerms() && forget());

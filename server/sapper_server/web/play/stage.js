@@ -1,21 +1,20 @@
 // The frame around a game: its figures, its line of news and its buttons.
 import { figures } from "../lib/charts.js";
 import { $, el, fill, fitted, mount, set, tag, update } from "../lib/dom.js";
-import { cents, coins, times } from "../lib/format.js";
-import { play, TUNES } from "../lib/sound.js";
+import { cents } from "../lib/format.js";
 
-/** @type {(scene: Scene, more?: Record<string, Child>) => void} */
-export const drawScene = (scene, more) => {
+/** @type {(drawing: Drawing, more?: Record<string, Child>) => void} */
+export const drawField = (drawing, more) => {
 	$("stage").onkeydown = (event) => {
-		const run = scene.keys?.[event.key];
+		const run = drawing.keys?.[event.key];
 		if (!run || event.altKey || event.ctrlKey || event.metaKey) return;
 		event.preventDefault();
 		if (!event.repeat) run();
 	};
-	mount($("field"), scene.field);
-	mount($("aside"), scene.aside);
+	mount($("field"), drawing.field);
+	mount($("aside"), drawing.aside);
 	// The screen's figures come first, and win over the page's.
-	const readouts = figures({ ...scene.figures, ...more, ...scene.figures });
+	const readouts = figures({ ...drawing.figures, ...more, ...drawing.figures });
 	update(
 		$("readouts"),
 		readouts.map(({ textContent }) => textContent),
@@ -44,24 +43,19 @@ export function drawButtons(/** @type {Action[]} */ ...actions) {
 }
 
 /** The lowest and the highest of the next prizes. A move after which there is no banking has none. */
-export function nextPrize(/** @type {{quote: number}[]} */ odds) {
-	const quotes = odds.map(({ quote }) => quote).filter(Boolean);
+export function nextPrize(/** @type {{quote?: number}[]} */ odds) {
+	const quotes = odds.flatMap(({ quote }) => quote || []);
 	const ends = [...new Set([Math.min(...quotes), Math.max(...quotes)].map(cents))];
 	return !quotes.length ? "–" : ends.join("–").length > 13 && ends[1] ? `${ends[0]}+` : ends.join("–");
 }
 
-/**
- * How a round ended, and the tone to say it in. Only a payout above the stake is a win.
- * @type {(round: Pick<Round, "status" | "stake" | "payout">, screen?: GameScreen) => [string, Tone]}
- */
-export const ending = ({ status, stake, payout }, screen) => {
-	if (status === "forfeited") return [`The round was forfeited, and its stake of ${coins(stake)} lost.`, "loss"];
-	if (status === "voided") return [`The server called the round off: your ${coins(stake)} is back.`, ""];
-	if (status === "withdrawn" || payout === stake) return [`Your ${coins(stake)} is back.`, ""];
-	if (payout > stake) return [`You won ${coins(payout)} (${times(payout / stake)}).`, "win"];
-	if (payout) return [`Returned ${coins(payout)} of your ${coins(stake)} stake.`, ""];
-	if (screen?.frames) return ["No win this time.", ""];
-	return [`${screen?.loss ? `${screen.loss}. ` : ""}You lost ${coins(stake)}.`, "loss"];
-};
+/** The second tap of a double tap comes sooner than this, and nobody has read a new card by then. */
+const UNSEEN_MS = 350;
+let shownAt = -Infinity;
 
-export const playEnding = (/** @type {Round} */ round) => play(TUNES[ending(round)[1] || "tick"]);
+/** Note that what the player must choose on has just changed. */
+export function markNews() {
+	shownAt = performance.now();
+}
+
+export const isSeen = () => performance.now() - shownAt >= UNSEEN_MS;

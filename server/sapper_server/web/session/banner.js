@@ -6,7 +6,6 @@ import { openWallet } from "./wallet.js";
 
 /** @type {Record<string, string>} */
 const FAULTS = {
-	lost: "The connection was lost.",
 	stopped: "The server has stopped.",
 	unavailable: "The server can’t reach its records.",
 	store_full: "The server has no room for a new wallet.",
@@ -15,32 +14,28 @@ const FAULTS = {
 
 /** @returns {Parameters<typeof banner>} */
 function words() {
-	const { state, why, atStake, cutOff } = session;
-	const round = cutOff ? " You will see how your round ended." : "";
+	const { state, why, cutOff } = session;
+	const round = cutOff ? " Your round is kept." : "";
 	switch (state) {
 		case "live":
 			return [""];
 		case "connecting":
-			return [why ? "Opening your wallet. After a server crash, that takes some ten seconds." : "Connecting…"];
+			return [(why ? "Opening your wallet…" : "Connecting…") + round];
 		case "slow":
-			return atStake
-				? [
-						"The server is slow to answer. Reconnecting banks your round if it can, or forfeits it.",
-						{ Reconnect: connect },
-					]
-				: ["The server is slow to answer.", { Reconnect: connect }];
+			return ["The server is slow to answer.", { Reconnect: connect }];
 		case "replaced":
 			return [
-				why
-					? "Your wallet is open in another tab or browser. Playing here ends any round there."
-					: `Your wallet is now in use in another tab or browser.${cutOff ? " That ended your round here." : ""}`,
+				`Your wallet is open in another tab or browser.${cutOff ? " Your round has moved there." : ""}`,
 				{ "Play here": () => connect({ takeOver: true }) },
 			];
 		case "offline":
-			if (why === "unknown_token") return ["This server doesn’t know your wallet.", { "Choose a wallet": openWallet }];
+			// The token is all that a player has a hand in, so a bad request is a bad token.
+			if (why === "unknown_token" || why === "bad_request")
+				return ["This server doesn’t know your wallet.", { "Choose a wallet": openWallet }];
 			if (why === "blocked")
 				return ["This server’s operator has blocked your wallet.", { "Choose a wallet": openWallet }];
-			if (why === "idle") return [`You were away, so the server hung up.${round}`, { Reconnect: connect }];
+			if (why === "idle") return ["You were away, so the server hung up.", { Reconnect: connect }];
+			if (why === "left") return ["You left this page.", { Reconnect: connect }];
 			return [`${FAULTS[why] ?? "The server can’t be reached."} Trying again.${round}`, { "Try now": connect }];
 	}
 }

@@ -1,4 +1,5 @@
 // The server's refusals, in a player's words.
+import { SapperError } from "../client/sapper.js";
 import { title } from "../lib/format.js";
 
 /** For the codes whose messages are written for programmers. @type {Record<string, string>} */
@@ -7,9 +8,12 @@ const WORDS = {
 	bad_cell: "That move is not on offer now.",
 	bad_request: "The server could not make sense of that. Nothing has changed.",
 	closed: "The server can’t be reached.",
+	game_error: "This game has a mistake in it, which its author must mend first. Nothing was staked.",
 	in_use: "Your wallet is open in another tab or browser. Change your name there, or press Play here first.",
+	insufficient_funds: "You have too few coins for that.",
 	no_round: "That round has already ended.",
-	no_table: "You are no longer at that table.",
+	no_table: "You are not at that table any more.",
+	not_staked: "Your stake never reached the server, so it was not taken.",
 	not_your_turn: "Too late: the table has moved on.",
 	rate_limited: "The server has had too many requests. Try again shortly.",
 	stale_commitment: "The server has moved on to another round, so nothing was staked. Try again.",
@@ -17,21 +21,12 @@ const WORDS = {
 	unavailable: "The server can’t reach its records just now.",
 	unknown_token: "This server has no wallet with that token.",
 };
+const CHANGED =
+	" It changed its commitment after it saw your seed. If it does that often, it may be picking its rounds.";
 
-export class Refused extends Error {
-	constructor(/** @type {{code: string, message: string}} */ { code, message }) {
-		super(WORDS[code] ?? `${title(message)}.`);
-		this.code = code;
-	}
+export const codeOf = (/** @type {unknown} */ error) => (error instanceof SapperError ? error.code : "");
 
-	static closed() {
-		return new Refused({ code: "closed", message: "" });
-	}
+export function reason(/** @type {unknown} */ error) {
+	if (!(error instanceof SapperError)) return error instanceof Error ? error.message : `${error}`;
+	return (WORDS[error.code] ?? `${title(error.message)}.`) + (error.changedCommitment ? CHANGED : "");
 }
-
-export const codeOf = (/** @type {unknown} */ error) => (error instanceof Refused ? error.code : "");
-
-/** The request may or may not have run, and the connection is over. */
-export const isCut = (/** @type {unknown} */ error) => ["closed", "unavailable"].includes(codeOf(error));
-
-export const reason = (/** @type {unknown} */ error) => (error instanceof Error ? error.message : `${error}`);

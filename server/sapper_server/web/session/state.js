@@ -1,31 +1,11 @@
-// The session's states, which every control and message follows, and the events that tell of a change.
-
-/** @typedef {"connecting" | "live" | "slow" | "offline" | "replaced"} State */
-/** @typedef {"dial" | "welcome" | "late" | "answer" | "lose" | "yield"} Happening */
-
-/** What is not listed changes nothing. @type {Record<State, Partial<Record<Happening, State>>>} */
-const NEXT = {
-	connecting: { dial: "connecting", welcome: "live", lose: "offline", yield: "replaced" },
-	live: { dial: "connecting", late: "slow", lose: "offline", yield: "replaced" },
-	slow: { dial: "connecting", answer: "live", lose: "offline", yield: "replaced" },
-	offline: { dial: "connecting" },
-	replaced: { dial: "connecting" },
-};
+// What every control and message follows, and the events that tell of a change.
 
 export const session = {
-	/** @type {State} */
+	// These are copied from the client, by session/connection.js.
+	/** @type {import("../client/sapper.js").State} */
 	state: "connecting",
 	/** What led to the state. session/banner.js has the words for each. */
 	why: "",
-	/** A move is on its way. */
-	busy: false,
-	/** A round is open, so leaving would forfeit it. */
-	atStake: false,
-	/** A round was cut off, and how it ended has not been shown yet. */
-	cutOff: false,
-	/** A round that is already paid is playing out, and `unshown` of its payout is still to come. */
-	showing: false,
-	unshown: 0,
 	/** @type {Player} */
 	player: { id: "", name: null },
 	token: "",
@@ -33,9 +13,19 @@ export const session = {
 	commitment: "",
 	/** @type {Map<string, Game>} */
 	games: new Map(),
+
+	/** A request of the player's is on its way. */
+	busy: false,
+	/** A round is open on this connection. */
+	atStake: false,
+	/** A round was cut off, and has not been shown again yet. */
+	cutOff: false,
+	/** What is already decided is playing out, and `unshown` of its payout is still to come. */
+	showing: false,
+	unshown: 0,
 };
 
-/** An open round can be played on, even on a slow line: a Bank that gets through saves it. */
+/** An open round can be played on, even on a slow line. */
 export const isConnected = () => session.state === "live" || session.state === "slow";
 
 /** The line is sound and nothing is going on, so something new may begin. */
@@ -46,8 +36,9 @@ export const isFree = () =>
 const listeners = {};
 
 /**
- * Listen for a server's event, or for one of the page's: `change` (of anything), `games` (they are known),
- * `online`, `offline`, `wallet` (it is another one), `setup` (the stake or options) or `ended` (a round).
+ * Listen for a server's event, for any `message`, or for one of the page's: `change` (of anything), `games` (they
+ * are known), `online`, `offline`, `wallet` (it is another one), `setup` (the stake or options), `ended` (a round of
+ * the player's) or `watched` (the end of a table's board).
  * @type {(name: string, listener: (message: Message) => unknown) => void}
  */
 export const on = (name, listener) => {
@@ -63,13 +54,3 @@ export function change(/** @type {Partial<typeof session>} */ fields = {}) {
 	Object.assign(session, fields);
 	emit("change");
 }
-
-/** @type {(happening: Happening, why?: string) => void} */
-export const happen = (happening, why = "") => {
-	const [state, was] = [NEXT[session.state][happening], isConnected()];
-	if (!state) return;
-	Object.assign(session, { state, why });
-	if (was && !isConnected()) Object.assign(session, { cutOff: session.cutOff || session.atStake, atStake: false });
-	if (was !== isConnected()) emit(was ? "offline" : "online");
-	change();
-};

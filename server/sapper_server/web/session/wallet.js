@@ -2,15 +2,16 @@
 import { $, button, copy, dialog, field, fill, fitted, set, tag, update } from "../lib/dom.js";
 import { amount, COIN, cents } from "../lib/format.js";
 import { isVisible } from "../lib/names.js";
+import { dismiss, notify } from "../lib/notices.js";
 import { act, ask, switchTo } from "./connection.js";
 import { codeOf, reason } from "./refusals.js";
 import { isConnected, isFree, on, session } from "./state.js";
-import { formerTokens, storedToken, storeToken } from "./tokens.js";
+import { backUpKeys, describeWallet, formerTokens, storedToken, storeToken } from "./tokens.js";
 
 const REFILL_BELOW = 10 * COIN;
 let revealed = false;
 
-const token = () => (isConnected() ? session.token : storedToken());
+const token = () => session.token || storedToken();
 
 /** @type {(text: string, tone?: string) => void} */
 const note = (text, tone = "good") => fill(set($("wallet-note"), { class: tone }), text);
@@ -48,7 +49,11 @@ function drawDialog() {
 	const row = (/** @type {(typeof former)[0]} */ { token, about }) =>
 		tag(
 			"li",
-			tag("span", tag("bdi", about || "An earlier wallet"), tag("small", `Token ${`${token}`.slice(0, 4)}…`)),
+			tag(
+				"span",
+				tag("bdi", about || "A wallet that was never opened here"),
+				tag("small", `Token ${`${token}`.slice(0, 4)}…`),
+			),
 			button("Switch back", () => confirmSwitch(token)),
 		);
 	update($("former"), former, ...former.map(row));
@@ -60,7 +65,7 @@ function confirmSwitch(/** @type {string | undefined} */ other) {
 	if (other === token()) return note("That is the wallet in use.", "");
 	note("");
 	const question = other
-		? "Switch to that wallet? Any round that it has open elsewhere will end."
+		? "Switch to that wallet? Any round that it has open elsewhere moves here."
 		: "Open a new wallet?";
 	const cancel = button("Cancel", () => fill($("confirm")));
 	const answers = tag(
@@ -74,11 +79,9 @@ function confirmSwitch(/** @type {string | undefined} */ other) {
 }
 
 async function switchWallet(/** @type {string | undefined} */ other) {
-	const { player, balance } = session;
-	const about = session.token === storedToken() ? `${player.name ?? "Guest"} · ${cents(balance)} coins` : "";
 	fill($("confirm"));
 	try {
-		await switchTo({ token: other }, { takeOver: true, accepted: (token) => storeToken(token, about) });
+		await switchTo({ token: other }, { takeOver: true, accepted: storeToken });
 		field("other-token").value = "";
 		field("name").value = session.player.name ?? "";
 		note(`This browser now uses ${other ? "that" : "a new"} wallet.`);
@@ -87,10 +90,10 @@ async function switchWallet(/** @type {string | undefined} */ other) {
 	}
 }
 
-/** With none, the name is removed. */
-async function rename(/** @type {string | undefined} */ name) {
+/** An empty one removes the name. */
+async function rename(/** @type {string} */ name) {
 	try {
-		await switchTo({ token: token(), name, forget_name: !name });
+		await switchTo({ token: token(), name });
 		field("name").value = session.player.name ?? "";
 		note(name ? "Saved." : "Your name is removed, and you are off the leaderboard.");
 	} catch (error) {
@@ -104,7 +107,7 @@ $("rename").onsubmit = (event) => {
 	if (isVisible(name)) rename(name);
 	else note("A name needs a letter, digit or sign that can be seen.", "bad");
 };
-$("forget-name").onclick = () => rename(undefined);
+$("forget-name").onclick = () => rename("");
 $("adopt").onsubmit = (event) => {
 	event.preventDefault();
 	confirmSwitch(field("other-token").value.trim());
@@ -124,10 +127,31 @@ $("token").oncopy = (event) => {
 };
 $("refill").onclick = () => act(() => ask("refill"));
 
+let described = "";
+
+/** Note what the list of earlier wallets will say of this one. */
+function describe() {
+	const about = `${session.player.name ?? "Guest"} · ${cents(session.balance)} coins`;
+	if (about === described || session.token !== storedToken()) return;
+	described = about;
+	describeWallet(about);
+}
+
+on("online", () => {
+	described = "";
+	describe();
+	backUpKeys();
+});
+addEventListener("storage", ({ key }) => {
+	if (key !== "sapper.token" || !session.token || !storedToken() || storedToken() === session.token) return;
+	notify("Another tab has switched wallets. This one keeps its wallet until you reload it.", { OK: dismiss });
+});
 on("change", () => {
 	const { balance, unshown, cutOff, player } = session;
-	// After a cut, the balance would give away the end of a round that is still to play out.
-	if (isConnected() && !cutOff) fill($("balance"), fitted(amount(balance - unshown)));
+	// Just after a cut, the balance would give away the end of a round that is still to play out.
+	if (player.id && !(cutOff && isConnected()))
+		update($("balance"), balance - unshown, fitted(amount(balance - unshown)));
+	if (isFree()) describe();
 	$("refill").hidden = !isFree() || balance >= REFILL_BELOW;
 	$("give-name").hidden = !!player.name;
 	if (dialog("wallet").open) drawDialog();

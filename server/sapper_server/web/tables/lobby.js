@@ -1,12 +1,13 @@
 // The list of tables, and the form that opens one.
 import { $, button, choice, field, fill, tag, update } from "../lib/dom.js";
-import { title, variant } from "../lib/format.js";
+import { nameOf, variant } from "../lib/format.js";
 import { named } from "../lib/names.js";
 import { notify } from "../lib/notices.js";
 import { ticket } from "../panels/fairness.js";
 import { showRules } from "../panels/tabs.js";
+import { optionFields } from "../play/options.js";
 import { screenOf } from "../play/screens.js";
-import { optionFields, setUp } from "../play/setup.js";
+import { setUp } from "../play/setup.js";
 import { peek } from "../session/connection.js";
 import { session } from "../session/state.js";
 import { tableLink } from "./link.js";
@@ -17,7 +18,7 @@ let options = {};
 
 async function choose(/** @type {Options} */ wanted) {
 	const game = /** @type {Game} */ (session.games.get(field("table-game").value));
-	const screen = await screenOf(game.name);
+	const screen = await screenOf(game.name, game.source);
 	if ($("lobby").hidden || field("table-game").value !== game.name) return;
 	options = optionFields($("table-options"), { game, screen }, wanted, choose);
 	// The panels below describe the table that would be opened.
@@ -51,7 +52,7 @@ export const openLobby = async (asking) => {
 	const names = [...session.games.values()].filter(({ tables }) => tables).map(({ name }) => name);
 	const answers = asking?.ways.map(([label, run]) => button(label, run)) ?? [];
 	fill($("question"), asking && tag("div.notice", tag("p", asking.question), tag("div.row", ...answers)));
-	update($("table-game"), names, ...names.map((name) => choice(name, title(name))));
+	update($("table-game"), names, ...names.map((name) => choice(name, nameOf(name))));
 	[$("lobby").hidden, $("play").hidden] = [false, true];
 	await choose(options);
 	refresh();

@@ -9,7 +9,7 @@ const outcome = (/** @type {Seat} */ { status, stake, payout = 0, idle }) =>
 
 /** @type {(seat: Seat, table: Table) => HTMLElement} */
 const row = (seat, { phase, picker, last }) => {
-	const { id, status, stake, quote, payout = 0, decided } = seat;
+	const { id, status, stake, quote, payout = 0, decided, away } = seat;
 	const doing = {
 		staking: "Entered",
 		picking: id === picker ? "Picking" : "In",
@@ -22,7 +22,7 @@ const row = (seat, { phase, picker, last }) => {
 		who(seat, session.player.id),
 		tag(
 			"small",
-			status === "open" ? doing[phase] : outcome(seat),
+			away ? "Away" : status === "open" ? doing[phase] : outcome(seat),
 			tag(
 				"span.more",
 				!!stake && ` · stake ${coins(stake)}`,
@@ -33,7 +33,7 @@ const row = (seat, { phase, picker, last }) => {
 	const worth = quote || payout;
 	return el(
 		"li",
-		{ "aria-current": id === picker || null, "data-status": seat.idle ? "idle" : status },
+		{ "aria-current": id === picker || null, "data-status": seat.idle ? "idle" : status, "data-named": !!seat.name },
 		about,
 		!!worth && tag(payout > (stake ?? 0) ? "b.good.more" : "b.more", cents(worth)),
 	);

@@ -1,47 +1,66 @@
 // A seat at a table, or a place to watch it from.
+import { isCut } from "../client/sapper.js";
 import { $, copy, fill } from "../lib/dom.js";
-import { amount, coins, variant } from "../lib/format.js";
+import { variant } from "../lib/format.js";
 import { named } from "../lib/names.js";
 import { dismiss, notify } from "../lib/notices.js";
 import { play, TUNES } from "../lib/sound.js";
-import { ticket, witness, witnessBoard } from "../panels/fairness.js";
+import { offerSeed } from "../panels/fairness.js";
 import { showRules } from "../panels/tabs.js";
-import { remember, sendStake } from "../play/resume.js";
+import { ending } from "../play/endings.js";
+import { Showing } from "../play/playback.js";
 import { screenOf } from "../play/screens.js";
-import { drawStakeButton, setUp, setup } from "../play/setup.js";
-import { drawButtons, drawScene, ending, nextPrize, playEnding, say } from "../play/stage.js";
-import { act, ask, peek } from "../session/connection.js";
-import { change, emit, isConnected, isFree, on, session } from "../session/state.js";
+import { setUp, setup } from "../play/setup.js";
+import { markNews } from "../play/stage.js";
+import { act, ask, client, peek } from "../session/connection.js";
+import { change, emit, isConnected, on, session } from "../session/state.js";
+import { remember } from "../session/unfinished.js";
+import { witness } from "../session/witnessed.js";
 import { setClock } from "./clock.js";
+import { drawTable, shownRound } from "./draw.js";
 import { tableLink } from "./link.js";
-import { advice, happenings, rules } from "./news.js";
-import { drawSeats } from "./seats.js";
+import { happenings, rules } from "./news.js";
+import { witnessTable } from "./witness.js";
 
-/** The table on the screen. @type {Table | undefined} */
-let table;
+/** @typedef {"bank" | "stay" | "stand" | number} Sent */
+
+const here = {
+	/** The table on the screen. @type {Table | undefined} */
+	table: undefined,
+	/** Whether the server has us at it. If not, it is only the last that we saw. */
+	present: false,
+	/** @type {Odds[]} */
+	odds: [],
+	/** What the player has sent in this turn. @type {Sent | undefined} */
+	sent: undefined,
+	/** The player's ended round. It stays for as long as its board does. @type {{round: Round, commitment: string, table: string} | undefined} */
+	result: undefined,
+	/** The shared round, one move ago. @type {Partial<Round> | undefined} */
+	before: undefined,
+	/** @type {Showing | undefined} */
+	showing: undefined,
+};
+/** @typedef {typeof here} Here */
+
 /** An event can overtake a reply, so the table is taken from events. @type {Table | undefined} */
 let newest;
-/** Whether the server has us at it. If not, it is only the last that we saw. */
-let present = false;
-let capacity = Infinity;
-/** @type {Odds[]} */
-let odds = [];
-/** What the player has sent in this turn. @type {"bank" | "stay" | "stand" | number | undefined} */
-let sent;
-/** It stays for as long as its board does. @type {import("./news.js").Result & {table: string} | undefined} */
-let result;
 
-const mySeat = () => table?.seats.find(({ id }) => id === session.player.id);
-const turn = () => `${table?.commitment} ${table?.phase} ${table?.picker} ${table?.revealed}`;
+const isPlaying = () => here.present && here.table?.seats.find(({ id }) => id === session.player.id)?.status === "open";
+const turn = (/** @type {Table | undefined} */ table) =>
+	`${table?.commitment} ${table?.phase} ${table?.picker} ${table?.revealed}`;
+const step = (/** @type {Table | undefined} */ table) => {
+	const round = table?.round ?? table?.last?.round;
+	return `${round?.id} ${round?.status} ${table?.round && table.revealed}`;
+};
 
-/** @type {(op: "sit" | "watch", fields: object, seats?: number) => Promise<{place: Place, table: Table}>} */
-export const openTable = async (op, fields, seats = Infinity) => {
+/** @type {(op: "sit" | "watch", fields: object) => Promise<{place: Place, table: Table}>} */
+export const openTable = async (op, fields) => {
 	newest = undefined;
 	const { table: joined } = await ask(op, fields);
-	[present, capacity] = [true, seats];
+	here.present = true;
 	try {
 		const game = /** @type {Game} */ (session.games.get(joined.game));
-		setUp(game, await screenOf(game.name), joined.options);
+		setUp(game, await screenOf(game.name, game.source), joined.options);
 	} catch (error) {
 		await close();
 		throw error;
@@ -52,164 +71,150 @@ export const openTable = async (op, fields, seats = Infinity) => {
 	showRules(...rules());
 	$("play").classList.add("shared");
 	// After a restart there is no last board, and the player has yet to read how theirs ended.
+	const { result } = here;
 	const board = joined.last?.proof.commitment ?? result?.commitment;
-	if (result?.table !== joined.name || ![joined.commitment, board].includes(result.commitment)) result = undefined;
+	if (result?.table !== joined.name || ![joined.commitment, board].includes(result.commitment)) here.result = undefined;
 	arrive(newest ?? joined);
 	return { place: { close }, table: joined };
 };
 
 async function close() {
-	const wasPresent = present;
-	[table, present] = [undefined, false];
+	const wasPresent = here.present;
+	here.showing?.skip();
+	Object.assign(here, { table: undefined, present: false, showing: undefined });
 	setClock(null);
 	$("play").classList.remove("shared");
 	if (wasPresent) await peek("stand");
 }
 
 function arrive(/** @type {Table} */ now) {
-	const [before, turnBefore] = [table, turn()];
-	table = now;
-	witnessBoard(now);
-	session.atStake = present && mySeat()?.status === "open";
-	const begun = now.phase !== "staking";
+	const before = here.table;
+	here.table = now;
+	witnessTable(before, now);
+	session.atStake = isPlaying();
 	const news = before ? happenings(before, now) : [];
-	if (news.length || (begun && before?.phase === "staking")) fill($("happened"), ...news);
-	if (begun && result?.commitment !== now.commitment) result = undefined;
-	setClock(now.seconds_left, turn() !== turnBefore);
-	if (turn() !== turnBefore) {
-		const steps = now.revealed?.length ?? 0;
+	if (news.length || before?.commitment !== now.commitment || !before.round !== !now.round)
+		fill($("happened"), ...news);
+	if (now.round && here.result?.commitment !== now.commitment) here.result = undefined;
+	setClock(now.seconds_left, turn(now) !== turn(before));
+	if (turn(now) !== turn(before)) {
+		[here.sent, here.odds] = [undefined, step(now) === step(before) ? here.odds : []];
+		markNews();
 		if (now.picker === session.player.id) play(TUNES.turn);
-		else if (steps > (before?.revealed?.length ?? steps)) play(TUNES.safe, steps);
-		sent = undefined;
-		if (now.phase !== "picking") odds = [];
-		if (session.atStake && begun) fetchOdds();
+		if (session.atStake && now.round) fetchOdds();
 	}
+	if (before && step(now) !== step(before)) playOut(before, now);
 	change();
 }
 
-async function fetchOdds() {
-	const asked = turn();
-	const reply = await peek("odds");
-	if (turn() !== asked) return;
-	odds = reply?.odds ?? [];
-	change();
-}
-
-/** @type {(move: NonNullable<typeof sent>, then?: (reply: Message) => void) => Promise<void>} */
-const send = (move, then) =>
-	act(async () => {
-		sent = move;
+/** @type {(before: Table, now: Table) => void} */
+const playOut = (before, now) => {
+	const own = here.result?.commitment === before.commitment && !session.atStake ? here.result?.round : undefined;
+	const endedNow = before.seats.some(({ id, status }) => id === session.player.id && status === "open") && own;
+	here.showing?.skip();
+	here.before = before.round && before.commitment === now.commitment ? /** @type {Round} */ (before.round) : undefined;
+	here.showing = new Showing(setup.screen, shownRound(here) ?? {}, endedNow ? endedNow.payout : 0, () => {
+		markNews();
+		const drawing = drawTable(here, actions);
+		drawing?.animate?.();
+		if (!session.showing && endedNow) play(TUNES[ending(endedNow)[1] || "tick"]);
+		else play(drawing?.tune ?? (now.round ? TUNES.safe : []), now.revealed.length);
 		change();
-		try {
-			const reply = await (typeof move === "number" ? ask("reveal", { cell: move }) : ask(move));
-			then?.(reply);
-		} catch (error) {
-			sent = undefined;
-			throw error;
-		}
 	});
-
-const enter = () =>
-	act(async () => {
-		// The stake may be taken long before we hear of it.
-		change({ atStake: true });
-		await sendStake("enter", { stake: setup.stake }, table).finally(() => {
-			session.atStake = present && mySeat()?.status === "open";
-		});
-	});
-
-/** @type {(table: Table, playing?: Seat) => View} */
-const view = (table, playing) => {
-	const { phase, picker, options, last } = table;
-	return {
-		game: setup.game,
-		options,
-		stake: setup.stake,
-		round: phase !== "staking" ? table : playing ? {} : (last ?? undefined),
-		odds: playing ? odds : [],
-		steps: [],
-		waiting: [sent],
-		move: playing && picker === playing.id ? (cell = 0) => send(cell) : undefined,
-	};
+	here.showing.go(0, true);
+	if (!now.round && now.last && !own) emit("watched", { round: /** @type {Round} */ (now.last.round) });
 };
 
-function draw() {
-	if (!table) return;
-	const { phase, seats, commitment } = table;
-	const me = mySeat();
-	const playing = session.atStake && me?.status === "open" ? me : undefined;
-	const now = view(table, playing);
-	drawScene(setup.screen.draw(now), {
-		Quote: playing?.quote ? amount(playing.quote) : "–",
-		"Next prize": nextPrize(now.odds),
-	});
-	drawSeats(table);
-	ticket(commitment, session.atStake);
-	const chosen = sent === "bank" || sent === "stay" ? sent : undefined;
-	if (present || result) say(...advice(table, present ? me : undefined, chosen, result));
-	else say(session.cutOff ? "The round was cut off." : "You are not at the table just now.");
-	drawStakeButton("Enter", present && !!me && phase === "staking" && enter);
-	if (!me) {
-		const [full, link] = [seats.filter(({ idle }) => !idle).length >= capacity, tableLink(table)];
-		const sit = present && isFree() && !full && (() => location.assign(link));
-		return drawButtons({ label: full ? "Every seat is taken" : "Take a seat", kind: "move wide", run: sit });
-	}
-	if (me.idle)
-		return drawButtons({ label: "Wait for me", kind: "move wide", run: present && (() => act(() => ask("stay"))) });
-	const deciding = phase === "deciding" && !!playing && !playing.decided && !chosen;
-	drawButtons(
-		{ label: "Stay", kind: "move", chosen: !!playing && chosen === "stay", run: deciding && (() => send("stay")) },
-		{
-			label: "Bank",
-			note: playing?.quote ? coins(playing.quote) : "",
-			kind: "bank",
-			chosen: !!playing && chosen === "bank",
-			run: deciding && (() => send("bank")),
-		},
-	);
+async function fetchOdds() {
+	const asked = step(here.table);
+	const reply = await peek("odds");
+	if (step(here.table) !== asked) return;
+	here.odds = reply?.odds ?? [];
+	change();
 }
+
+const actions = {
+	/** @type {(move: Sent, then?: (reply: Message) => void) => Promise<void>} */
+	send: (move, then) =>
+		act(async () => {
+			here.sent = move;
+			change();
+			try {
+				const reply = await (typeof move === "number" ? ask("move", { move }) : ask(move));
+				then?.(reply);
+			} catch (error) {
+				here.sent = undefined;
+				throw error;
+			}
+		}),
+
+	enter: () =>
+		act(async () => {
+			const { table } = here;
+			if (!table) return;
+			const seed = offerSeed(table.commitment, { shared: true, seated: table.seats.map(({ id }) => id) });
+			// The stake may be taken long before we hear of it.
+			change({ atStake: true });
+			try {
+				await client.enter(table, setup.stake, seed);
+			} catch (error) {
+				if (!isCut(error)) remember(null);
+				throw error;
+			} finally {
+				session.atStake = isPlaying();
+			}
+		}),
+};
 
 /** The line or the table is gone. */
 function depart() {
-	present = session.atStake = false;
+	here.present = session.atStake = false;
 	setClock(null);
 }
 
-$("invite").onclick = async () => table && (await copy(tableLink(table))) && notify("The table’s link is copied.");
-$("leave").onclick = async () => {
-	if (present)
-		await send("stand", ({ round }) => {
+async function leave() {
+	if (here.present)
+		await actions.send("stand", ({ round }) => {
 			depart();
-			result = undefined;
+			here.result = undefined;
 			if (round) notify(`You left the table. ${ending(round, setup.screen)[0]}`);
 		});
-	if (!present) location.hash = "tables";
+	if (!here.present) location.hash = "tables";
+}
+
+$("invite").onclick = async () =>
+	here.table && (await copy(tableLink(here.table))) && notify("The table’s link is copied.");
+$("leave").onclick = () => {
+	const round = here.table?.round;
+	const forfeits = isPlaying() && round && !round.can_bank && (round.draws?.length || here.table?.revealed.length);
+	if (!forfeits) return leave();
+	notify("This round can’t be banked yet, so leaving forfeits your stake.", { Stay: dismiss, "Leave anyway": leave });
 };
 
-on("change", draw);
+on("change", () => drawTable(here, actions));
 on("table", (event) => {
 	newest = event.table;
-	if (table && present) arrive(newest);
+	if (here.table && here.present) arrive(newest);
 });
 // It comes ahead of the table that shows it, so `table` is still the turn in which the round ended.
 on("round", ({ round }) => {
-	if (table) result = { table: table.name, commitment: table.commitment, round };
+	const { table } = here;
+	if (table) here.result = { table: table.name, commitment: table.commitment, round };
+	if (table) witness(table.commitment, { id: round.id });
 	session.atStake = false;
-	witness(round.id);
 	remember(null);
-	playEnding(round);
 	emit("ended", { round });
 });
 on("table_closed", ({ reason }) => {
 	depart();
 	change();
-	if (reason === "idle" && table) {
-		location.replace(tableLink(table, "watch"));
+	if (reason === "idle" && here.table) {
+		location.replace(tableLink(here.table, "watch"));
 		notify("The table is full, and a newcomer has your idle seat. You are watching.", { OK: dismiss });
 	} else if (isConnected())
 		notify("This table has closed.", { "Open it again": () => dispatchEvent(new HashChangeEvent("hashchange")) });
 });
 on("offline", depart);
 on("wallet", () => {
-	result = undefined;
+	here.result = undefined;
 });

@@ -1,7 +1,8 @@
 // What each symbol pays, and where the lines run.
 import { table } from "../../lib/charts.js";
-import { el, range, svg, tag } from "../../lib/dom.js";
+import { el, svg, tag } from "../../lib/dom.js";
 import { coins, count, title } from "../../lib/format.js";
+import { range } from "../../lib/lists.js";
 import { pictureOf } from "./symbols.js";
 
 /** @type {(rows: number[], index: number) => HTMLElement} */

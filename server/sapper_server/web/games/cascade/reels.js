@@ -1,17 +1,16 @@
-// The reels, the line that wins on them, and the list of wins.
-import { el, fill, range, set, svg, tag, update } from "../../lib/dom.js";
-import { coins } from "../../lib/format.js";
+// The reels, and the line that wins on them.
+import { el, fill, isCalm, set, svg, tag, update } from "../../lib/dom.js";
+import { range } from "../../lib/lists.js";
 import { hue, pictureOf } from "./symbols.js";
+import { winList } from "./wins.js";
 
 /** Of a longer ladder of multipliers, those from the one in force. */
 const IN_VIEW = 5;
-const calm = matchMedia("(prefers-reduced-motion: reduce)");
 const cells = range(15).map(() => el("div"));
 const overlay = svg("svg", { viewBox: "0 0 5 3" });
 const multipliers = el("ol.multipliers", { "aria-label": "Multiplier" });
 const reels = el("div.reels", { role: "img" }, ...cells, overlay);
-const list = el("ol.wins", { "aria-label": "Wins" });
-export const machine = tag("div.machine", multipliers, reels, list);
+export const machine = tag("div.machine", multipliers, reels, winList);
 
 /** `falls` counts the boards before this one in its sequence. @type {(paytable: Paytable, stage: Stage | undefined, falls: number, lit: number[]) => void} */
 export const drawReels = (paytable, stage, falls, lit) => {
@@ -52,34 +51,9 @@ export const drawLine = (rows, line, index) => {
 	fill(overlay, path);
 };
 
-/** With no `current` one, all are alike. @type {(paytable: Paytable, stages: Stage[], current?: number) => void} */
-export const listWins = (paytable, stages, current) => {
-	const rows = stages.flatMap(({ wins, multiplier }) =>
-		wins.slice(0, (current ?? Infinity) + 1).map(({ line, symbol, length, pay }, index) => {
-			const { name } = paytable.symbols[symbol];
-			return el(
-				"li",
-				{ ...hue(index), "aria-current": index === current || null },
-				tag("i", tag("span.unseen", "Line "), `${line + 1}`),
-				tag(
-					"span",
-					tag("span.unseen", ": "),
-					`${length}`,
-					pictureOf(paytable, symbol),
-					tag("span.unseen", ` of ${name} pay `),
-				),
-				tag("b", coins(pay * multiplier)),
-			);
-		}),
-	);
-	fill(list, ...rows);
-	list.tabIndex = rows.length ? 0 : -1;
-	list.scrollTop = current ? list.scrollHeight : 0;
-};
-
 /** Each symbol falls from where it was on the board before, or from above. */
 export function drop(/** @type {number[]} */ removed) {
-	if (calm.matches) return;
+	if (isCalm()) return;
 	cells.forEach((cell, index) => {
 		const [reel, row] = [index % 5, Math.floor(index / 5)];
 		const kept = range(3).filter((row) => !removed.includes(row * 5 + reel));

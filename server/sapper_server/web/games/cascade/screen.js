@@ -1,15 +1,21 @@
 // Cascade: a slot whose wins fall away to make room for more.
-import { el, range, tag } from "../../lib/dom.js";
-import { coins, count, percent } from "../../lib/format.js";
-import { TUNES } from "../../lib/sound.js";
-import { below } from "../../proof/draw.js";
-import { check, PRIZE_UNCHECKED, same } from "../../proof/verify.js";
-import { drawPaytable } from "./paytable.js";
-import { drawLine, drawReels, drop, listWins, machine } from "./reels.js";
-import { several } from "./symbols.js";
 
-const aside = el("a", { href: "review", target: "_blank" }, "Review rounds step by step");
-const paytableOf = (/** @type {Game} */ game) => /** @type {Paytable} */ (game.paytable);
+import { el, fill, set, tag } from "../../lib/dom.js";
+import { coins, count, percent } from "../../lib/format.js";
+import { range } from "../../lib/lists.js";
+import { assetsOf } from "../../lib/page.js";
+import { TUNES } from "../../lib/sound.js";
+import { change } from "../../session/state.js";
+import { drawPaytable } from "./paytable.js";
+import { drawLine, drawReels, drop, machine } from "./reels.js";
+import replay, { cellsOf, paytableOf } from "./rules.js";
+import { several } from "./symbols.js";
+import { explainWins, listWins } from "./wins.js";
+
+const aside = el("a", { target: "_blank", rel: "opener" });
+
+/** The win of an ended round that the player has tapped, by its frame. */
+let inspected = { id: "", frame: Infinity };
 
 /** Each board lands, then shows its wins one by one, then what its bags award. */
 function frames(/** @type {Partial<Round>} */ { stages = [] }) {
@@ -34,23 +40,10 @@ const winNews = ({ symbols }, { wins, multiplier }, win) => {
 	return `${what} pay ${multiplier > 1 ? `${coins(pay)} × ${multiplier} = ` : ""}${coins(pay * multiplier)}.`;
 };
 
-/**
- * The board that follows a stage, or a fresh one.
- * @type {(next: Words, paytable: Paytable, before?: Stage) => number[]}
- */
-const refill = (next, { symbols }, before) => {
-	const reels = range(5).map((reel) => {
-		const kept = before?.board.filter((_, cell) => cell % 5 === reel && !before.removed.includes(cell)) ?? [];
-		const strip = symbols.flatMap(({ weights }, symbol) => Array(weights[reel]).fill(symbol));
-		return [...range(3 - kept.length).map(() => strip[below(next, strip.length)]), ...kept];
-	});
-	return range(15).map((cell) => reels[cell % 5][Math.floor(cell / 5)]);
-};
-
 /** @type {GameScreen} */
 export default {
-	assets: new URL(".", import.meta.url),
-	goal: "Three alike from the left pay and vanish, and new symbols fall in.",
+	assets: assetsOf(import.meta.url),
+	goal: () => "Three alike from the left pay and vanish, and new symbols fall in.",
 	terms: () => ({
 		Sequence: "A spin, with all the falls that follow it. Bags award free ones.",
 		"×1, ×2…": "Each win in a row pays at the next multiplier.",
@@ -74,18 +67,39 @@ export default {
 	frames,
 	verb: "Spin",
 
-	draw({ game, round = {}, stake, frame = 0 }) {
-		const [paytable, all] = [paytableOf(game), frames(round)];
-		const { kind, stage, win, paid } = all[frame] ?? { stage: all.at(-1)?.stage, kind: "done" };
+	draw({ game, round = {}, stake, frame }) {
+		const [paytable, all, { id = "" }] = [paytableOf(game), frames(round), round];
+		const done = frame >= all.length;
+		if (!done || inspected.id !== id) inspected = { id, frame: Infinity };
+		const at = done ? inspected.frame : frame;
+		const { kind, stage, win, paid } = all[at] ?? { stage: all.at(-1)?.stage, kind: "done" };
 		const bags = range(15).filter((cell) => kind === "award" && paytable.symbols[stage.board[cell]].name === "bag");
 		const won = kind === "win" && stage.wins[win];
 		const rows = won ? paytable.lines[won.line].slice(0, won.length) : [];
 		const falls = round.stages?.filter(({ sequence }) => sequence === stage.sequence).indexOf(stage) ?? 0;
-		drawReels(paytable, stage, falls, won ? rows.map((row, reel) => 5 * row + reel) : bags);
+		drawReels(paytable, stage, falls, won ? cellsOf(paytable, won) : bags);
 		if (won) drawLine(rows, won.line, win);
-		listWins(paytable, won ? [stage] : kind === "done" ? (round.stages ?? []) : [], win);
+		const wins = all.flatMap(({ kind, stage, win, paid }, frame) =>
+			kind === "win" ? [{ stage, win, frame, amount: paid - all[frame - 1].paid }] : [],
+		);
+		const inspect = (/** @type {number} */ frame) => {
+			inspected = { id, frame: frame === at ? Infinity : frame };
+			change();
+		};
+		if (done) explainWins(paytable, wins, at, inspect);
+		else
+			listWins(
+				paytable,
+				wins.filter((one) => won && one.stage === stage && one.win <= win),
+				at,
+			);
+		fill(
+			set(aside, { href: id ? `review#${id}` : "review" }),
+			`Review ${id ? "this spin" : "saved spins"} step by step`,
+		);
 		const sequence = !stage ? "–" : stage.sequence ? `Free ${stage.sequence} of ${paytable.free_sequences}` : "Main";
 		const scene = { field: machine, aside, figures: { Sequence: sequence } };
+		if (done) return scene;
 		if (kind === "award")
 			return { ...scene, news: `The bags award ${stage.awarded} free sequences.`, tune: TUNES.bonus };
 		if (won) {
@@ -98,18 +112,5 @@ export default {
 			animate: () => kind === "land" && drop(before?.sequence === stage.sequence ? before.removed : range(15)),
 		};
 	},
-
-	verify({ stages = [], payout }, next, game) {
-		const drawn = stages.every(({ board, sequence }, index) => {
-			const before = stages[index - 1];
-			return same(board, refill(next, paytableOf(game), before?.sequence === sequence ? before : undefined));
-		});
-		const sum = stages.reduce((total, stage) => total + stage.payout, 0);
-		return [
-			check(drawn && stages.length > 0, "The seeds give every symbol that fell.", "The seeds give other symbols."),
-			check(sum === payout, "The stages add up to the payout.", "The stages do not add up to the payout."),
-			[null, "which lines win, and when free sequences are due."],
-			PRIZE_UNCHECKED,
-		];
-	},
+	replay,
 };

@@ -2,14 +2,13 @@
 import { tag } from "../../lib/dom.js";
 import { share } from "../../lib/exact.js";
 import { percent, plural } from "../../lib/format.js";
-import { drawBoard } from "../mines/board.js";
-import { assets, checkBoard, retrace, routeOf } from "../mines/common.js";
-import { minesOf } from "./draw.js";
+import { assets, drawBoard, routeOf } from "../mines/board.js";
+import replay from "./rules.js";
 
 /** @type {GameScreen} */
 export default {
 	assets,
-	goal: "Find gems to raise your prize, and bank it before you hit a mine.",
+	goal: () => "Find gems to raise your prize, and bank it before you hit a mine.",
 	terms: () => ({
 		"Next chance": "That the next cell is safe. It is the same for all of them.",
 		Quote: "What you get if you bank now.",
@@ -35,12 +34,11 @@ export default {
 		option === "cells" ? `${value ** 0.5}×${value ** 0.5}` : value < cells && `${value}`,
 
 	draw(view) {
-		const [next] = view.round ? view.odds : view.steps;
+		const [next] = view.round ? view.odds : view.guide.progression;
 		const scene = drawBoard(view, { size: view.options.cells, hints: false });
 		return { ...scene, figures: { "Next chance": next ? percent(next.chance) : "–" } };
 	},
 
 	way: (way) => ({ steps: `Reveal any ${plural(routeOf(way).length, "cell").replace(/^1 /, "")}, and bank` }),
-	retrace,
-	verify: (round, next) => checkBoard(round, minesOf(next, round.options)),
+	replay,
 };

@@ -1,12 +1,12 @@
 // Dice: one roll, at odds of the player's choosing. A round's one draw is its roll, in hundredths.
+
 import { table } from "../../lib/charts.js";
 import { art, el, set, tag, update } from "../../lib/dom.js";
-import { prize, share } from "../../lib/exact.js";
+import { share } from "../../lib/exact.js";
 import { cents, percent, times } from "../../lib/format.js";
-import { below } from "../../proof/draw.js";
-import { check, checkEnd, same } from "../../proof/verify.js";
+import { assetsOf } from "../../lib/page.js";
+import replay, { prizeAt, ROLLS, wins } from "./rules.js";
 
-const ROLLS = 10_001;
 const SIDES = ["Under", "Over"];
 const [LEAST, MOST] = [1, 98];
 const ROLL_MS = 450;
@@ -34,10 +34,6 @@ const field = tag(
 
 /** From a chance to the roll that must be beaten, and back. @type {(value: number, side: number) => number} */
 const mirror = (value, side) => (side ? 100 - value : value);
-/** @type {(options: Options, roll: number) => boolean} */
-const wins = ({ chance, side }, roll) => (side ? ROLLS - 1 - roll : roll) < 100 * chance;
-/** @type {(game: Game, stake: number, chance: number) => number} */
-const prizeAt = ({ settings }, stake, chance) => prize(stake, settings.rtp, BigInt(ROLLS), BigInt(100 * chance));
 const exactly = (/** @type {number} */ chance) => percent((100 * chance) / ROLLS, 3);
 const aim = (/** @type {Options} */ { chance, side }) => `${SIDES[side]} ${mirror(chance, side)}.00`;
 const rolled = (/** @type {number} */ roll) => (roll / 100).toFixed(2);
@@ -63,8 +59,8 @@ function drawChoice(/** @type {View} */ { options, choose }) {
 
 /** @type {GameScreen} */
 export default {
-	assets: new URL(".", import.meta.url),
-	goal: "Slide to set your chance, and roll into the green.",
+	assets: assetsOf(import.meta.url),
+	goal: () => "Slide to set your chance, and roll into the green.",
 	terms: () => ({
 		Chance: "That the roll lands in the green. The smaller it is, the larger the prize.",
 		Keys: "The arrows move the slider.",
@@ -111,13 +107,5 @@ export default {
 			tune: { rolling: TUNES.rattle, hit: TUNES.hit, miss: TUNES.miss, idle: undefined }[kind],
 		};
 	},
-
-	verify(round, next, game) {
-		const { options, stake, draws } = round;
-		const roll = below(next, ROLLS);
-		return [
-			check(same([roll], draws), `The seeds give this roll of ${rolled(roll)}.`, "The seeds give another roll."),
-			checkEnd(round, { lost: !wins(options, roll), over: true, quote: prizeAt(game, stake, options.chance) }),
-		];
-	},
+	replay,
 };

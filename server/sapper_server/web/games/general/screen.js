@@ -1,143 +1,106 @@
 // The screen of any game that has none of its own. All that it knows of the game is on the wire.
-import { art, el, fill, set, tag, update } from "../../lib/dom.js";
-import { cents, count, percent, spaced, title } from "../../lib/format.js";
-import { buttonGrid, gridButtons, makeStop } from "../../lib/grid.js";
-import { below, WORD } from "../../proof/draw.js";
-import { check } from "../../proof/verify.js";
-import { entries, paragraphs } from "./text.js";
+import { prizeTable } from "../../lib/charts.js";
+import { art, el, mount, tag, update } from "../../lib/dom.js";
+import { cents, chanceOf, nameOf } from "../../lib/format.js";
+import { same } from "../../lib/lists.js";
+import { assetsOf } from "../../lib/page.js";
+import { TUNES } from "../../lib/sound.js";
+import { sceneAssets } from "../../scene/assets.js";
+import { drawScene } from "../../scene/parts.js";
+import { drawOffers, offers } from "./offers.js";
 
-/** Of a long list of moves or draws, the last so many. */
-const LISTED = 12;
+/** The steps of one move share this time, and each has a least and a most. */
+const [LEAD_UP_MS, LEAST_MS, MOST_MS] = [2000, 110, 340];
 
-const display = el("div.display", { role: "group", "aria-label": "The round", tabindex: 0 });
-const grid = buttonGrid("div.offers", "Moves");
-const field = tag("div.general", display, grid);
+const parts = el("div", { role: "group", "aria-label": "The round" });
+const words = el("div.scene.lines.words", { role: "group", "aria-label": "The rules", tabindex: 0 });
+const display = tag("div.display");
+const field = tag("div.general", display, offers);
+const aside = tag("div");
 
-const nameOf = (/** @type {string | number} */ name) => title(spaced(`${name}`));
+const paragraphs = (/** @type {string} */ about) =>
+	(about.trim() || "This game’s author gave it no rules to read.")
+		.split(/\n\s*\n/)
+		// A docstring's lines are wrapped to suit its file, but for those of a list.
+		.map((text) => el("p.own-words", { dir: "auto" }, text.replace(/\n(?!\s*([-*•]|\d+\.) )\s*/g, " ")));
 
-/** @type {(label: string, items: string[]) => Child} */
-const trail = (label, items) =>
-	items.length > 0 &&
-	tag(
-		"div.trail",
-		tag("b", label),
-		items.length > LISTED && " …",
-		...items.slice(-LISTED).flatMap((item) => [" ", tag("bdi", item)]),
-	);
+/** The scenes before the present one, without those that would show nothing new. */
+const leadUp = (/** @type {Partial<Round>} */ { lead_up = [], scene }) =>
+	lead_up.filter((one, index) => one.length && !same(one, lead_up[index + 1] ?? scene));
 
-/** @type {(view: View, names: (string | number)[]) => Child[]} */
-const contents = ({ game, round }, names) => {
-	if (!round) return [art("fork"), ...paragraphs(game.about)];
-	const { shown, moves = [], draws = [] } = round;
-	if (!shown)
-		return [
-			art("fork"),
-			tag("p.soft", "This round’s game has changed or gone, or had a mistake, so its play can’t be shown."),
-		];
-	const fields = entries(shown);
-	return [
-		...(fields.length ? [tag("dl.shown", ...fields)] : paragraphs(game.about)),
-		trail(
-			"Moves",
-			moves.map((move) => nameOf(names[move] ?? move)),
-		),
-		trail("Draws", draws.map(String)),
-	];
-};
+/** @type {(view: View) => Scene} */
+const sceneOf = ({ round, frame, preview = [] }) => (round?.id ? (leadUp(round)[frame] ?? round.scene ?? []) : preview);
 
-/** Only a certainty reads as 0% or 100%. */
-function chanceOf(/** @type {Odds} */ { chance, estimated }) {
-	const digits = chance % 1 && (chance < 0.1 || chance > 0.99) ? 1 : 0;
-	return `${estimated ? "≈" : ""}${percent(chance < 1 ? Math.min(chance, 0.999) : 1, digits)}`;
-}
-
-/** Every move keeps its place, on offer or not. @type {(view: View, names: (string | number)[]) => void} */
-const drawMoves = ({ round, odds, move, waiting }, names) => {
-	const widest = Math.max(...names.map((name) => `${name}`.length));
-	const most = widest > 12 ? 2 : widest > 4 ? 3 : 5;
-	const columns = Math.ceil(names.length / Math.ceil(names.length / most));
-	if (grid.children.length !== names.length) fill(grid, ...gridButtons(names.length));
-	set(grid, { "--columns": columns || 1, class: `offers${names.length > 3 * columns ? " many" : ""}` });
-	const buttons = /** @type {HTMLElement[]} */ ([...grid.children]);
-	const fatal = round?.status === "lost" && round.moves?.at(-1);
-	buttons.forEach((button, number) => {
-		const offered = move && round?.eligible?.includes(number);
-		const row = odds.find(({ cell }) => cell === number);
-		const note = row && `${chanceOf(row)}${row.quote ? ` ${cents(row.quote)}` : ""}`;
-		const name = nameOf(names[number]);
-		set(button, {
-			class: offered ? "move" : number === fatal ? "fatal" : null,
-			"aria-disabled": !offered,
-			title: name,
-		});
-		update(button, [name, note], tag("bdi", name), " ", tag("small", note));
-		// What a move will mean is not known until the one before it is answered.
-		button.onclick = () => offered && !waiting.length && move(number);
-	});
-	const first = buttons[round?.eligible?.[0] ?? 0];
-	if (first && !round?.moves?.length && !grid.contains(document.activeElement)) makeStop(first);
-};
+/** A move's chance of not losing and its prize, unless they say nothing. */
+const notesOf = (/** @type {Odds | undefined} */ row) =>
+	row && (row.chance < 1 || row.quote) ? [chanceOf(row), ...(row.quote ? [cents(row.quote)] : [])] : [];
 
 /** @type {GameScreen} */
 export default {
-	assets: new URL(".", import.meta.url),
-	goal: "One of this server’s own games. Read its rules, and press Start.",
-	terms: ({ moves }) => ({
+	assets: [...sceneAssets, ...assetsOf(import.meta.url)],
+	fromScenes: true,
+	goal: ({ about }) =>
+		/^.{10,110}?[.!?](?=\s|$)/.exec(about.replace(/\s+/g, " ").trim())?.[0] ?? "Read the rules, and press Start.",
+	terms: ({ moves, max_staked = 1 }) => ({
 		...(moves.length > 0 && {
-			"% on a move": "Its chance of not losing. With ≈, that comes from a sample.",
-			"Prize on a move": "What you could then bank, or the mean if there are several.",
-			Quote: "What you get if you bank now, where the game allows that.",
+			"On a move": "Its chance of not losing, and the mean prize if it doesn’t. With ≈, they come from a sample.",
 		}),
-		Draws: "The random numbers of the round, as they came. They count from 0.",
+		...(max_staked > 1 && { Staked: "Your stake, and what your moves have cost." }),
 	}),
 	rules: ({ about, settings, source }) => [
 		...paragraphs(about),
-		Object.keys(settings).length > 0 && tag("div", tag("h3", "Settings"), tag("dl.shown.plain", ...entries(settings))),
+		Object.keys(settings).length > 0 &&
+			tag(
+				"p.soft",
+				Object.entries(settings)
+					.map(([name, value]) => `${nameOf(name)}: ${JSON.stringify(value).replaceAll('"', "")}`)
+					.join(" · "),
+			),
 		source && tag("p", tag("small", "The SHA-256 of the game’s file"), tag("code", source)),
 	],
-	odds: ({ moves }) => [
-		tag(
-			"p.soft",
-			moves.length
-				? "In a round, each move shows its own odds. Where the game is small enough to chart, the steps are for the first move on offer each time, with its likeliest prize."
-				: "This game has no moves, so it has no steps to chart.",
-		),
-	],
+	brief: true,
+	frames(round) {
+		const { length } = leadUp(round);
+		return Array(length).fill({ ms: Math.min(MOST_MS, Math.max(LEAST_MS, LEAD_UP_MS / length)), paid: 0 });
+	},
 
 	draw(view) {
-		const { game, round } = view;
-		// Before a round, the rules have the room.
-		const names = round?.shown ? (round.names ?? game.moves) : [];
-		update(display, [game.about, names, round], ...contents(view, names));
-		drawMoves(view, names);
+		const { game, round, odds, move, waiting, guide } = view;
+		const scene = sceneOf(view);
+		const tiles = scene
+			.flatMap((part) => (part.kind === "grid" ? part.tiles : []))
+			.filter((tile) => tile.move !== undefined);
+		const notes = (/** @type {number | undefined} */ number) => notesOf(odds.find(({ cell }) => cell === number));
+		// Numbers to pick from are easier to read without the same odds on each.
+		const alike = tiles.length > 1 && tiles.every(({ text, move }) => text && same(notes(move), notes(tiles[0].move)));
+		drawScene(parts, scene, (number, isStill) => ({
+			notes: alike ? [] : notes(number),
+			run: move && (() => move(number, isStill)),
+			waiting: waiting.includes(number),
+		}));
+		const gone = round?.moves && !round.shown;
+		const told = gone
+			? [tag("p.soft", "This round’s game has changed or gone, or had a mistake, so its play can’t be shown.")]
+			: paragraphs(game.about ?? "");
+		update(words, [gone, game.about], art("fork"), ...told);
+		mount(display, scene.length ? parts : words);
+		drawOffers(view, scene, notes);
+		const playing = view.frame < leadUp(round ?? {}).length;
+		const paid = playing ? undefined : round?.payout;
+		const listed = guide.prizes_policy || !guide.prizes.length ? [] : [prizeTable(guide.prizes, paid)];
+		update(aside, [guide.prizes, paid], ...listed);
+		const each = alike && notes(tiles[0].move).join(" for ");
 		return {
 			field,
-			prompt: round?.can_bank ? "Choose a move, or bank." : "Choose a move.",
-			// Before a round, the page knows the prize of only one move.
-			figures: !round && game.moves.length > 1 ? { Quote: "–", "Next prize": "–" } : {},
+			aside: listed.length ? aside : undefined,
+			prompt: `${round?.can_bank ? "Choose a move, or bank." : "Choose a move."}${each ? ` Each has ${each}.` : ""}`,
+			tune: playing ? TUNES.tick : undefined,
 		};
 	},
 
 	way: ({ policy }) => ({
 		steps: policy.startsWith("first:")
 			? "Make the first move on offer, if any, until you are there, and bank"
-			: "Play in the best way, which “sapper odds --target” works out",
+			: "Play in the best way, which “sapper odds --strategy” works out",
 	}),
-
-	verify({ draws = [], totals = [], source }, next) {
-		const sound = totals.length === draws.length && totals.every((n) => Number.isInteger(n) && n > 0 && n <= WORD);
-		const listed = draws.slice(0, 4).map((draw, index) => `${count(draw)} (below ${count(totals[index])})`);
-		const more = draws.length > listed.length ? `, and ${count(draws.length - listed.length)} more` : "";
-		return [
-			check(
-				sound && draws.every((draw, index) => draw === below(next, totals[index])),
-				draws.length ? `The seeds give every draw: ${listed.join(", ")}${more}.` : "The round lists no draw.",
-				"The seeds give other draws.",
-			),
-			[
-				null,
-				`the range of each draw, what it led to, and the prize. They are the server’s word, since this page can’t run the game. Run “sapper verify${source ? " --game FILE" : ""}” on your downloaded history for those.`,
-			],
-		];
-	},
 };

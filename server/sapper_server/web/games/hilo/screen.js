@@ -1,16 +1,16 @@
 // Hi-Lo: is the next card higher or lower? A round's draws are its cards.
+
 import { table } from "../../lib/charts.js";
-import { art, el, range, set, tag, update } from "../../lib/dom.js";
+import { art, el, set, tag, update } from "../../lib/dom.js";
 import { prize, share } from "../../lib/exact.js";
 import { cents, count, percent } from "../../lib/format.js";
 import { buttonGrid, gridButtons, makeStop } from "../../lib/grid.js";
 import { notify } from "../../lib/notices.js";
-import { below } from "../../proof/draw.js";
-import { check, checkEnd, same } from "../../proof/verify.js";
-import { follow, isRight, RANKS, rankOf, winners } from "./hand.js";
+import { assetsOf } from "../../lib/page.js";
+import { sceneAssets } from "../../scene/assets.js";
+import { cardName, drawCard } from "../../scene/cards.js";
+import replay, { isRight, RANKS, rankOf, textOf, winners } from "./rules.js";
 
-const SUITS = ["diamonds", "hearts", "spades", "clubs"];
-const COURT = ["jack", "queen", "king", "ace"];
 const MOVES = ["Higher", "Lower"];
 const TUNES = {
 	deal: [10, -2],
@@ -28,22 +28,16 @@ const dealt = tag("div.dealt");
 const guesses = set(buttonGrid("div.guesses", "Guesses"), { "--columns": 1 });
 const buttons = gridButtons(2);
 const ranks = el("ol.ranks", { "aria-hidden": true }, ...RANKS.map((rank) => tag("li", rank)));
-const felt = tag("div.felt", earlier, dealt, guesses, ranks);
+const felt = tag(
+	"div.felt.hilo",
+	earlier,
+	dealt,
+	tag("div.choose", guesses, tag("small", "An equal rank loses")),
+	ranks,
+);
 guesses.append(...buttons);
 
-const nameOf = (/** @type {number} */ card) =>
-	`${COURT[rankOf(card) - 9] ?? RANKS[rankOf(card)]} of ${SUITS[card % 4]}`;
-
-function face(/** @type {number} */ card) {
-	const [rank, suit] = [RANKS[rankOf(card)], SUITS[card % 4]];
-	return el(
-		`div.face.${suit}`,
-		{ role: "img", "aria-label": nameOf(card) },
-		tag("b", rank),
-		tag("span", "JQK".includes(rank) && art("crown"), art(suit)),
-		tag("b", rank),
-	);
-}
+const face = (/** @type {number | undefined} */ card) => drawCard(card === undefined ? null : textOf(card));
 
 function drawCards(/** @type {Partial<Round>} */ { id, draws: cards = [], moves = [], status }) {
 	const card = cards.at(-1);
@@ -57,25 +51,20 @@ function drawCards(/** @type {Partial<Round>} */ { id, draws: cards = [], moves 
 		);
 	});
 	update(earlier, [cards, moves], ...past.slice(-IN_VIEW));
-	update(
-		set(dealt, { class: status === "lost" ? "dealt wrong" : "dealt" }),
-		[id, cards],
-		card === undefined ? tag("div.back") : face(card),
-	);
+	update(set(dealt, { class: status === "lost" ? "dealt wrong" : "dealt" }), [id, cards], face(card));
 	for (const [rank, item] of [...ranks.children].entries())
 		item.className = card !== undefined && rank === rankOf(card) ? "now" : "";
 }
 
 /** Returns what each button does. @type {(view: View) => ((() => unknown) | false | undefined)[]} */
-const drawGuesses = ({ round, odds, move, waiting }) => {
+const drawGuesses = ({ round, odds, move }) => {
 	const rank = rankOf(round?.draws?.at(-1) ?? 0);
 	if (!guesses.contains(document.activeElement)) makeStop(buttons[round?.eligible?.[0] ?? 0]);
 	return buttons.map((button, number) => {
 		const row = odds.find(({ cell }) => cell === number);
-		// Nobody means to guess on a card that they have not seen.
-		const run = move && round?.eligible?.includes(number) && (() => waiting.length || move(number));
+		const run = move && round?.eligible?.includes(number) && (() => move(number));
 		const barred = move && !run && (winners(rank, number) ? "Over the cap" : "Can’t win");
-		const note = row ? `${percent(row.chance, 0)} · ${cents(row.quote)}` : barred;
+		const note = row ? `${percent(row.chance, 0)} · ${cents(row.quote ?? 0)}` : barred;
 		set(button, { class: run ? "move" : null, "aria-disabled": !run });
 		update(button, [note], art(MOVES[number].toLowerCase()), tag("b", MOVES[number]), " ", tag("small", note));
 		button.onclick = () => (run ? run() : !round && notify("Stake first, with the yellow button."));
@@ -85,8 +74,8 @@ const drawGuesses = ({ round, odds, move, waiting }) => {
 
 /** @type {GameScreen} */
 export default {
-	assets: new URL(".", import.meta.url),
-	goal: "Guess if the next card is higher or lower, and bank before you are wrong.",
+	assets: [...sceneAssets, ...assetsOf(import.meta.url)],
+	goal: () => "Guess if the next card is higher or lower, and bank before you are wrong.",
 	terms: () => ({
 		"% on a guess": "Its chance of being right. Beside it is the prize if it is.",
 		Quote: "What you get if you bank now.",
@@ -133,7 +122,7 @@ export default {
 			field: felt,
 			figures: { "Right guesses": `${wins} of ${game.settings.guesses}` },
 			keys: { h: higher, H: higher, l: lower, L: lower },
-			news: fresh ? `The ${nameOf(card)}${moves.length ? ` is ${turn}` : ""}.` : undefined,
+			news: fresh ? `The ${cardName(textOf(card))}${moves.length ? ` is ${turn}` : ""}.` : undefined,
 			prompt: wins ? "Guess again, or bank." : "Is the next card higher or lower?",
 			tune:
 				status === "lost"
@@ -145,21 +134,5 @@ export default {
 							: TUNES.deal,
 		};
 	},
-
-	retrace: ({ moves = [], draws = [] }) =>
-		moves.map((_, made) => ({ status: "open", moves: moves.slice(0, made), draws: draws.slice(0, made + 1) })),
-
-	verify(round, next, { settings }) {
-		const cards = range((round.moves?.length ?? 0) + 1).map(() => below(next, 52));
-		const end = follow(round, settings, cards);
-		return [
-			check(
-				same(cards, round.draws),
-				"The seeds give every card that was dealt.",
-				"The seeds give other cards than were shown.",
-			),
-			check(end.allowed, "Each guess was on offer when it was made.", "A guess does not fit these cards."),
-			checkEnd(round, end),
-		];
-	},
+	replay,
 };

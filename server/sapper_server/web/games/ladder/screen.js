@@ -1,12 +1,13 @@
 // Ladder: steps up, and sometimes Rain.
+
 import { table } from "../../lib/charts.js";
 import { art, el, fill, set, tag, update } from "../../lib/dom.js";
 import { share } from "../../lib/exact.js";
 import { cents, percent, plural, times } from "../../lib/format.js";
+import { assetsOf } from "../../lib/page.js";
 import { TUNES } from "../../lib/sound.js";
-import { WORD, words } from "../../proof/draw.js";
-import { check, checkEnd } from "../../proof/verify.js";
-import { climb, isTop, ladderOf, multiplier, quoteAt, tiersOf } from "./climb.js";
+import { WORD } from "../../proof/draw.js";
+import replay, { ladderOf, multiplier, quoteAt, tiersOf } from "./rules.js";
 
 /** A longer ladder shows the steps around the player. */
 const IN_VIEW = 12;
@@ -63,8 +64,8 @@ const rainRules = (/** @type {Ladder} */ ladder) => [
 
 /** @type {GameScreen} */
 export default {
-	assets: new URL(".", import.meta.url),
-	goal: "Climb to raise your prize, and bank it before you slip.",
+	assets: assetsOf(import.meta.url),
+	goal: () => "Climb to raise your prize, and bank it before you slip.",
 	terms: (game) => ({
 		"Next chance": "That the next step holds.",
 		Quote: "What you get if you bank now.",
@@ -90,14 +91,14 @@ export default {
 
 	draw(view) {
 		const { round, before, move } = view;
-		const [next] = round ? view.odds : view.steps;
+		const [next] = round ? view.odds : view.guide.progression;
 		const rain = before ? (round?.rain ?? 0) - (before.rain ?? 0) : 0;
 		const open = round?.status === "open";
 		drawSteps(view);
 		return {
 			field: list,
 			figures: { "Next chance": next ? percent(next.chance) : "–" },
-			buttons: [{ label: "Climb", kind: "move", run: move && (() => move()) }],
+			buttons: [{ label: "Climb", kind: "move", run: move && (() => move(0)) }],
 			news: rain > 0 ? `Rain adds ${times(rain / 100)}!` : round?.step && open ? "It holds." : undefined,
 			prompt: round?.step ? "Climb on, or bank." : "Climb the first step.",
 			tune: rain > 0 && open ? TUNES.bonus : undefined,
@@ -105,21 +106,5 @@ export default {
 	},
 
 	way: () => ({ steps: "Climb until you are there, and bank" }),
-	retrace(round, game) {
-		const path = round.proof ? climb(round, game, words(round.proof)) : [];
-		return path.slice(0, -1);
-	},
-
-	verify(round, next, game) {
-		const [ladder, [end]] = [ladderOf(game), climb(round, game, next).slice(-1)];
-		const lost = end.status === "lost";
-		return [
-			check(
-				end.step === round.step && end.rain === round.rain && lost === (round.status === "lost"),
-				"The seeds give this climb and this Rain, at the chances that its settings give.",
-				"The seeds give another climb.",
-			),
-			checkEnd(round, { lost, over: isTop(ladder, end), quote: quoteAt(ladder, round.stake, end) }),
-		];
-	},
+	replay,
 };

@@ -1,10 +1,10 @@
 // Pattern: mines that follow a rule.
-import { art, range, tag } from "../../lib/dom.js";
+import { art, tag } from "../../lib/dom.js";
 import { share } from "../../lib/exact.js";
 import { count, percent, plural } from "../../lib/format.js";
-import { drawBoard, miniature } from "../mines/board.js";
-import { assets, checkBoard, retrace, routeOf } from "../mines/common.js";
-import { minesOf, support } from "./draw.js";
+import { range } from "../../lib/lists.js";
+import { assets, drawBoard, miniature, routeOf } from "../mines/board.js";
+import replay, { support } from "./rules.js";
 
 function squares() {
 	const square = (/** @type {number} */ mines) =>
@@ -31,7 +31,7 @@ const field = tag("div.primed", primer);
 /** @type {GameScreen} */
 export default {
 	assets,
-	goal: "Find gems to raise your prize, and bank it before you hit a mine.",
+	goal: () => "Find gems to raise your prize, and bank it before you hit a mine.",
 	terms: () => ({
 		"% on a cell": "Its chance of being safe. Under it is the prize if it is.",
 		"Boards possible": "The layouts of mines that fit what you have seen. The fewer, the higher the prize.",
@@ -79,7 +79,5 @@ export default {
 		);
 		return { steps: `Reveal ${plural(route.length, "cell")} as shown, and bank`, picture };
 	},
-
-	retrace,
-	verify: (round, next) => checkBoard(round, minesOf(next, round.options)),
+	replay,
 };

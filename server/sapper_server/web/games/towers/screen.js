@@ -1,11 +1,13 @@
 // Towers: one trap on each floor. A round's moves are the doors opened, and its draws are the traps.
-import { art, el, fill, fitted, range, set, tag, update } from "../../lib/dom.js";
-import { prize, share } from "../../lib/exact.js";
+
+import { art, el, fill, fitted, set, tag, update } from "../../lib/dom.js";
+import { share } from "../../lib/exact.js";
 import { cents, percent, plural, times } from "../../lib/format.js";
 import { buttonGrid, gridButtons } from "../../lib/grid.js";
+import { range } from "../../lib/lists.js";
 import { notify } from "../../lib/notices.js";
-import { below } from "../../proof/draw.js";
-import { check, checkEnd, same } from "../../proof/verify.js";
+import { assetsOf } from "../../lib/page.js";
+import replay, { prizeOn } from "./rules.js";
 
 const TUNES = { gate: [-14, -9], stairs: [-2, 0, 3], trap: [-5, -13, -21, -29], top: [3, 7, 10, 15, 19, 22, 27] };
 const LOOKS = {
@@ -19,10 +21,6 @@ const LOOKS = {
 const tower = el("ol.tower", { "aria-label": "Floors" });
 const doorsOn = (/** @type {number} */ floor) =>
 	/** @type {HTMLElement[]} */ ([...tower.children[floor].querySelectorAll("button")]);
-
-/** @type {(game: Game, doors: number, stake: number, floor: number) => number} */
-const prizeOn = ({ settings }, doors, stake, floor) =>
-	floor && prize(stake, settings.rtp, BigInt(doors) ** BigInt(floor), BigInt(doors - 1) ** BigInt(floor));
 
 /** How many floors these moves climb, and whether the next one met a trap. @type {(moves: number[], traps: number[]) => {floor: number, lost: boolean}} */
 const climb = (moves, traps) => {
@@ -79,8 +77,8 @@ const drawFloors = ({ game, options: { doors }, stake, round }, faced, open) => 
 
 /** @type {GameScreen} */
 export default {
-	assets: new URL(".", import.meta.url),
-	goal: "Open a door on each floor, and bank before you meet a trap.",
+	assets: assetsOf(import.meta.url),
+	goal: () => "Open a door on each floor, and bank before you meet a trap.",
 	terms: () => ({
 		"Beside a floor": "The prize for getting past it.",
 		Quote: "What you get if you bank now.",
@@ -106,15 +104,12 @@ export default {
 			stake,
 			round,
 			before,
-			move,
-			waiting,
+			move: open,
 		} = view;
 		const floors = Number(game.settings.floors);
 		const { moves = [], draws = [], status } = round ?? {};
 		const { floor, lost } = climb(moves, draws);
 		const faced = Math.min(floor, floors - 1);
-		// A second tap on a door is not meant for the floor above.
-		const open = move && ((/** @type {number} */ door) => waiting.length || move(door));
 		const rose = !lost && moves.length > (before?.moves?.length ?? Infinity);
 		const top = floor === floors;
 		build(floors, doors);
@@ -138,29 +133,5 @@ export default {
 	},
 
 	way: () => ({ steps: "Open any doors until you are there, and bank" }),
-	retrace: ({ moves = [], draws = [] }) =>
-		moves.map((_, made) => ({ status: "open", moves: moves.slice(0, made), draws: draws.slice(0, made) })),
-
-	verify(round, next, game) {
-		const {
-			moves = [],
-			draws,
-			stake,
-			options: { doors },
-		} = round;
-		const floors = Number(game.settings.floors);
-		const traps = moves.map(() => below(next, doors));
-		const { floor, lost } = climb(moves, traps);
-		const allowed =
-			moves.length === floor + +lost && moves.length <= floors && moves.every((door) => range(doors).includes(door));
-		return [
-			check(
-				same(traps, draws),
-				"The seeds give the trap of every floor that was tried.",
-				"The seeds give other traps than were shown.",
-			),
-			check(allowed, "Each door had the result that these traps give.", "A door’s result does not fit these traps."),
-			checkEnd(round, { lost, over: floor === floors, quote: prizeOn(game, doors, stake, floor) }),
-		];
-	},
+	replay,
 };

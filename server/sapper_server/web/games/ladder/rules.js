@@ -1,4 +1,4 @@
-// A climb from its words, as docs/ladder.md has it. Multipliers are in hundredths of the stake.
+// Ladder, from its words. Multipliers are in hundredths of the stake.
 import { ratio } from "../../lib/exact.js";
 import { WORD } from "../../proof/draw.js";
 
@@ -17,7 +17,7 @@ export const quoteAt = (ladder, stake, rung) =>
 	Math.floor(((stake / CENT) * multiplier(ladder, rung) + 50) / 100) * CENT;
 
 /** @type {(ladder: Ladder, rung: Rung) => boolean} */
-export const isTop = (ladder, rung) => multiplier(ladder, rung) === ladder.targets.at(-1);
+const isTop = (ladder, rung) => multiplier(ladder, rung) === ladder.targets.at(-1);
 
 /** What each tier of Rain adds, and how many words give it. */
 export const tiersOf = (/** @type {Ladder} */ { rain: { tiers, tier_bounds } }) =>
@@ -37,22 +37,20 @@ const threshold = (game, stake, from) => {
 	return (word ** 3n * held + parts * expected - 1n) / (parts * expected);
 };
 
-/**
- * The round at its start and after each attempt that it claims, until one slips or reaches the top.
- * @type {(round: Round, game: Game, next: Words) => (Rung & {status: "open" | "lost"})[]}
- */
-export const climb = ({ stake, step: claimed = 0, status }, game, next) => {
+/** @type {Rules} */
+export default function* climb({ game, stake, word, rain = 0 }) {
 	const ladder = ladderOf(game);
 	const { bound, tiers, tier_bounds } = ladder.rain;
-	/** @type {ReturnType<typeof climb>} */
-	const path = [{ step: 0, rain: 0, status: "open" }];
-	for (let at = path[0]; at.step < claimed + +(status === "lost") && !isTop(ladder, at); path.push(at)) {
-		if (next() >= threshold(game, stake, at)) return [...path, { ...at, status: "lost" }];
-		at = { ...at, step: at.step + 1 };
-		if (!isTop(ladder, at) && next() < bound) {
-			const word = next();
-			at.rain += tiers[tier_bounds.findIndex((limit) => word < limit)];
+	const at = { step: 0, rain: 0 };
+	while (!isTop(ladder, at)) {
+		yield { eligible: [0], prize: at.step ? quoteAt(ladder, stake, at) : undefined, shows: at };
+		if (word && word() >= threshold(game, stake, at)) return { prize: 0, shows: at };
+		at.step++;
+		if (!word) at.rain = rain;
+		else if (!isTop(ladder, at) && word() < bound) {
+			const tier = word();
+			at.rain += tiers[tier_bounds.findIndex((limit) => tier < limit)];
 		}
 	}
-	return path;
-};
+	return { prize: quoteAt(ladder, stake, at), shows: at };
+}

@@ -1,6 +1,8 @@
-// The legal boards, and the one that a round's words give.
-import { range } from "../../lib/dom.js";
+// Pattern, from its words.
+import { prize, ratio } from "../../lib/exact.js";
+import { range } from "../../lib/lists.js";
 import { below } from "../../proof/draw.js";
+import { sweep } from "../mines/rules.js";
 
 const SQUARES = [0, 1, 2, 4, 5, 6, 8, 9, 10].map((corner) => 0b110011 << corner);
 
@@ -25,3 +27,17 @@ export const minesOf = (next, { mines }) => {
 	const board = boards[below(next, boards.length)];
 	return range(16).filter((cell) => (board >> cell) & 1);
 };
+
+/** @type {Rules} */
+export default ({ game: { settings }, options, stake, word }) =>
+	sweep(word && minesOf(word, options), (safe) => {
+		const size = (/** @type {number[]} */ cells) => BigInt(support(options.mines, cells).length);
+		const [kept, outOf] = ratio(settings.rtp);
+		const underCap = (/** @type {number} */ cell) =>
+			kept * size([]) <= BigInt(Number(settings.cap)) * outOf * size([...safe, cell]);
+		return {
+			eligible: range(16).filter((cell) => !safe.includes(cell) && underCap(cell)),
+			prize: safe.length ? prize(stake, settings.rtp, size([]), size(safe)) : undefined,
+			shows: { support: Number(size(safe)) },
+		};
+	});
