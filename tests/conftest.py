@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import os
 import socket
+import tempfile
 from contextlib import AsyncExitStack
 from typing import NamedTuple
 
@@ -37,6 +38,10 @@ def pytest_configure(config):
     for name in list(os.environ):
         if name.startswith("SAPPER_") and name not in ("SAPPER_BROWSER", "SAPPER_FETCH_REDIS"):
             del os.environ[name]
+    # The clients remember tokens and keys there.
+    folder = tempfile.TemporaryDirectory()
+    config.add_cleanup(folder.cleanup)
+    os.environ["XDG_CONFIG_HOME"] = folder.name
 
 
 def seeded(name="test"):

@@ -87,6 +87,13 @@ async def player(server, token=None, name=None, text=False, hello=None, **option
     return wire
 
 
+async def cut(server, me):
+    """Drop the line, and wait until the server has let the wallet go."""
+    me.socket.transport.abort()
+    owners = server.worker.ownership.owners
+    await eventually(lambda: not any(owner.endswith(me.hello["connection"]) for owner in owners))
+
+
 async def get(server, path, context=None):
     def fetch():
         handlers = urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
@@ -107,7 +114,7 @@ async def eventually(check):
             result = check()
             if result := await result if asyncio.iscoroutine(result) else result:
                 return result
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(0.01)
 
 
 START = {"op": "start", "game": "pattern", "stake": COIN}

@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from sapper_engine.protocol.receipts import check_reply, open_receipt
 from sapper_server.store.books.reconcile import reconcile
 from tests.cli.in_process import sapper
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
@@ -21,11 +22,15 @@ def command(redis_url):
     return lambda *words: asyncio.to_thread(sapper, "wallet", *words, "--redis", redis_url)
 
 
+def refused(result, hint):
+    return (result.code, result.out) == (2, "") and hint in result.err.splitlines()[-1]
+
+
 @pytest.fixture
-def wallet(command):
+def wallet(command, redis_url):
     async def run(*words):
         result = await command(*words, "--json")
-        assert (result.code, result.err) == (0, "")
+        assert (result.code, result.err) == (0, f"Store: {redis_url}\n")
         return result.json()
 
     return run
@@ -62,22 +67,49 @@ async def test_wallets_are_listed_shown_and_found_by_name(server, wallet, comman
 
 async def test_a_wallet_that_cannot_be_told_gets_one_line(server, command):
     twins = [await player(server, name=name) for name in ("Ada", "ada")]
-    await player(server, name="0" * 20)
     await player(server)
-    assert (await command("block", "Ada")).refused(", ".join(sorted(twin.id for twin in twins)))
-    assert (await command("block", "")).refused("no wallet has the name ''")
-    assert (await command("delete", "0" * 20, "--yes")).refused("no wallet has the id")
+    assert refused(await command("block", "Ada"), ", ".join(sorted(twin.id for twin in twins)))
+    assert refused(await command("block", ""), "no wallet has the name ''")
+    assert refused(await command("delete", "0" * 20, "--yes"), "no wallet has the id")
     for name in ("a\x1b[2J", "a\udcff"):
-        assert (await command("rename", twins[0].id, name)).refused("control characters")
+        assert refused(await command("rename", twins[0].id, name), "control characters")
     assert await twins[0].ask("balance")
 
 
-async def test_a_new_name_is_on_the_leaderboard_at_once_and_the_open_round_is_banked(server, wallet):
+async def test_a_name_cannot_pass_for_another_wallets_id(server, wallet, command):
+    victim = await player(server)
+    rogue, odd = await player(server, name=victim.id.upper()), await player(server, name="a" * 20)
+    assert refused(await command("block", victim.id), f"the name of {rogue.id}")
+    assert (await wallet("block", rogue.id))["id"] == rogue.id
+    assert (await wallet("show", victim.id, "--id"))["blocked"] is False
+    assert (await wallet("show", "a" * 20))["id"] == odd.id
+    await wallet("rename", rogue.id, "Rogue")
+    assert (await wallet("show", victim.id))["id"] == victim.id
+
+
+async def test_an_operator_answers_for_one_round_with_a_receipt(server, wallet, command):
+    me = await player(server)
+    banked = (await me.frame([*WIN, *LOSS]))[2]["round"]
+    await me.ask("chain", rounds=4)
+    series = (await me.ask(**START | {"op": "repeat"}, rounds=3, moves=[0, "bank"]))["series"]
+    waiting = (await me.start())["round"]
+    for its_id in (banked["id"], f"{series}.1", f"{series}.3"):
+        answer = await wallet("history", its_id)
+        key, receipt = open_receipt(answer["receipt"])
+        check_reply(receipt, answer)
+        assert (key, [round["id"] for round in answer["rounds"]]) == (me.hello["key"], [its_id])
+    assert refused(await command("history", waiting["id"]), "still open")
+    for unknown in (f"{series}.4", series, f"{me.id}-3", f"{me.id}-999"):
+        assert refused(await command("history", unknown), "not in this store")
+
+
+async def test_a_new_name_is_on_the_leaderboard_at_once_and_the_open_round_waits(server, wallet):
     me, other = await player(server, name="Rude"), await player(server)
     await me.frame([*WIN, START, reveal(0)])
     assert await leaders(other) == ["Rude"]
-    assert (await wallet("rename", "Rude", "Polite"))["balance"] == 1000 * COIN + 2 * PROFIT
+    assert (await wallet("rename", "Rude", "Polite"))["open_stake"] == COIN
     assert (await me.close_code(), await leaders(other)) == (1013, ["Polite"])
+    assert (await player(server, me.token, hello={"resume": True})).hello["round"]["quote"] == ONE_REVEAL
     await wallet("rename", "Polite", "")
     assert await leaders(other) == []
 
@@ -111,7 +143,7 @@ async def test_a_blocked_wallet_is_refused_until_that_is_undone(server, wallet):
     assert await me.close_code() == 1013
     assert await (await dial(server)).refused("hello", token=me.token) == "blocked"
     # A `hello` that was under way.
-    assert await store.wallets.claim(seen, "late/1", "") is None
+    assert await store.wallets.claim(seen, "late/1", "", "seed") is None
     await wallet("block", me.id, "--undo")
     assert await (await player(server, me.token)).statuses() == ["voided"]
 
@@ -127,7 +159,7 @@ async def test_delete_asks_first_and_leaves_no_trace(make_server, command, db, m
     assert sorted(await leaders(b)) == ["P0", "P1"]
     for answer in ("", "no\n"):
         monkeypatch.setattr("sys.stdin", io.StringIO(answer))
-        assert (await command("delete", "P0")).refused("nothing was deleted")
+        assert refused(await command("delete", "P0"), "nothing was deleted")
     assert await a.ask("balance")
 
     monkeypatch.setattr("sys.stdin", io.StringIO(" Y\r\n"))
@@ -159,7 +191,7 @@ async def test_a_wallet_that_is_damaged_or_has_vanished_can_be_deleted(server, w
     db.delete(*db.keys(f"*{vanished.id}*"))
     assert len((await reconcile(server.worker.store)).differences) == 2
     assert (await wallet("list"))["count"] == 0
-    assert (await command("show", damaged.id)).refused("is damaged")
+    assert refused(await command("show", damaged.id), "is damaged")
     for me in (damaged, vanished):
         await wallet("delete", me.id, "--yes")
     assert db.scard("sapper:wallets") == 0

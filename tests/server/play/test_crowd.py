@@ -37,6 +37,7 @@ async def test_the_leaderboard_ranks_named_wallets_and_can_be_rebuilt(make_serve
         await one.frame([START, reveal(0), BANK] * 10)
     await broke.frame([{**START, "stake": 1000 * COIN}, reveal(MINE), {"op": "refill"}, START])
     await quitter.start(stake=5 * COIN)
+    await quitter.socket.close()
     await player(server, quitter.token)
 
     expected = [

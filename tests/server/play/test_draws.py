@@ -94,14 +94,14 @@ async def test_a_store_that_is_known_to_be_full_costs_no_draw(server, drawn, db)
 
 async def test_a_frame_that_was_turned_down_stays_so_though_room_comes_back(server, drawn, db, monkeypatch):
     """Its client seed is known by then, and the server has yet to commit to the seed that it would meet."""
-    me, reset = await player(server), Solo.reset
+    me, reset = await player(server), Solo.forget_turned_down
 
     def reset_with_room(solo):
         db.config_set("maxmemory", 0)
         server.worker.store.client.full = False
         reset(solo)
 
-    monkeypatch.setattr(Solo, "reset", reset_with_room)
+    monkeypatch.setattr(Solo, "forget_turned_down", reset_with_room)
     server.worker.heartbeat._probe_memory = _no_probe
     db.config_set("maxmemory", 1)
     assert await me.refused(**START) == "store_full"
@@ -126,8 +126,8 @@ async def test_a_rate_limit_never_lifts_in_mid_frame(make_server):
     """It would skip one move and make the next. This one refills while a frame runs."""
     server = await make_server(limits={"exempt_loopback": False, "requests_per_second": 10**9})
     me = await player(server)
-    (connection,) = server.worker.connections
-    bucket = connection.session.bucket
+    (connection,) = server.worker.listener.connections
+    bucket = connection._session.bucket
     bucket._left, bucket._rate, bucket._burst = 0, 20_000, 1
     for _ in range(20):
         accepted = [reply["ok"] for reply in await me.frame([{"op": "balance"}] * 64)]

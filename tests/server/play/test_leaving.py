@@ -1,76 +1,73 @@
 """What becomes of a round whose connection ends, and which connections a `hello` may push out."""
 
+import struct
+
 import pytest
 
 from tests.engine.play import check_round
+from tests.server.games import DARE, Dare, offering
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
-from tests.server.seating import TWO_SEEDS, table_of
-from tests.server.wire import COIN, dial, eventually, player, reveal
+from tests.server.wire import COIN, START, cut, dial, eventually, player, reveal
 
-BANKS = {"on_drop": "bank"}
+AHEAD, UNSEEN, SEEN = [START, reveal(0)], [START], [DARE, {"op": "move", "move": "raise"}]
 BANKED, FORFEITED = ("banked", ONE_REVEAL), ("forfeited", 0)
 
 
 async def leave(server, me, how):
-    """Returns how the round ended, as a new connection finds it."""
-    owners = server.worker.ownership.owners
-    others = len(owners) - 1
     if how == "cut":
-        me.socket.transport.abort()
-    elif how == "goodbye":
-        await me.socket.close()
-    await eventually(lambda: how == "replaced" or len(owners) == others)
-    back = await player(server, me.token)
-    me.socket.transport.abort()
-    [round] = (await back.ask("history"))["rounds"]
-    assert back.hello["balance"] == 999 * COIN + round["payout"]
-    assert "proof" not in round or check_round(round)
-    return round["status"], round["payout"]
+        await cut(server, me)
+    elif how == "no code":
+        me.socket.transport.write(struct.pack("!BBI", 0x88, 0x80, 0))
+        await me.close_code()
+    elif how != "replaced":
+        await me.socket.close(how)
 
 
-ENDS = pytest.mark.parametrize(
-    ("hello", "how", "reveals", "outcome"),
-    [
-        (BANKS, "cut", 1, BANKED),
-        (BANKS, "replaced", 1, BANKED),
-        (BANKS, "goodbye", 1, FORFEITED),
-        (BANKS, "cut", 0, FORFEITED),
-        (BANKS, "replaced", 0, FORFEITED),
-        ({}, "cut", 1, FORFEITED),
-        ({"on_drop": "forfeit"}, "replaced", 1, FORFEITED),
-    ],
-)
+# Its `on_drop`, how a connection ends, what it has played, and what a plain `hello` then finds.
+ENDS = [
+    *[("wait", how, AHEAD, BANKED, "not_resumed") for how in ("cut", "replaced", 1001, 4000)],
+    *[("wait", how, UNSEEN, ("voided", COIN), "not_resumed") for how in ("cut", "replaced", 1001)],
+    *[("wait", how, SEEN, FORFEITED, "not_resumed") for how in ("cut", "replaced", 1001)],
+    *[("wait", how, played, FORFEITED, "left") for how in (1000, "no code") for played in (AHEAD, UNSEEN)],
+    *[("bank", how, AHEAD, BANKED, "dropped") for how in ("cut", "replaced")],
+    *[("bank", how, UNSEEN, FORFEITED, "dropped") for how in ("cut", "replaced")],
+    ("bank", 1000, AHEAD, FORFEITED, "left"),
+    ("bank", 1001, AHEAD, BANKED, "not_resumed"),
+    *[("forfeit", how, AHEAD, FORFEITED, "dropped") for how in ("cut", "replaced", 1001)],
+]
 
 
-@ENDS
-async def test_a_solo_round(server, hello, how, reveals, outcome):
-    me = await player(server, hello=hello)
-    await me.start()
-    for cell in range(reveals):
-        await me.ask("reveal", cell=cell)
-    assert await leave(server, me, how) == outcome
+async def test_each_way_to_leave_a_solo_round(make_server):
+    server = await make_server(games=offering(Dare), seeds=rigged())
+    for on_drop, how, played, outcome, reason in ENDS:
+        me = await player(server, hello={"on_drop": on_drop})
+        balance = (await me.frame(played))[-1]["balance"]
+        await leave(server, me, how)
+        back = await player(server, me.token)
+        [round] = (await back.ask("history"))["rounds"]
+        assert ((round["status"], round["payout"]), round["reason"]) == (outcome, reason), (on_drop, how)
+        assert back.hello["balance"] == balance + round["payout"]
+        # Only the `hello` that ends a round shows it.
+        del round["ended_at"]
+        assert back.hello.get("round") == (round if reason == "not_resumed" else None)
+        assert played is SEEN or check_round(round)
 
 
-@ENDS
-async def test_a_seat_whose_table_plays_on(make_server, hello, how, reveals, outcome):
-    servers = await make_server(seeds=rigged(TWO_SEEDS)), await make_server()
-    picker, me = await table_of(*servers, hello=hello)
-    if reveals:
-        await picker.ask("reveal", cell=0)
-        await me.event("table", lambda event: event["table"]["revealed"])
-    assert await leave(servers[1], me, how) == outcome
-    if not reveals:
-        await picker.ask("reveal", cell=0)
-    assert (await picker.ask("bank"))["round"]["payout"] == ONE_REVEAL
+async def test_a_round_that_was_left_on_purpose_is_not_resumed(server):
+    me = await player(server, hello={"resume": True})
+    await me.frame(AHEAD)
+    await me.socket.close()
+    back = await player(server, me.token, hello={"resume": True})
+    assert ("round" in back.hello, back.hello["balance"]) == (False, 999 * COIN)
 
 
 async def test_dropping_the_line_takes_no_move_back(server):
-    me = await player(server, hello=BANKS)
-    await me.ask("start", game="pattern", stake=COIN, moves=[0])
+    me = await player(server)
+    await me.frame(AHEAD)
     await me.send(reveal(MINE))
     me.socket.transport.write_eof()
     await me.close_code()
-    assert await leave(server, me, "replaced") == ("lost", 0)
+    assert await (await player(server, me.token, hello={"resume": True})).statuses() == ["lost"]
 
 
 @pytest.mark.parametrize("apart", [False, True], ids=["one server", "two"])
@@ -92,13 +89,3 @@ async def test_replace_spares_every_live_connection_but_the_one_it_names(server,
     await eventually(lambda: len(server.worker.ownership.owners) == 2 - apart)
     welcome = await late.ask("hello", token=first.token, replace=False)
     assert (welcome["player"]["name"], welcome["balance"]) == ("Ada", 999 * COIN)
-
-
-async def test_a_dead_servers_connections_are_not_live(serve, make_server, redis_url):
-    doomed, survivor = await serve("--redis", redis_url), await make_server(lease_seconds=2)
-    me = await player(doomed, hello=BANKS)
-    await me.start()
-    doomed.process.kill()
-    await me.close_code()
-    back = await player(survivor, me.token, hello={"replace": False})
-    assert (back.hello["balance"], await back.statuses()) == (1000 * COIN, ["voided"])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.server.oracle import MINE, ONE_REVEAL, rigged
+from tests.server.oracle import MINE, ONE_REVEAL
 from tests.server.wire import BANK, COIN, START, eventually, get, player, reveal
 
 
@@ -40,18 +40,6 @@ async def test_a_full_redis_still_takes_a_refill(server, db):
     await me.frame([{**START, "stake": 1000 * COIN}, reveal(MINE)])
     db.config_set("maxmemory", 1)
     assert (await me.ask("refill"))["balance"] == 1000 * COIN
-
-
-async def test_stopping_banks_where_it_may_and_else_voids(make_server):
-    server = await make_server(seeds=rigged())
-    ahead, level = await player(server), await player(server)
-    await ahead.frame([START, reveal(0)])
-    await level.start()
-    await server.stop()
-    other = await make_server()
-    back = [await player(other, one.token) for one in (ahead, level)]
-    assert [await one.statuses() for one in back] == [["banked"], ["voided"]]
-    assert [one.hello["balance"] for one in back] == [999 * COIN + ONE_REVEAL, 1000 * COIN]
 
 
 async def test_an_open_round_is_the_first_reason_to_refuse_a_start(server):

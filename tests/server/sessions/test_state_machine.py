@@ -14,7 +14,7 @@ from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Limits, Settings
 from sapper_server.store.books.reconcile import reconcile
-from sapper_server.store.redis.client import Endpoint
+from sapper_server.store.opening import open_for_serving
 from sapper_server.worker import running
 from tests.chaos.proxy import Proxy
 from tests.server.oracle import THREE_MINES, mines_of, sha256
@@ -94,15 +94,22 @@ class Wallet(RuleBasedStateMachine):
         stack = await self.stack.enter_async_context(AsyncExitStack())
         listening = socket.create_server(("127.0.0.1", 0))
         url = f"ws://127.0.0.1:{listening.getsockname()[1]}/ws"
-        tight = Settings(limits=Limits(ledger_entries=6))
+        tight = Settings(durable=False, limits=Limits(ledger_entries=6))
+        endpoint, keys = await open_for_serving(self.proxy.url, tight)
         worker = await stack.enter_async_context(
-            running(tight, PATTERN, Endpoint(self.proxy.url), listening, new_seed=self.new_seed)
+            running(tight, PATTERN, endpoint, listening, keys=keys, new_seed=self.new_seed)
         )
         return SimpleNamespace(url=url, worker=worker, stop=stack.aclose)
 
-    def reconnect(self, where):
-        self.me, self.where = self.run(player(self.servers[where], self.me.token)), where
-        self.commitment = self.me.hello["commitment"]
+    def reconnect(self, where, resume):
+        model, before = self.model, self.commitment
+        self.me = self.run(player(self.servers[where], self.me.token, hello={"resume": resume}))
+        self.where, self.commitment = where, self.me.hello["commitment"]
+        assert ("round" in self.me.hello) == bool(model.stake)
+        if model.stake and not resume:
+            model.end(*("banked", model.quote()) if model.revealed else ("voided", model.stake))
+        else:
+            assert self.commitment == before
 
     @rule(batch=st.lists(moves, min_size=1, max_size=6), lose_reply=st.booleans())
     def play(self, batch, lose_reply):
@@ -113,23 +120,17 @@ class Wallet(RuleBasedStateMachine):
             assert reply.get("balance", self.model.balance) == self.model.balance
             self.commitment = reply.get("commitment", self.commitment)
 
-    @rule(where=st.integers(0, 1), hang_up=st.booleans())
-    def move_to_another_connection(self, where, hang_up):
+    @rule(where=st.integers(0, 1), hang_up=st.booleans(), resume=st.booleans())
+    def move_to_another_connection(self, where, hang_up, resume):
         if hang_up:
             self.me.socket.transport.abort()
-        self.reconnect(where)
-        if self.model.stake:
-            self.model.end("forfeited", 0)
+        self.reconnect(where, resume)
 
-    @rule()
-    def restart_the_server(self):
+    @rule(resume=st.booleans())
+    def restart_the_server(self, resume):
         self.run(self.servers[self.where].stop())
         self.servers[self.where] = self.run(self.serve())
-        self.reconnect(self.where)
-        if self.model.stake:
-            self.model.end(
-                *("banked", self.model.quote()) if self.model.revealed else ("voided", self.model.stake)
-            )
+        self.reconnect(self.where, resume)
 
     @invariant()
     def the_store_agrees_with_the_model(self):

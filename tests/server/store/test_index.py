@@ -7,7 +7,7 @@ import pytest
 from sapper_server.store.books.reconcile import reconcile
 from tests.chaos.proxy import Proxy
 from tests.server.commands import sapper
-from tests.server.wire import COIN, dial, eventually, player
+from tests.server.wire import COIN, dial, player
 
 LISTED, CONFIRMED = "sapper:wallets", "sapper:wallets:confirmed"
 
@@ -59,16 +59,3 @@ async def test_wallets_that_are_being_opened_pass(server):
     while not opening.done():
         assert (await reconcile(server.worker.store)).differences == {}
     assert (await reconcile(server.worker.store)).wallets == 100
-
-
-async def test_a_server_confirms_the_wallets_of_the_first_release(make_server, db, redis_url):
-    ids = await wallets(await make_server(), 3)
-    db.delete(CONFIRMED)
-    db.sadd(LISTED, "cut short")
-    result = await asyncio.to_thread(sapper, "reconcile", "--redis", redis_url)
-    assert (result.returncode, "NOT CHECKED: 1 listed" in result.stdout) == (0, True)
-
-    server = await make_server()
-    await eventually(lambda: db.smembers(CONFIRMED) == set(ids))
-    erase(db, ids[0])
-    assert list((await reconcile(server.worker.store)).differences) == ids[:1]

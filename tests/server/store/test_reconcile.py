@@ -58,6 +58,8 @@ async def test_reconcile_names_each_damaged_wallet_and_no_other(make_server, db,
 
 OPENED = '["opening",1,0,1000000000]'
 ALL_IN = '["stake",2,0,1000000000,"g",{},{},"",""]'
+ONE = '["stake",2,0,1,"g",{},{},"",""]'
+SERIES = '["series",{},0,{},"g",{{}},{{}},"","",null,[],false,{},{}]'
 
 
 @pytest.mark.parametrize(
@@ -74,6 +76,15 @@ ALL_IN = '["stake",2,0,1000000000,"g",{},{},"",""]'
         [OPENED, ALL_IN, '["end",3,0,0,2,"voided",[]]'],
         [OPENED, ALL_IN, '["end",3,0,10000000,2,"banked",[]]', '["refill",4,0,990000000]'],
         [OPENED, ALL_IN, '["end",3,0,7250000,2,"banked",[]]', '["refill",4,0,992750000]'],
+        [OPENED, ALL_IN, '["end",3,0,0,2,"lost",[],null,null,1]'],
+        [OPENED, ONE, '["end",3,0,0,2,"lost",[],null,null,-1]'],
+        [OPENED, ONE, '["end",3,0,1,2,"voided",[],null,null,1]'],
+        [OPENED, ONE, SERIES.format(3, 1, [0], 0)],
+        [OPENED, SERIES.format(2, 1, [], 0)],
+        [OPENED, SERIES.format(2, 1, [5, -1], 0)],
+        [OPENED, SERIES.format(2, 1, [0], -1)],
+        [OPENED, SERIES.format(2, 1_000_000_001, [2_000_000_000], 0)],
+        [OPENED, SERIES.format(2, 500_000_000, [0, 0], 1)],
     ],
 )
 def test_an_entry_that_breaks_the_rules_is_damage(lines):
@@ -169,7 +180,7 @@ async def test_tokens_are_stored_hashed(server, db):
 
 def test_a_store_of_a_newer_format_is_refused_untouched(db, redis_url):
     assert "holds no Sapper store" in complaint("reconcile", "--redis", redis_url)
-    db.set("sapper:format", 2)
+    db.set("sapper:format", 3)
     changes = db.info("persistence")["rdb_changes_since_last_save"]
     for command in (["serve", "--port", 0], ["reconcile"]):
         assert "upgrade Sapper" in complaint(*command, "--redis", redis_url)

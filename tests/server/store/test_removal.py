@@ -51,13 +51,13 @@ def interrupt(monkeypatch, store, step, work):
 
 
 async def test_only_wallets_that_nobody_has_used_are_removed(server, make_server, other, db):
-    old, looked, played, first_release = [await visitor(server) for _ in range(4)]
+    old, looked, played, never_claimed = [await visitor(server) for _ in range(4)]
     connected = await player(server)
     for wallet_id, hello, play in [(old, 31, 31), (looked, 29, 31), (played, 31, 29), (connected.id, 31, 31)]:
         backdate(db, wallet_id, hello=hello, play=play)
-    db.hdel(f"sapper:{{{first_release}}}:wallet", "claimed")
+    db.hdel(f"sapper:{{{never_claimed}}}:wallet", "claimed")
     await remove_unused(other, 30)
-    kept = {looked, played, first_release, connected.id}
+    kept = {looked, played, never_claimed, connected.id}
     assert db.smembers("sapper:wallets") == db.smembers("sapper:wallets:confirmed") == kept
     assert (db.keys(f"*{old}*"), db.zcard("sapper:{leaders}:all")) == ([], 3)
 
@@ -90,14 +90,14 @@ async def test_a_removal_at_any_step_of_other_work_leaves_nothing(server, other,
     async def check(_):
         assert (await reconcile(other)).differences == {}
 
-    async def confirm(wallet_id):
-        db.srem("sapper:wallets:confirmed", wallet_id)
-        await other.index.confirm_all()
-
-    for work, steps in [(check, 4), (confirm, 4), (other.leaderboard.refresh, 3)]:
+    for work, steps in [(check, 4), (other.leaderboard.refresh, 3)]:
         for step in range(steps):
             wallet_id = await visitor(server)
             with monkeypatch.context() as patch:
                 done = interrupt(patch, other, step, lambda it=wallet_id: remove(server.worker.store, it, 1))
                 await work(wallet_id)
-            assert (done, db.keys("sapper:wallets*"), db.keys("sapper:{leaders}*")) == ([True], [], [])
+            assert (
+                done,
+                db.exists("sapper:wallets", "sapper:wallets:confirmed"),
+                db.keys("sapper:{leaders}*"),
+            ) == ([True], 0, [])

@@ -13,92 +13,128 @@ from sapper_server.errors import Replaced, StoreFull, Unavailable
 from sapper_server.play.cashier import Cashier
 from sapper_server.store import Store, keys
 from sapper_server.store.books.boards import Record
+from sapper_server.store.books.compactor import LedgerCompactor
 from sapper_server.store.books.ledger import Damaged, Outcome
-from sapper_server.store.books.writer import Write
-from sapper_server.store.redis.client import RedisClient
-from sapper_server.store.redis.inspection import inspect
+from sapper_server.store.books.writer import Kind
+from sapper_server.store.redis.client import Endpoint, RedisClient
 from tests.engine.play import rules_of
 from tests.server.wire import COIN
 
-KEYS = WALLET, LEDGER = keys.wallet("w")
-HELD = {"owner": "me", "last": "5", "balance": "70", "stake": "0"}
-STAKING = Write("me", "5", "70", "6", "60", "10", ["entry"], "plain")
-STAKED = {"owner": "me", "last": "6", "balance": "60", "stake": "10"}
-
+KEYS = keys.wallet("w")
 BANKED = Outcome(Status.BANKED, 12, [0])
 FRESH, PLAYED = Record("seed"), Record("seed", "client", {"a": BANKED})
 BOARD = keys.board("b")
+ENTRY = '["refill",2,0,0]'
 
 
 @pytest.fixture
 async def store(redis_url):
-    async with aclosing(Store(RedisClient(await inspect(redis_url)))) as store:
+    async with aclosing(Store(RedisClient(Endpoint(redis_url)))) as store:
         yield store
 
 
-@pytest.mark.parametrize(
-    ("change", "after", "entries"),
-    [
-        ({}, STAKED, ["entry"]),
-        ({"kind": "optional"}, STAKED, ["entry"]),
-        ({"new_balance": "70", "open_stake": "0"}, HELD | {"last": "6"}, ["entry"]),
-        ({"new_last": "5", "new_balance": "70", "open_stake": "0", "entries": []}, HELD, []),
-    ],
-)
-async def test_a_write_sent_twice_is_stored_once(store, db, change, after, entries):
-    db.hset(WALLET, mapping=HELD)
+async def claimed(store, token="token"):
+    await store.wallets.create(token, 9)
+    return await store.wallets.claim(await store.wallets.find(token), "me", "", "seed")
+
+
+def held(db, wallet):
+    hash_key, ledger = keys.wallet(wallet.id)
+    return db.hgetall(hash_key), db.lrange(ledger, 1, -1)
+
+
+def changed(wallet):
+    return replace(wallet, balance=2**53 - 1, last=2)
+
+
+@pytest.mark.parametrize("kind", [Kind.PLAIN, Kind.OPTIONAL, Kind.PATIENT])
+async def test_a_write_sent_twice_is_stored_once(store, db, kind):
+    wallet = await claimed(store)
     for _ in range(2):
-        await store.writer.submit(KEYS, replace(STAKING, **change))
-        assert (db.hgetall(WALLET), db.lrange(LEDGER, 0, -1)) == (after, entries)
+        await store.writer.write(changed(wallet), [ENTRY], kind)
+        fields, entries = held(db, wallet)
+        assert (fields["balance"], fields["last"], fields["version"], entries) == (
+            str(2**53 - 1),
+            "2",
+            "2",
+            [ENTRY],
+        )
 
 
 @pytest.mark.parametrize(
     ("found", "error"),
     [
-        (HELD | {"owner": "another"}, Replaced),
-        (HELD | {"owner": ""}, Unavailable),
-        (HELD | {"last": "4"}, Unavailable),
-        (HELD | {"last": "no number"}, Unavailable),
-        (HELD | {"balance": "71"}, Unavailable),
-        ({"last": "5"}, Unavailable),
+        ({"owner": "another"}, Replaced),
+        ({"owner": ""}, Unavailable),
+        ({"version": "0"}, Unavailable),
+        ({"version": "no number"}, Unavailable),
+        ({"balance": "71"}, Unavailable),
     ],
 )
 async def test_a_write_that_does_not_follow_from_the_wallet_changes_nothing(store, db, found, error):
-    db.hset(WALLET, mapping=found)
+    wallet = await claimed(store)
+    db.hset(keys.wallet(wallet.id)[0], mapping=found)
+    before = held(db, wallet)
     with pytest.raises(error):
-        await store.writer.submit(KEYS, STAKING)
-    assert (db.hgetall(WALLET), db.exists(LEDGER)) == (found, 0)
+        await store.writer.write(changed(wallet), [ENTRY], Kind.PLAIN)
+    assert held(db, wallet) == before
 
 
-async def test_an_eviction_shuts_the_owner_out(store, db):
-    db.hset(WALLET, mapping=HELD)
-    await store.writer.submit(KEYS, replace(STAKING, kind="evict"))
-    assert db.hgetall(WALLET) == STAKED | {"owner": ""}
+async def test_a_release_shuts_out_only_an_owner_that_has_not_written_since(store, db):
+    wallet = await claimed(store)
+    stale = replace(wallet)
+    await store.writer.write(wallet, [], Kind.PLAIN)
+    assert (await store.wallets.release(stale), held(db, wallet)[0]["owner"]) == (False, "me")
+    assert (await store.wallets.release(wallet), held(db, wallet)[0]["owner"]) == (True, "")
+
+
+async def test_neither_a_claim_nor_a_release_brings_an_open_round_into_a_new_era(store, db):
+    cashier = await opened(store)
+    cashier.stake(rules_of("pattern"), ("seed", ""))
+    await cashier.commit()
+    db.hset(keys.wallet(cashier.wallet.id)[0], "era", "earlier")
+    for owner in ("first", "second"):
+        wallet = await store.wallets.claim(await store.wallets.find("token"), owner, "", "fresh")
+        assert (wallet.may_have_gone_back, await store.wallets.release(wallet)) == (True, True)
 
 
 async def test_a_full_redis_turns_down_only_an_optional_write(store, db):
-    db.hset(WALLET, mapping=HELD)
+    wallet = await claimed(store)
     db.config_set("maxmemory", 1)
     with pytest.raises(StoreFull):
-        await store.writer.submit(KEYS, replace(STAKING, kind="optional"))
-    assert db.hgetall(WALLET) == HELD
-    await store.writer.submit(KEYS, STAKING)
-    assert db.hgetall(WALLET) == STAKED
+        await store.writer.write(changed(wallet), [ENTRY], Kind.OPTIONAL)
+    assert held(db, wallet)[1] == []
+    await store.writer.write(changed(wallet), [ENTRY], Kind.PLAIN)
+    assert held(db, wallet)[1] == [ENTRY]
+
+
+async def test_a_wallet_that_redis_will_not_take_holds_up_no_other(db, own_redis):
+    async with aclosing(Store(RedisClient(Endpoint(own_redis.url), quiet=True))) as store:
+        barred, other = await claimed(store, "a"), await claimed(store, "b")
+        own_redis.client.execute_command("ACL", "SETUSER", "default", "resetkeys", f"~*{other.id}*")
+        stuck, passing = [
+            store.writer.write(changed(each), [ENTRY], Kind.PATIENT) for each in (barred, other)
+        ]
+        await passing
+        assert not stuck.done()
+        own_redis.client.execute_command("ACL", "SETUSER", "default", "allkeys")
+        await stuck
 
 
 def cashier_of(store, wallet):
-    return Cashier(wallet, store.wallets, Mock())
+    results = Mock()
+    results.compactor.first_due.return_value = 1_000
+    return Cashier(wallet, store, results)
 
 
 async def opened(store):
-    await store.wallets.create("token", 1)
-    return cashier_of(store, await store.wallets.claim(await store.wallets.find("token"), "me", ""))
+    return cashier_of(store, await claimed(store))
 
 
 async def test_opening_a_wallet_again_takes_no_room_and_gives_no_coins(store):
     cashier = await opened(store)
     cashier.stake(rules_of("pattern"), ("", ""))
-    await cashier.commit("plain")
+    await cashier.commit()
     await store.wallets.create("token", 1)
     wallet, entries = await store.wallets.read(cashier.wallet.id, 0, 10)
     assert (wallet.balance, len(entries)) == (999 * COIN, 2)
@@ -106,15 +142,11 @@ async def test_opening_a_wallet_again_takes_no_room_and_gives_no_coins(store):
         await store.wallets.create("another", 1)
 
 
-async def test_a_claim_fails_if_it_is_late_or_a_round_is_open(store):
+async def test_a_claim_fails_if_it_is_late(store):
     await opened(store)
     seen = await store.wallets.find("token")
-    newer = cashier_of(store, await store.wallets.claim(seen, "newer", ""))
-    assert await store.wallets.claim(seen, "late", "") is None
-    seen = await store.wallets.find("token")
-    newer.stake(rules_of("pattern"), ("", ""))
-    await newer.commit("plain")
-    assert await store.wallets.claim(seen, "during a round", "") is None
+    assert await store.wallets.claim(seen, "newer", "", "seed")
+    assert await store.wallets.claim(seen, "late", "", "seed") is None
     assert (await store.wallets.find("token")).owner == "newer"
 
 
@@ -133,11 +165,10 @@ async def test_two_compactions_at_once_trim_the_ledger_once(store):
     cashier = await opened(store)
     for _ in range(3):
         cashier.stake(rules_of("pattern"), ("", ""))
-        cashier.settle(rules_of("pattern"), Outcome(Status.LOST, 0, [0]))
-    await cashier.commit("plain")
-    # With a connection ready for each, both read before either trims.
-    await asyncio.gather(*(store.wallets.read(cashier.wallet.id) for _ in range(2)))
-    await asyncio.gather(*(store.wallets.compact(cashier.wallet.id, 3) for _ in range(2)))
+        cashier.settle(Outcome(Status.LOST, 0, [0]))
+    await cashier.commit()
+    compactor = LedgerCompactor(store.client, store.tasks, 4)
+    await asyncio.gather(*(compactor.compact(cashier.wallet.id, 3, 9) for _ in range(2)))
     for after, count, numbers in [(0, 9, [4, 5, 6, 7]), (4, 2, [5, 6]), (0, 0, [])]:
         _, entries = await store.wallets.read(cashier.wallet.id, after, count)
         assert [entry.number for entry in entries] == numbers
@@ -196,10 +227,13 @@ async def test_a_record_is_kept_until_it_is_closed_and_its_last_seat_is_settled(
     assert 0 < db.ttl(BOARD) <= 60
 
 
-async def test_a_wallet_that_a_lapsed_worker_takes_up_is_no_orphan(store):
-    leases = store.leases
-    await leases.hold("away/1", "old", 60)
-    await leases.resign("away")
-    assert await leases.orphans("away") == {"away/1": "old"}
-    await leases.hold("away/2", "new", 60)
-    assert await leases.orphans("away") == {}
+async def test_a_wallet_that_is_claimed_during_a_look_stays_on_the_watchlist(store, db):
+    watchlist = store.watchlist
+    for wallet_id in "ab":
+        await watchlist.watch(wallet_id, 0)
+    due, mark = await watchlist.take_due()
+    assert (due, (await watchlist.take_due())[0]) == (["a", "b"], [])
+    await watchlist.watch("a", 5)
+    for wallet_id in due:
+        await watchlist.put_back(wallet_id, mark, None)
+    assert db.zrange(keys.WATCHLIST, 0, -1, withscores=True) == [("a", 5)]

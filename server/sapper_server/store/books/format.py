@@ -21,12 +21,10 @@ _FIRST, _MIGRATING = b"1", b"1>2"
 _LAPSE_SECONDS = 30
 
 _GET = Script("return redis.call('GET', KEYS[1])")
-# It writes even what is there, to find out now whether Redis can.
 _CHANGE = Script("""
-local held = redis.call('GET', KEYS[1]) or ARGV[2]
-redis.call('SET', KEYS[1], held == ARGV[1] and ARGV[2] or held)
+if (redis.call('GET', KEYS[1]) or '') == ARGV[1] then redis.call('SET', KEYS[1], ARGV[2]) end
 """)
-_DELETE = Script("redis.call('DEL', KEYS[1])")
+_DELETE = Script("redis.call('UNLINK', KEYS[1])")
 
 
 async def open_store(store: Store, *, serving: bool) -> None:
@@ -41,7 +39,7 @@ async def open_store(store: Store, *, serving: bool) -> None:
         )
     if serving:
         await migrate(store)
-        await _change_format(store, keys.FORMAT_VERSION, keys.FORMAT_VERSION)
+        await _change_format(store, b"", keys.FORMAT_VERSION)
 
 
 async def migrate(store: Store) -> None:

@@ -75,8 +75,9 @@ class Wallet(msgspec.Struct, gc=False):
     claimed_at: int
     hidden: bool
     blocked: bool
-    # Each write raises it by one.
+    # Each write raises the version by one, and names the version and the balance that it follows.
     version: int
+    stored_balance: int
     # The rounds that it has played in a series.
     repeated: int
     # The server seed that has been committed to for its next solo round, if one is kept.
@@ -142,8 +143,8 @@ def read_wallet(wallet_id: str, found: tuple[list[bytes | None], list[bytes], by
         texts = token.decode(), name.decode(), owner.decode()
         return Wallet(
             wallet_id, *texts, epoch, balance, stake, last, compacted, checkpoint, int(claimed or 0),
-            bool(hidden), bool(blocked), int(version or 0), int(repeated or 0), seed.decode(), era.decode(),
-            its_era != era, _open_round(last_entry, progress),
+            bool(hidden), bool(blocked), int(version or 0), balance, int(repeated or 0), seed.decode(),
+            era.decode(), its_era != era, _open_round(last_entry, progress),
         )  # fmt: skip
     except ValueError:
         raise Damaged("one of its fields is missing or is no number") from None

@@ -42,13 +42,13 @@ _WRITE = f"""{lua_requiring("RPUSH", "HSET")}{LUA_ERA}
 local function whole(number) return string.format('%.0f', number) end
 local results, now = {{}}, era()
 for i, write in ipairs(cmsgpack.unpack(ARGV[1])) do
-  local kind, owner, version, balance, stake, last, repeated, seed, round, entries = unpack(write)
+  local kind, owner, version, before, balance, stake, last, repeated, seed, round, entries = unpack(write)
   local key, releases = KEYS[2 * i - 1], kind == {Kind.RELEASE}
-  local held = redis.pcall('HMGET', key, 'owner', 'version', 'era')
+  local held = redis.pcall('HMGET', key, 'owner', 'version', 'era', 'balance')
   local result, its_version = {_CONFLICT}, tonumber(held[2]) or 0
   if held[1] ~= owner then
     if held[1] and held[1] ~= '' then result = {_REPLACED} end
-  elseif its_version == version then
+  elseif its_version == version and tonumber(held[4]) == before then
     if kind == {Kind.OPTIONAL} and ARGV[2] == 'full' then
       result = {_FULL}
     elseif #entries == 0 or type(redis.pcall('RPUSH', KEYS[2 * i], unpack(entries))) == 'number' then
@@ -76,7 +76,7 @@ _pack = msgspec.msgpack.Encoder().encode
 class _Queued(msgspec.Struct, gc=False):
     wallet: Wallet
     # As the script takes it.
-    write: tuple[Kind, str, int, int, int, int, int, str, str, list[str]]
+    write: tuple[Kind, str, int, int, int, int, int, int, str, str, list[str]]
     # None once its sender has been told that the outcome is unknown.
     done: Done | None
     since: float
@@ -107,10 +107,10 @@ class Writer:
         """
         progress = encode(wallet.open.progress).decode() if wallet.open else ""
         write = (
-            kind, wallet.owner, wallet.version, wallet.balance, wallet.open_stake, wallet.last,
-            wallet.repeated, wallet.seed, progress, entries,
+            kind, wallet.owner, wallet.version, wallet.stored_balance, wallet.balance, wallet.open_stake,
+            wallet.last, wallet.repeated, wallet.seed, progress, entries,
         )  # fmt: skip
-        wallet.version += 1
+        wallet.version, wallet.stored_balance = wallet.version + 1, wallet.balance
         lane = self._lanes.get(wallet.id) or self._lanes.get("")
         if lane is None:
             lane = self._open_lane("" if self._client.spans_slots else wallet.id)
