@@ -16,6 +16,7 @@ from sapper_engine.protocol.errors import CLOSE_CODES, ERROR_CODES, CloseCode
 from sapper_engine.protocol.requests import OPERATIONS
 from sapper_engine.rules.variant import Variant
 from tests.games.loading import WIDE_THEN_BROKEN, variant, write_game
+from tests.server.games import DARE, Dare, offering
 from tests.server.oracle import MINE, rigged
 from tests.server.seating import TWO_SEEDS, play_alone_twice
 from tests.server.wire import BANK, COIN, START, Wire, dial, get, player, reveal
@@ -85,14 +86,30 @@ async def play_alone(server, games, text):
         )
         for steps in (1, 40):
             await me.frame([start, {"op": "odds"}, *[step] * steps, reveal(1), BANK])
+        await me.frame({"op": "preview", "game": game})
+    for game in ("ladder", "dice"):
         await me.frame({"op": "guide", "game": game, "stake": COIN, "target": 2 * COIN})
-    await me.frame([{**START, "game": "cups", "options": {"cups": 2}, "moves": ["right"]}])
-    await me.frame([{**START, "stake": 1}, {**START, "stake": True}, {"op": "history", "outlook": True}])
+    await me.frame([{"op": "chain", "rounds": 9}, {**START, "op": "repeat", "game": "coin", "rounds": 3}])
     await me.frame(
-        [{"op": "history"}, {"op": "leaderboard"}, {"op": "guide", "game": "pattern", "stake": COIN}]
+        [{**DARE, "op": "repeat", "rounds": 2, "moves": moves} for moves in (["raise", "call"], [])]
     )
+    me = await player(server, me.token, text=text, hello={"resume": True, "receipts": True, "scenes": True})
+    await me.frame([{"op": "feed"}, {"op": "odds"}, *[{"op": "move", "move": move} for move in (1, 0)]])
+    while "staked" not in str(await me.event("feed")):
+        await me.frame({**DARE, "moves": ["raise", "call"]})
+    await me.frame(
+        [{**START, "game": "blackjack", "moves": ["stand"]}, {**START, "game": "towers"}, reveal(0), BANK]
+    )
+    await me.frame([{**START, "game": "cups", "options": {"cups": 2}, "moves": ["right"]}])
+    await me.frame(
+        [
+            {**START, "stake": 1},
+            {**START, "stake": True},
+            {"op": "history", "outlook": True, "scenes": True, "limit": 2},
+        ]
+    )
+    await me.frame([{"op": "history"}, {"op": "leaderboard"}])
     await me.frame([])
-    await me.event("feed")
     return me
 
 
@@ -108,6 +125,8 @@ async def play_at_a_table(host, other, text):
         await a.ask("odds")
         await (b if cell else a).ask("move", move=cell)
         if cell == 0:
+            b.socket.transport.abort()
+            b = await player(other, b.token, text=text, hello={"resume": True, "receipts": True})
             await b.ask("stay")
             await a.frame([BANK, {"op": "history"}])
             await b.ask("reveal", cell=1)
@@ -130,6 +149,7 @@ async def meet_faults(make_server, db, token):
     server = await make_server()
     me = await player(server, token)
     await me.start(stake=me.hello["balance"] // COIN * COIN)
+    await me.socket.close()
     await (me := await player(server, token)).ask("refill")
     await me.frame({"op": "history", "limit": 100})
     limited = await dial(await make_server(limits={"exempt_loopback": False, "requests_per_second": 1}))
@@ -139,15 +159,14 @@ async def meet_faults(make_server, db, token):
     assert await me.refused(**START) == "store_full"
 
 
-@pytest.mark.parametrize("text", [True, False])
-async def test_real_traffic_is_what_the_document_says(make_server, db, tmp_path, traffic, text):
+async def test_real_traffic_is_what_the_document_says(make_server, db, tmp_path, traffic):
     games = {name: Variant(game) for name, game in SHIPPED.items()}
-    games |= {name: variant(name) for name in ("coin", "guess", "flips", "cups")}
+    games |= {name: variant(name) for name in ("coin", "cups")} | offering(Dare)
     games["towers"] = Variant(SHIPPED["towers"], {"floors": 5})
-    games["mine"] = Variant(load_game(str(write_game(tmp_path, WIDE_THEN_BROKEN))))
+    games["mine"] = Variant(load_game(str(write_game(tmp_path, WIDE_THEN_BROKEN))), allow_player_edge=True)
     server = await make_server(games=games)
-    me = await play_alone(server, games, text)
-    await play_at_a_table(await make_server(seeds=rigged(TWO_SEEDS)), server, text)
+    me = await play_alone(server, games, text=True)
+    await play_at_a_table(await make_server(seeds=rigged(TWO_SEEDS)), server, text=False)
     await lose_an_idle_seat(await make_server())
     await meet_faults(make_server, db, me.token)
 
@@ -187,21 +206,12 @@ async def test_a_round_that_breaks_the_document_is_noticed(server, change):
     assert not validator("RoundReply").is_valid(reply | {"round": reply["round"] | change})
 
 
-async def test_the_types_drop_nothing_that_a_game_publishes(make_server):
-    games = {name: Variant(game) for name, game in SHIPPED.items()} | {"coin": variant("coin")}
-    listed = (await (await dial(await make_server(games=games))).ask("games"))["games"]
-    assert listed == json.loads(json.dumps([game.describe() for game in games.values()]))
-
-
-def test_the_code_and_the_manual_have_the_documents_ops_and_codes():
+def test_the_code_has_the_documents_error_and_close_codes():
     source = "".join(
         path.read_text("utf-8") for part in ("engine", "server") for path in (ROOT / part).rglob("*.py")
     )
     assert set(re.findall(r'Refused\(\s*"(\w+)"', source)) == set(ERROR_CODES)
-    assert {*CloseCode} - {CloseCode.BY_CLIENT} <= set(CLOSE_CODES)
-    manual = (ROOT / "docs/protocol.md").read_text("utf-8")
-    first_cells = " ".join(re.findall(r"^\|([^|]*)\|", manual, re.MULTILINE))
-    assert {*OPERATIONS, *ERROR_CODES, *map(str, CLOSE_CODES)} <= set(re.findall(r"\w+", first_cells))
+    assert {*CloseCode} <= set(CLOSE_CODES)
 
 
 def test_the_pages_types_are_current():

@@ -116,14 +116,12 @@ def _narrowed(any_round: Fields, about: str, statuses: Sequence[str], always: Se
 
 
 def _retitled(schema: Fields) -> Fields:
-    """A title names the form of `Round` that is meant."""
+    """A title names the form of `Round` that is meant. AsyncAPI has a `discriminator` of another kind."""
     if "items" in schema:
         return schema | {"items": _retitled(schema["items"])}
-    if "title" not in schema:
-        return schema
-    return {"$ref": _SCHEMAS + schema["title"]} | {
-        key: schema[key] for key in schema.keys() & {"description"}
-    }
+    if "title" in schema:
+        schema = schema | {"$ref": _SCHEMAS + schema["title"]}
+    return {key: value for key, value in schema.items() if key not in ("title", "discriminator")}
 
 
 def _as_sent(kind: type[msgspec.Struct], schema: Fields) -> Fields:

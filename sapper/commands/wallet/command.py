@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from sapper.commands import flags
+from sapper_engine.errors import SapperError
 
 if TYPE_CHECKING:
     from sapper_engine.document import Document
@@ -126,10 +127,12 @@ def delete(
     """End a wallet's round and connection, and erase it with its history."""
     from sapper.commands.wallet import report
 
-    settings = flags.store_settings(config, data_dir, redis)
-    _print(
-        report.delete(settings, report.Typed(wallet, is_id), lambda question: yes or _ask(question)), as_json
-    )
+    settings, typed = flags.store_settings(config, data_dir, redis), report.Typed(wallet, is_id)
+    if not yes:
+        typed, described = report.identify(settings, typed)
+        if not _ask(f"Delete {described} and its history, for good?"):
+            raise SapperError("nothing was deleted: answer yes, or give --yes")
+    _print(report.delete(settings, typed), as_json)
 
 
 def _ask(question: str) -> bool:

@@ -111,18 +111,26 @@ def amend(settings: Settings, typed: Typed, field: str, value: str | bool) -> Do
     return _about(_with_wallet(settings, typed, change), {}, {})
 
 
-def delete(settings: Settings, typed: Typed, agrees: Callable[[str], bool]) -> Document:
-    async def describe(administration: Administration, wallet_id: str) -> tuple[str, str]:
-        if await administration.is_remnant(wallet_id):
-            return wallet_id, "damaged or gone"
-        summary = await administration.summary(wallet_id)
-        return wallet_id, f"{inert(summary.name or 'no name')}, {format_coins(summary.balance)} coins"
+def delete(settings: Settings, typed: Typed) -> Document:
+    async def erase(administration: Administration, wallet_id: str) -> Document:
+        _, described = await _describe(administration, wallet_id)
+        await administration.delete(wallet_id)
+        return Document(f"Deleted {described}", {"id": wallet_id, "deleted": True}, [])
 
-    wallet_id, described = _with_wallet(settings, typed, describe)
-    if not agrees(f"Delete wallet {wallet_id} ({described}) and its history, for good?"):
-        raise SapperError("nothing was deleted: answer yes, or give --yes")
-    _with_wallet(settings, Typed(wallet_id, is_id=True), Administration.delete)
-    return Document(f"Deleted wallet {wallet_id} ({described})", {"id": wallet_id, "deleted": True}, [])
+    return _with_wallet(settings, typed, erase)
+
+
+def identify(settings: Settings, typed: Typed) -> tuple[Typed, str]:
+    """The wallet that is meant, by its id, and in words."""
+    return _with_wallet(settings, typed, _describe)
+
+
+async def _describe(administration: Administration, wallet_id: str) -> tuple[Typed, str]:
+    state = "damaged or gone"
+    if not await administration.is_remnant(wallet_id):
+        summary = await administration.summary(wallet_id)
+        state = f"{inert(summary.name or 'no name')}, {format_coins(summary.balance)} coins"
+    return Typed(wallet_id, is_id=True), f"wallet {wallet_id} ({state})"
 
 
 def _row(summary: Summary) -> Fields:

@@ -21,9 +21,10 @@ from sapper_server.store.peers.heartbeat import Heartbeat
 from sapper_server.store.peers.leases import worker_of
 from sapper_server.tasks import within
 
+BY_OPERATOR = CloseCode.STORE_AWAY, "the operator has changed this wallet"
 _CLOSINGS = {
     "replaced": Replaced.closing,
-    "operator": (CloseCode.STORE_AWAY, "the operator has changed this wallet"),
+    "operator": BY_OPERATOR,
     "silence": (CloseCode.STORE_AWAY, "this server was away from the store for too long"),
 }
 

@@ -12,6 +12,7 @@ from sapper_engine.protocol.encoding import Encoding
 from sapper_engine.protocol.errors import CloseCode
 from sapper_engine.protocol.replies import HelloReply, Reply
 from sapper_server.errors import Replaced, Unavailable
+from sapper_server.play.ownership import BY_OPERATOR
 from sapper_server.play.peer import Peer
 from sapper_server.sessions.batch import Batch
 from sapper_server.sessions.player import Player
@@ -113,6 +114,8 @@ class Session:
         elif is_dropped and not is_servers_fault:
             reason = "dropped"
         if player.member:
-            await player.member.depart(waits=reason in (None, "expired"))
+            # The table knows the player by a name that the operator may have changed.
+            waits = reason in (None, "expired") and self.peer.closing != BY_OPERATOR
+            await player.member.depart(waits=waits)
         banks = reason == "dropped" and player.on_drop == "bank"
         player.solo.leave(reason, banks=banks, is_servers_fault=is_servers_fault)

@@ -9,7 +9,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from sapper import Chance, Choice, Game, Paid
-from sapper_server.play import odds, share
+from sapper_server.play import share
 from sapper_server.sessions import batch
 from tests.server.games import offering
 from tests.server.wire import COIN, START, dial, eventually, player
@@ -78,7 +78,7 @@ async def test_a_round_never_waits_for_its_odds(make_server, monkeypatch, tmp_pa
                 return Chance([(3, "won"), (1, "lost")])
             return Paid(int(state == "won")) if state else Choice({"roll": 1}, bank=1)
 
-    monkeypatch.setattr(odds, "_QUICK_SECONDS", -1)
+    monkeypatch.setattr("sapper_server.sessions.player.quick_odds", lambda *_: None)
     monkeypatch.setattr(batch, "_HOLD_UP_SECONDS", 0)
     me = await player(await make_server(games=offering(Wide)))
     await me.start("wide")

@@ -87,7 +87,7 @@ async def test_requests_do_not_pile_up_at_a_table_that_waits(make_server, db):
         await health_becomes(server, "degraded", WRONG_TYPE)
         for number in range(100):
             server.worker.store.bus.send(
-                server.worker.store.worker, Command("{t}", "gone/1", number, Leave("void"))
+                server.worker.store.worker, Command("{t}", "gone/1", number, Leave("left", None))
             )
         await b.ask("balance")
         assert 0 < len(table._steps) < 20
@@ -119,7 +119,7 @@ async def test_a_bug_at_a_table_leaves_no_wallet_or_table_stuck(
         await a.send(reveal(MINE))
         await eventually(lambda: "ZeroDivisionError" in caplog.text)
     back = [await player(server, one.token) for one in (a, b)]
-    assert [await one.statuses() for one in back] == [["voided" if method == "save" else "lost"]] * 2
+    assert [await one.statuses() for one in back] == [["lost" if method == "conclude" else "voided"]] * 2
     await back[0].ask("sit", table="{t}")
     caplog.clear()
 

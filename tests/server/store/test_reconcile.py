@@ -183,5 +183,5 @@ def test_a_store_of_a_newer_format_is_refused_untouched(db, redis_url):
     db.set("sapper:format", 3)
     changes = db.info("persistence")["rdb_changes_since_last_save"]
     for command in (["serve", "--port", 0], ["reconcile"]):
-        assert "upgrade Sapper" in complaint(*command, "--redis", redis_url)
+        assert "upgrade Sapper" in sapper(*command, "--redis", redis_url, SAPPER_DURABLE="false").stderr
     assert db.info("persistence")["rdb_changes_since_last_save"] == changes

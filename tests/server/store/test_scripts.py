@@ -21,7 +21,7 @@ from tests.engine.play import rules_of
 from tests.server.wire import COIN
 
 KEYS = keys.wallet("w")
-BANKED = Outcome(Status.BANKED, 12, [0])
+BANKED, VOIDED = Outcome(Status.BANKED, 12, [0]), Outcome(Status.VOIDED, 10, [], "server_fault")
 FRESH, PLAYED = Record("seed"), Record("seed", "client", {"a": BANKED})
 BOARD = keys.board("b")
 ENTRY = '["refill",2,0,0]'
@@ -196,7 +196,7 @@ async def test_a_seat_without_an_outcome_is_voided_and_closes_the_board(store):
     await boards.save("b", 1, PLAYED, closed=False)
     assert await boards.conclude("b", "a", 10) == (BANKED, ("seed", "client"), True)
     assert (await boards.in_play("b"), await boards.hold("b", "c")) == (True, True)
-    voided = (Outcome(Status.VOIDED, 10, []), ("seed", "client"), False)
+    voided = (VOIDED, None, False)
     assert await boards.conclude("b", "c", 10) == voided
     assert (await boards.in_play("b"), await boards.hold("b", "d")) == (False, False)
     assert not await boards.save("b", 2, Record("seed", "client", {"c": BANKED}), closed=True)
@@ -206,7 +206,7 @@ async def test_a_seat_without_an_outcome_is_voided_and_closes_the_board(store):
 async def test_a_record_that_is_gone_never_comes_back(store, db):
     assert not await store.boards.save("b", 2, PLAYED, closed=False)
     assert not await store.boards.hold("b", "a")
-    assert await store.boards.conclude("b", "a", 10) == (Outcome(Status.VOIDED, 10, []), None, False)
+    assert await store.boards.conclude("b", "a", 10) == (VOIDED, None, False)
     assert not db.exists(BOARD)
 
 
