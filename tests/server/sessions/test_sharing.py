@@ -1,18 +1,16 @@
 """Long work holds up neither other players nor the player's own round."""
 
 import asyncio
-import os
-import time
 from collections import Counter
 
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from sapper import Chance, Choice, Game, Paid
+from sapper import Choice, Game
 from sapper_server.play import share
 from sapper_server.sessions import batch
 from tests.server.games import offering
-from tests.server.wire import COIN, START, dial, eventually, player
+from tests.server.wire import BANK, COIN, START, dial, eventually, player, reveal
 
 AFAR = {"additional_headers": {"X-Forwarded-For": "203.0.113.5"}}
 
@@ -62,34 +60,20 @@ async def test_one_address_takes_one_step_in_a_pass_of_the_loop(make_server, sho
     assert (nodes.total() >= 120, max(nodes.values()) <= 2) == (True, True)
 
 
-async def test_a_round_never_waits_for_its_odds(make_server, monkeypatch, tmp_path):
-    worker = os.getpid()
+async def test_a_round_never_waits_for_its_odds(server, monkeypatch):
+    me, run, is_free = await player(server), server.worker.pool.run, asyncio.Event()
+    before = (await me.frame([START, reveal(0), {"op": "odds"}]))[2]
 
-    class Wide(Game):
-        name, moves, max_win = "wide", ("roll",), 1
+    async def run_once_free(*job):
+        await is_free.wait()
+        return await run(*job)
 
-        def start(self):
-            return 0
-
-        def node(self, state):
-            while state and os.getpid() != worker and not (tmp_path / "go").exists():
-                time.sleep(0.01)
-            if state == 1:
-                return Chance([(3, "won"), (1, "lost")])
-            return Paid(int(state == "won")) if state else Choice({"roll": 1}, bank=1)
-
+    monkeypatch.setattr(server.worker.pool, "run", run_once_free)
     monkeypatch.setattr("sapper_server.sessions.player.quick_odds", lambda *_: None)
-    monkeypatch.setattr(batch, "_HOLD_UP_SECONDS", 0)
-    me = await player(await make_server(games=offering(Wide)))
-    await me.start("wide")
     await me.send({"op": "odds", "id": "slow"})
-    assert (await me.ask("bank"))["round"]["status"] == "banked"
-    (tmp_path / "go").touch()
-    assert await me.reply() == {
-        "id": "slow",
-        "ok": True,
-        "odds": [{"cell": 0, "chance": 0.75, "quote": COIN}],
-    }
+    assert (await me.frame([reveal(1), BANK]))[1]["round"]["status"] == "banked"
+    is_free.set()
+    assert await me.reply() == before | {"id": "slow"}
 
 
 async def test_replies_without_an_id_keep_their_order(server, monkeypatch):
