@@ -7,6 +7,7 @@ from sapper.reports.formats import moment
 from sapper_engine.errors import SapperError, inert, quoted
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.wording import TOO_FEW
 from sapper_server.monitoring.evidence import Evidence, alpha_among
 from sapper_server.settings import Settings
 from sapper_server.store import Store
@@ -44,11 +45,13 @@ def readings(settings: Settings, games: Mapping[str, Variant], reset: str | None
         reading = known.report(alpha)
         found[name] = reading._asdict() | {
             "rounds_needed": known.rounds_needed(alpha),
-            "stopped": stop and f"{stop.because}: {stop.detail}",
+            "stopped": stop and stop.detail,
             "refused": refused,
         }
         rows.append({"game": name, **reading._asdict(), "verdict": reading.verdict})
     notes = [inert(note) for name, each in found.items() for note in _notes(name, each)]
+    if all(row["verdict"] == TOO_FEW for row in rows):
+        notes.append(f"There is no alarm, but there are {TOO_FEW} whether any game pays what it should.")
     if others := ", ".join(sorted(set(map(name_in, stored)))):
         notes.append(
             f"Not shown: evidence of {others} under other settings or files: give --config or --game."
@@ -63,6 +66,6 @@ def _notes(name: str, found: Fields) -> Iterator[str]:
     if needed := found["rounds_needed"]:
         yield f"{name} needs about {needed:,} more rounds for a verdict."
     if stopped := found["stopped"]:
-        yield f"{name} is stopped, because {stopped}. Mend it, or run `sapper reopen {name}`."
+        yield f"{name} is stopped: {stopped}. Mend it, or run `sapper reopen {name}`."
     for refused in found["refused"]:
         yield f"Refused: {refused}."

@@ -28,7 +28,7 @@ def reopened(settings: Settings, game: str) -> Document:
     stops = visit(settings, "reopen", lift)
     lines = [
         f"{game} takes rounds again, on every server of this store within a second.",
-        *(f"It was stopped because {stop.because}: {inert(stop.detail)}" for stop in stops),
+        *(f"It had been stopped for this: {inert(stop.detail)}." for stop in stops),
     ]
     data = {"game": game, "stops": [{"cause": stop.cause, "detail": stop.detail} for stop in stops]}
     return Document("Reopened", data, [Section("", [*lines])])

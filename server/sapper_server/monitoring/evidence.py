@@ -42,7 +42,11 @@ class Reading(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        return verdict_in_words("fail" if self.alarm else "pass" if self.band else None, self.band)
+        if self.alarm:
+            return "fail"
+        if not (self.band and self.expected_rtp):
+            return TOO_FEW
+        return verdict_in_words("pass", [edge / self.expected_rtp for edge in self.band])
 
 
 class Evidence(NamedTuple):
