@@ -1,6 +1,7 @@
 """What can go wrong between a client and a server, beside a plain `Refused`."""
 
 from sapper_engine.errors import SapperError, inert
+from sapper_engine.rules.contract import Fields
 
 
 class Unreachable(SapperError):
@@ -17,6 +18,21 @@ class TimedOut(ConnectionLost):
 
 class Replaced(ConnectionLost):
     """A newer connection has taken the wallet."""
+
+
+class RoundCut(ConnectionLost):
+    """The connection came back, but the round can't go on from where it stood."""
+
+    def __init__(self, reason: str, record: Fields | None = None, went_back: bool = False) -> None:
+        super().__init__(reason)
+        # The round as it ended, unless it never began.
+        self.record = record
+        # Whether the server says that its store may have lost writes meanwhile.
+        self.went_back = went_back
+
+
+class PlayedElsewhere(ConnectionLost):
+    """While the connection was down, another one went on with the round."""
 
 
 class Unseated(ConnectionLost):

@@ -8,7 +8,8 @@ from msgspec import Struct
 from sapper_bots.errors import BadReply, ConnectionLost, excerpt
 from sapper_engine.errors import Refused
 from sapper_engine.protocol.errors import Error
-from sapper_engine.protocol.shapes import Round, Table
+from sapper_engine.protocol.shapes import Player, Round
+from sapper_engine.protocol.tables import Table
 from sapper_engine.rules.contract import Fields
 
 _Shape = TypeVar("_Shape")
@@ -24,6 +25,17 @@ class Event(Struct, frozen=True, repr_omit_defaults=True):
     balance: int | None = None
 
 
+class Welcome(Struct, frozen=True):
+    """What a client keeps of the reply to `hello`."""
+
+    player: Player
+    token: str
+    balance: int
+    commitment: str
+    connection: str
+    key: str = ""
+
+
 class _Error(Error):
     message: str = ""
 
@@ -33,6 +45,11 @@ def typed(value: object, shape: type[_Shape]) -> _Shape:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
         raise BadReply(f"the server's reply breaks the protocol: {excerpt(error)}") from None
+
+
+def as_sent(shown: Round) -> Fields:
+    """Without the fields that it doesn't have."""
+    return msgspec.json.decode(msgspec.json.encode(shown), type=Fields)
 
 
 def accepted(reply: Fields) -> Fields:

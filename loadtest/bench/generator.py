@@ -12,8 +12,8 @@ from websockets.extensions.permessage_deflate import enable_client_permessage_de
 from loadtest.bench.servers import MeteredServer
 from sapper.commands.load.table import TimedClient
 from sapper_bots.client.connection import ClientConnection
+from sapper_bots.client.resuming import fresh_seed
 from sapper_bots.client.tasks import together
-from sapper_bots.referee.referee import fresh_seed
 from sapper_bots.replies import accepted
 from sapper_engine.protocol import MAX_CHAIN
 from sapper_engine.rules.contract import Fields

@@ -2,15 +2,17 @@
 
 import json
 import os
+import re
 import signal
 import socket
 
 import pytest
 
 from sapper import SapperError
+from sapper.commands.known_servers import KnownServer
 from sapper_engine.games.mines.classic import Classic
 from sapper_engine.rules.variant import Variant
-from tests.bots.tools import Stingy, crooked, launch, sapper, until
+from tests.bots.tools import launch, sapper, stingy, until
 
 # It banks at once, so no verdict depends on luck.
 CERTAIN = ("--game", "classic", "--policy", "first:0")
@@ -33,14 +35,15 @@ async def test_the_exact_value_follows_the_servers_settings(make_server, fixed_s
     assert json.loads((tmp_path / "report.json").read_text())["rows"][0]["rounds"] == 20
 
 
-async def test_a_foul_exits_with_1_and_leaves_evidence_that_verify_reads(make_server, tmp_path, monkeypatch):
+async def test_a_foul_exits_with_1_and_leaves_evidence_that_verify_reads(meddler, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    server = await make_server(games=crooked(Stingy))
-    result = await sapper("bots", "--url", server.url, "--policy", "first:1", "--connections", 1, "--json")
+    result = await sapper(
+        "bots", "--url", await meddler(stingy), "--policy", "first:1", "--connections", 1, "--json"
+    )
     data = json.loads(result.stdout)
     assert (result.exit_code, data["verdict"]) == (1, "fail")
     verified = await sapper("verify", data["evidence"])
-    assert (verified.exit_code, "the rules pay 1192037" in verified.stdout) == (1, True)
+    assert (verified.exit_code, "1192037" in verified.stdout) == (1, True)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +56,7 @@ async def test_a_foul_exits_with_1_and_leaves_evidence_that_verify_reads(make_se
         (["--min-rtp", 95], "a share from 0 to 1"),
         (["--max-faults", "few"], "a share from 0 to 1"),
         (["--seats", 9], "--seats is 2 to 8"),
-        (["--seats", 2, "--game", "ladder"], "can't be played at a table"),
+        (["--seats", 2, "--game", "blackjack"], "can't be played at a table"),
         (["--connections", "1M"], "20,000 at most"),
         (["--url", "ftp://nowhere"], "not a server's address"),
     ],
@@ -96,4 +99,33 @@ async def test_ctrl_c_reports_what_was_measured(meddler, processes):
     output, errors = await process.communicate()
     data = json.loads(output)
     assert (process.returncode, errors, data["interrupted"]) == (0, b"", True)
-    assert data["rows"][0]["rounds"] == sum("client_seed" in request for frame in frames for request in frame)
+    assert data["rows"][0]["rounds"] == sum(
+        frame[0].get("rounds", 1) for frame in frames if "client_seed" in frame[0]
+    )
+
+
+async def test_the_report_is_one_table_and_three_sentences(server, fixed_seeds):
+    flags = "--url", server.url, "--policy", "first:1", "--policy", "first:end", "--rounds", 400
+    brief, detailed = [(await sapper("bots", *flags, *more)).stdout for more in ((), ("--details",))]
+    _, table, sentences, verdict = brief.strip().split("\n\n")
+    assert re.search(r"^first:1 +mines=3 +400 +0 +[\d.]+% +[\d.–]+% +96.00% +[\d.]+%", table, re.MULTILINE)
+    assert re.search(r"^first:end .* too few", table, re.MULTILINE)
+    said = re.split(r"\. (?=[A-Z])", " ".join(sentences.split()))
+    assert re.fullmatch(
+        r"In 800 rounds the rules owed [\d,]+\.\d{6} coins, and the server paid exactly that", said[0]
+    )
+    assert (len(said), "is luck" in said[1], verdict) == (3, True, "Verdict: pass")
+    assert max(map(len, brief.splitlines())) <= 80
+    assert ("95% interval" in brief, "95% interval" in detailed, "move by move" in detailed) == (
+        False,
+        True,
+        True,
+    )
+
+
+async def test_a_key_that_has_changed_since_the_last_run_is_pointed_out(server):
+    KnownServer(server.url).keep_key("an-earlier-key")
+    flags = "--url", server.http_url, *CERTAIN, "--rounds", 1, "--json"
+    first, second = [json.loads((await sapper("bots", *flags)).stdout) for _ in range(2)]
+    assert f"has changed from an-earlier-key to {first['key']}" in first["notices"][0]
+    assert (first["verdict"], second["notices"]) == ("pass", [])

@@ -8,7 +8,7 @@ import math
 import pytest
 
 import sapper as public
-from tests.bots.tools import Stingy, crooked, sapper
+from tests.bots.tools import sapper, stingy
 from tests.games.kinds import Guess
 from tests.games.loading import variant
 from tests.server.oracle import rigged
@@ -111,7 +111,7 @@ class Counting:
 async def test_play_gives_refereed_rounds_and_the_history_has_them_all(make_server):
     server = await make_server(seeds=rigged(), limits={"exempt_loopback": False, "requests_per_second": 500})
     async with public.Client(server.url) as client:
-        played = [await client.play("first:2", "classic", mines=2) for _ in range(205)]
+        played = await client.repeat("first:2", "classic", rounds=205, mines=2)
         played += [
             await client.play(policy := Counting(), "towers", 2 * COIN),
             await client.play("end", "cascade"),
@@ -150,9 +150,9 @@ async def test_rounds_that_are_begun_together_take_turns(server):
         assert client.balance == 1000 * COIN + sum(each.payout - each.stake for each in played)
 
 
-async def test_play_catches_a_server_that_cheats(make_server):
-    async with public.Client((await make_server(games=crooked(Stingy), seeds=rigged())).url) as client:
-        with pytest.raises(public.Foul, match="should be"):  # noqa: PT012
+async def test_play_catches_a_server_that_cheats(meddler):
+    async with public.Client(await meddler(stingy)) as client:
+        with pytest.raises(public.Foul, match="the rules pay"):  # noqa: PT012
             for _ in range(50):
                 await client.play("first:1")
 

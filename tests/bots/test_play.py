@@ -11,13 +11,14 @@ from contextlib import suppress
 import pytest
 
 from sapper import Client, SapperError
+from sapper.commands.known_servers import KnownServer
 from sapper.commands.play.start import play_at
 from sapper.commands.play.visit import Wager
 from sapper.loading.own_games import load_game
-from sapper_bots.runner.run import Run
+from sapper_bots.runner.run import BotRun
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.variant import Variant
-from tests.bots.tools import HangUp, Stingy, clean, crooked, job, launch, spoil
+from tests.bots.tools import clean, hang_up_if, job, launch, on, refusal, sapper, spoil, stingy
 from tests.games.loading import FILE, KINDS, flag, variant, write_game
 from tests.server.seating import play_alone_twice, run_out_the_clock
 from tests.server.wire import BANK, START, player
@@ -147,7 +148,7 @@ def two_reveals(prompt, shown):
 
 
 async def test_a_person_plays_at_a_table_with_a_bot(server, play):
-    running = Run(job(server.url, "first:2", game="classic", options={"mines": 1}, table="café", rounds=2))
+    running = BotRun(job(server.url, "first:2", game="classic", options={"mines": 1}, table="café", rounds=2))
     playing = asyncio.create_task(running.play())
     async with Client(server.url) as watcher:
         while not await watcher.tables():  # noqa: ASYNC110
@@ -173,16 +174,16 @@ async def test_a_person_plays_at_a_table_with_a_bot(server, play):
         "No round is open",
         "you picking",
         "Any cell: 96.0% for",
-        "which forfeits it",
+        "Your round waits",
     ):
         assert expected in shown
     assert shown.count("Verified against its commitment") == clean(await playing).verified == 2
 
 
-async def test_a_person_at_a_crooked_table_gets_evidence(make_server, play):
-    server = await make_server(games=crooked(Stingy), turn_seconds=0.5)
+async def test_a_person_at_a_crooked_table_gets_evidence(make_server, meddler, play):
+    url = await meddler(stingy, events=stingy, to=await make_server(turn_seconds=0.5))
     lines = ["sit den", *["", lambda prompt, _: "0" if prompt.startswith("cell") else None] * 20]
-    assert "The server broke the rules" in await play(server.url, *lines, honest=False)
+    assert "The server broke the rules" in await play(url, *lines, honest=False)
 
 
 async def test_the_leaderboard_shows_your_own_row_wherever_it_is(server, play):
@@ -218,31 +219,78 @@ async def test_mistakes_are_explained_and_cost_nothing(server, play):
 
 async def test_the_wallet_is_remembered_for_each_server(make_server, play, home, db):
     one, other = await make_server(), await make_server()
-    assert "forfeits it" in await play(one.url, "stake 995", "")
+    assert "forfeits it" in await play(one.url, "stake 995", "", "q", "q")
     assert "Here is a new wallet" in await play(other.url)
     shown = await play(one.http_url, "refill")
     assert re.search(r"Welcome back.*Balance 5\. Type refill.*Balance 1000\.", shown, re.DOTALL)
     assert [path.stat().st_mode & 0o077 for path in home.rglob("wallets/*")] == [0, 0]
     db.flushall()
-    assert "no longer knows your wallet" in await play(one.url)
+    assert "does not know your wallet" in await play(one.url)
 
 
-async def test_a_lost_connection_has_a_way_on(meddler, play):
-    def cut(requests):
-        if requests[0]["op"] == "reveal":
-            raise HangUp
-
-    shown = await play(await meddler(before=cut), "", "0", "")
-    assert re.search(r"Cut off.*Connected again.*Forfeited.*Verified.*Balance 999\.", shown, re.DOTALL)
+@pytest.mark.parametrize("where", ["before", "after"])
+async def test_a_dropped_line_goes_on_with_the_same_round_by_itself(meddler, play, where):
+    shown = await play(await meddler(**{where: hang_up_if(on("move"))}), "", "0", "b")
+    assert ("Won 1.192037, 1.19× the stake. Verified" in shown, "Cut off" in shown) == (True, False)
 
 
-async def test_a_dropped_line_banks_the_round(meddler, play):
-    def cut(requests):
-        if requests[0]["op"] == "reveal":
-            raise HangUp
+async def test_a_server_that_stays_away_has_a_way_on(meddler, play, monkeypatch):
+    monkeypatch.setattr("sapper.commands.play.client.PATIENCE", 0)
+    is_down = []
+    url = await meddler(before=hang_up_if(lambda _: is_down))
+    shown = await play(url, "", lambda *_: is_down.append(True), "0", lambda *_: is_down.clear(), "", "b")
+    assert re.search(r"Cut off.*Connected again.*Banking pays 1.192037.*Verified", shown, re.DOTALL)
 
-    shown = await play(await meddler(before=cut), "", "0", "", game="classic")
-    assert re.search(r"Cut off.*Connected again.*Paid 1 on.*Verified", shown, re.DOTALL)
+
+async def test_the_end_of_the_input_leaves_the_round_for_the_next_sitting(server, play):
+    assert "Your round waits" in await play(server.url, "", "0")
+    shown = await play(server.url, "b", game="dice")
+    assert re.search(r"Your round of pattern, mines 3, stake 1 goes on.*Won 1.192037", shown, re.DOTALL)
+
+
+async def test_a_round_that_was_finished_elsewhere_is_no_foul(server, play):
+    async def bank_elsewhere():
+        async with Client(server.url, token=KnownServer(server.url).tokens()[0]) as other:
+            await other.bank()
+
+    shown = await play(server.url, "", "0", meanwhile(bank_elsewhere), "1", "")
+    assert re.search(r"Cut off.*Connected again.*Balance 1000.192037", shown, re.DOTALL)
+
+
+async def test_a_refused_start_keeps_its_seed_and_a_changed_commitment_is_told(meddler, play):
+    frames, answers = [], [refusal("store_full") | {"commitment": "another"}, refusal("rate_limited")]
+
+    def divert(requests):
+        requests[0] = {"op": "tables"} if requests[0]["op"] == "start" else requests[0]
+
+    def refuse(requests, replies):
+        replies[0] = answers.pop() if requests[0]["op"] == "tables" else replies[0]
+
+    shown = await play(await meddler(refuse, divert, sent=frames.append), "", "")
+    assert (frames[-1]["op"], frames[-1]) == ("start", frames[-2])
+    assert shown.count("A refusal has changed the commitment") == 1
+
+
+async def test_its_receipts_are_kept_where_verify_reads_them_and_a_changed_key_is_told(server, play, home):
+    KnownServer(server.url).keep_key("an-earlier-key")
+    shown = await play(server.url, "", "0", "b", "token")
+    assert "has changed from an-earlier-key" in shown
+    (path,) = home.rglob("*.jsonl")
+    assert f"Your receipts are in {path}" in shown
+    assert re.search(r"the wallet: (\w+)", shown)[1] not in path.read_text()
+    verified = await sapper("verify", path, "--key", KnownServer(server.url).keys()[server.url])
+    assert (verified.exit_code, "1 of 1" in verified.stdout) == (0, True), verified.output
+
+
+async def test_a_further_stake_is_shown_and_one_that_cannot_be_paid_is_refused(server, play):
+    def until_a_choice(prompt, _):
+        return "" if prompt.startswith("Enter") else None
+
+    lines = [until_a_choice, "double", "history", "stake 600", until_a_choice, "double"]
+    shown = await play(server.url, *lines, game="blackjack")
+    assert re.search(r"^2 double .*, and costs 1 more$", shown, re.MULTILINE)
+    assert "blackjack, stake 2:" in shown
+    assert "Move double costs 600, which is more than you have" in shown
 
 
 def meanwhile(work):
@@ -285,15 +333,14 @@ async def test_an_idle_seat_asks_to_be_waited_for_and_hears_when_it_is_taken(mak
         f"you waiting; 'Ann' #{ann.id[:4]} picking",
         "Your time ran out.\nWithdrawn",
         "a newcomer has taken your seat",
-        "which forfeits it",
+        "Your round waits",
     ):
         assert expected in shown
 
 
-async def test_a_crooked_server_ends_the_game_with_evidence(make_server, play, home):
-    server = await make_server(games=crooked(Stingy))
-    shown = await play(server.url, "", "0", "b", "", honest=False)
-    assert "The server broke the rules: after `reveal`, `quote` should be 1192037" in shown
+async def test_a_crooked_server_ends_the_game_with_evidence(meddler, play, home):
+    shown = await play(await meddler(stingy), "", "0", "b", "", honest=False)
+    assert "The server broke the rules: payout: the rules pay 1192037" in shown
     assert "Won" not in shown
     assert len(list(home.glob("evidence-*.json"))) == 1
 
@@ -303,12 +350,13 @@ async def test_without_an_address_it_starts_the_local_server_and_keeps_the_walle
     monkeypatch.undo()
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    ours = {"SAPPER_PORT": str(port), "SAPPER_DATA_DIR": str(home / "data"), "XDG_CONFIG_HOME": str(home)}
-    for typed, expected in [(b"\n", b"forfeits it"), (b"q\n", b"Welcome back")]:
+    ours = {"SAPPER_PORT": str(port), "SAPPER_DATA_DIR": str(home / "store")}
+    ours |= {"XDG_CONFIG_HOME": str(home), "XDG_DATA_HOME": str(home)}
+    for typed, expected in [(b"\n", b"Your round waits"), (b"q\nq\n", b"goes on")]:
         process = await launch("play", env=os.environ | ours)
         output, errors = await process.communicate(typed)
         assert (process.returncode, expected in output) == (0, True), errors
-    assert b"Balance 999." in output
+    assert b"forfeits it" in output
     with socket.socket() as probe:
         assert probe.connect_ex(("127.0.0.1", port)) != 0
 

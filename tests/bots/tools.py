@@ -2,18 +2,18 @@
 
 import asyncio
 import copy
+import itertools
 import sys
 
 from typer.testing import CliRunner
 
 from sapper.commands.app import app
 from sapper.commands.bots.findings import exact_distributions, findings
-from sapper.commands.bots.goal import Goal
 from sapper.loading.rows import choose_rows
+from sapper_bots.runner.goal import Goal
 from sapper_bots.runner.job import Job
-from sapper_bots.runner.run import Run
+from sapper_bots.runner.run import BotRun
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.games.mines.pattern import Pattern, PatternRules
 from sapper_engine.rules.variant import Variant
 
 ABOUT = dict.fromkeys(("server", "server_version", "version", "time"))
@@ -23,14 +23,35 @@ class HangUp(Exception):
     """Raised by a meddler, to cut the connection."""
 
 
-def crooked(rules):
-    """A `pattern` that publishes the honest settings, and plays by other rules."""
-    return {"pattern": Variant(type("Crooked", (Pattern,), {"_rules_class": rules}))}
+def stingy(*frame):
+    """A hook for replies and events, by which every prize is one micro short."""
+    for message in frame[-1] if isinstance(frame[-1], list) else frame:
+        shown = message.get("round", {})
+        for holder in (shown, *message.get("table", {}).get("seats", ())):
+            holder.update({name: holder[name] - 1 for name in ("quote", "payout") if holder.get(name)})
+        if "payouts" in message:
+            message["balance"] -= sum(map(bool, message["payouts"]))
+            message["payouts"] = [max(0, payout - 1) for payout in message["payouts"]]
+        elif "payout" in shown:
+            message["balance"] -= bool(shown["payout"])
 
 
-class Stingy(PatternRules):
-    def quote(self, state):
-        return max(0, super().quote(state) - 1)
+def refusal(code, **more):
+    return {"ok": False, "error": {"code": code, "message": "no", **more}}
+
+
+def on(op, number=0):
+    """A condition that holds for one frame: the first with this op, or a later one."""
+    seen = itertools.count()
+    return lambda requests: requests[0]["op"] == op and next(seen) == number
+
+
+def hang_up_if(condition):
+    def hook(requests, *_):
+        if condition(requests):
+            raise HangUp
+
+    return hook
 
 
 def job(url, *policies, game="pattern", stake="1", options=None, rounds=50, connections=1, **more):
@@ -38,8 +59,8 @@ def job(url, *policies, game="pattern", stake="1", options=None, rounds=50, conn
     return Job([url] if isinstance(url, str) else url, rows, rounds, connections, **more)
 
 
-async def run(url, *policies, on_receipt=None, **more):
-    return await Run(job(url, *policies, **more), on_receipt).play()
+async def run(url, *policies, on_round=None, **more):
+    return await BotRun(job(url, *policies, **more), on_round).play()
 
 
 def clean(outcome):
@@ -48,12 +69,7 @@ def clean(outcome):
 
 
 def report(played, outcome):
-    return findings(Goal(played, exact_distributions(played), None), outcome, None, ABOUT).data
-
-
-def ended(replies):
-    """The reply that ends a round, if the frame has one."""
-    return next((reply for reply in replies if "proof" in reply.get("round", {})), None)
+    return findings(Goal(played, exact_distributions(played), None), outcome, None, ABOUT)
 
 
 async def until(condition):

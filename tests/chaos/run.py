@@ -18,7 +18,7 @@ from websockets.exceptions import WebSocketException
 
 from sapper.loading.rows import choose_rows
 from sapper_bots.runner.job import Job
-from sapper_bots.runner.run import Run
+from sapper_bots.runner.run import BotRun
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from tests.chaos.rigs import LEASE_SECONDS, RIGS
@@ -66,8 +66,8 @@ class Crowd:
         self.receipts, self._heard = {}, set()
         policies = ["first:1", "random:2", "safest:3x"]
         rows = [row for game in SHIPPED.values() for row in choose_rows(Variant(game), {}, "1", policies)]
-        self.solo = Run(Job(urls, rows, 10**9, SOLO_BOTS, whole_rounds=True, allow_faults=True), self._keep)
-        self.seated = Run(
+        self.solo = BotRun(Job(urls, rows, 10**9, SOLO_BOTS, allow_faults=True), self._keep)
+        self.seated = BotRun(
             Job(urls, rows[:3], 10**9, connections=SEATED_BOTS, seats=3, allow_faults=True), self._keep
         )
         self._playing = [asyncio.create_task(run.play()) for run in (self.solo, self.seated)]

@@ -14,15 +14,15 @@ async def test_each_kind_of_fault_once_loses_no_coin_and_play_resumes(store, mon
     if store == "private" and sys.platform != "linux":
         pytest.skip("a full disk is made with prlimit")
 
-    async def unhurried(client, requests):
+    async def unhurried(client, request):
         await asyncio.sleep(0.05)
-        return await batch(client, requests)
+        return await advance(client, request)
 
     # At full speed, as in `make chaos`, the bots would take the cores from all other tests.
-    batch = BotClient.batch
-    monkeypatch.setattr(BotClient, "batch", unhurried)
+    advance = BotClient.advance
+    monkeypatch.setattr(BotClient, "advance", unhurried)
     # Every bot must end a round after each fault, those that play move by move too.
-    monkeypatch.setattr(schedule, "STEPWISE_EVERY", 2)
+    monkeypatch.setattr(schedule, "stepwise_due", lambda rounds: rounds // 2)
     # The faults that all stores have are made on the first.
     kinds = [kind for kind in RIGS[store].FAULTS if store == "replicated" or kind not in Rig.FAULTS]
     result = await chaos(store, len(kinds), rounds=0, seed=1, kinds=kinds, longest=2, limit=GIVE_UP_SECONDS)

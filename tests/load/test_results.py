@@ -2,19 +2,16 @@ from collections import Counter
 
 import pytest
 
-from sapper.commands.load.results import Results
+from sapper.commands.load.results import LoadCounts
 from sapper.commands.load.scenarios import SCENARIOS, GameFlags, rows_of
 from sapper.loading.server_games import ServedGames
-from sapper_bots.replies import typed
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.protocol.shapes import GameInfo
+from sapper_engine.protocol.showing import show_game
 from sapper_engine.rules.variant import Variant
 from sapper_engine.statistics.tally import Tally
 
-OFFERED = ServedGames(
-    {name: typed(Variant(game).describe(), GameInfo) for name, game in SHIPPED.items()}, None
-)
+OFFERED = ServedGames({name: show_game(Variant(game)) for name, game in SHIPPED.items()}, None)
 USUAL = GameFlags(None, {}, "1", ())
 # Churn plays `first:1` at three mines, where 422 of the 524 boards win.
 ROWS = {"churn": rows_of(SCENARIOS["churn"], OFFERED, USUAL)}
@@ -22,7 +19,7 @@ PRIZE = 1_192_037
 
 
 def results(wins, losses, slow=0):
-    counted = Results({"churn": [Tally(Counter({PRIZE: wins, 0: losses}))]})
+    counted = LoadCounts({"churn": [Tally(Counter({PRIZE: wins, 0: losses}))]})
     for number in range(200):
         counted.count("reveal", slow=number < slow, failed=False)
     return counted
@@ -49,8 +46,8 @@ def test_requests_without_a_round_fail():
 def test_the_workers_results_add_up():
     total, other = results(4, 1, slow=1), results(3, 2, slow=2)
     other.errors, other.wallets = 1, 2
-    total.add(Results.unpack(other.pack()))
-    assert total == Results(
+    total.add(LoadCounts.unpack(other.pack()))
+    assert total == LoadCounts(
         {"churn": [Tally(Counter({PRIZE: 7, 0: 3}))]}, {"reveal": 400}, {"reveal": 3}, errors=1, wallets=2
     )
 

@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
-from sapper.commands.load.results import Results
+from sapper.commands.load.results import LoadCounts
 from sapper.commands.load.scenarios import SCENARIOS, GameFlags, rows_of
 from sapper.commands.load.users import LoadUser
 from sapper.loading.server_games import ServedGames
-from sapper_bots.client.session import server_info
+from sapper_bots.client.menu import fetch_menu
 from sapper_engine.errors import SapperError
 from sapper_engine.statistics.tally import Tally
 from tests.games.loading import KINDS, flag, variant
@@ -18,9 +18,9 @@ USUAL = GameFlags(None, {}, "1", ())
 
 async def play(server, scenario, game, rounds, stake="1", policy="first:2"):
     """The results, and the operations that were reported."""
-    games, reported = ServedGames((await server_info(server.url)).games, None), []
+    games, reported = ServedGames((await fetch_menu(server.url)).games, None), []
     rows = rows_of(SCENARIOS[scenario], games, GameFlags(games.load(game), {}, stake, [policy]))
-    results = Results({scenario: [Tally()]})
+    results = LoadCounts({scenario: [Tally()]})
     user = LoadUser(scenario, server.url, rows, 0.001, lambda *report: reported.append(report), results)
     for _ in range(rounds):
         await user.play()
@@ -38,10 +38,10 @@ async def test_every_kind_of_game_in_every_solo_scenario(make_server, name):
         assert ("odds" in operations) == (scenario == "hot" and bool(variant(name).usual.names))
 
 
-async def test_a_visit_that_vanishes_forfeits_a_round_that_is_not_counted(server, monkeypatch):
+async def test_a_visit_that_vanishes_resumes_its_round(server, monkeypatch):
     monkeypatch.setattr("random.randrange", lambda _: 0)
     _, operations = await play(server, "churn", "pattern", rounds=3)
-    assert operations.count("start") == 6
+    assert (operations.count("start"), operations.count("hello")) == (3, 7)
 
 
 @pytest.mark.parametrize("scenario", ["mix", "tables"])
@@ -55,8 +55,8 @@ async def test_users_who_run_out_of_coins_move_to_new_wallets(server, scenario):
 
 
 async def test_a_user_who_is_hurried_reports_no_time_below_zero(server):
-    rows = rows_of(SCENARIOS["tables"], ServedGames((await server_info(server.url)).games, None), USUAL)
-    times, results = {}, Results({"tables": [Tally()]})
+    rows = rows_of(SCENARIOS["tables"], ServedGames((await fetch_menu(server.url)).games, None), USUAL)
+    times, results = {}, LoadCounts({"tables": [Tally()]})
     user = LoadUser("tables", server.url, rows, 5, lambda name, ms, *_: times.update({name: ms}), results)
     await asyncio.gather(user.play(), user.leave())
     assert (times["reveal to all seats"] > 0, results.wallets) == (True, 4)
@@ -64,7 +64,7 @@ async def test_a_user_who_is_hurried_reports_no_time_below_zero(server):
 
 async def test_the_mix_leaves_out_a_game_whose_file_we_do_not_hold(make_server):
     server = await make_server(games={name: variant(name) for name in ("coin", "guess")})
-    games = ServedGames((await server_info(server.url)).games, None)
+    games = ServedGames((await fetch_menu(server.url)).games, None)
     with pytest.raises(SapperError, match="--game"):
         rows_of(SCENARIOS["mix"], games, USUAL)
     games.load(flag("guess"))

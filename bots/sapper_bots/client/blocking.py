@@ -2,15 +2,18 @@
 
 import asyncio
 import functools
+import os
 import ssl
 import threading
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
+from sapper_bots.client.addresses import LOCAL_URL
 from sapper_bots.client.asynchronous import Client
-from sapper_bots.client.session import LOCAL_URL, ClientSession
+from sapper_bots.client.session import ClientSession
 from sapper_bots.replies import Event
+from sapper_engine.errors import SapperError
 from sapper_engine.protocol.requests import OnDrop
 from sapper_engine.protocol.shapes import Player, Round
 
@@ -18,21 +21,25 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _Client = TypeVar("_Client", bound=ClientSession)
 
-_starting = threading.Lock()
+# For each process, since `fork` copies no thread. A child keeps its parent's loop, which it must not close.
+_loops: dict[int, asyncio.AbstractEventLoop] = {}
 
 
-@functools.cache
 def _background_loop() -> asyncio.AbstractEventLoop:
     """A thread of its own answers pings between calls, and leaves a notebook's running loop alone."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="sapper-client", daemon=True).start()
-    return loop
+    process = os.getpid()
+    if process not in _loops:
+        loop = asyncio.new_event_loop()
+        if _loops.setdefault(process, loop) is loop:
+            threading.Thread(target=loop.run_forever, name="sapper-client", daemon=True).start()
+        else:
+            loop.close()
+    return _loops[process]
 
 
 def submit(work: Coroutine[Any, Any, _Result]) -> Future[_Result]:
     """Start a coroutine from code that has no event loop. Under gevent, the loop's thread is a greenlet."""
-    with _starting:
-        return asyncio.run_coroutine_threadsafe(work, _background_loop())
+    return asyncio.run_coroutine_threadsafe(work, _background_loop())
 
 
 def block_on(work: Coroutine[Any, Any, _Result]) -> _Result:
@@ -49,7 +56,7 @@ def without_await(
 ) -> Callable[Concatenate["BlockingClient", _Arguments], _Result]:
     @functools.wraps(method)
     def call(self: "BlockingClient", /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        return block_on(method(cast(_Client, self._client), *args, **kwargs))
+        return block_on(method(cast(_Client, self._own_client()), *args, **kwargs))
 
     return call
 
@@ -68,18 +75,37 @@ class BlockingClient:
         timeout: float = 30,
         patience: float = 30,
         tls: ssl.SSLContext | None = None,
-        on_drop: OnDrop = "forfeit",
+        on_drop: OnDrop = "wait",
+        receipts: bool = False,
     ) -> None:
         self._client = self._client_class(
-            url, token=token, name=name, timeout=timeout, patience=patience, tls=tls, on_drop=on_drop
+            url,
+            token=token,
+            name=name,
+            timeout=timeout,
+            patience=patience,
+            tls=tls,
+            on_drop=on_drop,
+            receipts=receipts,
         )
+        # The process that first used it, and so has its socket.
+        self._process: int | None = None
 
     def __enter__(self) -> Self:
         self.connect()
         return self
 
-    def __exit__(self, *exc_info: object) -> None:
-        self.close()
+    def __exit__(self, error: object, *_: object) -> None:
+        if self._process == os.getpid():
+            self.close(keep_round=error is not None)
+
+    def _own_client(self) -> Client:
+        self._process = self._process or os.getpid()
+        if self._process != os.getpid():
+            raise SapperError(
+                "this client belongs to the process that was forked: make a new one in the child"
+            )
+        return self._client
 
     @property
     def token(self) -> str | None:
@@ -96,6 +122,18 @@ class BlockingClient:
     @property
     def commitment(self) -> str:
         return self._client.commitment
+
+    @property
+    def round(self) -> Round | None:
+        return self._client.round
+
+    @property
+    def key(self) -> str:
+        return self._client.key
+
+    @property
+    def receipts(self) -> list[str]:
+        return list(self._client.receipts)
 
     connect = without_await(Client.connect)
     close = without_await(Client.close)
@@ -124,7 +162,7 @@ class BlockingClient:
 
     def whole_history(self) -> Iterator[Round]:
         """Every ended round that the server keeps, newest first."""
-        rounds = self._client.whole_history()
+        rounds = self._own_client().whole_history()
 
         async def following() -> Round | None:
             return await anext(rounds, None)

@@ -6,6 +6,7 @@ import ssl
 from collections.abc import Callable
 from typing import cast
 
+from websockets.frames import CloseCode
 from websockets.protocol import State
 
 from sapper_bots.client.core import TICKS, ClientCore
@@ -47,10 +48,10 @@ class ClientConnection(asyncio.Protocol):
         self._flush()
         return replies
 
-    async def close(self) -> None:
+    async def close(self, code: int = CloseCode.NORMAL_CLOSURE) -> None:
         """Say goodbye, and give the server a moment to hear it."""
         if self._transport and not self.core.failure:
-            self.core.close()
+            self.core.close(code)
             self._transport.writelines(self.core.websocket.data_to_send())
             transport, self._transport = self._transport, None
             timer = self._loop.call_later(_CLOSE_SECONDS, transport.abort)

@@ -4,32 +4,28 @@ Replies come in the order of the requests, so a queue matches them up: a round t
 """
 
 import gc
+import itertools
 import operator
 from collections import deque
 from collections.abc import Callable
-from typing import Protocol
-from urllib.parse import urlsplit
+from typing import NamedTuple, Protocol
 
 import msgspec
 from websockets.client import ClientProtocol
-from websockets.exceptions import InvalidURI
-from websockets.frames import DATA_OPCODES, CloseCode, Frame
+from websockets.frames import DATA_OPCODES, Frame
 from websockets.protocol import State
 from websockets.uri import parse_uri
 
 from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable, excerpt
-from sapper_engine.errors import SapperError, quoted
+from sapper_engine.errors import SapperError
 from sapper_engine.protocol import REPLACED
 from sapper_engine.rules.contract import Fields
 
 # A timeout is this many of the shell's ticks, so that a stall on our side is not blamed on the server.
 TICKS = 8
-_MAX_FRAME = 1 << 20
-# Some way past this, Python can no longer print or pickle a value.
+_MAX_FRAME = 4 << 20
+# Some way past this, Python can't print or pickle a value.
 _MAX_NESTING = 200
-# How a whole binary message begins if the next two bytes are its length (RFC 6455, section 5.2).
-_USUAL_FRAME = b"\x82\x7e"
-_SCHEMES = {"ws": "ws", "wss": "wss", "http": "ws", "https": "wss"}
 _CLOSINGS = {
     1001: "the server is shutting down",
     1008: "the server hung up because a limit was broken",
@@ -37,9 +33,8 @@ _CLOSINGS = {
     1013: "the server can't reach its store",
 }
 
-# A cell that numpy picked is an integer too.
-_encode = msgspec.msgpack.Encoder(enc_hook=operator.index).encode
-_decode = msgspec.msgpack.Decoder(list[Fields] | Fields).decode
+# It is given each reply with its request, and each event with None. What it raises ends the connection.
+Listener = Callable[[Fields | None, Fields], None]
 
 
 class Waiter(Protocol):
@@ -50,66 +45,59 @@ class Waiter(Protocol):
     def set_exception(self, failure: SapperError, /) -> None: ...
 
 
-def socket_url(typed: str) -> str:
-    """The WebSocket's address, from that or from the page's: `host:8765`, `https://host/sapper/` or `wss://…/ws`."""
-    text = typed.strip()
-    try:
-        parts = urlsplit(text if "://" in text else f"ws://{text}")
-        path = parts.path.removesuffix("/index.html").rstrip("/")
-        is_socket = path.endswith("/ws") or (path and text.startswith(("ws://", "wss://")))
-        url = parts._replace(
-            scheme=_SCHEMES[parts.scheme], path=path if is_socket else f"{path}/ws", fragment=""
-        ).geturl()
-        parse_uri(url).host.encode("idna")
-    except (KeyError, ValueError, InvalidURI):
-        raise SapperError(f"{quoted(typed)} is not a server's address, such as ws://127.0.0.1:8765") from None
-    return url
-
-
-def server_name(typed: str) -> str:
-    """One spelling for the ways in which a server's address is typed, without any login."""
-    parts = urlsplit(socket_url(typed))
-    host = (
-        parts.netloc.rpartition("@")[2]
-        .lower()
-        .replace("localhost:", "127.0.0.1:", parts.hostname == "localhost")
-    )
-    return f"{parts.scheme}://{host}{parts.path}"
+class _Unanswered(NamedTuple):
+    waiter: Waiter
+    requests: list[Fields]
+    tick: int
 
 
 class ClientCore:
-    """`heard` is given each reply and event as it arrives. Once there is a `failure`, the shell hangs up."""
+    """Once there is a `failure`, the shell hangs up."""
 
-    def __init__(self, url: str, timeout: float, heard: Callable[[Fields], None]) -> None:
+    def __init__(self, url: str, timeout: float, heard: Listener, *, as_page: bool = False) -> None:
+        """It writes MessagePack. `as_page` makes that JSON with numbered requests, as a browser writes."""
         self.failure: SapperError | None = None
         self.timeout = timeout
         self.websocket = ClientProtocol(parse_uri(url), max_size=_MAX_FRAME)
         self._heard = heard
-        # Each frame that is unanswered: who waits for it, how many requests it has, and when it left.
-        self._waiting: deque[tuple[Waiter, int, int]] = deque()
+        encoding = msgspec.json if as_page else msgspec.msgpack
+        # A cell that numpy picked is an integer too.
+        self._encode = encoding.Encoder(enc_hook=operator.index).encode
+        self._decode = encoding.Decoder(list[Fields] | Fields).decode
+        self._write = self.websocket.send_text if as_page else self.websocket.send_binary
+        self._ids = itertools.count(1) if as_page else None
+        self._waiting: deque[_Unanswered] = deque()
         self._fragments = b""
         self._now = self._last_heard = 0
-        # The bytes that websockets holds of a frame that is not yet whole.
-        self._unparsed = 0
 
     def send(self, requests: list[Fields], waiter: Waiter) -> None:
         """Send one frame, once. The waiter gets a reply for each request, or the failure."""
         if self.failure:
             raise self.failure
+        if self._ids:
+            requests = [{"id": next(self._ids), **request} for request in requests]
         try:
-            self.websocket.send_binary(_encode(requests))
+            self._write(self._encode(requests[0] if len(requests) == 1 else requests))
         except (TypeError, ValueError, OverflowError) as error:
             raise SapperError(f"this request can't be sent: {error}") from None
-        self._waiting.append((waiter, len(requests), self._now))
+        self._waiting.append(_Unanswered(waiter, requests, self._now))
 
     def receive(self, data: bytes) -> None:
-        self._last_heard = self._now
-        # The usual read is one whole message. Passing websockets' parser by saves 6% of a bot's CPU.
-        is_between_messages = not (self._unparsed or self._fragments or self.failure)
-        if is_between_messages and data[:2] == _USUAL_FRAME and int.from_bytes(data[2:4]) == len(data) - 4:
-            self._deliver(data[4:])
-        else:
-            self._parse(data)
+        self._last_heard, websocket = self._now, self.websocket
+        websocket.receive_data(data)
+        for frame in websocket.events_received():
+            if isinstance(frame, Frame) and frame.opcode in DATA_OPCODES and not self.failure:
+                self._fragments += frame.data
+                if frame.fin:
+                    message, self._fragments = self._fragments, b""
+                    try:
+                        self._deliver(message)
+                    except SapperError as failure:
+                        self.fail(failure)
+        if websocket.handshake_exc:
+            self.fail(Unreachable(excerpt(websocket.handshake_exc)))
+        elif websocket.state is not State.OPEN and websocket.close_expected():
+            self.receive_end()
 
     def receive_end(self) -> None:
         code = self.websocket.close_rcvd.code if self.websocket.close_rcvd else 0
@@ -121,61 +109,41 @@ class ClientCore:
     def tick(self) -> None:
         self._now += 1
         silent = self._now - self._last_heard
-        if self._now - self._waiting[0][2] > TICKS if self._waiting else silent > 2 * TICKS:
+        if self._now - self._waiting[0].tick > TICKS if self._waiting else silent > 2 * TICKS:
             self.fail(TimedOut(f"the server gave no answer in {self.timeout:g} s"))
         elif silent == TICKS and self.websocket.state is State.OPEN:
             self.websocket.send_ping(b"")
 
-    def close(self) -> None:
-        self.websocket.send_close(CloseCode.NORMAL_CLOSURE)
+    def close(self, code: int) -> None:
+        self.websocket.send_close(code)
         self.fail(ConnectionLost("the client was closed"))
 
     def fail(self, failure: SapperError) -> None:
         """Only the first failure counts."""
         self.failure = self.failure or failure
         while self._waiting:
-            if not (waiter := self._waiting.popleft()[0]).done():
+            if not (waiter := self._waiting.popleft().waiter).done():
                 waiter.set_exception(failure)
-
-    def _parse(self, data: bytes) -> None:
-        websocket = self.websocket
-        websocket.receive_data(data)
-        self._unparsed += len(data)
-        for frame in websocket.events_received():
-            if not isinstance(frame, Frame):
-                self._unparsed = len(data.partition(b"\r\n\r\n")[2])
-                continue
-            size = len(frame.data)
-            self._unparsed -= size + (2 if size < 126 else 4 if size < 1 << 16 else 10)
-            if frame.opcode in DATA_OPCODES and not self.failure:
-                self._fragments += frame.data
-                if frame.fin:
-                    message, self._fragments = self._fragments, b""
-                    self._deliver(message)
-        if websocket.handshake_exc:
-            self.fail(Unreachable(excerpt(websocket.handshake_exc)))
-        elif websocket.state is not State.OPEN and websocket.close_expected():
-            self.receive_end()
 
     def _deliver(self, message: bytes) -> None:
         try:
-            replies = _decode(message)
+            replies = self._decode(message)
             _check_nesting([replies])
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            return self.fail(BadReply(f"the server sent a frame that can't be read: {excerpt(error)}"))
+            raise BadReply(f"the server sent a frame that can't be read: {excerpt(error)}") from None
+        if isinstance(replies, dict) and "event" in replies:
+            self._heard(None, replies)
+            return
+        requests = self._waiting[0].requests if self._waiting else None
         if isinstance(replies, dict):
-            if "event" in replies:
-                return self._heard(replies)
             # A frame that is refused as a whole gets one reply.
-            refused = self._waiting and replies.get("ok") is False
-            replies = [replies] * (self._waiting[0][1] if refused else 1)
-        if not self._waiting or self._waiting[0][1] != len(replies):
-            return self.fail(BadReply("the server's replies don't match the requests in number"))
-        for reply in replies:
-            self._heard(reply)
-        if not (waiter := self._waiting.popleft()[0]).done():
+            replies = [replies] * (len(requests) if requests and replies.get("ok") is False else 1)
+        if requests is None or len(replies) != max(1, len(requests)):
+            raise BadReply("the server's replies don't match the requests in number")
+        for request, reply in zip(requests, replies, strict=False):
+            self._heard(request, reply)
+        if not (waiter := self._waiting.popleft().waiter).done():
             waiter.set_result(replies)
-        return None
 
 
 def _check_nesting(level: list[object]) -> None:

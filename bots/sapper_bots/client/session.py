@@ -1,34 +1,43 @@
-"""A wallet across connections: `hello`, reconnection, and what the server last said. It never resends."""
+"""A wallet across connections: `hello`, reconnection, receipts, and what the server last said."""
 
 import asyncio
+import logging
 import random
 import ssl
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
-from typing import ClassVar, NamedTuple, TypeVar, get_args
+from collections.abc import Awaitable, Callable, Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
+from typing import ClassVar, TypeVar, get_args
 
+from sapper_bots.client.addresses import LOCAL_URL, server_name, socket_url
 from sapper_bots.client.connection import ClientConnection
-from sapper_bots.client.core import ClientCore, socket_url
+from sapper_bots.client.core import ClientCore
 from sapper_bots.errors import ConnectionLost, Replaced, Unreachable, excerpt
-from sapper_bots.replies import accepted, typed
+from sapper_bots.referee.foul import Foul
+from sapper_bots.referee.witness import Witness
+from sapper_bots.replies import Welcome, accepted, typed
 from sapper_engine.errors import Refused, SapperError, quoted
-from sapper_engine.protocol import DEFAULT_PORT
-from sapper_engine.protocol.replies import HelloReply
+from sapper_engine.protocol import SUSPENDED
 from sapper_engine.protocol.requests import OnDrop
-from sapper_engine.protocol.shapes import GameInfo, Player
+from sapper_engine.protocol.shapes import Player
 from sapper_engine.rules.contract import Fields
 
 _Result = TypeVar("_Result")
 
-LOCAL_URL = f"ws://127.0.0.1:{DEFAULT_PORT}/ws"
-# Past this many unread events, the oldest are dropped.
-MAX_EVENTS = 1024
-_FIRST_DELAY, _LONGEST_DELAY = 0.1, 5.0
+# Past so many unread events, or so many receipts, the oldest are dropped.
+MAX_EVENTS = MAX_RECEIPTS = 1024
+_FIRST_DELAY, _LONGEST_DELAY = 0.1, 1.0
 
 
 class ClientSession:
     _connection_class: ClassVar = ClientConnection
+    # The key that each server was last met with. All clients of a process share it, unless given their own.
+    keys: MutableMapping[str, str] = {}  # noqa: RUF012
+    # How the player is told of something that is suspicious, but breaks no rule.
+    notify: Callable[[str], None] = logging.getLogger("sapper").warning
+    # Whether to greet as people's clients do, and whether to write as the page does.
+    _as_person = _as_page = False
 
     def __init__(
         self,
@@ -39,83 +48,84 @@ class ClientSession:
         timeout: float = 30,
         patience: float = 30,
         tls: ssl.SSLContext | None = None,
-        on_drop: OnDrop = "forfeit",
+        on_drop: OnDrop = "wait",
+        receipts: bool = False,
     ) -> None:
         """Several addresses are servers that share a store: each new attempt takes the next.
 
         `timeout` is the seconds that a reply may take, and `patience` how long to try to reconnect.
         `on_drop` is what becomes of an open round if its connection is lost or replaced.
+        With `receipts`, the server signs what it says, and a receipt that is missing or bad raises `Foul`.
         """
         self._urls = deque(map(socket_url, [url] if isinstance(url, str) else url))
         if not self._urls or not timeout > 0:
             raise SapperError("a client needs an address, and a timeout above 0")
         if on_drop not in get_args(OnDrop):
-            raise SapperError(f"on_drop must be 'forfeit' or 'bank', not {quoted(on_drop)}")
-        self._banks_on_drop = on_drop == "bank"
-        self.token = token
-        self.player = Player("", name)
-        self.balance = 0
-        # The hash of the next round's server seed.
+            raise SapperError(f"on_drop must be 'wait', 'forfeit' or 'bank', not {quoted(on_drop)}")
+        self.token, self.player, self.balance = token, Player("", name), 0
+        # The hash of the server seed of the open round, or else of the next.
         self.commitment = ""
+        # The thumbprint of the server's key, and the latest receipts, oldest first.
+        self.key = ""
+        self.receipts: deque[str] = deque(maxlen=MAX_RECEIPTS)
+        # The reply to the last `hello`; and, for a person's client, to the `games` before it.
+        self.welcome: Fields = {}
+        self.menu: Fields = {}
         self._name, self._timeout, self._patience, self._tls = name, timeout, patience, tls
+        self._on_drop, self._wants_receipts = on_drop, receipts
         self._connection: ClientConnection | None = None
+        self._witness: Witness | None = None
         self._connecting = asyncio.Lock()
         self._events: deque[Fields] = deque(maxlen=MAX_EVENTS)
         self._news = asyncio.Event()
-        # Whether losing the connection would cost a round or a place, which the caller must then be told.
-        self._in_round = self._at_table = False
+        # A `hello` that got no reply may have left a connection of ours whose name we never learnt.
+        self._may_have_stray = False
+
+    @property
+    def is_connected(self) -> bool:
+        return self._connection is not None and self._connection.core.failure is None
+
+    @property
+    def era(self) -> str | None:
+        """With receipts: a text that changes whenever the server's store may have lost writes."""
+        return self._witness.era if self._witness else None
 
     async def connect(self, patience: float = 0) -> None:
         """Connect and say `hello`, trying for `patience` seconds. This also takes a wallet back."""
-        deadline, delay = time.monotonic() + patience, _FIRST_DELAY
-        while True:
-            try:
-                return await self._greet()
-            except (Unreachable, ConnectionLost, Refused) as error:
-                asked = error.retry_after if isinstance(error, Refused) else 0
-                pause = (asked or 0) + random.uniform(delay / 2, delay)
-                if asked is None or not time.monotonic() + pause <= deadline:
-                    raise
-            await asyncio.sleep(pause)
-            delay = min(2 * delay, _LONGEST_DELAY)
+        await self._keep_greeting(patience, replace=True)
 
-    async def close(self) -> None:
-        """Hang up. An open round is forfeited."""
-        connection, self._connection = self._connection, None
-        if connection:
-            await connection.close()
+    async def reconnect(self, patience: float) -> None:
+        """As `connect`, but it pushes out no connection other than our own last one."""
+        await self._keep_greeting(patience, replace=self.welcome.get("connection") or False)
+
+    async def suspend(self) -> None:
+        """Hang up, and leave any round waiting. The next call reconnects."""
+        if self._connection:
+            await self._connection.close(SUSPENDED)
 
     async def batch(self, requests: list[Fields]) -> list[Fields]:
         """Send up to 64 requests in one frame, and return the replies as they are, refusals included."""
-        connection = self._connection
-        if connection is None or connection.core.failure:
-            connection = await self._live_connection()
-        try:
-            return await self._send(connection, requests)
-        except ConnectionLost:
-            self._in_round = self._at_table = False
-            raise
+        return await self._send(await self._live_connection(), requests)
 
     async def request(self, /, op: str, **fields: object) -> Fields:
         """Any one operation. Fields that are None are left out."""
-        (reply,) = await self.batch([_request(op, fields)])
+        return await self._ask(await self._live_connection(), without_nones({"op": op, **fields}))
+
+    def vouch(self, foul: Foul) -> Foul:
+        """Add the server's address, its key and its receipts to the evidence."""
+        foul.attach(server_name(self._urls[-1]), self.key, self.receipts)
+        return foul
+
+    @contextmanager
+    def vouching(self) -> Iterator[None]:
         try:
-            return accepted(reply)
-        except ConnectionLost as loss:
-            self._in_round = self._at_table = False
-            if self._connection:
-                self._connection.abort(str(loss))
+            yield
+        except Foul as foul:
+            self.vouch(foul)
             raise
 
-    async def _await_event(self) -> None:
-        while not self._events:
-            await self._live_connection()
-            if not self._events:
-                self._news.clear()
-                await self._news.wait()
-
-    async def _patiently(self, ask: Callable[[], Awaitable[_Result]]) -> _Result:
-        """Ask again for as long as a rate limit says to wait, within the timeout."""
+    async def patiently(self, ask: Callable[[], Awaitable[_Result]]) -> _Result:
+        """Ask again for as long as a refusal says to wait, within the timeout."""
         deadline = time.monotonic() + self._timeout
         while True:
             try:
@@ -125,98 +135,124 @@ class ClientSession:
                     raise
                 await asyncio.sleep(max(refusal.retry_after, _FIRST_DELAY))
 
-    async def _live_connection(self) -> ClientConnection:
-        async with self._connecting:
-            if self._connection and (failure := self._connection.core.failure):
-                if self._in_round or self._at_table or isinstance(failure, Replaced):
-                    self._in_round = self._at_table = False
-                    raise failure
-                await self.connect(self._patience)
+    async def _ask(self, connection: ClientConnection, request: Fields) -> Fields:
+        (reply,) = await self._send(connection, [request])
+        try:
+            return accepted(reply)
+        except ConnectionLost as loss:
+            connection.abort(str(loss))
+            raise
+
+    def _send(self, connection: ClientConnection, requests: list[Fields]) -> Awaitable[list[Fields]]:
+        return connection.send(requests)
+
+    def _current_connection(self) -> ClientConnection:
         if self._connection is None:
             raise SapperError("the client is not connected: use it in a `with` block, or call connect()")
         return self._connection
 
-    async def _greet(self) -> None:
-        if self._connection:
-            if self._banks_on_drop:
-                # A goodbye would forfeit its round.
-                self._connection.abort("the client has connected again")
-            await self._connection.close()
-        connection = await self._dial()
+    async def _live_connection(self) -> ClientConnection:
+        if not self.is_connected:
+            async with self._connecting:
+                if failure := self._current_connection().core.failure:
+                    await self._come_back(failure)
+        return self._current_connection()
+
+    async def _come_back(self, failure: SapperError) -> None:
+        if isinstance(failure, Replaced | Foul):
+            raise failure
+        await self.reconnect(self._patience)
+
+    async def _hang_up(self, code: int) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            await connection.close(code)
+
+    async def _keep_greeting(self, patience: float, **terms: object) -> None:
+        deadline = time.monotonic() + patience
+        for delay in growing_delays():
+            try:
+                return await self._greet(terms)
+            except (Unreachable, ConnectionLost, Refused) as error:
+                asked = error.retry_after if isinstance(error, Refused) else 0
+                is_taken = isinstance(error, Refused) and error.code == "in_use"
+                asked = 0 if is_taken and self._may_have_stray else asked
+                if asked is None or not time.monotonic() + asked + delay <= deadline:
+                    raise (
+                        Replaced("another connection has taken this wallet") if is_taken else error
+                    ) from None
+            await asyncio.sleep(asked + delay)
+        return None
+
+    async def _greet(self, terms: Fields) -> None:
+        await self.suspend()
+        hello = {"op": "hello", "token": self.token, "name": self._name, "resume": True}
+        hello |= {"receipts": self._wants_receipts or None, "scenes": self._as_person or None}
+        hello |= {"on_drop": None if self._on_drop == "wait" else self._on_drop, **terms}
+        witness = Witness() if self._wants_receipts else None
+        connection = await self._dial(witness)
         try:
-            welcome = await self._hello(connection, "bank" if self._banks_on_drop else None)
+            if self._as_person:
+                self.menu = await self._ask(connection, {"op": "games"})
+            had_stray, self._may_have_stray = self._may_have_stray, True
+            try:
+                reply = await self._ask(connection, without_nones(hello))
+            except Refused:
+                self._may_have_stray = had_stray
+                raise
+            welcome = typed(reply, Welcome)
         except BaseException:
             connection.abort("`hello` failed")
             raise
-        self._connection, self.player, self.token = connection, welcome.player, welcome.token
-        self._in_round = self._at_table = False
+        self._connection, self._witness, self._may_have_stray = connection, witness, False
+        self.welcome, self.player, self.token, self.key = reply, welcome.player, welcome.token, welcome.key
+        if witness:
+            self._compare_keys(server_name(self._urls[-1]))
 
-    async def _hello(self, connection: ClientConnection, on_drop: OnDrop | None) -> HelloReply:
-        hello = _request("hello", {"token": self.token, "name": self._name, "on_drop": on_drop})
-        (reply,) = await self._send(connection, [hello])
-        try:
-            return typed(accepted(reply), HelloReply)
-        except Refused as refusal:
-            if not on_drop or refusal.code != "bad_request":
-                raise
-        # The first release doesn't know the field, and always forfeits.
-        return await self._hello(connection, None)
+    def _compare_keys(self, server: str) -> None:
+        if (known := self.keys.get(server)) != self.key:
+            self.keys[server] = self.key
+            if known:
+                self.notify(
+                    f"the key of {server} has changed from {excerpt(known)} to {self.key}: "
+                    "its operator has changed keys, or this is another server"
+                )
 
-    async def _dial(self) -> ClientConnection:
-        core = ClientCore(self._urls[0], self._timeout, self._hear)
+    async def _dial(self, witness: Witness | None) -> ClientConnection:
+        def heard(request: Fields | None, message: Fields) -> None:
+            if witness:
+                try:
+                    witness.hear(request, message)
+                except Foul as foul:
+                    raise self.vouch(foul) from None
+                if "receipt" in message:
+                    self.receipts.append(message["receipt"])
+            self._hear(request, message)
+
+        core = ClientCore(self._urls[0], self._timeout, heard, as_page=self._as_page)
         self._urls.rotate(-1)
         connection = self._connection_class(core, self._news.set)
         await connection.open(self._tls)
         return connection
 
-    def _send(self, connection: ClientConnection, requests: list[Fields]) -> Awaitable[list[Fields]]:
-        return connection.send(requests)
-
-    def _hear(self, message: Fields) -> None:
+    def _hear(self, request: Fields | None, message: Fields) -> None:
         # Done on arrival, so that it also happens for a call that was cancelled.
-        if "balance" in message and type(balance := message["balance"]) is int:
+        if type(balance := message.get("balance")) is int:
             self.balance = balance
-            if type(shown := message.get("round")) is dict:
-                self._in_round = shown.get("status") == "open"
-        if "commitment" in message and type(commitment := message["commitment"]) is str:
+        if type(commitment := message.get("commitment")) is str:
             self.commitment = commitment
-        if "event" in message:
-            if message["event"] == "table_closed":
-                self._at_table = False
+        if request is None:
             self._events.append(message)
             self._news.set()
 
 
-class ServerInfo(NamedTuple):
-    games: dict[str, GameInfo]
-    # The first release doesn't tell its version, and takes neither `moves` nor `chain`.
-    version: str | None
-    takes_whole_rounds: bool
+def growing_delays() -> Iterator[float]:
+    """Uneven, so that clients that were cut off together don't come back together."""
+    delay = _FIRST_DELAY
+    while True:
+        yield random.uniform(delay / 2, delay)
+        delay = min(2 * delay, _LONGEST_DELAY)
 
 
-async def server_info(url: str) -> ServerInfo:
-    """Asking opens no wallet: a request that the server understands is refused only for want of one."""
-    probes = {"op": "chain", "rounds": 1}, {"op": "start", "game": "", "stake": 1, "moves": []}
-    connection = ClientConnection(ClientCore(socket_url(url), timeout=10, heard=lambda _: None))
-    await connection.open()
-    try:
-        reply, *refusals = await connection.send([{"op": "games"}, *probes])
-    finally:
-        await connection.close()
-    games = {game.name: game for game in typed(accepted(reply).get("games"), list[GameInfo])}
-    codes = {typed(each.get("error", {}), Fields).get("code") == "hello_first" for each in refusals}
-    version = reply.get("version")
-    return ServerInfo(games, None if version is None else excerpt(version), all(codes))
-
-
-async def read_history(session: ClientSession, limit: int = 1) -> list[Fields]:
-    """The newest rounds as the server sent them, so that the referee sees every field."""
-    return typed((await session.request("history", limit=limit)).get("rounds"), list[Fields])
-
-
-def has_unread_events(session: ClientSession) -> bool:
-    return bool(session._events)
-
-
-def _request(op: str, fields: Fields) -> Fields:
-    return {"op": op, **{name: value for name, value in fields.items() if value is not None}}
+def without_nones(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from sapper_engine.rules.contract import Fields
 
 
 class Foul(SapperError):
-    """The server broke the rules. `sapper verify` reads the evidence's `round`."""
+    """The server broke the rules. `sapper verify` reads the evidence's `round` and `receipts`."""
 
     def __init__(self, reason: str, evidence: Fields) -> None:
         super().__init__(reason, evidence)
@@ -21,6 +22,11 @@ class Foul(SapperError):
 
     def __str__(self) -> str:
         return self.reason
+
+    def attach(self, server: str, key: str, receipts: Iterable[str]) -> None:
+        """Name who is accused, and add what they signed."""
+        held = dict.fromkeys([*receipts, *self.evidence.get("receipts", ())])
+        self.evidence |= {"server": server, "key": key or None, "receipts": list(held)}
 
     def save(self, folder: Path) -> Path | None:
         """In the folder, or else among the temporary files. It never replaces an earlier file."""

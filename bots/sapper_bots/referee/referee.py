@@ -1,34 +1,23 @@
 """The referee believes nothing: once a round's seed is out, it plays the round again and compares."""
 
-import os
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, Self
 
+from sapper_bots.errors import RoundCut
+from sapper_bots.referee import checks
 from sapper_bots.referee.foul import Foul, difference
-from sapper_bots.referee.table import SeatNotes
-from sapper_bots.replies import accepted
+from sapper_bots.referee.repeats import Repeated, check_repeat
 from sapper_engine.errors import Refused, quoted
-from sapper_engine.protocol.shapes import Table
+from sapper_engine.protocol.following import Mismatch, follow
 from sapper_engine.rules.contract import Fields
-from sapper_engine.rules.draw import commit, words
-from sapper_engine.rules.replay import Mismatch, NotYet, check_round
+from sapper_engine.rules.draw import commit
 from sapper_engine.rules.round import REFUNDED, Round, Status
-from sapper_engine.rules.rules import MAX_MOVES, NOWHERE, Rules
-from sapper_engine.rules.view import after_success
+from sapper_engine.rules.rules import MAX_MOVES, Rules
 
-# Refusals of a new round that say nothing against the server.
-_DECLINED = {
-    "bad_stake",
-    "bad_option",
-    "unknown_game",
-    "game_error",
-    "store_full",
-    "rate_limited",
-    "too_large",
-}
-# What these pay doesn't depend on the draw.
-_NEED_NO_PROOF = (*REFUNDED, Status.FORFEITED)
-_OPEN, _BANKED = Status.OPEN, Status.BANKED
+# Refusals that say nothing against the server: of any request, and of a new round.
+_PASSING = {"rate_limited", "busy", "game_error"}
+_DECLINED = {"bad_stake", "bad_option", "unknown_game", "store_full"}
 
 
 class Ruling(NamedTuple):
@@ -36,285 +25,177 @@ class Ruling(NamedTuple):
 
     # As the seeds give it. None if it never began.
     played: Round | None
-    # Why it is not the round that the player meant: its status, `unstarted`, `skipped` or `redrawn`.
+    # Why it is not the round that the player meant: its status, `unstarted` or `redrawn`.
     fault: str | None = None
-
-
-def fresh_seed() -> str:
-    return os.urandom(16).hex()
+    # Whether the server says that its store went back meanwhile.
+    went_back: bool = False
 
 
 class Referee:
-    """Of one round. It is made with the commitment in hand, and only then chooses the client seed.
+    """Of one round, or one `repeat`. It hears each reply, with none left out."""
 
-    Alone, `hear` each frame's replies, and `judge` the ended round. At a table, `watch` each change.
-    A round at a table, or one that was cut off, is judged from the history by `judge_record`.
-    """
-
-    def __init__(self, rules: Rules, commitment: str, balance: int, seat: SeatNotes | None = None) -> None:
-        self.rules, self.commitment, self.seat = rules, commitment, seat
-        self.client_seed = fresh_seed()
-        # The balance before the stake.
-        self.balance = balance
-        # The requests that are still to be answered; and each that was accepted, with its reply.
-        self.pending: list[Fields] = []
-        self.exchanges: list[tuple[Fields, Fields]] = []
+    def __init__(self, rules: Rules, commitment: str, balance: int, client_seed: str | None) -> None:
+        """`balance` is that before the stake. The client seed is None if another client began the round."""
+        self.rules, self.commitment, self.balance, self.client_seed = rules, commitment, balance, client_seed
+        # Each request that was accepted, with its reply.
+        self.exchanges: list[checks.Exchange] = []
         # The round as the server last showed it.
         self.shown: Fields = {}
-        self.ended = self.skipped = False
         # How far the open round has been followed. Its end shows whether chance really led there.
         self.state = rules.start
         self.moves: list[int] = []
-        self._followed = 0
+
+    @classmethod
+    def taking_over(cls, rules: Rules, welcome: Fields) -> Self:
+        """For the open round that a `hello` found waiting."""
+        staked = checks.read_round(welcome["round"]).staked or rules.stake
+        referee = cls(rules, welcome["commitment"], welcome["balance"] + staked, None)
+        referee.hear(None, {name: value for name, value in welcome.items() if name != "token"})
+        return referee
 
     @property
-    def is_proved(self) -> bool:
-        """Not without a proof, nor at a table that kept its client seed back until after the first pick."""
-        return "proof" in self.shown and not (self.seat and self.seat.board.client_seed is None)
+    def receipts(self) -> list[str]:
+        return [reply["receipt"] for _, reply in self.exchanges if "receipt" in reply]
 
     def opening(self, moves: tuple[int | str, ...] = ()) -> Fields:
-        """The request that stakes on the round. Any `moves` must see it to its end."""
+        """The request that stakes on the round."""
         rules = self.rules
-        request: Fields = {"op": "enter", "stake": rules.stake, "client_seed": self.client_seed}
-        if not self.seat:
-            request.update(op="start", game=rules.name, options=rules.options)
-        if self.commitment:
-            request["commitment"] = self.commitment
-        if moves:
-            request["moves"] = moves
-        return request
+        request = {"op": "start", "game": rules.name, "stake": rules.stake, "options": rules.options}
+        request |= {"commitment": self.commitment, "client_seed": self.client_seed}
+        return request | {"moves": moves} if moves else request
 
-    def foul(self, reason: str) -> Foul:
-        evidence = {
-            "round": self.shown or None,
-            **{"commitment": self.commitment, "client_seed": self.client_seed, "balance": self.balance},
-            "exchanges": [{"request": request, "reply": reply} for request, reply in self.exchanges],
-        }
-        if seat := self.seat:
-            board = {"client_seed": seat.board.client_seed, "digests": seat.board.digests}
-            evidence |= {"picks": seat.board.picks, "banks": seat.banks, "board": board}
-        return Foul(reason, evidence)
-
-    # While the round is open
-
-    def hear(self, replies: list[Fields]) -> None:
-        """Take the replies to the first pending requests. An honest refusal is raised, and stays pending."""
-        refusal, answered = None, 0
-        for request, reply in zip(self.pending, replies, strict=False):
-            if reply.get("ok") is True:
-                self.exchanges.append((request, reply))
-                if type(shown := reply.get("round")) is not dict:
-                    raise self.foul(f"the reply to `{request['op']}` has no round")
-                self.shown, self.ended, answered = shown, shown.get("status") != "open", answered + 1
-                if refusal is not None:
-                    self._skip(refusal)
-            elif refusal is None and not self.ended:
-                refusal = reply
-        self.pending = self.pending[answered:]
-        if refusal is not None and not self.ended:
-            self._raise(refusal)
-
-    def follow(self) -> None:
-        """Bring `state` and `moves` up to the last reply."""
-        rules = self.rules
-        for request, reply in self.exchanges[self._followed :]:
-            before = self.exchanges[self._followed - 1][1]["round"] if self._followed else {}
-            moves, status = self._steps(request)
-            move = moves[0] if moves else None
-            if status is _BANKED or "moves" in request or move not in (None, *rules.eligible(self.state)):
-                raise self.foul("the round is still open, but the rules have ended it")
-            if (state := rules.follow(self.state, move, reply["round"], before)) is NOWHERE:
-                raise self.foul("the round is in a state that the rules can't reach")
-            self.state, self._followed = state, self._followed + 1
-            self.moves += moves
-        if not rules.eligible(self.state) or len(self.moves) >= MAX_MOVES:
+    def hear(self, request: Fields | None, reply: Fields) -> Ruling | None:
+        """Take in a reply. If it ends the round, check all the replies against its proof."""
+        self.exchanges.append((request, reply))
+        with self._in_evidence():
+            shown = checks.read_round(reply.get("round"))
+            self.shown = reply["round"]
+            checks.check_answer(self.rules, request, shown)
+            if shown.status == "voided":
+                return self._refund(reply.get("balance"))
+            before, self.moves = self.moves, checks.claimed_moves(self.rules, shown)
+            kept = self.moves if request and request["op"] == "bank" else self.moves[:-1]
+            if len(self.exchanges) > 1 and kept != before:
+                raise self.foul(f"the round had the moves {before}, and then {self.moves}")
+            net = (shown.payout or 0) - (shown.staked or self.rules.stake)
+            if shown.status != "open":
+                self.server_seed()
+                played = checks.check_exchanges(self.rules, self.exchanges, self.shown)
+                self._check_net(reply.get("balance"), net)
+                self._check_next_commitment(reply)
+                return Ruling(played)
+            self._check_net(reply.get("balance"), net)
+            self.state = follow(self.rules, shown)
+        if not self.rules.eligible(self.state) or len(self.moves) >= MAX_MOVES:
             raise self.foul("the round is still open, but the rules have ended it")
-
-    def watch(self, table: Table) -> bool:
-        """Check a table as it is shown during this round, and say whether the seat is playing its board."""
-        assert self.seat
-        if self.seat.board.client_seed is None:
-            self._object(self.seat.witness(table, commit(self.client_seed)))
-        ours = next((seat for seat in table.seats if seat.id == self.seat.player), None)
-        if ours is None or ours.status != "open" or table.phase == "staking":
-            return False
-        rules, known = self.rules, len(self.moves)
-        if list(table.revealed[:known]) != self.moves:
-            raise self.foul(f"the table's reveals changed from {self.moves} to {list(table.revealed)}")
-        for cell in table.revealed[known:]:
-            if cell not in rules.eligible(self.state):
-                raise self.foul(f"the table revealed cell {cell}, which {rules.why_not(self.state, cell)}")
-            self.state = after_success(rules, self.state, cell)
-            self.moves.append(cell)
-        if not (eligible := rules.eligible(self.state)):
-            raise self.foul("the round is still open, but the rules have ended it")
-        derived = {"quote": rules.quote(self.state), "eligible": eligible}
-        self._compare("at the table", derived, {"quote": ours.quote, "eligible": table.eligible})
-        return True
-
-    # Once it has ended
-
-    def judge(self, *, is_chained: bool = False) -> Ruling:
-        """Check every reply of a solo round that was played to its end, and that a chain goes on."""
-        played = self._check_replies()
-        following = self.exchanges[-1][1].get("commitment")
-        if type(following) is not str or following == self.commitment:
-            raise self.foul("the round's end brought no new commitment")
-        if is_chained and following != self.shown["proof"]["server_seed"]:
-            raise self.foul("the server has left the chain that it committed to")
-        return Ruling(played, "skipped" if self.skipped else None)
-
-    def awaits_proof(self, history: list[Fields]) -> bool:
-        """A board's seed is secret for as long as others play on."""
-        record = self._find(history)
-        return record is not None and "proof" not in record and record.get("status") not in _NEED_NO_PROOF
-
-    def judge_record(self, history: list[Fields], balance: int) -> Ruling:
-        """Check the round in the wallet's history, newest first, against all that was seen and sent."""
-        if (record := self._find(history)) is None:
-            if self.exchanges:
-                raise self.foul("a round that the server began is not in its history")
-            self._check_balance(balance, self.rules.stake)
-            return Ruling(None, "unstarted")
-        told, self.shown = self.shown, record
-        if "proof" not in record and record.get("status") in _NEED_NO_PROOF:
-            played = Round(self.rules, words("", ""))
-            played.replay((), Status(record["status"]))
-        else:
-            played = self._check_seat(self.seat, told) if self.seat else self._check_cut()
-        self._check_balance(balance, played.payout)
-        return Ruling(played, self._fault(played))
-
-    def _find(self, history: list[Fields]) -> Fields | None:
-        for newest in history[:1]:
-            if self.seat:
-                return newest if newest.get("id") != self.seat.previous else None
-            if type(proof := newest.get("proof")) is dict and proof.get("commitment") == self.commitment:
-                return newest
         return None
 
-    def _check_replies(self) -> Round:
-        """Make the accepted requests on the true draw, and hold each reply against the result."""
-        played, round_id = (
-            Round(self.rules, words(self._server_seed(), self.client_seed)),
-            self.shown.get("id"),
-        )
-        for request, reply in self.exchanges:
-            if (op := request["op"]) == "start":
-                played.play_on(*self.rules.read_moves(request.get("moves", ())))
-            else:
-                if not played.is_open:
-                    raise self.foul(f"the server accepted `{op}` after the round's end")
-                try:
-                    played.replay(*self._steps(request))
-                except Refused as refusal:
-                    raise self.foul(f"the server accepted `{op}`, though {refusal}") from None
-            derived = played.describe()
-            derived["id"] = round_id
-            if found := difference(derived, reply["round"]):
-                raise self.foul(f"after `{op}`, {found}")
-            self._check_balance(reply.get("balance"), played.payout)
-        return played
+    def hear_repeat(self, request: Fields, reply: Fields, *, is_chained: bool) -> Repeated:
+        """The moves must end every round, and the balance pay for all. `is_chained` if links are left."""
+        self.exchanges.append((request, reply))
+        with self._in_evidence():
+            repeated = check_repeat(self.rules, request, reply)
+        if len(repeated.played) < request["rounds"]:
+            self.shown = reply.get("round", {})
+            raise self.foul(f"`repeat` stopped after {len(repeated.played)} of {request['rounds']} rounds")
+        self._check_net(reply["balance"], repeated.paid - repeated.staked)
+        self._check_next_commitment(reply)
+        if is_chained and reply["commitment"] != repeated.chain[-1]:
+            raise self.foul("the server has left the chain that it committed to")
+        return repeated
 
-    def _check_cut(self) -> Round:
-        answered, played = self._check_replies().moves, self._check_record()
-        sent = answered + self._moves_of(self.pending)
-        # A voided round's moves died with its server. Any other has those that were answered, at least.
-        least = 0 if played.status is Status.VOIDED else len(answered)
-        if len(played.moves) < least or played.moves != sent[: len(played.moves)]:
+    def hear_refusal(self, refusal: Refused) -> None:
+        """The player's requests are legal, so few refusals are no foul."""
+        is_declined = refusal.code in _DECLINED or self.balance < self.rules.stake
+        if refusal.code not in _PASSING and (self.exchanges or not is_declined):
+            raise self.foul(f"a legal request was refused: {refusal}")
+
+    def judge_cut(self, unanswered: Fields | None, cut: RoundCut, balance: int) -> Ruling:
+        """Check a round that was ended for its player against all that was seen and sent."""
+        if cut.record is None:
+            if self.exchanges and not cut.went_back:
+                raise self.foul("a round that the server began has not come back, and is not in its history")
+            self.check_balance(balance, None)
+            return Ruling(None, "unstarted", cut.went_back)
+        self.shown = cut.record
+        with self._in_evidence():
+            if checks.read_round(cut.record).status in REFUNDED:
+                return self._refund(balance)._replace(went_back=cut.went_back)
+            self.server_seed()
+            seen = () if cut.went_back else self.exchanges
+            played = checks.check_exchanges(self.rules, seen, cut.record)
+        if played.moves != (sent := self.moves + self._moves_of(unanswered))[: len(played.moves)]:
             raise self.foul(f"the history has the moves {played.moves}, but the player's were {sent}")
-        return played
+        self.check_balance(balance, played)
+        return Ruling(played, played.status.value, cut.went_back)
 
-    def _check_seat(self, seat: SeatNotes, told: Fields) -> Round:
-        played = self._check_record()
-        self._compare("the history has changed the round", told, self.shown)
-        self._server_seed()
-        if played.moves:
-            self._object(seat.check_seed(self.shown["proof"]["client_seed"], commit(self.client_seed)))
-        if played.status is not Status.VOIDED:
-            if played.moves[: len(self.moves)] != self.moves:
-                raise self.foul(
-                    f"the history has the moves {played.moves}, but the table showed {self.moves}"
-                )
-            self._object(seat.check_picks(played.moves))
-        return played
-
-    def _check_record(self) -> Round:
-        """As `sapper verify` does, and that it was played under our rules."""
-        rules, variant = self.rules, self.rules.variant
-        terms = {"game": rules.name, "options": rules.options, "stake": rules.stake}
-        self._compare("in the history", {**terms, "settings": variant.settings}, self.shown)
-        try:
-            return check_round(self.shown, lambda *_: variant)
-        except Mismatch as mismatch:
-            raise self.foul(f"in the history, {mismatch}") from None
-        except NotYet:
-            raise self.foul("in the history, the round has no proof") from None
-
-    def _server_seed(self) -> str:
-        """From a round of our own game's file, whose proof keeps the commitment and a solo client seed."""
+    def server_seed(self) -> str:
+        """From the proof of the round as last shown, which must keep the commitment and the client seed."""
         proof = self.shown.get("proof")
         if type(proof) is not dict or type(seed := proof.get("server_seed")) is not str:
             raise self.foul("the round ended without a proof")
         if commit(seed) != self.commitment or proof.get("commitment") != self.commitment:
             raise self.foul("the server seed is not the one that was committed to")
-        if proof.get("nonce") != 0 or not (self.seat or proof.get("client_seed") == self.client_seed):
+        if proof.get("nonce") != 0 or not self._is_our_draw(proof.get("client_seed")):
             raise self.foul("the round was not drawn with the client's seed")
-        if (source := self.shown.get("source")) != (ours := self.rules.variant.source):
-            raise self.foul(f"the game's `source` should be {quoted(ours)}, not {quoted(source)}")
         return seed
 
-    def _fault(self, played: Round) -> str | None:
-        """None if the round ended by the player's own choice or by the rules, on the draw that was due."""
-        made, seat = len(played.moves), self.seat
-        if seat:
-            stayed = made > 0 and all(seat.banks.get(before) is False for before in range(1, made))
-            banked = seat.banks.get(made, False)
-        else:
-            sent = [*(request for request, _ in self.exchanges), *self.pending]
-            stayed, banked = True, self._steps(sent[-1])[1] is _BANKED and len(self._moves_of(sent)) == made
-        # A server that shuts down banks for the player, sooner than they would have.
-        is_over = not self.rules.eligible(played.state) or (banked and played.status is Status.BANKED)
-        if not (stayed and is_over):
-            return played.status.value
-        if seat and seat.board.digests not in (None, self.shown["proof"]["client_seed"].split("|")):
-            return "redrawn"
-        return "skipped" if self.skipped else None
+    def check_record(self) -> Round:
+        """The round as last shown follows from its proof, under our rules."""
+        with self._in_evidence():
+            return checks.check_ending(self.rules, self.shown)
 
-    def _skip(self, refusal: Fields) -> None:
-        """A rate limit can lift in mid-frame, and so skip a move. The round is then not the policy's."""
-        code = error.get("code") if isinstance(error := refusal.get("error"), dict) else None
-        if code != "rate_limited" or self.exchanges[0][0]["op"] != "start":
-            raise self.foul("the server skipped one of the bot's moves and made the next")
-        self.skipped, self.pending = True, []
+    def check_balance(self, told: object, played: Round | None) -> None:
+        self._check_net(told, played.payout - played.staked if played else 0)
 
-    def _raise(self, reply: Fields) -> None:
-        try:
-            accepted(reply)
-        except Refused as refusal:
-            declined = not self.exchanges and (refusal.code in _DECLINED or self.balance < self.rules.stake)
-            if declined or refusal.code == "rate_limited":
-                raise
-            raise self.foul(f"a legal request was refused: {refusal}") from None
-
-    def _steps(self, request: Fields) -> tuple[list[int], Status]:
-        """The moves that a solo request makes, and the status that it asks for after them."""
-        if request["op"] == "reveal":
-            return [self.rules.move_of(request.get("cell"))], _OPEN
-        moves, then_bank = self.rules.read_moves(request.get("moves", ()))
-        return moves, _BANKED if then_bank or request["op"] == "bank" else _OPEN
-
-    def _moves_of(self, requests: list[Fields]) -> list[int]:
-        return [move for request in requests for move in self._steps(request)[0]]
-
-    def _check_balance(self, told: object, payout: int) -> None:
-        if told != (counted := self.balance - self.rules.stake + payout):
-            raise self.foul(f"the balance should be {counted} micros, but the server has {quoted(told)}")
-
-    def _compare(self, where: str, derived: Fields, shown: Fields) -> None:
+    def compare(self, where: str, derived: Fields, shown: Fields) -> None:
         if found := difference(derived, shown):
             raise self.foul(f"{where}, {found}")
 
-    def _object(self, reasons: Iterable[str]) -> None:
-        for reason in reasons:
-            raise self.foul(reason)
+    def foul(self, reason: str) -> Foul:
+        return Foul(reason, self.evidence())
+
+    def evidence(self) -> Fields:
+        return {
+            "round": self.shown or None,
+            "commitment": self.commitment,
+            "client_seed": self.client_seed,
+            "balance": self.balance,
+            "exchanges": [{"request": request, "reply": reply} for request, reply in self.exchanges],
+            "receipts": self.receipts,
+        }
+
+    @contextmanager
+    def _in_evidence(self) -> Iterator[None]:
+        """A check knows only the message that it objects to, and the referee knows the whole round."""
+        try:
+            yield
+        except Foul as foul:
+            self.shown = self.shown or foul.evidence.get("round") or {}
+            raise self.foul(foul.reason) from None
+        except Mismatch as mismatch:
+            raise self.foul(f"the round is in a state that the rules can't reach: {mismatch}") from None
+
+    def _is_our_draw(self, client_seed: object) -> bool:
+        return self.client_seed in (None, client_seed)
+
+    def _refund(self, balance: object) -> Ruling:
+        """What a refund pays doesn't depend on the draw, so it needs no proof."""
+        self.check_balance(balance, None)
+        (played := Round(self.rules, None)).cut_short(status := Status(self.shown["status"]))
+        return Ruling(played, status.value)
+
+    def _moves_of(self, request: Fields | None) -> list[int]:
+        if request is None or request["op"] == "bank":
+            return []
+        if request["op"] == "start":
+            return self.rules.read_moves(request.get("moves", ()))[0]
+        return [checks.requested_move(self.rules, request)]
+
+    def _check_net(self, told: object, net: int) -> None:
+        if told != (counted := self.balance + net):
+            raise self.foul(f"the balance should be {counted} micros, but the server has {quoted(told)}")
+
+    def _check_next_commitment(self, reply: Fields) -> None:
+        if type(following := reply.get("commitment")) is not str or following == self.commitment:
+            raise self.foul("the round's end brought no new commitment")

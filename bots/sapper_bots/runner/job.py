@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sapper_bots.client.planner import Planner
+from sapper_bots.client.chooser import Chooser
 from sapper_engine.maths.policy import Policy
 from sapper_engine.rules.rules import Rules
 
@@ -18,10 +18,9 @@ class Job:
     connections: int = 64
     # No round begins after this long.
     seconds: float | None = None
-    # Whether the server takes `moves` and `chain`; and whether to play every round as people do all the same.
-    whole_rounds: bool = False
+    # Whether to play every round as people do.
     stepwise: bool = False
-    # By row, where it is more than one round. A fault would take a whole frame, so these allow none.
+    # By row: how many rounds one `repeat` plays. A fault would take them all, so these allow none.
     frame_sizes: Mapping[int, int] = field(default_factory=dict)
     allow_faults: bool = False
     # A row fails if faults took more than this share of its stakes, or if its exact return is below this.
@@ -35,14 +34,17 @@ class Job:
     tokens: Sequence[str] = ()
     keep_tokens: Callable[[list[str]], None] | None = None
     # For one bot that chooses its stakes: from its balance to its next round, if there is one.
-    next_round: Callable[[int], Planner | None] | None = None
+    next_round: Callable[[int], Chooser | None] | None = None
     # Play at tables of this many bots, or at the one table that is named.
     seats: int | None = None
     table: str | None = None
-    # Seconds before each reveal at a table, so that people can follow the play.
+    # Seconds before each move at a table, so that people can follow the play.
     pause: float = 0
     # The rows whose return is known, which spares their rounds the cost of a score.
-    solved: frozenset[int] = frozenset()
+    unscored: frozenset[int] = frozenset()
+    # Whether the server is to sign what it says, and the keys with which servers were met before.
+    receipts: bool = True
+    keys: Mapping[str, str] = field(default_factory=dict)
 
     def frame_size(self, row: int) -> int:
         return self.frame_sizes.get(row, 1)

@@ -3,26 +3,28 @@
 import asyncio
 import math
 import secrets
+import time
 from collections import defaultdict
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from sapper_bots.client.planner import for_one_player
-from sapper_bots.client.seat import SeatedPlayer, share_board
+from sapper_bots.client.chooser import for_one_player
+from sapper_bots.client.seat import ProofPending, SeatedPlayer, share_board
 from sapper_bots.client.tasks import together
-from sapper_bots.errors import ConnectionLost, TimedOut
+from sapper_bots.errors import ConnectionLost, Replaced, TimedOut, Unreachable
 from sapper_bots.referee.referee import Ruling
 from sapper_bots.runner.bot import Bot
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.scoreboard import Scoreboard
 from sapper_engine.errors import SapperError
 from sapper_engine.maths.policy import Policy
+from sapper_engine.protocol.tables import SEATS
 from sapper_engine.rules.rules import Rules
 
-MAX_SEATS = 8
 _MAX_MOVES = 20
 # How long the bots pause when they are not all looking at the same table.
 _PAUSE_SECONDS = 0.02
+_PROOF_SECONDS = 0.1
 
 
 class _Member(NamedTuple):
@@ -73,9 +75,8 @@ class Party:
                     pass
                 return
             except ConnectionLost as loss:
-                if not self._job.allow_faults:
+                if isinstance(loss, Replaced) or not self._job.allow_faults:
                     raise
-                self._scoreboard.cut_off(member.bot)
                 await client.back_off(loss)
 
     async def _all_are_ready(self) -> bool:
@@ -123,15 +124,39 @@ class Party:
             await member.bot.see_through(row, member.player.referee, self._play_seat(member))
 
     async def _play_seat(self, member: _Member) -> Ruling:
-        if await member.player.play(member.policy, self._pick, self._stays):
-            return await member.player.judge()
-        await member.player.stand()
-        member.bot.client.counted = member.bot.client.balance
-        raise _WalkedOut
+        player, client = member.player, member.bot.client
+        try:
+            while True:
+                try:
+                    if await player.play(member.policy, self._pick, self._stays):
+                        return await self._judge(player)
+                    await player.stand()
+                    client.counted = client.balance
+                    raise _WalkedOut
+                except ConnectionLost as loss:
+                    if isinstance(loss, Replaced) or (
+                        isinstance(loss, TimedOut) and not self._job.allow_faults
+                    ):
+                        raise
+                    await client.back_off(loss)
+                    self._scoreboard.outcome.resumed += await player.come_back(self._job.patience)
+        except Replaced:
+            raise
+        except (ConnectionLost, Unreachable) as loss:
+            raise player.referee.foul(f"a round was cut off, and has not come back: {loss}") from None
 
-    async def _pick(self, player: SeatedPlayer, cell: int) -> None:
+    async def _judge(self, player: SeatedPlayer) -> Ruling:
+        """A seat that has lost its table must wait for the proof until the others are out."""
+        deadline = time.monotonic() + self._job.patience
+        while time.monotonic() < deadline:
+            with suppress(ProofPending):
+                return await player.judge()
+            await asyncio.sleep(_PROOF_SECONDS)
+        raise player.referee.foul("in the history, the round has no proof")
+
+    async def _pick(self, player: SeatedPlayer, move: int) -> None:
         await asyncio.sleep(self._job.pause)
-        await player.pick(cell)
+        await player.pick(move)
 
     def _stays(self) -> bool:
         """Among people a round can take minutes, so there an interrupted bot doesn't see it out."""
@@ -143,7 +168,7 @@ def seating(job: Job) -> list[list[int]]:
     groups = defaultdict(list)
     for row, (rules, _) in enumerate(job.rows):
         groups[repr(rules.options)].append(row)
-    seats = job.seats or min(len(job.rows), MAX_SEATS)
+    seats = job.seats or min(len(job.rows), SEATS)
     if job.table is not None:
         if len(groups) > 1 or len(job.rows) > seats:
             raise SapperError(f"{len(job.rows)} rows don't fit {seats} seats on one board")

@@ -12,8 +12,9 @@ from multiprocessing.connection import Connection, wait
 from typing import NamedTuple, cast
 
 from sapper_bots.runner.job import Job
-from sapper_bots.runner.run import Run
-from sapper_bots.runner.scoreboard import OnReceipt, RunOutcome
+from sapper_bots.runner.outcome import RunOutcome
+from sapper_bots.runner.run import BotRun
+from sapper_bots.runner.scoreboard import OnRound
 from sapper_engine.errors import SapperError
 
 _REPORT_SECONDS = 0.1
@@ -34,15 +35,15 @@ def run_job(
     make_job: Callable[[], Job],
     processes: int,
     oversee: Overseer,
-    on_receipt: OnReceipt | None = None,
+    on_round: OnRound | None = None,
 ) -> RunOutcome:
     """A job's rows can't be pickled, so other processes get them from `make_job`, which can.
 
     What calls back, or seats its bots at one table, stays in this process.
     """
     processes = min(processes, job.connections // (job.seats or 1), job.rounds)
-    if processes <= 1 or job.table or job.name or job.keep_tokens or job.next_round or on_receipt:
-        return _run_here(job, oversee, on_receipt)
+    if processes <= 1 or job.table or job.name or job.keep_tokens or job.next_round or on_round:
+        return _run_here(job, oversee, on_round)
     latest = {
         _launch(job, make_job, place, processes): RunOutcome.empty(len(job.rows))
         for place in range(processes)
@@ -68,9 +69,9 @@ def run_job(
     return total
 
 
-def _run_here(job: Job, oversee: Overseer, on_receipt: OnReceipt | None = None) -> RunOutcome:
+def _run_here(job: Job, oversee: Overseer, on_round: OnRound | None = None) -> RunOutcome:
     async def watched() -> RunOutcome:
-        playing = asyncio.create_task((run := Run(job, on_receipt)).play())
+        playing = asyncio.create_task((run := BotRun(job, on_round)).play())
         while not playing.done():
             await asyncio.wait([playing], timeout=_REPORT_SECONDS)
             orders = oversee(run.outcome)

@@ -1,6 +1,6 @@
 """Running a job's bots in one event loop.
 
-run = Run(Job(urls, rows, rounds=10_000, allow_faults=True), on_receipt=keep)
+run = BotRun(Job(urls, rows, rounds=10_000, allow_faults=True), on_round=keep)
 outcome = await run.play()        # `run.stop()` ends it early, and `run.outcome` is live
 """
 
@@ -8,13 +8,17 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable
 
-from sapper_bots.client.planner import Planner
+from sapper_bots.client.chooser import Chooser
+from sapper_bots.client.solo import most_staked
 from sapper_bots.client.tasks import together
 from sapper_bots.runner.bot import Bot
+from sapper_bots.runner.bot_client import BotClient
 from sapper_bots.runner.job import Job
+from sapper_bots.runner.lookalikes import PageLookalike, TerminalLookalike
+from sapper_bots.runner.outcome import RunOutcome
 from sapper_bots.runner.party import Party, seating
 from sapper_bots.runner.schedule import Turn
-from sapper_bots.runner.scoreboard import OnReceipt, RunOutcome, Scoreboard
+from sapper_bots.runner.scoreboard import OnRound, Scoreboard
 from sapper_engine.errors import Refused, SapperError
 
 # How many bots connect at once, to stay inside the server's listening backlog.
@@ -23,10 +27,10 @@ _CONNECTING = 64
 _GRACE_SECONDS = 3
 
 
-class Run:
-    def __init__(self, job: Job, on_receipt: OnReceipt | None = None) -> None:
+class BotRun:
+    def __init__(self, job: Job, on_round: OnRound | None = None) -> None:
         self._job = job
-        self._scoreboard = Scoreboard(job, on_receipt)
+        self._scoreboard = Scoreboard(job, on_round)
         self._bots: list[Bot] = []
         self._grace: asyncio.Timeout | None = None
         self._began = time.monotonic()
@@ -75,31 +79,32 @@ class Run:
     async def _play_alone(self) -> None:
         job, schedule = self._job, self._scoreboard.schedule
         bots = await self._let_in(min(job.connections, job.rounds * len(job.rows)), needed=1)
-        shared = [Planner(rules, policy) for rules, policy in job.rows]
-        planners = {bot: [each.for_one_bot() for each in shared] for bot in bots}
-        # Half play only move by move, so that nothing in their wallets or connections marks them as bots.
+        shared = [Chooser(rules, policy) for rules, policy in job.rows]
+        choosers = {bot: [each.for_one_player() for each in shared] for bot in bots}
         quick: asyncio.Queue[Bot] = asyncio.Queue()
-        stepwise: asyncio.Queue[Bot] = quick if job.stepwise or len(bots) == 1 else asyncio.Queue()
-        for place, bot in enumerate(bots):
-            (stepwise if place % 2 else quick).put_nowait(bot)
+        stepwise: asyncio.Queue[Bot] = asyncio.Queue()
+        for bot in bots:
+            (stepwise if isinstance(bot.client, TerminalLookalike) else quick).put_nowait(bot)
+        # The server may have had wallets for bots of one kind only.
+        quick, stepwise = (quick if quick.qsize() else stepwise), (stepwise if stepwise.qsize() else quick)
 
         async def deal() -> None:
             while turn := schedule.take():
                 bot = await (idle := stepwise if turn.is_stepwise else quick).get()
                 try:
                     if not schedule.is_stopped:
-                        await bot.play(turn, planners[bot][turn.row])
+                        await bot.play(turn, choosers[bot][turn.row])
                 finally:
                     idle.put_nowait(bot)
 
         await together(self._guarded(deal()) for _ in bots)
 
-    async def _play_staked(self, next_round: Callable[[int], Planner | None]) -> None:
+    async def _play_staked(self, next_round: Callable[[int], Chooser | None]) -> None:
         for bot in await self._let_in(1, needed=1):
             # A wallet that an earlier run has emptied is refilled now, and never again.
-            await bot.get_ready(self._job.rows[0][0].stake)
-            while (planner := next_round(bot.client.counted)) and not self._scoreboard.schedule.is_stopped:
-                await bot.play(Turn(0, 1, self._job.stepwise), planner)
+            await bot.get_ready(most_staked(self._job.rows[0][0]))
+            while (chooser := next_round(bot.client.counted)) and not self._scoreboard.schedule.is_stopped:
+                await bot.play(Turn(0, 1, self._job.stepwise), chooser)
 
     async def _play_seated(self) -> None:
         tables = seating(self._job)
@@ -114,7 +119,7 @@ class Run:
         async def enter(bot: Bot) -> None:
             try:
                 if bot in tokens:
-                    await bot.client.resume(tokens[bot])
+                    await bot.client.take_up(tokens[bot])
                 else:
                     await (bot.get_ready(0) if bot in patient else bot.client.open_wallet())
             except Refused as refusal:
@@ -122,18 +127,25 @@ class Run:
                     raise
                 self._scoreboard.throttle()
 
-        self._bots = [Bot(self._scoreboard, place) for place in range(count)]
+        self._bots = [Bot(self._scoreboard, place, self._kind(place)) for place in range(count)]
         patient, tokens = set(self._bots[:needed]), dict(zip(self._bots, self._job.tokens, strict=False))
         await enter(self._bots[0])
         await self._few_at_a_time(enter, self._bots[1:])
         admitted = [bot for bot in self._bots if bot.client.token]
         if self._job.keep_tokens:
             self._job.keep_tokens([bot.client.token or "" for bot in admitted])
-        self._scoreboard.bots = len(admitted)
         self._began = time.monotonic()
         if self._job.seconds is not None:
             asyncio.get_running_loop().call_later(self._job.seconds, self.stop)
         return admitted
+
+    def _kind(self, place: int) -> type[BotClient]:
+        """Half play only move by move, so that nothing in their wallets or connections marks them as bots."""
+        if self._job.at_tables:
+            return TerminalLookalike
+        if self._job.stepwise:
+            return (TerminalLookalike, PageLookalike)[place % 2]
+        return (BotClient, TerminalLookalike, BotClient, PageLookalike)[place % 4]
 
     async def _few_at_a_time(self, connect: Callable[[Bot], Awaitable[None]], bots: Iterable[Bot]) -> None:
         async def in_turn() -> None:

@@ -1,18 +1,21 @@
 """Which rounds a run's bots play next."""
 
 import asyncio
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
 from sapper_bots.runner.job import Job
 
-# One round in this many is played as people play.
-STEPWISE_EVERY = 50
+
+def stepwise_due(rounds: int) -> int:
+    """How many of a row's rounds are played as people play. Each costs as much as 200 that are repeated."""
+    return math.isqrt(rounds) // 2
 
 
 class Turn(NamedTuple):
-    """A frame of rounds, or one round that is played move by move."""
+    """Rounds to play at once, or one round that is played move by move."""
 
     row: int
     rounds: int
@@ -48,7 +51,7 @@ class Schedule:
         row, job = min(self._wanted, key=self._taken.__getitem__, default=None), self._job
         if row is None or not (left := job.rounds - self._taken[row]):
             return None
-        is_stepwise = job.stepwise or self._stepwise[row] < (self._taken[row] + 1) // STEPWISE_EVERY
+        is_stepwise = job.stepwise or self._stepwise[row] < stepwise_due(self._taken[row])
         turn = Turn(row, 1 if is_stepwise else min(left, job.frame_size(row)), is_stepwise)
         self._stepwise[row] += is_stepwise
         self._taken[row] += turn.rounds

@@ -9,46 +9,74 @@ from sapper.commands import flags
 from sapper_engine.errors import SapperError
 
 Url = Annotated[
-    str | None, typer.Option("--url", metavar="URL", help="The server. Without it, a throwaway one starts.")
+    str | None,
+    typer.Option("--url", metavar="URL", help="The server to play. Without it, a throwaway one is started."),
 ]
 Rounds = Annotated[
-    str | None, typer.Option(metavar="N", help="Rounds per row. Without it, as many as --within needs.")
+    str | None,
+    typer.Option(metavar="N", help="Play exactly this many rounds in each row, in place of --within."),
 ]
 Seconds = Annotated[
     str | None,
-    typer.Option(metavar="N", help="Begin no round after this long: 45, unless you give --rounds."),
+    typer.Option(
+        metavar="N", help="Begin no round after this long. The default is 45, or none with --rounds."
+    ),
 ]
 Within = Annotated[
-    str | None, typer.Option(metavar="POINTS", help="Play until each floor is this near its exact RTP: 2.")
+    str | None,
+    typer.Option(
+        metavar="POINTS", help="Play until each floor is this near its exact RTP. The default is 2."
+    ),
 ]
 Stepwise = Annotated[bool, typer.Option("--stepwise", help="Play every round move by move, as people do.")]
 Connections = Annotated[
-    str | None, typer.Option(metavar="N", help="How many bots: 64, or 16 for a server on another machine.")
+    str | None,
+    typer.Option(metavar="N", help="Use this many bots. The default is 64, or 16 for another machine."),
 ]
 Processes = Annotated[
-    str | None, typer.Option(metavar="N", help="How many processes run them: half the cores, 8 at most.")
+    str | None,
+    typer.Option(
+        metavar="N", help="Run the bots in this many processes. The default is half the cores, up to 8."
+    ),
 ]
 AllowFaults = Annotated[
-    bool, typer.Option("--allow-faults", help="Reconnect after a fault, and check the round from history.")
+    bool,
+    typer.Option(
+        "--allow-faults",
+        help="Wait up to 90 s for the server, and put up with rounds that its store has lost.",
+    ),
 ]
 MaxFaults = Annotated[
-    str, typer.Option(metavar="SHARE", help="Fail a row if faults took more than this share of its stakes.")
+    str,
+    typer.Option(
+        metavar="SHARE", help="Fail a row if faults may have taken more than this share of its stakes."
+    ),
 ]
 MinRtp = Annotated[
     str | None,
-    typer.Option(metavar="SHARE", help="Fail a row whose exact return is below this: 0.95 or 95%."),
+    typer.Option(metavar="SHARE", help="Fail a row whose exact return is below this, such as 0.95 or 95%."),
 ]
 Seats = Annotated[int | None, typer.Option(metavar="N", help="Play at tables, with this many bots at each.")]
 Table = Annotated[str | None, typer.Option(metavar="NAME", help="Join this table, until Ctrl-C or --rounds.")]
-Plan = Annotated[
-    str | None, typer.Option("--plan", metavar="PLAN", help=f"Play one run under a plan: {flags.PLANS}")
+PlanFlag = Annotated[
+    str | None,
+    typer.Option("--plan", metavar="PLAN", help=f"Play one run under a staking plan: {flags.PLANS}"),
 ]
 Wallet = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Keep the bots' wallets here, from run to run.")
+    Path | None, typer.Option(metavar="FILE", help="Keep the bots' wallets in this file, from run to run.")
 ]
-Name = Annotated[str | None, typer.Option(metavar="TEXT", help="Put the bot on the leaderboard.")]
+Name = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Put the bot on the leaderboard under this name.")
+]
 Log = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Add every round to this .jsonl or .csv file.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Add every round to this .jsonl or .csv file, which `sapper verify` reads."
+    ),
+]
+Details = Annotated[
+    bool,
+    typer.Option("--details", help="Also show the intervals, the frames behind each floor, and the faults."),
 ]
 
 
@@ -72,12 +100,13 @@ def bots(
     min_rtp: MinRtp = None,
     seats: Seats = None,
     table: Table = None,
-    plan: Plan = None,
+    plan: PlanFlag = None,
     stop_win: flags.StopWin = None,
     stop_loss: flags.StopLoss = None,
     wallet: Wallet = None,
     name: Name = None,
     log: Log = None,
+    details: Details = False,
     out: flags.Out = None,
     as_json: flags.Json = False,
 ) -> None:
@@ -115,7 +144,7 @@ def bots(
         )
         prepare(out)
         with quiet():
-            document = measure(request, evidence_folder=out)
+            document = measure(request, evidence_folder=out, in_detail=details)
         publish(document, out, as_json)
     except KeyboardInterrupt:
         raise SapperError("interrupted: there is no report") from None

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from rich.console import Console, Group
 from rich.live import Live
 
-from sapper.commands.bots.goal import Goal
 from sapper.commands.bots.staked import StakedRun
 from sapper.loading.rows import Row
 from sapper.reports import NAME_COLUMNS, Column, Table, count, percent
 from sapper.reports.terminal import drawn
-from sapper_bots.runner.scoreboard import RunOutcome
+from sapper_bots.runner.goal import Goal
+from sapper_bots.runner.outcome import RunOutcome
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import format_coins
 
@@ -38,8 +38,8 @@ def live_table(goal: Goal, staked: StakedRun | None) -> Iterator[Callable[[RunOu
         rows = [
             row
             | goal.floors(outcome, place)
-            | {"rounds": tally.rounds, "measured_rtp": tally.paid / (tally.rounds * row["stake"] or 1)}
-            for place, (row, tally) in enumerate(zip(known, outcome.tallies, strict=True))
+            | {"rounds": counts.tally.rounds, "measured_rtp": counts.paid / (counts.tally.staked or 1)}
+            for place, (row, counts) in enumerate(zip(known, outcome.rows, strict=True))
         ]
         if staked:
             rows[0] |= staked.fields()

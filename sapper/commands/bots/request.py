@@ -6,18 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from sapper.commands.bankroll.figures import MAX_ROUNDS
 from sapper.loading.options import TypedOptions
-from sapper.loading.plan import load_plan
 from sapper.loading.rows import Row, choose_rows
 from sapper.loading.server_games import ServedGames
-from sapper_bots.client.core import socket_url
-from sapper_bots.client.session import ServerInfo
+from sapper_bots.client.addresses import socket_url
+from sapper_bots.client.menu import Menu
+from sapper_bots.client.solo import most_staked
 from sapper_bots.runner.bot_client import check_stake
 from sapper_bots.runner.job import Job
-from sapper_bots.runner.party import MAX_SEATS
 from sapper_engine.errors import SapperError
-from sapper_engine.maths.bankroll import Run
+from sapper_engine.protocol.tables import SEATS
 from sapper_engine.rules.variant import Variant
 
 DEFAULT_WITHIN = 0.02
@@ -25,7 +23,6 @@ DEFAULT_SECONDS = 45
 MAX_CONNECTIONS = 20_000
 MAX_PROCESSES = 256
 _SECONDS_FOR_PEOPLE = 0.8
-_STAKED_ROUNDS = 100
 _TABLE_POLICY = "random:3"
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
@@ -70,11 +67,9 @@ class BotsRequest:
                 "--plan and the stops are for one bot that plays alone: "
                 "leave out --seats, --table, --within and --connections"
             )
-        if self.is_staked and (self.rounds or 0) > MAX_ROUNDS:
-            raise SapperError(f"a run under a plan has {MAX_ROUNDS:,} rounds at most")
         least = 2 if self.table is None else 1
-        if self.seats is not None and not least <= self.seats <= MAX_SEATS:
-            raise SapperError(f"--seats is {least} to {MAX_SEATS}, not {self.seats}")
+        if self.seats is not None and not least <= self.seats <= SEATS:
+            raise SapperError(f"--seats is {least} to {SEATS}, not {self.seats}")
 
     @property
     def at_tables(self) -> bool:
@@ -103,8 +98,8 @@ class BotsRequest:
         return self.processes or max(1, min(cores // 2, 8))
 
     def rows(self, game: Variant) -> list[Row]:
-        if self.at_tables and not game.usual.shareable:
-            raise SapperError(f"{game.name} can't be played at a table")
+        if self.at_tables and game.unshareable:
+            raise SapperError(f"{game.name} can't be played at a table: {game.unshareable}")
         # One bot is company enough, unless more are asked for.
         policies = self.policies or (() if self.table is None else (_TABLE_POLICY,))
         if self.is_staked and not policies:
@@ -112,16 +107,10 @@ class BotsRequest:
         rows = choose_rows(game, self.options, self.stake, policies, [self.plan] if self.plan else ())
         if self.is_staked and len(rows) > 1:
             raise SapperError("--plan and the stops are for one policy, with one set of options")
-        check_stake(rows[0].rules.stake)
+        check_stake(max(most_staked(row.rules) for row in rows))
         return rows
 
-    def staked_run(self, row: Row) -> Run:
-        plan, rules = load_plan(self.plan or "flat"), row.rules
-        return Run(
-            plan, rules.variant, rules.stake, 0, self.rounds or _STAKED_ROUNDS, self.stop_win, self.stop_loss
-        )
-
-    def job(self, url: str, server: ServerInfo) -> Job:
+    def job(self, url: str, server: Menu) -> Job:
         """The maths comes from the settings that the server publishes, and from no file of ours."""
         games = ServedGames(server.games, None if self.url else self.config)
         nearby = urlsplit(socket_url(url)).hostname in _LOOPBACK
@@ -130,7 +119,6 @@ class BotsRequest:
             rows=self.rows(games.variant(games.load(self.game))),
             rounds=self.rounds or 10**12,
             seconds=self.seconds or (DEFAULT_SECONDS if self.margin() else None),
-            whole_rounds=server.takes_whole_rounds,
             stepwise=self.stepwise,
             connections=self.connections or (1 if self.wallet or self.name else 64 if nearby else 16),
             name=self.name,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sapper.loading.text_files import read_text, write_privately
-from sapper_bots.client.core import server_name
+from sapper_bots.client.addresses import server_name
 from sapper_engine.errors import SapperError
 
 

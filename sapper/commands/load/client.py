@@ -8,6 +8,7 @@ import msgspec
 
 from sapper.commands.load.table import TIMEOUT_SECONDS, TimedClient
 from sapper_bots.client.connection import ClientConnection
+from sapper_bots.referee.witness import Witness
 from sapper_bots.replies import accepted
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.rules.contract import Fields
@@ -30,9 +31,9 @@ class ReportingClient(TimedClient):
         if self._connection:
             self._connection.abort("the user has vanished")
 
-    async def _dial(self) -> ClientConnection:
+    async def _dial(self, witness: Witness | None) -> ClientConnection:
         with self._timed("connect"):
-            return await super()._dial()
+            return await super()._dial(witness)
 
     async def _send(self, connection: ClientConnection, requests: list[Fields]) -> list[Fields]:
         with suppress(Refused), self._timed(requests[0]["op"]) as replies:

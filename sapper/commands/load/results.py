@@ -14,7 +14,7 @@ from sapper_engine.statistics.tally import Tally
 FALSE_ALARMS = 1e-6
 
 
-class Results(Struct):
+class LoadCounts(Struct):
     # For each scenario, a tally for each of its rows.
     tallies: dict[str, list[Tally]] = field(default_factory=dict)
     # By operation. Locust rounds its percentiles, so the latency bound is judged from these counts.
@@ -28,15 +28,15 @@ class Results(Struct):
         return msgpack.encode(self)
 
     @staticmethod
-    def unpack(packed: bytes) -> "Results":
-        return msgpack.decode(packed, type=Results, dec_hook=lambda _, payouts: Counter(payouts))
+    def unpack(packed: bytes) -> "LoadCounts":
+        return msgpack.decode(packed, type=LoadCounts, dec_hook=lambda _, payouts: Counter(payouts))
 
     def count(self, name: str, *, slow: bool, failed: bool) -> None:
         self.requests[name] = self.requests.get(name, 0) + 1
         self.slow[name] = self.slow.get(name, 0) + slow
         self.errors += failed
 
-    def add(self, other: "Results") -> None:
+    def add(self, other: "LoadCounts") -> None:
         for scenario, tallies in other.tallies.items():
             for mine, theirs in zip(self.tallies[scenario], tallies, strict=True):
                 mine.add(theirs)

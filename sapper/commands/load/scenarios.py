@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sapper.loading.options import TypedOptions
 from sapper.loading.rows import Row, choose_rows
 from sapper.loading.server_games import ServedGames
+from sapper_bots.client.solo import most_staked
 from sapper_bots.runner.bot_client import check_stake
 from sapper_engine.errors import OtherVersion, SapperError
 from sapper_engine.maths.policy import choices_in
@@ -47,15 +48,16 @@ class GameFlags(NamedTuple):
 def rows_of(scenario: Scenario, games: ServedGames, flags: GameFlags) -> list[Row]:
     rows = []
     for game, options in _boards(scenario, games, flags):
-        if scenario.at_tables and not game.usual.shareable:
-            raise SapperError(f"{game.name} can't be played at a table")
+        if scenario.at_tables and game.unshareable:
+            raise SapperError(f"{game.name} can't be played at a table: {game.unshareable}")
         rows += choose_rows(game, options, flags.stake, flags.policies or scenario.policies)
     if not rows:
         raise SapperError("the server offers only games of its own: give one's file with --game")
     for rules, policy in rows:
-        check_stake(rules.stake)
-        if scenario.at_tables and policy.stateless and not choices_in(rules, policy, rules.start, 0):
-            raise SapperError(f"policy {policy.name} banks at once, but a table needs a reveal first")
+        check_stake(most_staked(rules))
+        asks_at_once = scenario.at_tables and policy.stateless and rules.starts_with_choice()
+        if asks_at_once and not choices_in(rules, policy, rules.start, 0):
+            raise SapperError(f"policy {policy.name} banks at once, but a table needs a move first")
     return rows
 
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from sapper.commands.load.results import Results
+from sapper.commands.load.results import LoadCounts
 from sapper.reports import Column, Document, Facts, Section, Table, count, percent, row_name, scores, span
 from sapper_engine.rules.contract import Fields
+from sapper_engine.statistics.wording import verdict_in_words
 
 _COLUMNS = (
     Column("scenario", "scenario"),
     Column("name", "row"),
     Column("rounds", "rounds", count),
-    Column("expected", "expected", percent(1)),
+    Column("expected", "exact", percent(1)),
     Column("measured_rtp", "measured", percent(1)),
     Column("band", "pass band", span(0)),
     Column("verdict", "verdict"),
@@ -18,13 +19,14 @@ _COLUMNS = (
 
 
 def summary(
-    results: Results, returns: Sequence[Fields], ledgers: str | None, faults: Sequence[str]
+    results: LoadCounts, returns: Sequence[Fields], ledgers: str | None, faults: Sequence[str]
 ) -> Document:
     rows = [
         {
             **row,
             "name": f"{row['game']} {row_name(row)}",
-            "expected": row["exact_rtp"] or row.get("expected_rtp"),
+            "expected": row["exact_rtp"],
+            "verdict": verdict_in_words(row["verdict"], row["band"] or row.get("score_band")),
         }
         for row in returns
     ]

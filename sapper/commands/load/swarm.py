@@ -15,7 +15,7 @@ import gevent
 from locust.env import Environment
 from locust.runners import MasterRunner, WorkerRunner
 
-from sapper.commands.load.results import Results
+from sapper.commands.load.results import LoadCounts
 from sapper.commands.load.scenarios import SCENARIOS, GameFlags, rows_of
 from sapper.commands.load.summary import summary
 from sapper.commands.load.table import TIMEOUT_SECONDS
@@ -24,9 +24,9 @@ from sapper.loading.options import given_options
 from sapper.loading.rows import Row
 from sapper.loading.server_games import ServedGames, serving
 from sapper.reports import show
+from sapper_bots.client.addresses import socket_url
 from sapper_bots.client.blocking import block_on
-from sapper_bots.client.core import socket_url
-from sapper_bots.client.session import server_info
+from sapper_bots.client.menu import fetch_menu
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.statistics.tally import Tally
 
@@ -38,7 +38,7 @@ class Swarm:
         self._environment, self._runner = environment, environment.runner
         self._events: Any = environment.events
         self.options: Any = environment.parsed_options
-        self.results = Results()
+        self.results = LoadCounts()
         self.rows: dict[str, list[Row]] = {}
         self._running = False
         self._ending = threading.RLock()
@@ -105,12 +105,12 @@ class Swarm:
         if unknown := [name for name in (*wanted, *unwanted) if name not in SCENARIOS]:
             raise SapperError(f"there is no tag {quoted(unknown[0])}: choose from {', '.join(SCENARIOS)}")
         self.url = socket_url(self._environment.host or "")
-        games = ServedGames(block_on(server_info(self.url)).games, None)
+        games = ServedGames(block_on(fetch_menu(self.url)).games, None)
         typed = given_options(options.mines, options.cells, options.option)
         flags = GameFlags(
             options.game and games.load(options.game), typed, options.stake, options.policy or ()
         )
-        if flags.game and not options.tags and not games.variant(flags.game).usual.shareable:
+        if flags.game and not options.tags and games.variant(flags.game).unshareable:
             wanted.remove("tables")
         # Tags filter tasks, and Locust would go on to spawn the users that are left with none.
         users[:] = [user for user in users if user.__name__.lower() in {*wanted} - {*unwanted}]
@@ -121,7 +121,7 @@ class Swarm:
         self._prepared_for = self._environment.host
 
     def _begin(self, **_: object) -> None:
-        self._running, self.results = True, Results()
+        self._running, self.results = True, LoadCounts()
         try:
             # The web page may have named another server. Otherwise, don't spend the run's time on this.
             if self._prepared_for != self._environment.host:
@@ -153,11 +153,11 @@ class Swarm:
         self._hand_in()
 
     def _hand_in(self, **_: object) -> None:
-        self._running, results, self.results = False, self.results, Results()
+        self._running, results, self.results = False, self.results, LoadCounts()
         self._runner.send_message("results", {"packed": results.pack()})
 
     def _take_in(self, msg: Any, **_: object) -> None:
-        self.results.add(Results.unpack(msg.data["packed"]))
+        self.results.add(LoadCounts.unpack(msg.data["packed"]))
         self._unheard.discard(msg.node_id)
 
     def _collect(self, **_: object) -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from sapper.loading.rows import Row
-from sapper_bots.client.planner import for_one_player
+from sapper_bots.client.chooser import for_one_player
 from sapper_bots.client.seat import SeatedPlayer, share_board
 from sapper_bots.client.tasks import together
 from sapper_bots.errors import TimedOut
@@ -27,8 +27,8 @@ class TimedClient(BotClient):
         self._awaited = commitment, number, asyncio.get_running_loop().create_future()
         return self._awaited[2]
 
-    def _hear(self, message: Fields) -> None:
-        super()._hear(message)
+    def _hear(self, request: Fields | None, message: Fields) -> None:
+        super()._hear(request, message)
         if self._awaited and _shows_reveal(message.get("table"), *self._awaited[:2]):
             self._awaited[2].set_result(time.perf_counter())
             self._awaited = None

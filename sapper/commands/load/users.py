@@ -8,17 +8,16 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
 from sapper.commands.load.client import Report, ReportingClient
-from sapper.commands.load.results import Results
+from sapper.commands.load.results import LoadCounts
 from sapper.commands.load.scenarios import SCENARIOS
 from sapper.commands.load.table import SEATS, TimedTable
 from sapper.loading.rows import Row
-from sapper_bots.client.planner import Planner
-from sapper_bots.client.solo import play_solo
+from sapper_bots.client.chooser import Chooser
+from sapper_bots.client.solo import most_staked, new_referee, play_round
 from sapper_bots.client.tasks import together
 from sapper_bots.referee.referee import Referee, Ruling
 from sapper_bots.runner.scoreboard import count
 from sapper_engine.errors import SapperError
-from sapper_engine.rules.contract import Fields
 
 _RETRY_SECONDS = 1
 
@@ -27,11 +26,12 @@ class LoadUser:
     """It keeps its wallets for as long as their coins last."""
 
     def __init__(
-        self, scenario: str, url: str, rows: Sequence[Row], think: float, report: Report, results: Results
+        self, scenario: str, url: str, rows: Sequence[Row], think: float, report: Report, results: LoadCounts
     ) -> None:
         self._scenario, self._tallies = SCENARIOS[scenario], results.tallies[scenario]
         self._url, self._rows, self._think, self._report, self._results = url, rows, think, report, results
-        self._planners = [Planner(*row).for_one_bot() for row in rows]
+        self._choosers = [Chooser(*row).for_one_player() for row in rows]
+        self._needed = max(most_staked(row.rules) for row in rows)
         self._clients: list[ReportingClient] = []
         self._busy = asyncio.Lock()
         # Once it is set, the round in hand is played out without pauses.
@@ -60,11 +60,11 @@ class LoadUser:
                     raise
 
     async def _play(self) -> None:
-        if any(client.counted < self._rows[0].rules.stake for client in self._clients):
+        if any(client.counted < self._needed for client in self._clients):
             await self._read_back()
         if not self._clients:
             await self._arrive()
-        await together(client.get_ready(self._rows[0].rules.stake) for client in self._clients)
+        await together(client.get_ready(self._needed) for client in self._clients)
         if self._scenario.at_tables:
             await self._play_board()
         else:
@@ -88,32 +88,30 @@ class LoadUser:
             self._results.wallets += 1
         self._clients = []
 
-    async def _play_round(self) -> None:
+    async def _play_round(self, *, vanishes: bool = False) -> None:
         client, row = self._clients[0], random.randrange(len(self._rows))
 
-        async def send(requests: list[Fields]) -> list[Fields]:
-            if self._scenario.asks_odds and referee.exchanges:
-                await client.odds()
+        async def think() -> None:
             if self._scenario.thinks:
                 client.due = await self._pause(random.uniform(0.5, 1.5))
-            return await client.batch(requests)
 
-        referee = Referee(self._rows[row].rules, client.commitment, client.balance)
-        self._settle(client, referee, await play_solo(send, referee, self._planners[row], frame_size=1), row)
+        async def at_choice() -> None:
+            if self._scenario.asks_odds:
+                await client.odds()
+            await think()
+            if vanishes and not referee.moves:
+                client.vanish()
+
+        await think()
+        referee = new_referee(client, self._rows[row].rules)
+        ruling = await play_round(client, referee, self._choosers[row], stepwise=True, at_choice=at_choice)
+        self._settle(client, referee, ruling, row)
 
     async def _visit(self) -> None:
-        """A connection for each round. One visit in ten vanishes in mid-round first, and one is a last."""
-        client, luck = self._clients[0], random.randrange(10)
-        if luck == 0:
-            referee = Referee(self._rows[0].rules, client.commitment, client.balance)
-            referee.pending = [referee.opening()]
-            referee.hear(await client.batch(referee.pending))
-            client.vanish()
-            played = referee.judge_record(await client.read_back(), client.balance).played
-            self._settle(client, referee, Ruling(played), None)
-            await client.get_ready(referee.rules.stake)
-        await self._play_round()
-        await (self._read_back() if luck == 1 else client.close())
+        """A connection for each round. One visit in ten vanishes in mid-round and resumes; one is a last."""
+        luck = random.randrange(10)
+        await self._play_round(vanishes=luck == 0)
+        await (self._read_back() if luck == 1 else self._clients[0].close())
 
     async def _play_board(self) -> None:
         async def pause() -> float:
@@ -131,7 +129,7 @@ class LoadUser:
     def _settle(self, client: ReportingClient, referee: Referee, ruling: Ruling, row: int | None) -> None:
         if ruling.fault or not ruling.played:
             raise referee.foul(f"a round was {ruling.fault} against the user's will")
-        client.settled(ruling.played, referee.shown)
+        client.settled(ruling.played.payout - ruling.played.staked, referee.shown)
         if row is not None:
             count(self._tallies[row], ruling.played)
 

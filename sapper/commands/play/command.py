@@ -9,9 +9,13 @@ from sapper_engine.errors import SapperError
 
 Url = Annotated[
     str | None,
-    typer.Option("--url", metavar="URL", help="The server. Without it, the local one, started if need be."),
+    typer.Option(
+        "--url",
+        metavar="URL",
+        help="The server to play on. The default is the local one, started if need be.",
+    ),
 ]
-Name = Annotated[str | None, typer.Option(metavar="TEXT", help="Your name on the leaderboard.")]
+Name = Annotated[str | None, typer.Option(metavar="TEXT", help="Put you on the leaderboard under this name.")]
 
 
 def play(

@@ -1,26 +1,25 @@
 """A person's wallet, rounds and seat, under the same referee as the bots. It prints nothing."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from sapper.commands.play import tokens
+from sapper.commands.known_servers import KnownServer
+from sapper.commands.play.client import PATIENCE, TIMEOUT, ReceiptFile, TerminalClient
 from sapper.loading.options import TypedOptions, read_options
 from sapper.loading.server_games import ServedGames, find_table
-from sapper_bots.client.asynchronous import Client
-from sapper_bots.client.planner import BANK, reveal_request
+from sapper_bots.client import solo
+from sapper_bots.client.chooser import BANK, move_request
+from sapper_bots.client.menu import read_menu
 from sapper_bots.client.seat import SeatedPlayer, Turn
-from sapper_bots.client.session import has_unread_events, read_history
-from sapper_bots.errors import ConnectionLost, Unseated
+from sapper_bots.errors import PlayedElsewhere, Replaced, Unseated
 from sapper_bots.referee.referee import Referee, Ruling
 from sapper_bots.replies import typed
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.protocol.replies import LeaderboardReply
-from sapper_engine.protocol.shapes import Leader
+from sapper_engine.protocol.shapes import Leader, Round
 from sapper_engine.rules.contract import Fields
-
-# How long a person waits for a server to come back, before being told that it hasn't.
-_PATIENCE = 5
-_TIMEOUT = 30
+from sapper_engine.rules.money import format_coins
 
 
 class Wager(NamedTuple):
@@ -36,14 +35,20 @@ class Visit:
 
     referee: Referee
 
-    def __init__(self, url: str, name: str | None, games: ServedGames, wager: Wager) -> None:
-        self._url, self._name, self.games = url, name, games
-        self.client = Client(url)
+    def __init__(
+        self, url: str, name: str | None, games: ServedGames, wager: Wager, notify: Callable[[str], None]
+    ) -> None:
+        self._url, self._name, self.games, self._notify = url, name, games, notify
+        self._server = KnownServer(url)
+        self.receipts = ReceiptFile(self._server.receipts_folder(), notify)
+        self.client = self._new_client(None)
         self.choose(wager)
         self.seat: SeatedPlayer | None = None
         self.turn: Turn = "wait"
         # It stays set for a round that was cut off, until its end has been found out.
         self.in_round = False
+        # The request of a solo round whose answer has not come.
+        self._unanswered: Fields | None = None
 
     def choose(self, wager: Wager) -> None:
         variant = self.games.variant(wager.game)
@@ -52,7 +57,7 @@ class Visit:
 
     async def arrive(self) -> str:
         """Find the wallet that is remembered for this server, or open one. Says which it was."""
-        known = tokens.remembered(self._url)
+        known = self._server.tokens()
         for token in known:
             try:
                 await self.use_wallet(token)
@@ -61,26 +66,38 @@ class Visit:
                 if refusal.code != "unknown_token":
                     raise
         await self.use_wallet(None)
-        return f"{'The server no longer knows your wallet. ' * bool(known)}Here is a new wallet."
+        return f"{'The server does not know your wallet. ' * bool(known)}Here is a new wallet."
 
     async def use_wallet(self, token: str | None) -> None:
-        client = Client(
-            self._url, token=token, name=self._name, timeout=_TIMEOUT, patience=_PATIENCE, on_drop="bank"
-        )
-        await client.connect()
-        await self.client.close()
+        await (client := self._new_client(token)).connect()
+        await self.client.close(keep_round=True)
         self.client = client
-        tokens.remember(self._url, client.token or "")
 
-    async def leave(self) -> None:
+    async def take_stock(self) -> Round | None:
+        """Go on with a round that `hello` found waiting. Gives that round, which may also have ended."""
+        client, self.in_round, self._unanswered = self.client, False, None
+        if client.is_at_table:
+            # Its board's first moments were not seen, so it can't be refereed.
+            await client.stand()
+        if "round" not in client.welcome:
+            return None
+        if (found := typed(client.welcome["round"], Round)).is_open:
+            self._refresh(Wager(found.game, {**found.options}, found.stake))
+            self.referee, self.in_round = Referee.taking_over(self.rules, client.welcome), True
+        return found
+
+    async def leave(self, *, on_purpose: bool) -> None:
         with suppress(SapperError):
             await self.stand()
-        await self.client.close()
+        if on_purpose and self.in_round:
+            self.client.own_round()
+        await self.client.close(keep_round=not on_purpose)
 
     async def start(self) -> Ruling | None:
-        await self._refresh(self.wager)
-        self.referee = Referee(self.rules, self.client.commitment, self.client.balance)
-        return await self._send(self.referee.opening())
+        await self.client.clear_the_way()
+        self._refresh(self.wager)
+        self.referee = solo.new_referee(self.client, self.rules)
+        return await self._step(self.referee.opening())
 
     async def move(self, move: int | None) -> Ruling | None:
         """None banks. A slip of the finger is caught here, since the referee would blame its refusal."""
@@ -93,8 +110,12 @@ class Visit:
             raise SapperError("there is nothing to bank yet: make a move first")
         if move is not None and move not in rules.eligible(state):
             raise SapperError(f"{rules.name_of(move)} {rules.why_not(state, move)}")
+        if move is not None and (cost := rules.cost(state, move)) > self.client.balance:
+            raise SapperError(
+                f"{rules.name_of(move)} costs {format_coins(cost)}, which is more than you have"
+            )
         if not self.seat:
-            return await self._send(BANK if move is None else reveal_request(rules, move))
+            return await self._step(BANK if move is None else move_request(move))
         self.turn = "wait"
         await (self.seat.decide(bank=True) if move is None else self.seat.pick(move))
         return None
@@ -113,9 +134,10 @@ class Visit:
 
     async def sit(self, name: str) -> None:
         """A table that is open already has its game and its options."""
+        await self.client.clear_the_way()
         table = await find_table(self.client, name)
-        await self._refresh(Wager(table.game, {**table.options}, self.wager.stake) if table else self.wager)
-        await (seat := SeatedPlayer(self.client, _TIMEOUT)).sit(name, self.rules)
+        self._refresh(Wager(table.game, {**table.options}, self.wager.stake) if table else self.wager)
+        await (seat := SeatedPlayer(self.client, TIMEOUT)).sit(name, self.rules)
         self.seat = seat
 
     async def stand(self) -> None:
@@ -135,7 +157,7 @@ class Visit:
             if self.in_round:
                 turn = await seat.next_turn()
                 # A turn is offered only as the table stands now.
-                self.turn = "wait" if turn != "over" and has_unread_events(self.client) else turn
+                self.turn = "wait" if turn != "over" and self.client.has_unread_events else turn
             else:
                 await self._try_to_enter(seat)
         except Unseated as loss:
@@ -143,18 +165,28 @@ class Visit:
             raise SapperError(str(loss)) from None
         return self._end(await seat.judge()) if self.turn == "over" else None
 
-    async def recover(self) -> Ruling | None:
-        """Reconnect, and find out from the history how a round that was cut off has ended."""
-        self.seat, self.turn = None, "wait"
-        await self.client.connect(_PATIENCE)
-        if not self.in_round:
-            return None
-        if self.referee.awaits_proof(history := await read_history(self.client)):
-            raise ConnectionLost("others are still playing your board, so its proof is not out yet")
-        return self._end(self.referee.judge_record(history, self.client.balance))
+    async def recover(self, loss: BaseException) -> Ruling | Round | None:
+        """After a lost connection, go on where play stood. Gives a round that was found instead of ours."""
+        if isinstance(loss, Replaced | PlayedElsewhere):
+            self.seat, self.turn = None, "wait"
+            await self.client.connect(PATIENCE)
+            return await self.take_stock()
+        if seat := self.seat:
+            self.turn = "wait"
+            if await seat.come_back(PATIENCE):
+                return None
+            ruling = self._end(await seat.judge()) if self.in_round else None
+            self.seat = None
+            return ruling
+        if self._unanswered:
+            # Whatever became of the request, a new connection shows it.
+            await self.client.suspend()
+            return await self._step(self._unanswered)
+        await self.client.reconnect(PATIENCE)
+        return await self.take_stock()
 
     async def _try_to_enter(self, seat: SeatedPlayer) -> None:
-        # What happened while the prompt waited is no longer news.
+        # What happened while the prompt waited is stale.
         while await seat.follow(0):
             pass
         if seat.table.phase != "staking":
@@ -168,24 +200,25 @@ class Visit:
             self.in_round = False
             raise
 
-    async def _refresh(self, wager: Wager) -> None:
-        """This reconnects if need be, so the commitment is current. The server may have been restarted."""
-        self.games.offered = {game.name: game for game in await self.client.games()}
+    def _new_client(self, token: str | None) -> TerminalClient:
+        client = TerminalClient(self._url, token, self._name, self.receipts)
+        client.notify = self._notify
+        return client
+
+    def _refresh(self, wager: Wager) -> None:
+        """The server may have been restarted with other settings."""
+        self.games.offered = read_menu(self.client.menu).games
         self.choose(wager)
 
-    async def _send(self, request: Fields) -> Ruling | None:
-        referee = self.referee
-        referee.pending, self.in_round = [request], True
+    async def _step(self, request: Fields) -> Ruling | None:
+        self._unanswered, self.in_round = request, True
         try:
-            referee.hear(await self.client.batch(referee.pending))
+            ruling = await self.client.patiently(lambda: solo.step(self.client, self.referee, request))
         except Refused:
-            referee.pending, self.in_round = [], bool(referee.exchanges)
+            self._unanswered, self.in_round = None, self.client.open_round is not None
             raise
-        if not referee.ended:
-            referee.follow()
-            return None
-        self.in_round = False
-        return referee.judge()
+        self._unanswered = None
+        return ruling and self._end(ruling)
 
     def _end(self, ruling: Ruling) -> Ruling:
         self.in_round, self.turn = False, "wait"

@@ -1,6 +1,7 @@
 import asyncio
 import hashlib
 import inspect
+import multiprocessing
 import socket
 
 import msgspec
@@ -9,8 +10,8 @@ import pytest
 
 import sapper
 from sapper import COIN, BlockingClient, Client
-from sapper_bots.client.core import socket_url
-from tests.bots.tools import HangUp, until
+from sapper_bots.client.addresses import socket_url
+from tests.bots.tools import refusal
 from tests.engine.play import check_round
 
 
@@ -77,98 +78,6 @@ async def test_a_cancelled_call_still_counts_and_shifts_no_reply(server):
         assert (await client.bank()).payout == COIN
 
 
-@pytest.mark.parametrize(("fault", "error"), [("hang up", sapper.ConnectionLost), ("stall", sapper.TimedOut)])
-async def test_a_move_whose_reply_is_lost_is_never_sent_again(meddler, fault, error):
-    sent = []
-
-    def lose_the_bank(requests, replies):
-        sent.append(requests[0]["op"])
-        if sent[-1] == "bank" and fault == "hang up":
-            raise HangUp
-        return "stall" if sent[-1] == "bank" else None
-
-    async with Client(await meddler(lose_the_bank), timeout=2) as client:
-        await client.start("classic", COIN)
-        with pytest.raises(error):
-            await client.bank()
-        (round,) = await client.history()
-    assert round.status == "banked"
-    assert sent == ["hello", "start", "bank", "hello", "history"]
-
-
-@pytest.mark.parametrize(
-    ("on_drop", "is_known", "status"),
-    [("forfeit", False, "forfeited"), ("bank", True, "banked"), ("bank", False, "forfeited")],
-)
-async def test_on_drop_banks_a_round_that_is_left_without_a_goodbye(meddler, on_drop, is_known, status):
-    def as_an_older_server(requests):
-        if not is_known and "on_drop" in requests[0]:
-            requests[0]["unknown field"] = requests[0].pop("on_drop")
-        if requests[0]["op"] == "reveal":
-            raise HangUp
-
-    async with Client(await meddler(before=as_an_older_server), on_drop=on_drop) as client:
-        await client.start("classic", COIN)
-        with pytest.raises(sapper.ConnectionLost):
-            await client.reveal(0)
-        assert [round.status for round in await client.history()] == [status]
-
-
-async def test_with_on_drop_connecting_again_banks_and_closing_forfeits(server):
-    with pytest.raises(sapper.SapperError, match="on_drop must be 'forfeit' or 'bank', not 'Bank'"):
-        BlockingClient(server.url, on_drop="Bank")
-    async with Client(server.url, on_drop="bank") as client:
-        await client.start("classic", COIN)
-        await client.connect()
-        await client.start("classic", COIN)
-    async with client:
-        assert [round.status for round in await client.history()] == ["forfeited", "banked"]
-
-
-async def test_a_loss_between_calls_is_reported_only_if_it_cost_a_round(make_server):
-    first, second, third = [await make_server() for _ in range(3)]
-    async with Client([first.url, second.url, third.url]) as client:
-        wallet = client.player.id
-        await first.stop()
-        await until(lambda: client._connection.core.failure)
-        await client.start("pattern", COIN)
-        await second.stop()
-        await until(lambda: client._connection.core.failure)
-        with pytest.raises(sapper.ConnectionLost, match="shutting down"):
-            await client.reveal(0)
-        assert [round.status for round in await client.history()] == ["voided"]
-        assert (client.player.id, client.balance) == (wallet, 1_000 * COIN)
-
-
-async def test_reconnection_backs_off_and_then_gives_up(meddler, monkeypatch):
-    down, pauses, sleep = [], [], asyncio.sleep
-
-    def refuse(requests):
-        if down:
-            raise HangUp
-
-    async def note(seconds):
-        if seconds >= 0.05 and asyncio.current_task() is caller:
-            pauses.append(seconds)
-        await sleep(0 if asyncio.current_task() is caller else seconds)
-
-    caller = asyncio.current_task()
-    async with Client(await meddler(before=refuse), patience=2.4) as client:
-        down.append(True)
-        with pytest.raises(sapper.ConnectionLost):
-            await client.fetch_balance()
-        monkeypatch.setattr(
-            "sapper_bots.client.session.time", type("Clock", (), {"monotonic": lambda: sum(pauses)})
-        )
-        monkeypatch.setattr(asyncio, "sleep", note)
-        with pytest.raises(sapper.ConnectionLost):
-            await client.fetch_balance()
-        assert 4 <= len(pauses) <= 5
-        assert all(0.05 * 2**tries <= pause <= 0.1 * 2**tries for tries, pause in enumerate(pauses))
-        down.clear()
-        assert await client.fetch_balance() == 1_000 * COIN
-
-
 async def test_a_replaced_client_does_not_fight_for_its_wallet(server):
     async with Client(server.url) as old, Client(server.url, token=old.token) as new:
         for _ in range(2):
@@ -190,7 +99,7 @@ async def test_events_arrive_typed(server):
 
 async def test_the_guide_and_the_leaderboard(server):
     async with Client(server.url, name="Solo") as client:
-        assert await client.guide("pattern", COIN, target=2 * COIN, mines=3)
+        assert await client.guide("towers", COIN)
         round = await client.start("cascade", COIN)
         while not (leaders := [each for each in await client.leaderboard("all") if each.rounds]):  # noqa: ASYNC110
             await asyncio.sleep(0.05)
@@ -266,10 +175,83 @@ async def test_the_blocking_client_plays_and_raises_as_the_async_one(server):
     assert await asyncio.to_thread(script) == (995 * COIN, 5 * COIN, 1_000 * COIN)
 
 
+FOR_THE_REFEREE = {
+    *("advance", "clear_the_way", "hold_links", "own_round", "patiently", "reconnect", "seed_for"),
+    *("suspend", "vouch", "vouching"),
+}
+
+
 def test_the_two_clients_have_one_surface():
     def surface(client):
         methods = inspect.getmembers(client, inspect.isfunction)
         public = {name: method for name, method in methods if name == "__init__" or name[0] != "_"}
         return {name: inspect.signature(method).parameters for name, method in public.items()}
 
-    assert surface(BlockingClient) == surface(Client)
+    assert surface(BlockingClient).items() <= surface(Client).items()
+    assert surface(Client).keys() - surface(BlockingClient).keys() == FOR_THE_REFEREE
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+async def test_the_blocking_client_works_in_a_forked_child(server):
+    def child(inherited, answers):
+        with BlockingClient(server.url) as own, pytest.raises(sapper.SapperError, match="make a new one"):  # noqa: PT012
+            answers.put(own.start("cascade", COIN).status)
+            inherited.fetch_balance()
+
+    def parent():
+        context = multiprocessing.get_context("fork")
+        with BlockingClient(server.url) as client:
+            answers = context.SimpleQueue()
+            (process := context.Process(target=child, args=(client, answers), daemon=True)).start()
+            process.join(60)
+            return process.exitcode == 0 and answers.get(), client.fetch_balance()
+
+    status, balance = await asyncio.to_thread(parent)
+    assert (status in ("banked", "lost"), balance) == (True, 1_000 * COIN)
+
+
+async def test_a_refused_start_keeps_its_seed_until_the_commitment_changes(meddler, caplog):
+    seeds, answers = [], [refusal("rate_limited"), refusal("store_full") | {"commitment": "another"}, None]
+
+    def divert(requests):
+        if requests[0]["op"] == "start":
+            seeds.append(requests[0]["client_seed"])
+            requests[0] = {"op": "tables"}
+
+    def refuse(requests, replies):
+        if requests[0]["op"] == "tables":
+            replies[0] = answers.pop(0) or refusal("rate_limited")
+
+    async with Client(await meddler(refuse, divert)) as client:
+        for told in (0, 1, 1):
+            with pytest.raises(sapper.Refused):
+                await client.start("dice", COIN)
+            assert caplog.text.count("a refusal has changed the commitment") == told
+    assert seeds[0] == seeds[1] != seeds[2]
+    assert [len(seed) for seed in seeds] == [32] * 3
+
+
+async def test_each_round_has_a_new_seed_even_if_the_server_shows_the_same_commitment(meddler):
+    seeds = []
+
+    def note(requests):
+        seeds.append(requests[0].get("client_seed"))
+        requests[0].pop("commitment", None)
+
+    async with Client(await meddler(lambda _, replies: replies[0].update(commitment="same"), note)) as client:
+        for _ in range(3):
+            await client.start("dice", COIN)
+    assert len(set(seeds[1:])) == 3
+
+
+async def test_a_bank_that_is_answered_with_a_forfeit_is_a_foul_at_once(meddler):
+    def forfeit(requests, replies):
+        if requests[0]["op"] == "bank":
+            replies[0]["round"].update(status="forfeited", payout=0)
+
+    async with Client(url := await meddler(forfeit), receipts=True) as client:
+        await client.start("classic", COIN)
+        with pytest.raises(sapper.Foul, match="answered `bank` with a round that is forfeited") as caught:
+            await client.bank()
+    evidence = caught.value.evidence
+    assert (evidence["server"], evidence["key"], len(evidence["receipts"])) == (url, client.key, 3)

@@ -4,8 +4,6 @@ from concurrent.futures import Future
 
 import msgpack
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from websockets.server import ServerProtocol
 
 import sapper
@@ -17,7 +15,7 @@ BALANCE = {"op": "balance"}
 class Wire:
     def __init__(self):
         self.heard, self.server = [], ServerProtocol()
-        self.core = ClientCore("ws://127.0.0.1/ws", 8, self.heard.append)
+        self.core = ClientCore("ws://127.0.0.1/ws", 8, lambda _, message: self.heard.append(message))
         self.core.websocket.send_request(self.core.websocket.connect())
         (request,) = self.carry()
         self.server.send_response(self.server.accept(request))
@@ -79,18 +77,3 @@ def test_a_reply_that_could_not_be_printed_or_pickled_is_a_bad_reply(depth, nest
     wire.server.send_binary(b"\x82\xa1a" + deep + b"\xa1b" + wide)
     wire.core.receive(b"".join(wire.server.data_to_send()))
     assert isinstance(waiter.exception(0), type(None) if depth == 150 else sapper.BadReply)
-
-
-@given(st.lists(st.tuples(st.sampled_from([0, 100, 200, 70_000]), st.integers(0, 3)), max_size=6), st.data())
-def test_the_shortcut_reads_what_websockets_would_however_the_bytes_are_cut(sizes, data):
-    """Each event holds a frame of its own, which a cut can leave alone in a read."""
-    wire, inner = Wire(), msgpack.packb({"event": "forged", "pad": " " * 200})
-    decoy = b"\x82\x7e" + len(inner).to_bytes(2) + inner
-    events = [{"event": "real", "pad": b" " * size + decoy * copies} for size, copies in sizes]
-    for event in events:
-        wire.server.send_binary(msgpack.packb(event))
-        (frame,) = wire.server.data_to_send()
-        cut = data.draw(st.sampled_from([0, 1, 3, max(0, len(frame) - len(decoy))]))
-        for part in filter(None, (frame[:cut], frame[cut:])):
-            wire.core.receive(part)
-    assert (wire.heard, wire.core.failure, wire.core._unparsed) == (events, None, 0)

@@ -1,21 +1,19 @@
 """Servers that cheat without one false reply. None of them may pass."""
 
 import asyncio
-import itertools
 import json
 
 import pytest
 
 from sapper import COIN, Client
-from sapper_bots.runner.run import Run
+from sapper_bots.runner.run import BotRun
 from sapper_engine.games.mines.pattern import Pattern
 from sapper_engine.rules.variant import Variant
-from tests.bots.tools import HangUp, clean, job, report, sapper, until
+from tests.bots.tools import clean, hang_up_if, job, on, refusal, report, sapper, until
 from tests.conftest import RememberedSeeds
 from tests.server.oracle import mines_of
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")
-LIMITED = {"ok": False, "error": {"code": "rate_limited", "message": "wait", "retry_after": 0}}
 
 
 @pytest.fixture
@@ -30,128 +28,126 @@ async def server(make_server, seeds):
 
 @pytest.fixture
 def would_win(seeds):
-    """Whether a frame starts a round that its reveals would win."""
+    """Whether a frame starts a round that its moves would win."""
 
     def look(requests):
         start = requests[0]
-        if start["op"] != "start" or len(requests) == 1:
+        if "moves" not in start:
             return False
-        mines = mines_of(seeds.committed[start["commitment"]], start["client_seed"])
-        return not any(request.get("cell") in mines for request in requests)
+        return not {*start["moves"]} & {*mines_of(seeds.committed[start["commitment"]], start["client_seed"])}
 
     return look
 
 
 async def verdict_on(url, *policies, **more):
     played = job(url, *policies, **more)
-    return report(played, await Run(played).play())
+    return report(played, await BotRun(played).play())
 
 
-async def test_stakes_that_are_taken_and_cut_off_count_as_lost(meddler):
-    starts = itertools.count()
+async def test_hanging_up_on_each_winning_start_changes_no_round(meddler, would_win):
+    seen = set()
 
-    def keep_every_other_stake(requests):
-        if requests[0]["op"] == "start" and next(starts) % 2:
-            del requests[1:]
+    def is_new_winner(requests):
+        return would_win(requests) and (seed := requests[0]["client_seed"]) not in seen and not seen.add(seed)
 
-    def hang_up(requests, _):
-        if [request["op"] for request in requests] == ["start"]:
-            raise HangUp
-
-    data = await verdict_on(await meddler(hang_up, keep_every_other_stake), "first:1", allow_faults=True)
-    (row,) = data["rows"]
-    assert (data["verdict"], data["foul"], row["rounds"], row["dropped"]) == ("fail", None, 50, 49)
-    assert row["band"][0] < row["measured_rtp"] < row["band"][1]
-    assert row["rtp_with_faults"] == pytest.approx(row["measured_rtp"] * 50 / 99)
+    data = await verdict_on(await meddler(before=hang_up_if(is_new_winner)), "first:3", rounds=30)
+    assert (data["verdict"], data["faults"]) == ("pass", 0)
+    assert data["resumed"] == len(seen) <= data["rows"][0]["paid"] // 1_927_356
 
 
-async def test_a_few_cuts_before_the_stake_are_held_to_be_the_largest_wins(meddler, would_win):
-    def hang_up_on_jackpots(requests):
-        if would_win(requests):
-            raise HangUp
+@pytest.mark.parametrize("allow_faults", [False, True])
+@pytest.mark.parametrize("on_drop", ["forfeit", "bank"])
+async def test_a_round_that_does_not_come_back_is_a_foul(meddler, allow_faults, on_drop):
+    cut = hang_up_if(on("move", 3))
 
-    data = await verdict_on(
-        await meddler(before=hang_up_on_jackpots), "first:end", rounds=1500, allow_faults=True
+    def end_on_drop(requests):
+        cut(requests)
+        if requests[0]["op"] == "hello":
+            requests[0]["on_drop"] = on_drop
+
+    more = {"game": "classic", "stepwise": True, "allow_faults": allow_faults}
+    assert (
+        "against the player's will"
+        in (await verdict_on(await meddler(before=end_on_drop), "5", **more))["foul"]
     )
+
+
+async def test_a_round_that_comes_back_in_another_state_is_a_foul(meddler):
+    def rewind(requests, replies):
+        if requests[0]["op"] == "hello" and "round" in replies[0]:
+            replies[0]["round"]["revealed"].pop()
+
+    url = await meddler(rewind, hang_up_if(on("bank")))
+    assert (await verdict_on(url, "first:2", game="classic", stepwise=True, allow_faults=True))["foul"]
+
+
+@pytest.mark.parametrize(("limit", "verdict"), [(0.01, "fail"), (0.2, "pass")])
+async def test_a_store_that_went_back_counts_as_the_largest_win(meddler, limit, verdict):
+    cut = hang_up_if(on("move"))
+
+    def end_on_drop(requests):
+        cut(requests)
+        if requests[0]["op"] == "hello":
+            requests[0]["on_drop"] = "bank"
+
+    def blame_the_store(_, replies):
+        for shown in replies[0].get("rounds", ()):
+            shown.update({"reason": "store_went_back"} if "reason" in shown else {})
+
+    url = await meddler(blame_the_store, end_on_drop)
+    more = {"game": "classic", "rounds": 19, "stepwise": True, "max_faults": limit}
+    data = await verdict_on(url, "first:2", allow_faults=True, **more)
     (row,) = data["rows"]
-    # Neither the statistics nor the mere count of cuts would tell.
-    assert row["band"][0] == row["measured_rtp"] == 0 < row["dropped"] < 15
-    assert data["faults_by_status"] == {"unstarted": row["dropped"]}
-    assert row["fault_share"] == pytest.approx(min(1, 503.04 * row["dropped"] / (1500 + row["dropped"])))
-    assert data["verdict"] == "fail"
-
-
-@pytest.mark.parametrize(("limit", "verdict"), [(0.01, "pass"), (0.001, "fail")])
-async def test_an_outage_of_all_the_bots_counts_as_its_stakes(meddler, monkeypatch, limit, verdict):
-    monkeypatch.setattr("sapper_bots.runner.faults._INCIDENT_SECONDS", 600)
-    starts = itertools.count()
-
-    def outage(requests):
-        # A bot that is cut off stays away for longer than the others take to send their frames.
-        if requests[0]["op"] == "start" and next(starts) < 4:
-            raise HangUp
-
-    more = {"rounds": 496, "connections": 4, "allow_faults": True, "max_faults": limit}
-    data = await verdict_on(await meddler(before=outage), "first:1", **more)
-    assert (data["rows"][0]["fault_share"], data["verdict"]) == (4 / 500, verdict)
+    assert (data["foul"], data["faults_by_status"], data["verdict"]) == (None, {"banked": 1}, verdict)
+    assert row["fault_share"] == pytest.approx(row["largest_win"] / 20)
 
 
 async def test_a_full_store_that_comes_with_a_new_commitment_is_a_fresh_draw(meddler, would_win):
     def divert(requests):
         if would_win(requests):
-            requests[:] = [{"op": "balance"}] * len(requests)
+            requests[0] = {"op": "chain", "rounds": 1}
 
     def refuse(requests, replies):
-        if requests[0]["op"] == "balance":
-            replies[:] = [{**reply, "ok": False, "error": {"code": "store_full"}} for reply in replies]
+        if requests[0]["op"] == "chain":
+            replies[0] |= refusal("store_full")
 
     url = await meddler(refuse, divert)
-    data = await verdict_on(url, "first:end", rounds=1500, allow_faults=True)
+    data = await verdict_on(url, "first:5", rounds=20, allow_faults=True)
     assert (data["verdict"], list(data["faults_by_status"])) == ("fail", ["unstarted"])
+    assert "a refusal has changed the commitment" in data["notices"][0]
     assert (await verdict_on(url, "first:3"))["verdict"] == "incomplete"
-
-
-async def test_a_move_that_a_rate_limit_skipped_is_held_against_the_server(meddler, would_win):
-    def skip_in_jackpots(requests):
-        if len(requests) > 2 and would_win(requests):
-            requests[1] = {"op": "balance"}
-
-    def as_limited(requests, replies):
-        if len(requests) > 2 and requests[1]["op"] == "balance":
-            replies[1] = LIMITED
-
-    data = await verdict_on(await meddler(as_limited, skip_in_jackpots), "first:3", rounds=100)
-    assert (data["faults_by_status"], data["verdict"]) == ({"skipped": 1}, "fail")
 
 
 @pytest.fixture
 async def stonewall(meddler, would_win):
-    """A server that answers `rate_limited` for ever to seeds that would win, and a list of those answers."""
+    """A server that answers `rate_limited` for ever to seeds that would win, and a list of those seeds."""
     refused = []
 
     def divert(requests):
         if would_win(requests):
-            requests[:] = [{"op": "balance"}] * len(requests)
+            refused.append(requests[0]["client_seed"])
+            requests[0] = {"op": "tables"}
 
     def refuse(requests, replies):
-        if requests[0]["op"] == "balance":
-            refused.append(requests)
-            replies[:] = [LIMITED] * len(replies)
+        if requests[0]["op"] == "tables":
+            replies[0] = refusal("rate_limited", retry_after=0)
 
     return await meddler(refuse, divert), refused
 
 
-async def test_waiting_has_a_bound(stonewall, monkeypatch):
+async def test_waiting_has_a_bound_and_keeps_the_seed(stonewall, monkeypatch):
     monkeypatch.setattr("sapper_bots.runner.bot_client._REFUSED_SECONDS", 1)
-    data = await verdict_on(stonewall[0], "first:3")
+    url, refused = stonewall
+    data = await verdict_on(url, "first:3")
     assert (data["verdict"], "went on refusing" in data["foul"]) == ("fail", True)
+    assert refused == refused[:1] * 2
 
 
 async def test_a_round_that_ctrl_c_left_unplayed_is_no_pass(stonewall, monkeypatch):
     monkeypatch.setattr("sapper_bots.runner.run._GRACE_SECONDS", 0.05)
     url, refused = stonewall
     played = job(url, "first:3")
-    running = Run(played)
+    running = BotRun(played)
     playing = asyncio.create_task(running.play())
     await until(lambda: refused)
     running.interrupt()
@@ -174,7 +170,8 @@ def forget_the_balance(request, reply):
 
 def forget_the_wallet(request, reply):
     if "token" in request:
-        reply.update(ok=False, error={"code": "unknown_token"})
+        reply.clear()
+        reply.update(refusal("unknown_token"))
 
 
 def rewrite_a_round(request, reply):
@@ -200,7 +197,7 @@ async def test_a_server_that_does_not_store_is_a_foul(meddler, forget, reason):
 
 async def test_a_server_that_keeps_few_rounds_is_honest(make_server):
     server = await make_server(limits={"ledger_entries": 4})
-    clean(await Run(job(server.url, "first:1", rounds=30)).play())
+    clean(await BotRun(job(server.url, "first:1", rounds=30)).play())
 
 
 async def test_a_mean_setting_is_pointed_out_and_fails_min_rtp(make_server, tmp_path):
@@ -217,7 +214,7 @@ async def test_a_mean_setting_is_pointed_out_and_fails_min_rtp(make_server, tmp_
         assert data["rows"][0]["verdict"] == ["pass", "fail"][code]
 
 
-async def test_a_released_client_follows_a_refusal_to_the_new_commitment(server, db):
+async def test_a_client_follows_a_refusal_to_the_new_commitment(server, db):
     async with Client(server.url) as client:
         db.config_set("maxmemory", 1)
         (refusal,) = await client.batch([{"op": "start", "game": "cascade", "stake": COIN}])

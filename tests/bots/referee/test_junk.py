@@ -6,13 +6,14 @@ import random
 
 import pytest
 
-from sapper_bots.runner.run import Run
+from sapper_bots.runner.run import BotRun
 from tests.bots.tools import HangUp, job, spoil
 
 PLAY = {
     "solo": {"game": "ladder"},
-    "stepwise": {"game": "hilo"},
-    "cut off": {"allow_faults": True, "patience": 0.2},
+    "repeated": {"frame_sizes": {0: 3}, "policy": "first:2"},
+    "stepwise": {"game": "hilo", "stepwise": True},
+    "cut off": {"allow_faults": True},
     "table": {"seats": 2, "connections": 2},
     "people": {"seats": 2, "table": "lounge"},
 }
@@ -33,8 +34,9 @@ async def test_junk_in_any_field(meddler, monkeypatch, tmp_path, request, how):
                 spoil(frame[-1], chance)
 
         more = PLAY[how] | ({"table": f"lounge {number}"} if how == "people" else {})
-        played = job(await meddler(lie, events=lie), "random:2", rounds=3, timeout=0.5, seconds=1, **more)
-        outcome = await Run(played).play()
+        url, policy = await meddler(lie, events=lie), more.pop("policy", "random:2")
+        played = job(url, policy, rounds=3, timeout=0.5, seconds=1, patience=0.2, **more)
+        outcome = await BotRun(played).play()
         stopped += bool(outcome.foul or outcome.error)
         if outcome.foul:
             assert json.loads(outcome.foul.save(tmp_path).read_text())["reason"].isprintable()

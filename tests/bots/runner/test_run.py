@@ -4,21 +4,22 @@ from collections import Counter
 
 import pytest
 
-from sapper_bots.runner.run import Run
+from sapper_bots.runner.run import BotRun
 from sapper_engine.rules.money import COIN
-from tests.bots.tools import HangUp, clean, job, report, run, until
+from tests.bots.tools import clean, hang_up_if, job, report, run, until
 
 pytestmark = pytest.mark.usefixtures("fixed_seeds")
 
 FORGETFUL = """
 import sapper
 
-class Alternating:
-    rounds = 0
+rounds = 0
 
+class Alternating:
     def move(self, view):
-        self.rounds += not view.steps
-        return sapper.BANK if view.steps > self.rounds % 2 else view.eligible[-1]
+        global rounds
+        rounds += not view.steps
+        return sapper.BANK if view.steps > rounds % 2 else view.eligible[-1]
 """
 
 
@@ -29,34 +30,32 @@ class Alternating:
         ("classic", ["first:0", "order=24:3", "first:end"]),
         ("ladder", ["first:3", "first:2x", "first:end"]),
         ("cascade", ["first:end"]),
+        ("blackjack", ["first:end", "random:end"]),
     ],
 )
 async def test_an_honest_server_passes(server, game, policies):
-    played = job(server.url, *policies, game=game, rounds=150)
-    data = report(played, clean(await Run(played).play()))
-    assert [row["rounds"] for row in data["rows"]] == [150] * len(policies)
-    assert (data["verified"], data["faults"], data["verdict"]) == (150 * len(policies), 0, "pass")
+    played = job(server.url, *policies, game=game, rounds=60)
+    data = report(played, clean(await BotRun(played).play()))
+    assert [row["rounds"] for row in data["rows"]] == [60] * len(policies)
+    assert (data["verified"], data["faults"], data["verdict"]) == (60 * len(policies), 0, "pass")
+    assert all(row["paid"] == row["owed"] for row in data["rows"])
     assert (data["rows"][0]["exact_rtp"] is None) == (game == "cascade")
 
 
-async def test_a_whole_round_is_one_frame(meddler):
+async def test_a_whole_round_is_one_request(meddler):
     frames = []
-    clean(await run(await meddler(before=frames.append), "random:3", rounds=20))
-    ops = [[request["op"] for request in frame] for frame in frames]
-    assert ops == [["hello"]] + [["start", "reveal", "reveal", "reveal", "bank"]] * 20 + [
-        ["hello"],
-        ["history"],
-    ]
+    clean(await run(await meddler(sent=frames.append), "random:3", rounds=4))
+    assert [frame["op"] for frame in frames] == ["hello", *["start"] * 4, "hello", "history"]
 
 
 async def test_a_policy_with_a_memory_is_scored_and_keeps_one_for_each_bot(server, tmp_path):
     (tmp_path / "bot.py").write_text(FORGETFUL)
     wallets = {}
-    played = job(server.url, str(tmp_path / "bot.py"), rounds=200, connections=3)
-    outcome = await Run(played, lambda each: wallets.setdefault(each.wallet, []).append(each.round)).play()
+    played = job(server.url, str(tmp_path / "bot.py"), rounds=60, connections=3)
+    outcome = await BotRun(played, lambda each: wallets.setdefault(each.wallet, []).append(each.round)).play()
     (row,) = report(played, clean(outcome))["rows"]
     assert (row["exact_rtp"], row["expected_rtp"]) == (None, pytest.approx(0.96, abs=1e-5))
-    assert outcome.tallies[0].score.rounds == 200
+    assert outcome.rows[0].tally.score.rounds == 60
     for rounds in wallets.values():
         banked = [(place, round) for place, round in enumerate(rounds) if round["status"] == "banked"]
         assert all(len(round["revealed"]) == 2 - place % 2 for place, round in banked)
@@ -66,77 +65,54 @@ async def test_a_policy_with_a_memory_is_scored_and_keeps_one_for_each_bot(serve
 async def test_a_bot_without_coins_refills_or_opens_a_wallet(server, stake, renewed):
     wallets = Counter()
     outcome = await run(
-        server.url, "first:end", stake=stake, on_receipt=lambda receipt: wallets.update([receipt.wallet])
+        server.url, "first:end", stake=stake, on_round=lambda passed: wallets.update([passed.wallet])
     )
-    assert clean(outcome).tallies[0].rounds == wallets.total() == 50
+    assert clean(outcome).rows[0].tally.rounds == wallets.total() == 50
     assert (len(wallets) > 1) == renewed
 
 
-async def test_cut_rounds_are_checked_from_history_and_each_gives_one_receipt(meddler):
-    frames, receipts = itertools.count(), []
-
-    def now_and_then(*_):
-        if next(frames) % 23 == 22:
-            raise HangUp
-
+@pytest.mark.parametrize("stepwise", [False, True])
+async def test_rounds_that_are_cut_off_go_on_and_each_counts_once(meddler, stepwise):
+    frames, passed = itertools.count(), []
+    now_and_then = hang_up_if(lambda _: next(frames) % 23 == 22)
     url = await meddler(now_and_then, now_and_then)
-    more = {
-        "game": "ladder",
-        "allow_faults": True,
-        "on_receipt": lambda receipt: receipts.append(receipt.round),
-    }
-    outcome = clean(await run(url, "first:2x", "first:2", rounds=40, **more))
-    assert [tally.rounds for tally in outcome.tallies] == [40, 40]
-    assert {"forfeited", "unstarted"} <= outcome.faults.keys()
-    assert len({round["id"] for round in receipts}) == len(receipts) == 80 + outcome.faults["forfeited"]
+    more = {"game": "ladder", "allow_faults": True, "stepwise": stepwise, "on_round": passed.append}
+    outcome = clean(await run(url, "first:2x", "first:2", rounds=25, **more))
+    assert ([counts.tally.rounds for counts in outcome.rows], outcome.faults) == ([25, 25], {})
+    assert outcome.resumed > 2
+    assert len({each.round["id"] for each in passed}) == len(passed) == 50
 
 
 async def test_bots_move_to_the_other_server_when_one_stops(make_server):
     first, second = await make_server(), await make_server()
-    running = Run(
+    running = BotRun(
         job([first.url, second.url], "first:2x", game="ladder", rounds=100, connections=8, allow_faults=True)
     )
     playing = asyncio.create_task(running.play())
     await until(lambda: running.outcome.verified > 10)
     await first.stop()
-    assert clean(await playing).tallies[0].rounds == 100
+    assert clean(await playing).rows[0].tally.rounds == 100
 
 
 async def test_a_rate_limit_slows_the_bots_and_changes_no_round(make_server):
     limits = {"exempt_loopback": False, "requests_per_second": 100, "wallets_per_address_hour": 2}
     server = await make_server(limits=limits)
     outcome = clean(await run(server.url, "first:3", rounds=100, connections=5))
-    assert outcome.tallies[0].rounds == 100
-    assert outcome.tallies[0].payouts.keys() == {0, 1_927_356}
-
-
-async def test_a_move_skipped_by_a_rate_limit_keeps_that_round_out_of_the_count(meddler):
-    frames = []
-
-    def skip(requests):
-        frames.append(len(requests))
-        if len(frames) == 2:
-            requests[1] = {"op": "balance"}
-
-    def as_limited(requests, replies):
-        if len(frames) == 2:
-            replies[1] = {"ok": False, "error": {"code": "rate_limited", "message": "", "retry_after": 0}}
-
-    outcome = clean(await run(await meddler(as_limited, skip), "first:2", rounds=5))
-    assert (outcome.verified, outcome.tallies[0].rounds, set(frames[2:])) == (6, 5, {1})
+    assert outcome.rows[0].tally.rounds == 100
+    assert outcome.rows[0].tally.payouts.keys() == {0, 1_927_356}
 
 
 async def test_a_server_that_stalls_is_a_foul(meddler):
     url = await meddler(before=lambda requests: "stall" if requests[0]["op"] == "start" else None)
-    outcome = await run(url, "first:1", timeout=2)
-    assert outcome.foul.reason == "a round was cut off: the server gave no answer in 2 s"
+    outcome = await run(url, "first:1", timeout=0.5, patience=0)
+    assert outcome.foul.reason.endswith("has not come back: the server gave no answer in 0.5 s")
 
 
 async def test_an_interrupt_does_not_wait_for_a_stalled_server(meddler, monkeypatch):
     monkeypatch.setattr("sapper_bots.runner.run._GRACE_SECONDS", 0.05)
     frames = []
     url = await meddler(before=lambda requests: frames.append(requests) or (len(frames) > 5 and "stall"))
-    running = Run(job(url, "first:1", timeout=1_000))
+    running = BotRun(job(url, "first:1", timeout=1_000))
     playing = asyncio.create_task(running.play())
     await until(lambda: len(frames) > 5)
     running.interrupt()
@@ -148,4 +124,4 @@ async def test_a_time_limit_ends_the_run_with_every_round_played_out(server):
     outcome = clean(
         await run(server.url, "first:0", game="classic", rounds=10**9, connections=4, seconds=0.2)
     )
-    assert outcome.tallies[0].payouts == Counter({COIN: outcome.verified})
+    assert outcome.rows[0].tally.payouts == Counter({COIN: outcome.verified})

@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sapper_bots.client.planner import Planner
+from sapper_bots.client.chooser import Chooser
+from sapper_bots.client.solo import most_staked
 from sapper_bots.runner.job import Job
-from sapper_bots.runner.scoreboard import FrameCount, RunOutcome
+from sapper_bots.runner.outcome import Frames, RunOutcome
 from sapper_engine.maths.exact import Distribution
-from sapper_engine.protocol import MAX_BATCH
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import OPENING_BALANCE
 from sapper_engine.statistics.floor import Floor, departing_share
 
 LEAST_ROUNDS = 10_000
 ROUNDS_WITHOUT_FLOOR = 20_000
-# What sending a frame costs, in rounds.
-_FRAME_COST = 4
+_LARGEST_FRAME = 128
+# What a request and its receipt cost, in rounds.
+_FRAME_COST = 80
 # Too few frames would give no floor at all, and a wallet that holds too few would often send short ones.
-_LEAST_FRAMES, _FRAMES_IN_WALLET = 100, 15
+_LEAST_FRAMES, _FRAMES_IN_WALLET = 100, 7
 
 
 class Goal:
@@ -26,44 +27,50 @@ class Goal:
         self.exacts, self.within = exacts, within
         sizes = {row: self._frame_size(job, row) for row in range(len(exacts))}
         solved = {row: exact for row, exact in enumerate(exacts) if exact}
-        self.job = replace(job, frame_sizes=sizes, solved=frozenset(solved))
+        estimated = [row for row, (rules, _) in enumerate(job.rows) if rules.estimate]
+        self.job = replace(job, frame_sizes=sizes, unscored=frozenset([*solved, *estimated]))
         self._floors = {row: (Floor(exact, sizes[row]), Floor(exact, 1)) for row, exact in solved.items()}
 
     def floors(self, outcome: RunOutcome, row: int) -> Fields:
         """For a JSON row. A server that has broken a rule has no floor."""
-        job, stepwise = self.job, outcome.stepwise[row]
-        frames = stepwise if job.stepwise else outcome.frames[row]
+        job, counts = self.job, outcome.rows[row]
+        frames = counts.stepwise if job.stepwise else counts.frames
         floors = None if outcome.foul else self._floors.get(row)
         return {
             "rtp_floor": floors and floors[0].at(self._share(frames)),
             "frame_rounds": job.frame_size(row),
             "frames": frames.clean,
             "departures": frames.departed,
-            "stepwise_floor": floors and floors[1].at(self._share(stepwise)),
-            "stepwise_rounds": stepwise.clean,
+            "stepwise_floor": floors and floors[1].at(self._share(counts.stepwise)),
+            "stepwise_rounds": counts.stepwise.clean,
         }
 
     def is_met(self, outcome: RunOutcome, row: int) -> bool:
-        rounds = outcome.tallies[row].rounds
         if self.within is None:
             return False
+        rounds = outcome.rows[row].tally.rounds
         if row not in self._floors:
             return rounds >= ROUNDS_WITHOUT_FLOOR
-        floor = self.floors(outcome, row)["rtp_floor"] or 0
-        return rounds >= LEAST_ROUNDS and floor >= self._floors[row][0].rtp - self.within
+        return rounds >= LEAST_ROUNDS and not self.falls_short(outcome, row)
 
-    def _share(self, frames: FrameCount) -> float:
+    def falls_short(self, outcome: RunOutcome, row: int) -> bool:
+        """Whether a row has a floor, and that is further under its exact return than was asked."""
+        floor = self.floors(outcome, row)["rtp_floor"]
+        return (
+            floor is not None and self.within is not None and floor < self._floors[row][0].rtp - self.within
+        )
+
+    def _share(self, frames: Frames) -> float:
         return departing_share(frames.clean, frames.departed, expects_faults=self.job.allow_faults)
 
     def _frame_size(self, job: Job, row: int) -> int:
         """Larger frames are cheaper by the round, and smaller ones need fewer rounds."""
         rules, policy = job.rows[row]
-        can_chain = job.whole_rounds and not (job.stepwise or job.allow_faults or job.at_tables)
-        if not (can_chain and Planner(rules, policy).plans_whole_rounds):
+        is_one_by_one = job.stepwise or job.allow_faults or job.at_tables
+        if is_one_by_one or Chooser(rules, policy).fixed_moves is None:
             return 1
-        most = min(
-            MAX_BATCH, job.rounds // _LEAST_FRAMES, OPENING_BALANCE // rules.stake // _FRAMES_IN_WALLET
-        )
+        affordable = OPENING_BALANCE // most_staked(rules) // _FRAMES_IN_WALLET
+        most = min(_LARGEST_FRAME, job.rounds // _LEAST_FRAMES, affordable)
         exact, within = self.exacts[row], self.within
         if exact is None or within is None or most <= 1:
             return max(1, most)
@@ -71,4 +78,4 @@ class Goal:
         def cost(size: int) -> float:
             return max(LEAST_ROUNDS, Floor(exact, size).rounds_needed(within)) * (1 + _FRAME_COST / size)
 
-        return min({max(1, most >> halvings) for halvings in range(4)}, key=cost)
+        return min({max(1, most >> halvings) for halvings in range(3)}, key=cost)

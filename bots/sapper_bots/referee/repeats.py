@@ -1,0 +1,110 @@
+"""Refereeing all the rounds of a `repeat` in one loop."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import msgspec
+
+from sapper_bots.referee.checks import check_answer, check_terms
+from sapper_bots.referee.foul import Foul, difference
+from sapper_bots.replies import as_sent
+from sapper_engine.errors import Refused
+from sapper_engine.protocol import shapes
+from sapper_engine.protocol.showing import show_round
+from sapper_engine.rules.contract import Fields
+from sapper_engine.rules.draw import commit
+from sapper_engine.rules.round import Round
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.script import script
+
+
+class _Claim(msgspec.Struct):
+    payouts: list[int]
+    server_seed: str | None
+    series: str
+    balance: int
+
+
+@dataclass(frozen=True)
+class Repeated:
+    """The ended rounds of a `repeat`, as the seeds give them."""
+
+    series: str
+    client_seed: str
+    # The commitment to the first round, and then each round's server seed.
+    chain: list[str]
+    # Rounds that went alike are one object, so the second counts them.
+    played: list[Round]
+    counts: Counter[Round]
+
+    @property
+    def paid(self) -> int:
+        return sum(each.payout * count for each, count in self.counts.items())
+
+    @property
+    def staked(self) -> int:
+        return sum(each.staked * count for each, count in self.counts.items())
+
+    def rounds(self, first: int = 0) -> Iterator[shapes.Round]:
+        """Each as `history` shows it, from a place that counts from 0."""
+        for place in range(first, len(self.played)):
+            proof = shapes.Proof(self.chain[place + 1], self.client_seed, 0, self.chain[place])
+            yield show_round(self.played[place], f"{self.series}.{place + 1}", proof)
+
+
+def check_repeat(rules: Rules, request: Fields, reply: Fields) -> Repeated:
+    """Play each round again from the one seed that the reply shows. Raises `Foul`."""
+    try:
+        return _check(rules, request, reply, msgspec.convert(reply, _Claim))
+    except (msgspec.ValidationError, Refused, Foul) as error:
+        evidence = error.evidence if isinstance(error, Foul) else {}
+        exchanges = [{"request": request, "reply": reply}]
+        raise Foul(str(error), {"round": evidence.get("round"), "exchanges": exchanges}) from None
+
+
+def _check(rules: Rules, request: Fields, reply: Fields, claim: _Claim) -> Repeated:
+    payouts, variant = claim.payouts, rules.variant
+    check_terms(rules, request, {"game": rules.name, "stake": rules.stake, "options": reply.get("options")})
+    ours = {"options": rules.options, "settings": variant.settings, "source": variant.source}
+    if found := difference(ours, {"source": None, **reply}):
+        raise Foul(f"after `repeat`, {found}", {})
+    begun = len(payouts) + ("round" in reply)
+    has_stopped_for_a_reason = "round" in reply or claim.balance < rules.stake
+    if not 0 < begun <= request["rounds"] or (begun < request["rounds"] and not has_stopped_for_a_reason):
+        raise Foul(f"`repeat` asked for {request['rounds']} rounds, and the server played {begun}", {})
+    if "round" in reply:
+        check_answer(rules, request, reply["round"])
+
+    chain = _chain_to(claim.server_seed or "", len(payouts))
+    if payouts and request.get("commitment") not in (None, chain[0]):
+        raise Foul("the server seeds are not the ones that were committed to", {})
+    play = script(rules, *rules.read_moves(tuple(request.get("moves", ())))).play
+    client_seed = request.get("client_seed", "")
+    played = [play(server_seed, client_seed) for server_seed in chain[1:]]
+    repeated = Repeated(claim.series, client_seed, chain, played, Counter(played))
+    if [each.payout for each in played] != payouts or any(each.is_open for each in repeated.counts):
+        raise _first_wrong(repeated, payouts)
+    if reply.get("staked", repeated.staked) != repeated.staked and "round" not in reply:
+        raise Foul(f"after `repeat`, {difference({'staked': repeated.staked}, reply)}", {})
+    return repeated
+
+
+def _chain_to(seed: str, links: int) -> list[str]:
+    chain = [seed]
+    for _ in range(links):
+        chain.append(seed := commit(seed))
+    return chain[::-1]
+
+
+def _first_wrong(repeated: Repeated, payouts: list[int]) -> Foul:
+    place, due = next(
+        (place, due)
+        for place, due in enumerate(repeated.played)
+        if due.is_open or due.payout != payouts[place]
+    )
+    if due.is_open:
+        return Foul(f"round {place + 1} of `repeat` should have stayed open", {})
+    told = as_sent(next(repeated.rounds(place))) | {"payout": payouts[place]}
+    reason = f"`payout` should be {due.payout}, but the server has {payouts[place]}"
+    return Foul(f"in round {place + 1} of `repeat`, {reason}", {"round": told})
