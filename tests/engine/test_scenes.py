@@ -120,6 +120,13 @@ def test_a_false_scene_is_found_by_whoever_asked_for_scenes():
     assert difference(show_round(played, "r"), true) == "`status` should be 'forfeited', not 'open'"
 
 
+def test_a_moves_odds_are_its_own_though_canonical_merges_it_with_another():
+    """Both moves win half the time in the end, but only one of them can lose at once."""
+    nodes = [Choice({"go": 1, "stop": 2}), Chance([(1, 3), (1, 4)]), Choice({"go": 1}), Paid(2), Paid(0)]
+    game = game_of(lambda _, state: nodes[state], canonical=lambda _, state: 1 if state == 2 else state)
+    assert [row.chance for row in show_odds(game.usual, 0)] == [0.5, 1]
+
+
 @pytest.mark.parametrize(("bank", "prize"), [(3, 2_500_000), (None, None)])
 def test_a_moves_prize_is_absent_if_it_may_lead_where_one_cannot_bank(bank, prize):
     nodes = [Choice({"go": 1}), Chance([(1, 2), (1, 3), (2, 4)]), Paid(2), Choice({"go": 2}, bank), Paid(0)]

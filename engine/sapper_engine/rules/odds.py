@@ -76,7 +76,10 @@ def sample(rules: Rules, state: State, move: int | None, source: Words) -> State
 
 
 def prizes(rules: Rules, state: State, move: int | None, poll: Poll = None) -> Prizes:
-    alike = rules.canonical(rules.chosen(state, move))
+    alike, game = rules.chosen(state, move), rules.tree.game
+    # Equal payouts in the end, which is all that `canonical` promises by itself, need not mean equal quotes.
+    if game.canonical_is_symmetry or game.canonical_looks_alike:
+        alike = rules.canonical(alike)
     found: Prizes | None = rules.tree.derived.get(key := ("prizes", alike))
     if found is None:
         (total, successes), is_exact = _work_out(rules, alike, poll)

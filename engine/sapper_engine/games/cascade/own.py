@@ -11,8 +11,7 @@ from typing import Annotated, Any
 import msgspec
 
 from sapper_engine.games.cascade.paytable import Paytable
-from sapper_engine.rules.contract import Fields
-from sapper_engine.rules.rules import Estimate
+from sapper_engine.rules.contract import Estimate, Fields
 from sapper_engine.statistics.estimate import STANDARD_ERRORS
 
 MAX_TEXT = 4_096

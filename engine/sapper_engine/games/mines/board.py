@@ -81,6 +81,12 @@ class Board(Game, ABC):
             return (state,)
         return (Hit(state, move) if dealt >> move & 1 else state | 1 << move,)
 
+    def canonical(self, state: BoardState) -> BoardState:
+        """Where the mines can lie anywhere, only the number of revealed cells counts."""
+        if isinstance(state, Reveal):
+            return Reveal((1 << (count := state.revealed.bit_count())) - 1, count)
+        return Hit(0, 0) if isinstance(state, Hit) else (1 << state.bit_count()) - 1
+
     def revealed_cells(self, state: BoardState) -> tuple[int, ...]:
         return cells_of(revealed_in(state))
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar
 
-from sapper_engine.games.mines.board import Board, BoardState, Hit, Reveal
+from sapper_engine.games.mines.board import Board
 from sapper_engine.games.mines.cells import cells_of
 from sapper_engine.games.shares import check_share
 from sapper_engine.rules.contract import Draw, Option
@@ -72,8 +72,3 @@ class Classic(Board):
         if revealed.bit_count() + 1 == len(self.multipliers):
             return ()
         return cells_of((1 << self.cells) - 1 - revealed)
-
-    def canonical(self, state: BoardState) -> BoardState:
-        if isinstance(state, Reveal):
-            return Reveal((1 << (count := state.revealed.bit_count())) - 1, count)
-        return Hit(0, 0) if isinstance(state, Hit) else (1 << state.bit_count()) - 1

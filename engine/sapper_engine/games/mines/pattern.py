@@ -82,6 +82,7 @@ class Pattern(Board):
         return [*super().scene(state), Text(f"Boards still possible: {self.support(state):,}.", "dim")]
 
     def canonical(self, state: BoardState) -> BoardState:
-        if isinstance(state, Reveal):
-            return state
-        return Hit(0, 0) if isinstance(state, Hit) else tables.canonical_masks()[state]
+        # It takes three mines to break the rule.
+        if self.mines < 3 or isinstance(state, Hit):
+            return super().canonical(state)
+        return state if isinstance(state, Reveal) else tables.canonical_masks()[state]
