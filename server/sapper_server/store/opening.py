@@ -11,7 +11,9 @@ from sapper_server.settings import Settings
 from sapper_server.store import Store
 from sapper_server.store.books.format import open_store
 from sapper_server.store.redis.client import Endpoint, RedisClient
+from sapper_server.store.redis.durability import require_durability
 from sapper_server.store.redis.inspection import inspect
+from sapper_server.store.redis.url import without_secrets
 from sapper_server.store.signing import Keys, load_keys
 
 _T = TypeVar("_T")
@@ -26,7 +28,12 @@ class Opened(NamedTuple):
 
 async def open_for_serving(url: str, settings: Settings) -> Opened:
     """Once for a server, so that a worker can start while Redis is away."""
-    endpoint = await inspect(url, replicas=settings.replicas, durable=settings.durable)
+    endpoint = await inspect(url)
+    async with aclosing(Store(RedisClient(endpoint, quiet=True))) as store:
+        if settings.durable and await require_durability(
+            store.client, without_secrets(url), settings.replicas
+        ):
+            endpoint = endpoint._replace(replicas=1)
     async with aclosing(Store(RedisClient(endpoint, settings.replicas, quiet=True))) as store:
         await unless_stuck(store.client, open_store(store, serving=True))
         return Opened(

@@ -105,7 +105,7 @@ class Connection(asyncio.Protocol):
             if frame is not None:
                 self._write(framed(kind, frame))
             self._gateway.figures.latency.observe(monotonic() - self._requested_at)
-            if self._waiting or self._reader.unread or self._farewell or self._is_lost:
+            if self._waiting or self._reader.unread or self._is_paused or self._farewell or self._is_lost:
                 self._wake()
 
     def tell(self, event: EncodedEvent) -> None:

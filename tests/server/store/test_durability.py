@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from sapper_engine.errors import SapperError
+from sapper_server.settings import Settings
+from sapper_server.store.opening import open_for_serving
 from sapper_server.store.private.binary import fetched_binary
 from sapper_server.store.redis.client import Endpoint, RedisClient, Script
-from sapper_server.store.redis.inspection import inspect
 from sapper_server.store.redis.url import check_url, without_secrets
 from tests.chaos.redis_process import RedisProcess
 from tests.server.commands import sapper
@@ -21,9 +22,13 @@ from tests.server.wire import eventually
 STOCK = ("--appendonly", "no", "--appendfsync", "everysec")
 
 
-async def refusal(url, **options):
+async def opened(url, **settings):
+    return (await open_for_serving(url, Settings(**settings))).endpoint
+
+
+async def refusal(url, **settings):
     with pytest.raises(SapperError) as caught:
-        await inspect(url, durable=True, **options)
+        await opened(url, **settings)
     return str(caught.value)
 
 
@@ -38,16 +43,16 @@ async def test_a_stock_redis_is_refused_with_the_commands_that_mend_it(tmp_path)
         result = sapper("serve", "--port", 0, "--redis", stock.url)
         assert (result.returncode, result.stdout, stock.client.keys()) == (2, "", [])
         assert "can lose wallets when it crashes and when it is full" in result.stderr
-        await inspect(stock.url, durable=False)
+        await opened(stock.url, durable=False)
         mend(result.stderr)
-        assert (await inspect(stock.url, durable=True)).replicas is None
+        assert (await opened(stock.url)).replicas is None
 
 
 async def test_each_setting_counts_and_where_config_is_forbidden_info_tells(own_redis):
     admin = own_redis.client
     admin.execute_command("ACL", "SETUSER", "plain", "on", "nopass", "~*", "&*", "+@all", "-config")
     hidden = own_redis.url.replace("//", "//plain:x@")
-    await inspect(hidden, durable=True)
+    await opened(hidden)
     for name, bad, good, is_in_info in [
         ("appendfsync", "everysec", "always", False),
         ("no-appendfsync-on-rewrite", "yes", "no", False),
@@ -64,7 +69,7 @@ async def test_a_replica_stands_in_for_the_log_and_is_then_always_waited_for(tmp
     with RedisProcess(tmp_path / "a", *STOCK) as primary, RedisProcess(tmp_path / "b") as replica:
         await replica.follow(primary)
         await eventually(lambda: primary.client.info()["slave0"]["state"] == "online")
-        assert (await inspect(primary.url, durable=True)).replicas == 1
+        assert (await opened(primary.url)).replicas == 1
         assert "appendonly yes" in await refusal(primary.url, replicas=0)
         primary.client.config_set("maxmemory-policy", "allkeys-lru")
         assert "when it is full" in await refusal(primary.url)

@@ -38,9 +38,8 @@ async def test_a_right_that_is_missing_is_named(own_redis):
 async def test_a_replica_is_named_with_its_primary(own_redis, tmp_path):
     with RedisProcess(tmp_path / "replica") as replica:
         await replica.follow(own_redis)
-        for serving in (True, False):
-            said = await refusal(replica.url, serving=serving)
-            assert f"is a replica: give the URL of its primary, 127.0.0.1:{own_redis.port}" in said
+        said = await refusal(replica.url)
+        assert f"is a replica: give the URL of its primary, 127.0.0.1:{own_redis.port}" in said
 
 
 async def test_a_redis_that_answers_is_not_said_to_need_starting(own_redis):

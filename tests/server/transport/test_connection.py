@@ -149,3 +149,12 @@ async def test_a_client_that_floods_and_never_reads_is_held_to_a_small_buffer(ec
         stuck.tell((bytes(100_000), b""))
     assert await session.ended is None
     flooder.socket.transport.abort()
+
+
+async def test_reading_goes_on_after_a_backlog(echo):
+    wire, session = await greeted(echo)
+    wire.socket.transport.write(sent(b"hold") + sent(b"\x02") * 1_000)
+    await eventually(lambda: b"hold" in session.frames)
+    session.peer.reply(None)
+    assert [await wire.reply() for _ in range(1_000)] == [2] * 1_000
+    assert await wire.frame(3) == 3

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 from redis import exceptions
 
 from sapper_engine.errors import SapperError
+from sapper_server.errors import Unavailable
 from sapper_server.monitoring import log
 from sapper_server.store.redis.client import RedisClient
+from sapper_server.store.redis.faults import REDIS_ERRORS
 
 _LOG = {"appendonly": "yes", "appendfsync": "always", "no-appendfsync-on-rewrite": "no"}
 _MEMORY = {"maxmemory-policy": "noeviction"}
@@ -26,7 +28,11 @@ class _Primary(NamedTuple):
 
 async def require_durability(client: RedisClient, shown: str, replicas: int | None) -> bool:
     """Refuse a Redis that can lose wallets. True if it is only its replicas that keep the writes."""
-    primaries, commands, dangers = await _primaries(client), list[str](), set[str]()
+    try:
+        primaries = await _primaries(client)
+    except REDIS_ERRORS as error:
+        raise Unavailable(f"can't read the settings of Redis at {shown}: {client.complain(error)}") from None
+    commands, dangers = list[str](), set[str]()
     for primary in primaries:
         is_copied = replicas != 0 and (primary.has_replica or bool(replicas))
         unlogged, evicting = {} if is_copied else primary.amiss(_LOG), primary.amiss(_MEMORY)

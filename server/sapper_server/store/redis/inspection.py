@@ -1,4 +1,4 @@
-"""What kind of Redis an address leads to, what it promises, and whether we can use it."""
+"""What kind of Redis an address leads to, and whether we can use it."""
 
 import asyncio
 import time
@@ -12,7 +12,6 @@ from sapper_server.errors import Unavailable
 from sapper_server.store import keys
 from sapper_server.store.redis import faults
 from sapper_server.store.redis.client import Endpoint, RedisClient, Script
-from sapper_server.store.redis.durability import require_durability
 from sapper_server.store.redis.faults import REDIS_ERRORS
 from sapper_server.store.redis.pipeline import TOUCH
 from sapper_server.store.redis.rights import lacking_rights
@@ -28,9 +27,7 @@ _READ = Script("return redis.call('EXISTS', KEYS[1])")
 _WRITE = Script(TOUCH)
 
 
-async def inspect(
-    url: str, *, replicas: int | None = None, durable: bool = False, serving: bool = True
-) -> Endpoint:
+async def inspect(url: str, *, serving: bool = True) -> Endpoint:
     """Check a Redis, or raise an error that says what to do. It changes nothing."""
     check_url(url)
     shown = without_secrets(url)
@@ -48,8 +45,6 @@ async def inspect(
             if serving:
                 if lacking := await lacking_rights(client):
                     raise SapperError(f"the user of Redis at {shown} needs {' '.join(lacking)}: {_ACL}")
-                if durable and await require_durability(client, shown, replicas):
-                    endpoint = endpoint._replace(replicas=1)
                 await client.attempt(_WRITE, [keys.FORMAT])
     except (ValueError, TypeError):
         raise SapperError(f"an argument of the URL of Redis at {shown} has a bad value") from None
