@@ -11,7 +11,8 @@ from sapper_engine.errors import SapperError
 
 def verify(
     file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", help="Rounds as JSON or JSON Lines; - for stdin.")
+        Path | None,
+        typer.Argument(metavar="FILE", help="Rounds or receipts, as JSON, JSON Lines or a CSV log; - for stdin."),
     ] = None,
     game: Annotated[
         list[str] | None,
@@ -33,16 +34,23 @@ def verify(
     commitment: Annotated[
         str | None, typer.Option(metavar="HEX", help="Check the server seed against this hash first.")
     ] = None,
+    key: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="THUMBPRINT", help="Fail whatever this key didn't sign. It can also be a JWKS file."
+        ),
+    ] = None,
     strict: Annotated[
         bool,
-        typer.Option("--strict", help="Also fail a round that has no proof yet, or that gets a warning."),
+        typer.Option("--strict", help="Also fail whatever could not be checked, comes twice or gets a warning."),
     ] = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Check saved rounds, or derive a board from its seeds."""
+    """Check saved rounds and receipts, or derive a round from its seeds."""
     import sys
 
     from sapper.commands.verify import draw, saved
+    from sapper.commands.verify.keys import read_keys
     from sapper.loading.config import read_config
     from sapper.loading.games import Games
     from sapper.loading.modules import names_file
@@ -54,6 +62,8 @@ def verify(
     seed_flags = seed_flags or any(name != "pattern" and not names_file(name) for name in game or ())
     if file is not None and (server_seed is not None or seed_flags):
         raise SapperError("give a FILE of rounds or seeds and options, not both: a round has its own")
+    if key and server_seed is not None:
+        raise SapperError("--key is for a FILE of receipts: seeds alone have no signature")
     games = Games(read_config(config), game or ["pattern"])
     if server_seed is not None:
         variant = games.variant(games.names[-1])
@@ -65,5 +75,7 @@ def verify(
             print("sapper: no --client-seed was given, so this is the draw of an empty one", file=sys.stderr)
     elif file is None and (seed_flags or sys.stdin is None or sys.stdin.isatty()):
         raise SapperError("give a FILE of saved rounds, or --server-seed and --client-seed")
-    elif not saved.check_file(file or Path("-"), games.catalogue.recorded, as_json=as_json, strict=strict):
-        raise typer.Exit(1)
+    else:
+        keys, recorded = read_keys(key) if key else None, games.catalogue.recorded
+        if not saved.check_file(file or Path("-"), recorded, keys, as_json=as_json, strict=strict):
+            raise typer.Exit(1)
