@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from sapper_bots.referee.checks import check_answer, check_exchanges, check_repeat
+from sapper_bots.referee.checks import check_answer, check_exchanges
 from sapper_bots.referee.foul import Foul
+from sapper_bots.referee.repeats import check_repeat
 from sapper_bots.referee.saved.connections import Contradiction, Statement, with_commitments
 from sapper_bots.referee.saved.rounds import Finding, examine, id_of
 from sapper_engine.errors import SapperError
@@ -24,6 +25,10 @@ class Showing(NamedTuple):
     statement: Statement
     request: Fields | None
     round: Fields
+
+    @property
+    def reply(self) -> Fields:
+        return self.statement.receipt.reply
 
     @property
     def is_open(self) -> bool:
@@ -59,7 +64,7 @@ class SignedRounds:
         reply = statement.receipt.reply
         rounds = listed if isinstance(listed := reply.get("rounds"), list) and "event" not in reply else []
         if request and request["op"] == "repeat":
-            rounds, request = self._repeated(statement, request), None
+            rounds = self._repeated(statement, request)
         yield from (Showing(statement, None, shown) for shown in rounds if isinstance(shown, dict))
         if isinstance(shown := reply.get("round"), dict):
             yield Showing(statement, request, shown)
@@ -68,7 +73,7 @@ class SignedRounds:
         reply = statement.receipt.reply
         try:
             rules = rules_of_record(request | reply, self._recorded)
-            return list(check_repeat(rules, request, reply).rounds())
+            return [shown.to_dict() for shown in check_repeat(rules, request, reply).rounds()]
         except Mismatch as mismatch:
             self._unreadable.append(found := Finding(None, None, key=statement.key))
             found.fail("record", mismatch.detail)
@@ -126,15 +131,18 @@ class SignedRounds:
             if not found.agrees_with(best):
                 yield f"it was signed as {_ending(other)}, and also as {_ending(last)}"
         rules = rules_of_record(last, self._recorded)
+        answers = [each for each in showings if each.is_open or each.request]
         try:
-            if "proof" in last:
-                shown = [each for each in showings if each.is_open or each.request]
-                check_exchanges(rules, [(each.request, {"round": each.round}) for each in shown], last)
-            for each in showings:
-                if each.request and not each.is_open and "proof" not in each.round:
+            if best.marks:
+                check_exchanges(rules, [(each.request, each.reply) for each in answers], last)
+            else:
+                for each in answers:
                     check_answer(rules, each.request, each.round)
         except Foul as foul:
             yield foul.reason
+        promised = {each.reply.get("commitment") for each in answers if each.is_open} - {None}
+        if best.marks and promised - {last["proof"]["commitment"]}:
+            yield "the server seed is not the one that was committed to"
 
 
 def _unended(last: Showing) -> Finding:
