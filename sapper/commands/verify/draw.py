@@ -1,5 +1,6 @@
 """Deriving a round from its seeds alone."""
 
+import copy
 import hashlib
 import json
 import re
@@ -8,11 +9,13 @@ from typing import NamedTuple
 
 from sapper.loading.own_games import quiet
 from sapper_engine.errors import SapperError, inert, quoted
+from sapper_engine.protocol.released import disclosed
+from sapper_engine.protocol.replay import paste_slip
+from sapper_engine.rules import scene_text
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import commit, words
 from sapper_engine.rules.money import format_coins
-from sapper_engine.rules.replay import paste_slip
-from sapper_engine.rules.round import Round
+from sapper_engine.rules.round import Round, Status
 from sapper_engine.rules.rules import Rules
 
 _SCHEME = (
@@ -81,7 +84,7 @@ def _fits(server_seed: str, typed: str) -> bool:
 
 def _play(played: Round, moves: str | None) -> Fields:
     """Without moves, a game that has only one is played to its end."""
-    rules, drawn = played.rules, played.disclosed()
+    rules, drawn = played.rules, disclosed(played)
     if moves is not None:
         _make_moves(played, [move.strip() for move in moves.split(",") if move.strip()])
     elif len(rules.names) == 1:
@@ -112,13 +115,15 @@ def _make_moves(played: Round, moves: list[str]) -> None:
 
 def _show(played: Round, drawn: Fields) -> None:
     rules = played.rules
-    for line in rules.picture(played.describe() | played.disclosed()):
-        print(line)
+    ended = copy.copy(played)
+    if played.is_open:
+        # Only an ended round's scene shows what was dealt ahead.
+        ended.cut_short(Status.FORFEITED)
+    print(scene_text.plain(ended.scene()))
     for step in drawn.get("steps", ()):
         _show_fields(step | {"quote": format_coins(step["quote"])})
     if "steps" not in drawn and drawn.get("draws"):
         print(f"draws: {', '.join(map(str, drawn['draws']))}")
-        _show_fields(drawn["shown"])
     if not played.is_open:
         print(
             f"{played.status}, paying {format_coins(played.payout)} on a stake of {format_coins(rules.stake)}"

@@ -1,7 +1,8 @@
 """Saved rounds, each on its own and against the others."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -15,6 +16,7 @@ from sapper_engine.rules.variant import Variant
 
 _TABLE_SEED = re.compile(r"[0-9a-f]{64}(\|[0-9a-f]{64})+")
 _EMPTY_SEEDS = {"", commit("")}
+_SETTINGS_KEPT = 8
 
 
 @dataclass(frozen=True)
@@ -123,8 +125,9 @@ def _note(found: Finding, played: Round, proof: Fields | None) -> None:
         found.warning = "its client seed is empty, so the server could have chosen the outcome"
 
 
-def compare(findings: Iterable[Finding]) -> None:
-    """Mark each verified round that comes twice, or that has another's id or server seed."""
+def compare(findings: list[Finding]) -> None:
+    """Mark each verified round that comes twice, has another's id or server seed, or has suspect settings."""
+    _compare_settings(findings)
     ids: dict[str, tuple[int, Marks]] = {}
     seeds: dict[int, tuple[int, Marks]] = {}
     for number, found in enumerate(findings, 1):
@@ -142,3 +145,13 @@ def compare(findings: Iterable[Finding]) -> None:
             found.warning = f"round {earlier} has the same server seed, which may serve only once"
         elif earlier != number and not marks.is_shared:
             found.verdict, found.message = "duplicate", f"it has the seeds of round {earlier}"
+
+
+def _compare_settings(findings: list[Finding]) -> None:
+    """An operator changes settings now and then. A server that picks them by the outcome keeps switching."""
+    used: defaultdict[str, list[Fields]] = defaultdict(list)
+    for found in findings:
+        if (game := found.variant) and (earlier := used[game.name])[-1:] != [game.settings]:
+            if game.settings in earlier:
+                found.warning = "its game's settings change back and forth, which the server may have chosen"
+            used[game.name] = [*earlier[-_SETTINGS_KEPT:], game.settings]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec import Struct, ValidationError, convert
 from msgspec.structs import replace
 
 from sapper_bots.referee.checks import check_answer, check_exchanges
@@ -13,10 +14,19 @@ from sapper_bots.referee.repeats import check_repeat
 from sapper_bots.referee.saved.connections import Contradiction, Statement, with_commitments
 from sapper_bots.referee.saved.rounds import Finding, examine, id_of
 from sapper_engine.errors import SapperError
-from sapper_engine.protocol.replay import Mismatch, Recorded, rules_of_record
-from sapper_engine.rules.contract import Fields
+from sapper_engine.protocol.replay import Recorded
+from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.contract import Fields, Options
 
 MAX_SIGNED = 1_000_000
+
+
+class _Terms(Struct):
+    game: str
+    stake: int
+    options: Options = {}
+    settings: Fields = {}
+    source: str | None = None
 
 
 class Showing(NamedTuple):
@@ -72,14 +82,18 @@ class SignedRounds:
     def _repeated(self, statement: Statement, request: Fields) -> list[Fields]:
         reply = statement.receipt.reply
         try:
-            rules = rules_of_record(request | reply, self._recorded)
+            rules = self._rules_in(request | reply)
             return [shown.to_dict() for shown in check_repeat(rules, request, reply).rounds()]
-        except Mismatch as mismatch:
-            self._unreadable.append(found := Finding(None, None, key=statement.key))
-            found.fail("record", mismatch.detail)
         except Foul as foul:
-            self.contradictions.append(Contradiction(statement.key, f"in a `repeat`, {foul}"))
+            self.contradictions.append(Contradiction(statement.key, foul.reason))
+        except (SapperError, ValidationError) as error:
+            self._unreadable.append(found := Finding(None, None, key=statement.key))
+            found.fail("record", str(error)[:300])
         return []
+
+    def _rules_in(self, fields: Fields) -> Rules:
+        terms = convert(fields, _Terms, strict=False)
+        return self._recorded(terms.game, terms.settings, terms.source).rules(terms.options, terms.stake)
 
     def _judge(self, showings: list[Showing]) -> SignedRound:
         endings = [(each, self._examine(each)) for each in showings if not each.is_open]
@@ -130,7 +144,7 @@ class SignedRounds:
         for other, found in readable:
             if not found.agrees_with(best):
                 yield f"it was signed as {_ending(other)}, and also as {_ending(last)}"
-        rules = rules_of_record(last, self._recorded)
+        rules = self._rules_in(last)
         answers = [each for each in showings if each.is_open or each.request]
         try:
             if best.marks:
