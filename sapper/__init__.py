@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from sapper.api.clients import BlockingClient, Client
     from sapper.api.maths import Returns, Simulated, odds, simulate, verify
     from sapper.commands.bankroll.figures import Bankroll
-    from sapper.commands.verify.saved import Verification
     from sapper.loading.bank import BANK
     from sapper.loading.plan import Account
     from sapper_bots.errors import BadReply, ConnectionLost, Replaced, TimedOut, Unreachable
     from sapper_bots.referee.foul import Foul
+    from sapper_bots.referee.saved.rounds import Verification
     from sapper_bots.replies import Event
     from sapper_engine.errors import Refused, SapperError
     from sapper_engine.protocol.shapes import (

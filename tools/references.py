@@ -49,7 +49,9 @@ def pages() -> dict[Path, str]:
 
 def _table(head: str, rows: Iterable[Iterable[object]]) -> str:
     lines = [" | ".join(" ".join(str(cell).split()).replace("|", "\\|") for cell in row) for row in rows]
-    return "\n".join([f"| {head} |", "|---" * (head.count("|") + 1) + "|", *(f"| {line} |" for line in lines)])
+    return "\n".join(
+        [f"| {head} |", "|---" * (head.count("|") + 1) + "|", *(f"| {line} |" for line in lines)]
+    )
 
 
 def _commands() -> Iterator[str]:
@@ -62,7 +64,9 @@ def _commands() -> Iterator[str]:
         yield from (f"## {name}", inspect.cleandoc(command.help))
         if own := [flag for flag in flags[name] if flag not in shared]:
             yield _table("flag | default | meaning", own)
-        if common := [f"`{flag[0].strip('`').split()[0].rstrip(',')}`" for flag in flags[name] if flag in shared]:
+        if common := [
+            f"`{flag[0].strip('`').split()[0].rstrip(',')}`" for flag in flags[name] if flag in shared
+        ]:
             yield f"It {'also ' * bool(own)}takes {', '.join(common)}."
 
 
@@ -85,7 +89,11 @@ def _settings() -> Iterator[str]:
     for section, kind in (("server", Settings), ("limits", Limits)):
         fields = msgspec.json.schema(kind)["$defs"][kind.__name__]["properties"]
         rows = [
-            (f"`{name}`", "" if field["default"] in (None, [], ()) else json.dumps(field["default"]), field["description"])
+            (
+                f"`{name}`",
+                "" if field["default"] in (None, [], ()) else json.dumps(field["default"]),
+                field["description"],
+            )
             for name, field in fields.items()
             if name != "limits"
         ]
@@ -100,7 +108,9 @@ def _messages() -> Iterator[str]:
     for op, operation in described["operations"].items():
         if "reply" in operation and op != "batch":
             request = schemas[_named(operation["messages"][0])]
-            answers = [_link(answer) for answer in operation["reply"]["messages"] if _named(answer) != "Refusal"]
+            answers = [
+                _link(answer) for answer in operation["reply"]["messages"] if _named(answer) != "Refusal"
+            ]
             yield from (f"### `{op}`", f"{request['description']} Reply: {' or '.join(answers)}.")
             yield from _fields(request, told)
     kinds = {name: schema for name, schema in schemas.items() if "properties" in schema}
@@ -109,7 +119,10 @@ def _messages() -> Iterator[str]:
         for name in [name for name in kinds if name.endswith(endings) and not name.endswith("Request")]:
             schema = kinds.pop(name)
             yield from (f"### {name}", schema["description"], *_fields(schema, told))
-    yield from ("## Error codes", _table("code | cause", ((f"`{a}`", b) for a, b in errors.ERROR_CODES.items())))
+    yield from (
+        "## Error codes",
+        _table("code | cause", ((f"`{a}`", b) for a, b in errors.ERROR_CODES.items())),
+    )
     yield from ("## Close codes", _table("code | cause", errors.CLOSE_CODES.items()))
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from sapper.commands.verify.saved import Verification, verify_round
 from sapper.loading.games import GameLike, find_served, find_variant
 from sapper.loading.options import check_micros, plain_int, read_keywords
 from sapper.loading.rows import PolicyLike, Row, load_policy
+from sapper_bots.referee.saved.rounds import Verification, verify_round
 from sapper_engine.errors import SapperError, TooLarge, quoted
 from sapper_engine.formats import plain
 from sapper_engine.games.catalogue import Catalogue

@@ -1,13 +1,20 @@
+import csv
+import gzip
 import hashlib
+import io
 import json
+import re
 import resource
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import msgspec
 import pytest
 
 from sapper import Round
+from sapper.commands.bots.log import round_log
+from sapper_bots.runner.scoreboard import PassedRound
 from sapper_engine.maths.policy import parse_policy
 from sapper_engine.rules.draw import table_seed, words
 from tests.cli.in_process import sapper
@@ -144,7 +151,60 @@ def test_documents_and_lines_that_span_many_reads(verify, monkeypatch):
     monkeypatch.setattr("sapper.commands.verify.reader._PIECE", 7)
     pretty = json.dumps(ROUNDS[:2], indent=1)
     assert verify(pretty + json.dumps(ROUNDS[2]) + json.dumps(ROUNDS[3], indent=1)) == verify(ROUNDS)
-    assert verify(f"{pretty}\n{{]\n{LINES}").refused(f"line {pretty.count(chr(10)) + 2} column 2")
+    broken = pretty.replace("},", "}", 1)
+    assert verify(f"{LINES}{broken}").refused("is not JSON, JSON Lines or a CSV log")
+
+
+@pytest.mark.parametrize("piece", [7, 1 << 16])
+def test_a_torn_line_anywhere_costs_only_itself(verify, monkeypatch, piece):
+    monkeypatch.setattr("sapper.commands.verify.reader._PIECE", piece)
+    lines = [json.dumps(each) for each in ROUNDS[:3]]
+    for place in range(4):
+        for length in range(1, len(lines[0]), 71):
+            text = "\n".join([*lines[:place], lines[0][:length], *lines[place:]])
+            found = verify(text, "--json").json()
+            assert (found["verified"], found["torn_lines"], found["verdict"]) == (3, [place + 1], "pass")
+    assert verify(text, "--strict").code == 1
+
+
+def test_a_log_that_was_gzipped_or_went_through_pandas(verify, tmp_path):
+    (tmp_path / "log.gz").write_bytes(gzip.compress(LINES.encode()))
+    assert sapper("verify", tmp_path / "log.gz") == verify(LINES)
+    assert verify(re.sub(r"(: \d+)([,}])", r"\1.0\2", LINES)) == verify(LINES)
+
+
+def test_the_bots_csv_log_as_it_is_and_as_a_spreadsheet_saves_it(verify, tmp_path):
+    log = tmp_path / "log.csv"
+    for saved in ROUNDS:
+        with round_log(log, SimpleNamespace(rows=[(rules_of(saved["game"]), parse_policy("2"))])) as write:
+            write(PassedRound("wallet", saved, 0, 0, []))
+    assert sapper("verify", log) == verify(LINES)
+    rows = list(csv.reader(log.open(newline="")))
+    text = io.StringIO()
+    csv.writer(text, delimiter=";", quoting=csv.QUOTE_ALL).writerows([["My rounds"], [], *rows, [""] * 5])
+    assert verify(text.getvalue(), encoding="utf-16") == verify(LINES)
+    rows[2][rows[0].index("payout")] = "1"
+    csv.writer(text := io.StringIO()).writerows([*rows, rows[1][:4]])
+    found = verify(text.getvalue(), "--json").json()
+    assert (found["rounds"][1]["differs"], found["verified"], found["torn_lines"]) == ("payout", 3, [6])
+    assert verify("id,game,server_seed\n1,dice,abc\n").refused("without what a check needs: options")
+
+
+def test_rounds_that_were_cut_short_are_counted_with_what_banking_would_have_paid(verify):
+    forfeit = ROUNDS[0] | {"status": "forfeited", "payout": 0}
+    found = verify([forfeit, ROUNDS[1]], "--json").json()["cut_short"]
+    assert found == {"rounds": 1, "paid": 0, "banking_would_have_paid": ROUNDS[0]["payout"]}
+    assert "CUT SHORT: 1 round forfeited or voided, paying 0" in verify(forfeit).out
+    assert "CUT SHORT" not in verify(ROUNDS).out
+
+
+def test_settings_that_change_back_and_forth_are_suspect(verify):
+    def roll(number, rtp):
+        played = play(rules_of("dice", settings={"rtp": rtp}), parse_policy("1"), words(f"{number}", "mine"))
+        return record_of(played, f"{number}", "mine")
+
+    assert verify([roll(1, "0.99"), roll(2, "0.5"), roll(3, "0.5")], "--strict").code == 0
+    assert verify([roll(1, "0.99"), roll(2, "0.5"), roll(3, "0.99")], "--strict").code == 1
 
 
 def test_memory_follows_the_file_and_running_out_is_one_line(tmp_path):
@@ -178,10 +238,10 @@ def test_a_commitment_is_checked_and_another_sites_scheme_is_named():
     [
         ("", "holds no rounds"),
         ({"rounds": []}, "holds no rounds"),
-        (LINES[:-9], "line 7"),
+        (LINES[:99], "line 1"),
         ("[" * 100_000, "not a round"),
         ("9" * 5000, "not a round"),
-        ({"ok": False}, "not a round"),
+        ({"okay": False}, "not a round"),
         ([ROUNDS[0], ROUNDS[0] | {"stake": "1"}], "round 2"),
         (ROUNDS[0] | {"game": "poker\n"}, "no game"),
     ],

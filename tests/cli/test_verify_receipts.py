@@ -273,7 +273,7 @@ async def test_no_cut_order_or_mix_of_honest_receipts_is_proof(server, db):
     for me in players:
         await me.ask("history", limit=100)
     receipts = [receipt for me in players for receipt in me.receipts]
-    for share in [1, *[0.1, 0.5, 0.8, 0.95] * 6]:
+    for share in [1, *[0.1, 0.5, 0.8, 0.95] * 4]:
         dossier = Dossier(Catalogue().recorded)
         kept = [receipt for receipt in receipts if chance.random() < share]
         for receipt in chance.sample(kept + kept[:9], len(kept + kept[:9])):

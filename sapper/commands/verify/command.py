@@ -12,7 +12,9 @@ from sapper_engine.errors import SapperError
 def verify(
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="FILE", help="Rounds or receipts, as JSON, JSON Lines or a CSV log; - for stdin."),
+        typer.Argument(
+            metavar="FILE", help="Rounds or receipts, as JSON, JSON Lines or a CSV log; - for stdin."
+        ),
     ] = None,
     game: Annotated[
         list[str] | None,
@@ -42,7 +44,9 @@ def verify(
     ] = None,
     strict: Annotated[
         bool,
-        typer.Option("--strict", help="Also fail whatever could not be checked, comes twice or gets a warning."),
+        typer.Option(
+            "--strict", help="Also fail whatever could not be checked, comes twice or gets a warning."
+        ),
     ] = False,
     as_json: flags.Json = False,
 ) -> None:

@@ -34,7 +34,9 @@ def header_in(text: str) -> re.Match[str] | None:
 def read_table(header: re.Match[str], rest: TextIO, name: str) -> Iterator[Fields | Torn]:
     """`header` was found in the start of the file, and `rest` is what follows that."""
     head = header.string
-    lines = enumerate(chain(io.StringIO(head[header.start() :]), rest), head.count("\n", 0, header.start()) + 1)
+    lines = enumerate(
+        chain(io.StringIO(head[header.start() :]), rest), head.count("\n", 0, header.start()) + 1
+    )
 
     def cells(line: str) -> list[str]:
         return [cell_text(cell.strip()) for cell in next(csv.reader([line], delimiter=header["delimiter"]))]

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from sapper_engine.protocol.replay import Mismatch, NotYet, Recorded, check_round
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import commit
-from sapper_engine.protocol.replay import Mismatch, NotYet, Recorded, check_round
 from sapper_engine.rules.round import REFUNDED, Round, Status
 from sapper_engine.rules.variant import Variant
 

@@ -15,8 +15,8 @@ from sapper_bots.referee.saved.connections import Contradiction, Statement, with
 from sapper_bots.referee.saved.rounds import Finding, examine, id_of
 from sapper_engine.errors import SapperError
 from sapper_engine.protocol.replay import Recorded
-from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.contract import Fields, Options
+from sapper_engine.rules.rules import Rules
 
 MAX_SIGNED = 1_000_000
 
@@ -154,9 +154,23 @@ class SignedRounds:
                     check_answer(rules, each.request, each.round)
         except Foul as foul:
             yield foul.reason
-        promised = {each.reply.get("commitment") for each in answers if each.is_open} - {None}
-        if best.marks and promised - {last["proof"]["commitment"]}:
-            yield "the server seed is not the one that was committed to"
+        if best.marks:
+            for each in answers:
+                yield from _broken_promises(each, last["proof"])
+
+
+def _broken_promises(opened: Showing, proof: Fields) -> Iterator[str]:
+    """An open round has no proof, but its request or its reply says which seeds the proof must have."""
+    if not opened.is_open:
+        return
+    request = opened.request or {}
+    named = request.get("commitment") if request.get("op") == "start" else None
+    if any(
+        promised not in (None, proof["commitment"]) for promised in (named, opened.reply.get("commitment"))
+    ):
+        yield "the server seed is not the one that was committed to"
+    if request.get("client_seed", proof["client_seed"]) != proof["client_seed"]:
+        yield "the round was not drawn with the client's seed"
 
 
 def _unended(last: Showing) -> Finding:
