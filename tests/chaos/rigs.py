@@ -24,7 +24,8 @@ LEASE_SECONDS = 1.5
 SETTINGS = {
     "lease_seconds": LEASE_SECONDS,
     "patience_seconds": 2,
-    "turn_seconds": 2,
+    "turn_seconds": 1,
+    "durable": "true",
     "limits_ledger_entries": 10**9,
 }
 
@@ -50,11 +51,16 @@ async def crash(node, seconds):
 class Rig:
     """A subclass has `build`, `url` for its store, and `clients` for each of its primaries."""
 
+    # The faults after which the store may have gone back, so that a waiting round is ended.
+    MAY_GO_BACK = ()
+
     FAULTS = ("kill_server", "restart_server", "pause_server", "damage_board", "withdraw_right")
 
     async def serve(self, stack, count, *flags, **settings):
         self._flags = [str(flag) for flag in flags]
         self._env = {f"SAPPER_{name.upper()}": str(value) for name, value in (SETTINGS | settings).items()}
+        # With no other to be found, a private Redis is the one that Sapper fetches.
+        self._env["PATH"] = ""
         self._ports, self.servers, self.alarms = [free_port() for _ in range(count)], [None] * count, []
         for which in range(count):
             stack.push_async_callback(self._stop, which)
@@ -115,6 +121,7 @@ class Replicated(Rig):
     """Two servers, and a primary with a replica behind one address, which is a relay."""
 
     FAULTS = (*Rig.FAULTS, "kill_redis", "pause_redis", "cut_connections", "lose_reply", "fail_over")
+    MAY_GO_BACK = ("kill_redis", "fail_over")
 
     async def build(self, stack, folder):
         self._primary, self._replica = (stack.enter_context(RedisProcess(folder / name)) for name in "ab")
@@ -151,7 +158,7 @@ class Replicated(Rig):
 class Private(Rig):
     """One server with two workers, and its private Redis."""
 
-    FAULTS = (*Rig.FAULTS, "fill_disk", "kill_redis", "kill_worker", "stop_worker")
+    FAULTS = (*Rig.FAULTS, "fill_disk", "kill_redis", "kill_worker", "stop_worker", "kill_everything")
 
     async def build(self, stack, folder):
         await self.serve(stack, 1, "--data-dir", folder, "--workers", 2)
@@ -178,6 +185,10 @@ class Private(Rig):
     async def kill_redis(self, *_):
         watchdog_of(self.servers[0]).children()[0].kill()
 
+    async def kill_everything(self, number, _):
+        os.killpg(watchdog_of(self.servers[0]).pid, signal.SIGKILL)
+        await self.kill_server(number, _)
+
     async def kill_worker(self, number, _):
         pick(workers_of(self.servers[0]), number).kill()
 
@@ -189,6 +200,7 @@ class Clustered(Rig):
     """Two servers with `replicas = 1`, on a cluster."""
 
     FAULTS = (*Rig.FAULTS, "reshard", "fail_over", "kill_node")
+    MAY_GO_BACK = ("reshard", "fail_over", "kill_node")
 
     async def build(self, stack, folder):
         self._cluster = await Cluster().build(stack, folder)
@@ -199,11 +211,9 @@ class Clustered(Rig):
         return [node.client for node in self._cluster.primaries()]
 
     async def reshard(self, number, seconds):
-        """Move the slots of two wallets that are in use, and that of the leases or of the index."""
+        """Move the slots of two wallets with open rounds, and that of the leases or of the index."""
         await eventually(self._cluster.is_settled)
-        leases = self._cluster.home("{workers}").client
-        held = sorted(wallet for key in leases.keys("*:holdings:*") for wallet in leases.hvals(key))
-        wallets = [f"{{{pick(held, number + step)}}}" for step in range(2)]
+        wallets = [f"{{{pick(self.holders, number + step).id}}}" for step in range(2)]
         for key in [*wallets, pick(["{workers}", "sapper:wallets"], number)]:
             await self._cluster.move(key, pause=seconds / 10)
             await eventually(self._cluster.is_settled)
