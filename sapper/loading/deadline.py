@@ -6,10 +6,11 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from functools import cache
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from sapper_engine.errors import Overdue
 
@@ -19,33 +20,53 @@ _Result = TypeVar("_Result")
 STACKS_VARIABLE = "_SAPPER_STACKS"
 _AGAIN_SECONDS = 0.25
 _LATE = "it did not return in time"
+# While we have the signal: the handler that had it before.
+_alarms: list[Any] = []
 
 
 def within(seconds: float, call: Callable[[], _Result]) -> _Result:
     """The call's result, or `Overdue`."""
-    if sys.platform == "win32":
+    if not _hears_signals():
         return _in_thread(seconds, call)
-    try:
-        handler = signal.signal(signal.SIGALRM, _ring)
-    except ValueError:  # only the main thread gets signals
-        return _in_thread(seconds, call)
-    if stacks := _stacks():
-        faulthandler.register(signal.SIGALRM, stacks, all_threads=False, chain=True)
+    if not _alarms:
+        with alarm():
+            return within(seconds, call)
     began = time.monotonic()
     pending, interval = signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN_SECONDS)
     try:
         result = call()
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        if stacks:
-            faulthandler.unregister(signal.SIGALRM)
-        signal.signal(signal.SIGALRM, handler)
         took = time.monotonic() - began
-        if pending:  # someone else's timer was running
+        if pending:  # an outer deadline
             signal.setitimer(signal.ITIMER_REAL, max(pending - took, 0.001), interval)
     if took >= seconds:
         raise Overdue(_LATE)
     return result
+
+
+@contextmanager
+def alarm() -> Iterator[None]:
+    """Take over the timer's signal. That costs more than a quick call does, so do it once around many."""
+    if _alarms or not _hears_signals():
+        yield
+        return
+    (pending, interval), began = signal.setitimer(signal.ITIMER_REAL, 0), time.monotonic()
+    _alarms.append(signal.signal(signal.SIGALRM, _ring))
+    if stacks := _stacks():
+        faulthandler.register(signal.SIGALRM, stacks, all_threads=False, chain=True)
+    try:
+        yield
+    finally:
+        if stacks:
+            faulthandler.unregister(signal.SIGALRM)
+        signal.signal(signal.SIGALRM, _alarms.pop())
+        if pending:  # someone else's timer was running
+            signal.setitimer(signal.ITIMER_REAL, max(pending + began - time.monotonic(), 0.001), interval)
+
+
+def _hears_signals() -> bool:
+    return sys.platform != "win32" and threading.current_thread() is threading.main_thread()
 
 
 @cache

@@ -6,6 +6,7 @@ import operator
 from typing import Any, Self
 
 from sapper.loading.bank import BANK
+from sapper.loading.deadline import alarm
 from sapper.loading.purity.snapshots import Opaque, Snapshots, file_snapshots, object_snapshots
 from sapper.loading.purity.source import names_used, outside_reach
 from sapper.loading.user_code import CodeError, UserCode
@@ -84,7 +85,8 @@ class CustomPolicy:
                 object_snapshots(instance)
                 # The user's own object must not remember these questions.
                 snapshots = object_snapshots(instance := copy.deepcopy(instance))
-            ask_everywhere(rules, _Watched(self.asking(instance), snapshots), budget)
+            with alarm():
+                ask_everywhere(rules, _Watched(self.asking(instance), snapshots), budget)
         except (Opaque, TooLarge) as doubt:
             self._instance = code.fresh()  # one that remembers none of this
             return (

@@ -17,7 +17,7 @@ from sapper_engine.maths.bankroll.terms import Ends, Staking
 from sapper_engine.maths.staking import Integers, StakingPlan
 
 _MOST_ROUNDS_SEEN = 3
-_MOST_QUESTIONS = 400_000
+_MOST_QUESTIONS = 200_000
 
 
 def solve_any_plan(staking: Staking, round_at: RoundAt) -> Ends:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
+from itertools import combinations
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -14,11 +16,13 @@ _FALSE_ALARM = 0.05
 
 class Score(NamedTuple):
     value: float
-    # Differences up to this come from rounding, or from one run more or less.
+    # Differences up to this come from rounding.
     grain: float
     # If it was measured: its 95% interval, and how far each run pulled it from `value`.
     interval: list[float] | None = None
     pulls: Floats | None = None
+    # What one round or run more could change. Even if all the runs agree, the score is no surer than that.
+    unseen: float = 0
 
 
 def exact_profit(micros: float) -> Score:
@@ -34,31 +38,40 @@ def measured_profit(profits: Floats, rounds: Floats, stake: int) -> Score:
     """The mean profit of a round, from each run's profit and length."""
     value = float(profits.sum() / rounds.sum())
     pulls = (profits - value * rounds) / rounds.mean()
-    # Even if all the runs agree, a round that none of them met could differ by a stake.
-    return Score(value, 1, of_mean(value + pulls, stake / rounds.sum()), pulls)
+    unseen = float(stake / rounds.sum())
+    return Score(value, 1, of_mean(value + pulls, unseen), pulls, unseen)
 
 
 def measured_chance(reached: Floats) -> Score:
     value = float(reached.mean())
-    return Score(value, 1 / len(reached), of_chance(value, len(reached)), reached - value)
+    return Score(value, 0, of_chance(value, len(reached)), reached - value, 1 / len(reached))
 
 
 def ranks(scores: Sequence[Score]) -> list[int]:
-    """Of scores in falling order. Each shares the rank above it, unless it differs from one that has that."""
-    pairs = max(1, math.comb(len(scores), 2))
-    errors = NormalDist().inv_cdf(1 - _FALSE_ALARM / 2 / pairs)
-    found: list[int] = []
-    for place, score in enumerate(scores):
-        tied = scores[found[-1] - 1 : place] if found else ()
-        is_tied = tied and not any(_differ(other, score, errors) for other in tied)
-        found.append(found[-1] if is_tied else place + 1)
+    """Of scores in falling order. A group is split at its clearest gap while any two in it differ."""
+    needed = NormalDist().inv_cdf(1 - _FALSE_ALARM / 2 / max(1, math.comb(len(scores), 2)))
+    apart = cache(lambda first, second: _errors_apart(scores[first], scores[second]))
+    found, groups = [0] * len(scores), [range(len(scores))]
+    while groups:
+        group = groups.pop()
+        if any(apart(*pair) > needed for pair in combinations(group, 2)):
+            gap = max(
+                group[1:],
+                key=lambda place: (apart(place - 1, place), scores[place - 1].value - scores[place].value),
+            )
+            groups += [range(group.start, gap), range(gap, group.stop)]
+        else:
+            found[group.start : group.stop] = [group.start + 1] * len(group)
     return found
 
 
-def _differ(first: Score, second: Score, errors: float) -> bool:
+def _errors_apart(first: Score, second: Score) -> float:
+    """In standard errors of their difference."""
+    if (gap := first.value - second.value - max(first.grain, second.grain)) <= 0:
+        return 0
     variance = _covariance(first, first) + _covariance(second, second) - 2 * _covariance(first, second)
-    grain = max(each.grain * (1 if each.pulls is None else errors) for each in (first, second))
-    return abs(first.value - second.value) > errors * math.sqrt(max(0, variance)) + grain
+    error = math.hypot(math.sqrt(max(0, variance)), first.unseen, second.unseen)
+    return gap / error if error else math.inf
 
 
 def _covariance(first: Score, second: Score) -> float:

@@ -2,10 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
-from sapper.commands.bankroll.runs import Runs, scaled
+from sapper.commands.bankroll.runs import Runs
+from sapper.loading.deadline import alarm
 from sapper.loading.plan import CustomPlan
 from sapper.loading.policy import CustomPolicy
 from sapper_engine.errors import SapperError, TooLarge
@@ -13,9 +16,10 @@ from sapper_engine.maths.bankroll.exact import solve
 from sapper_engine.maths.bankroll.intervals import of_chance, of_mean
 from sapper_engine.maths.bankroll.rounds import DrawnRounds
 from sapper_engine.maths.bankroll.simulation import SimulatedRuns, simulate
+from sapper_engine.maths.bankroll.stakes import restaked
 from sapper_engine.maths.bankroll.terms import QUANTILES, Ending
 from sapper_engine.maths.sampling import sample
-from sapper_engine.rules.contract import Options
+from sapper_engine.rules.contract import Multiplier, Options
 from sapper_engine.rules.money import format_coins
 
 MAX_RUNS = 1_000_000
@@ -79,9 +83,18 @@ def follow(runs: Runs, count: int | None, seed: str) -> Bankroll:
     else:
         # Playing each round of a game that is too large to solve would allow few runs.
         seen = sample(rules, policy)
-        one_round, sampled = scaled(seen, rules.stake, rules.stake), seen.total()
-        rounds = DrawnRounds(lambda stake: scaled(seen, rules.stake, stake), rules.variant, seed)
-    simulated = simulate(staking, rounds, count)
+        weights: dict[tuple[Multiplier, int], Multiplier] = {
+            (Fraction(payout, rules.stake), staked - rules.stake): times
+            for (payout, staked), times in seen.items()
+        }
+        round_at = partial(restaked, weights, rules.stake)
+        one_round, sampled, rounds = (
+            round_at(rules.stake),
+            seen.total(),
+            DrawnRounds(round_at, rules.variant, seed),
+        )
+    with alarm():
+        simulated = simulate(staking, rounds, count)
     ends = simulated.ends
     with suppress(TooLarge):
         ends = solve(staking, runs.round_at) if runs.exact else ends

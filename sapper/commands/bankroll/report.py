@@ -1,6 +1,6 @@
 """The report of `sapper bankroll`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from sapper.commands.bankroll.figures import Bankroll
@@ -100,12 +100,15 @@ def run_terms(run: Staking) -> list[str]:
     ]
 
 
-def limits_note(name: str, mean_limited: float, run: Staking) -> str:
+def limits_note(limited: Mapping[str, float], run: Staking) -> list[str]:
+    """`limited` has the `mean_limited` of each plan."""
     least, most = format_coins(run.limits.min_stake), format_coins(run.limits.max_stake)
-    return (
-        f"{name} wanted a stake outside the game's limits, {least} to {most}, in {mean_limited:,.3g} "
-        "rounds of a run on average. Those were played at the limit."
+    listed = ", ".join(f"{mean:,.4g} for {name}" for name, mean in limited.items() if mean >= 0.0005)
+    note = (
+        f"A stake outside the game's limits, {least} to {most}, is played at the limit. "
+        f"The mean number of such stakes in a run is {listed}."
     )
+    return [note] if listed else []
 
 
 def _line(row: Fields) -> Fields:
@@ -127,9 +130,9 @@ def _notes(results: Sequence[Bankroll]) -> list[str]:
             high - low for each in simulated for low, high in list((each.intervals or {}).values())[:5]
         )
         notes[0] += f" A simulated chance is good to ±{50 * widest:.2g} points, at 95%."
+    limited = {f"{each.plan} with {each.policy}": each.mean_limited for each in results}
+    notes += limits_note(limited, results[0]._runs.staking)
     for each in results:
-        if each.mean_limited >= 0.0005:
-            notes.append(limits_note(each.plan, each.mean_limited, each._runs.staking))
         if each.sampled_rounds and each._runs.policy_of:
             notes.append(
                 f"{each.policy} may have a memory, so each run played its rounds move by move with a copy of "

@@ -49,7 +49,7 @@ def rank(
     seed: flags.RunSeed = "sapper",
     seconds: Annotated[
         str, typer.Option(metavar="N", help="The most processor time that one entry may take.")
-    ] = "15",
+    ] = "10",
     memory: Annotated[
         str, typer.Option(metavar="MIB", help="The most memory that one entry may take.")
     ] = "1024",

@@ -12,10 +12,11 @@ from typing import Any, cast
 
 from sapper.commands.rank.entries import Entry
 from sapper.commands.rank.scoring import Contest, Scored, score_entry
+from sapper.loading.deadline import alarm
 from sapper_engine.errors import SapperError, inert
 
 # An entry that waits uses no processor time. On a busy machine, one that works takes longer than it uses.
-_WAITS = 4
+_WAITS = 3
 
 # A score, the words for an error, or None for a file that is no entry.
 Outcome = Scored | str | None
@@ -82,7 +83,8 @@ def _work(contest: Contest, entry: Entry, mebibytes: int, parent: Connection) ->
     outcome: Outcome
     _confine(contest.seconds, mebibytes)
     try:
-        outcome = score_entry(contest, entry)
+        with alarm():
+            outcome = score_entry(contest, entry)
     except BaseException as error:
         if isinstance(error, MemoryError) or isinstance(error.__cause__, MemoryError):
             outcome = f"it needs more than {mebibytes:,} MiB"

@@ -42,11 +42,7 @@ def rank_report(contest: Contest, outcomes: Mapping[str, Outcome]) -> Document:
         *([Facts(errors)] if errors else []),
         *([f"The best possible score is {show(best)}."] if best is not None else []),
         *_notes(contest, has_plans, best, rows),
-        *(
-            limits_note(name, each.mean_limited, staking)
-            for name, each in scored.items()
-            if each.mean_limited >= 0.0005
-        ),
+        *limits_note({name: each.mean_limited for name, each in scored.items()}, staking),
     ]
     data = {
         "game": rules.name,

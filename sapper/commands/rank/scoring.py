@@ -26,7 +26,7 @@ from sapper_engine.rules.table import Budget
 
 # Runs are simulated so many at a time, until they have had so many rounds: drawn whole, or played out.
 _BATCH_ROUNDS, _BATCH_RUNS = 20_000, 500
-_DRAWN_ROUNDS, _PLAYED_ROUNDS, _USUAL_RUNS = 500_000, 30_000, 20_000
+_DRAWN_ROUNDS, _PLAYED_ROUNDS, _USUAL_RUNS = 250_000, 15_000, 20_000
 # In a game that is too large to solve, an entry should not spend its time on finding that out again.
 _STATES_OF_LARGE_GAME = 20_000
 
@@ -124,6 +124,6 @@ def _batch(contest: Contest, runs: Runs, seed: str, size: int) -> tuple[Floats, 
     simulated = simulate(staking, rounds, size)
     if staking.stop_win:
         return (simulated.ends.endings == Ending.STOP_WIN).astype(float), simulated
-    if runs.exact and runs.ignores_stake:
+    if runs.exact and runs.is_stake_free:
         return simulated.first_stakes * -float(runs.exact.house_edge), simulated
     return (simulated.ends.balances - staking.bankroll).astype(float), simulated

@@ -3,10 +3,14 @@
 import builtins
 import dis
 import inspect
+import io
+import math
+import pickle
 import types
 from collections import deque
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 from sapper.loading.bank import Bank
@@ -32,7 +36,7 @@ _FIXED = (
     types.GenericAlias,
     types.UnionType,
 )
-_MAX_OBJECTS = 50_000
+_MAX_OBJECTS, _TABLE_ITEMS = 50_000, 8
 # These have run already, or play no part in a move.
 _SELDOM_CALLED = ("__init__", "__post_init__", "__repr__", "__eq__", "__hash__", "__setattr__", "__delattr__")
 
@@ -54,7 +58,7 @@ class _Home(NamedTuple):
 
 def file_snapshots(module: types.ModuleType, instance: object) -> Snapshots:
     home = _Home(module.__name__, vars(module), lambda code: code.co_filename == module.__file__)
-    return lambda: _snapshot(home, [instance, _without_metadata(module)])
+    return _snapshots(home, lambda: [instance, *chain.from_iterable(_without_metadata(module).items())])
 
 
 def object_snapshots(instance: object) -> Snapshots:
@@ -79,7 +83,13 @@ def object_snapshots(instance: object) -> Snapshots:
             # How a module is used has been checked. One that is found anywhere else is refused.
             waiting += [home.variables[name] for name in names if not inspect.ismodule(home.variables[name])]
         waiting += parts or ()
-    return lambda: _snapshot(home, [instance, *map(home.variables.get, sorted(named))])
+    return _snapshots(home, lambda: [instance, *map(home.variables.get, sorted(named))])
+
+
+def _snapshots(home: _Home, roots: Callable[[], list[object]]) -> Snapshots:
+    """The first looks into every table, for what is opaque. The others can take a table whole."""
+    _snapshot(home, roots(), math.inf)
+    return lambda: _snapshot(home, roots(), _TABLE_ITEMS)
 
 
 def _variables_of(code: types.CodeType, home: _Home) -> set[str]:
@@ -121,7 +131,7 @@ def _check_foreign(item: object, home: _Home) -> None:
         raise Opaque(f"uses {name or type(item).__name__}")
 
 
-def _snapshot(home: _Home, stack: list[object]) -> list[object]:
+def _snapshot(home: _Home, stack: list[object], table_items: float) -> list[object]:
     """All the data that a policy can reach, as a value that is equal while that data is unchanged."""
     found: list[object] = []
     places: dict[int, tuple[int, object]] = {}
@@ -131,6 +141,8 @@ def _snapshot(home: _Home, stack: list[object]) -> list[object]:
             found.append((type(item), item.hex() if isinstance(item, float) else item))
         elif id(item) in places:
             found.append(places[id(item)][0])
+        elif type(item) in (dict, list, tuple) and len(item) >= table_items and (whole := _as_bytes(item)):  # type: ignore[arg-type]
+            found.append(whole)
         else:
             places[id(item)] = len(places), item
             parts = _parts(item, home)
@@ -139,6 +151,22 @@ def _snapshot(home: _Home, stack: list[object]) -> list[object]:
         if len(found) > _MAX_OBJECTS:
             raise Opaque(f"holds more than {_MAX_OBJECTS:,} objects")
     return found
+
+
+class _PlainPickler(pickle.Pickler):
+    def reducer_override(self, item: object) -> object:
+        """It is asked about all but Python's own numbers, texts and containers."""
+        if type(item) in _PLAIN or item is Fraction or item is Bank:
+            return NotImplemented
+        raise pickle.PicklingError
+
+
+def _as_bytes(table: object) -> bytes | None:
+    try:
+        _PlainPickler(written := io.BytesIO()).dump(table)
+    except (pickle.PicklingError, RecursionError):
+        return None
+    return written.getvalue()
 
 
 def _parts(item: object, home: _Home) -> list[object] | None:
