@@ -96,15 +96,15 @@ def _unwrap(document: object) -> Iterator[Fields | Signed | Torn]:
             yield from map(Signed, receipts)
             if rest.get("round") or rest.keys() & {"rounds", "game"}:
                 yield from _unwrap(rest)
-        case {"receipt": receipt} if receipt is not None:
-            yield Signed(receipt, document)
+        case dict() if document.get("receipt") is not None:
+            yield Signed(document["receipt"], document)
         case {"event": "feed"}:
             pass
         case {"round": dict(inner)} | {"rounds": list(inner)} | {"reply": dict(inner)}:
             yield from _unwrap(inner)
         case {"ok": _} | {"event": _}:
             pass
-        case {"game": _} | {"proof": _}:
+        case dict() if "game" in document or "proof" in document:
             yield document
         case _:
             raise ValueError

@@ -112,8 +112,8 @@ class Report:
         else:
             signers = Counter(found.key for found in self.judgement.rounds if found.verdict != "duplicate")
             unsigned = signers.pop(None, 0)
-            for key, count in signers.most_common(_MAX_LINES):
-                yield f"Signed: key {key} vouches for {counted(count, 'round')}."
+            for signer, count in signers.most_common(_MAX_LINES):
+                yield f"Signed: key {signer} vouches for {counted(count, 'round')}."
             if unsigned:
                 yield f"Not signed: {counted(unsigned, 'round')}. Anyone could have made them."
 

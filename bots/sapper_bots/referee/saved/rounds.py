@@ -12,7 +12,7 @@ from sapper_engine.protocol.replay import Mismatch, NotYet, Recorded, check_roun
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import commit
 from sapper_engine.rules.round import REFUNDED, Round, Status
-from sapper_engine.rules.variant import Variant
+from sapper_engine.rules.rules import Terms
 
 _TABLE_SEED = re.compile(r"[0-9a-f]{64}(\|[0-9a-f]{64})+")
 _EMPTY_SEEDS = {"", commit("")}
@@ -61,7 +61,7 @@ class Finding(Struct, gc=False):
     differs: str | None = None
     message: str | None = None
     warning: str | None = None
-    variant: Variant | None = None
+    variant: Terms | None = None
     marks: Marks | None = None
     cut_short: CutShort | None = None
     # The thumbprint of the key that signed it, and whether the signature proves a broken rule.
