@@ -75,8 +75,7 @@ class LocalServer:
             ready = re.search(r"play at (\S+) and connect bots to (\S+)", self.process.stdout.readline())
             if ready is None:
                 self._reader.join(10)
-                said = self.log[-1].strip().removeprefix("sapper: ") if self.log else "it gave no reason"
-                raise SapperError(f"the server did not start: {said}")
+                raise SapperError(f"the server did not start: {self._last_words()}")
         except BaseException:
             self.__exit__()
             raise
@@ -95,6 +94,11 @@ class LocalServer:
         for pipe in (self.process.stdin, self.process.stdout):
             assert pipe
             pipe.close()
+
+    def _last_words(self) -> str:
+        """A complaint may have several lines."""
+        _, is_complaint, words = "".join(["\n", *self.log]).rpartition("\nsapper: ")
+        return (words if is_complaint else self.log[-1] if self.log else "it gave no reason").strip()
 
     def _read_log(self) -> None:
         assert self.process.stderr

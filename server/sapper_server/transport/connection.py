@@ -126,7 +126,7 @@ class Connection(asyncio.Protocol):
             self.close(CloseCode.LIMIT, "no hello in time")
         elif now - self._requested_at > limits.idle_seconds:
             self.close(CloseCode.LIMIT, "idle for too long")
-        elif now - self._heard_at <= limits.ping_seconds:
+        elif now - max(self._heard_at, self._requested_at) <= limits.ping_seconds:
             session.check_clocks()
         elif self._is_pinged:
             self._transport.abort()

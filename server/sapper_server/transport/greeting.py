@@ -35,6 +35,7 @@ class Reception:
     tasks: Tasks
     greetings: "set[Greeting]" = field(default_factory=set)
     turns: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_TURNS))
+    is_closed: bool = False
 
     @property
     def sockets(self) -> int:
@@ -63,7 +64,8 @@ class Greeting(asyncio.Protocol):
         send_without_delay(transport)
         self._reception.greetings.add(self)
         self._task = self._reception.tasks.spawn(self._converse())
-        if self._reception.sockets > self._gateway.limits.connections + _SPARE_CONNECTIONS:
+        most = self._gateway.limits.connections + _SPARE_CONNECTIONS
+        if self._reception.is_closed or self._reception.sockets > most:
             self.close()
 
     def data_received(self, data: bytes) -> None:
@@ -105,12 +107,13 @@ class Greeting(asyncio.Protocol):
             self._transport.abort()
 
     async def _answer_one(self) -> None:
-        method, is_last = "", True
+        has_body = is_last = True
         try:
             # A proxy's connection is its client's only for one request.
             self._admit(None)
-            request = Request.of(cast(h11.Request, await self._next_event()))
-            method = request.method
+            head = cast(h11.Request, await self._next_event())
+            has_body = head.method != b"HEAD"
+            request = Request.of(head)
             self._admit(request)
             self._check(request)
             await self._read_body(request)
@@ -120,7 +123,7 @@ class Greeting(asyncio.Protocol):
             response = refusal.response
         except h11.RemoteProtocolError as error:
             response = plain(HTTPStatus(error.error_status_hint), f"The request can't be taken: {error}.")
-        self._send(response, has_body=method != "HEAD", is_last=is_last)
+        self._send(response, has_body=has_body, is_last=is_last)
 
     async def _next_event(self) -> object:
         lines = 0

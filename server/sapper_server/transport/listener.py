@@ -53,6 +53,8 @@ class Listener:
     def close(self) -> None:
         """Each connection ends once its frame has been answered, and then leaves `connections`."""
         self._server.close()
+        # Some may be halfway through their TLS handshakes.
+        self._reception.is_closed = True
         for greeting in list(self.greetings):
             greeting.close()
         for connection in self.connections:

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import random
 import time
 from contextlib import closing
 from email.utils import parsedate_to_datetime
@@ -189,3 +190,19 @@ async def test_an_outage_is_still_shown_when_it_is_over(echo):
         echo.reports.watch_health()
     status = json.loads((await get(echo, "/status"))[1])
     assert (status["status"], status["last_outage"]["cause"]) == ("ok", "Redis does not answer")
+
+
+async def test_any_mix_of_a_requests_parts_gets_an_answer_and_is_no_bug(echo):
+    chance = random.Random(1)
+    targets = ["/", "/ws", "/wallet/keys", "*", "http://[", "http://a", "//a", "/\xe9"]
+    headers = [
+        *["Host: a"] * 4, "Upgrade: websocket", "Connection: Upgrade", "Connection: close", "Origin: \xff",
+        "Content-Length: 2", "Transfer-Encoding: chunked", "Transfer-Encoding: gzip", "Expect: 100-continue",
+        "Cookie: sapper-wallets=\xe9", "X-Forwarded-For: \xe9", "Forwarded: for=", "Sec-WebSocket-Version: 13",
+    ]  # fmt: skip
+    for _ in range(300):
+        method, version = chance.choice(["GET", "GET", "HEAD", "PUT", "CONNECT"]), chance.choice("0111")
+        lines = [f"{method} {chance.choice(targets)} HTTP/1.{version}", *chance.sample(headers, 4), ""]
+        request = "\r\n".join([*lines, chance.choice(["", "ab", "0\r\n\r\n"])]).encode("latin-1")
+        head, _ = await exchange(echo, request, half_close=True)
+        assert head[0].startswith("HTTP/1.1 "), request

@@ -69,7 +69,7 @@ class _Era:
 
     def begin_run(self) -> Path:
         log = self._look()
-        if not (log and self._seen and log.is_left_by(self._seen) and self._file.exists()):
+        if not (log and self._seen and log.is_left_by(self._seen) and os.access(self._file, os.W_OK)):
             for old in self._home.glob(ERA_FILE.format("*")):
                 old.unlink()
             self._file = self._home / ERA_FILE.format(secrets.token_hex(16))
