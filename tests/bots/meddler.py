@@ -62,7 +62,7 @@ class Relay:
     def _outward(self, frame):
         messages = frame if isinstance(frame, list) else [frame]
         is_event = "event" in messages[0]
-        requests, originals = ([None], [None]) if is_event else self._asked.popleft()
+        requests, originals = ([None], [None]) if is_event else self._answered(messages[0].get("id"))
         self._take_over_signing(messages[0])
         if is_event:
             verdict = self._events and self._events(frame)
@@ -73,6 +73,11 @@ class Relay:
         for request, message in zip(originals, messages, strict=False):
             self._sign(request, message)
         return messages if isinstance(frame, list) or len(messages) != 1 else messages[0]
+
+    def _answered(self, answered):
+        asked = next((each for each in self._asked if each[1][0].get("id") == answered), self._asked[0])
+        self._asked.remove(asked)
+        return asked
 
     def _take_over_signing(self, message):
         if self._key and "key" in message and "receipt" in message:

@@ -79,7 +79,7 @@ async def test_a_server_that_is_not_there_or_refuses_the_stake(make_server):
 
 async def test_processes_share_the_rounds_on_a_throwaway_server(tmp_path):
     (tmp_path / "idle.py").write_text("import sapper\nclass Idle:\n def move(self, view): return sapper.BANK")
-    flags = ("--policy", "idle.py", "--rounds", "101", "--processes", "2", "--json")
+    flags = ("--policy", "idle.py", "--rounds", "101", "--processes", "2", "--connections", "2", "--json")
     process = await launch("bots", *CERTAIN, *flags, cwd=tmp_path)
     output, errors = await process.communicate()
     assert (process.returncode, errors) == (0, b"")
@@ -105,7 +105,18 @@ async def test_ctrl_c_reports_what_was_measured(meddler, processes):
 
 
 async def test_the_report_is_one_table_and_three_sentences(server, fixed_seeds):
-    flags = "--url", server.url, "--policy", "first:1", "--policy", "first:end", "--rounds", 400
+    flags = (
+        "--url",
+        server.url,
+        "--policy",
+        "first:1",
+        "--policy",
+        "first:end",
+        "--rounds",
+        400,
+        "--connections",
+        2,
+    )
     brief, detailed = [(await sapper("bots", *flags, *more)).stdout for more in ((), ("--details",))]
     _, table, sentences, verdict = brief.strip().split("\n\n")
     assert re.search(r"^first:1 +mines=3 +400 +0 +[\d.]+% +[\d.–]+% +96.00% +[\d.]+%", table, re.MULTILINE)

@@ -13,7 +13,7 @@ from tests.bots.tools import sapper
 
 
 async def log_to(server, path, *flags):
-    result = await sapper("bots", "--url", server.url, "--connections", 2, "--log", path, *flags)
+    result = await sapper("bots", "--url", server.url, "--connections", 1, "--log", path, *flags)
     assert result.exit_code == 0, result.exception
 
 
@@ -42,7 +42,7 @@ def test_a_compressed_file_is_left_alone(tmp_path):
 
 @pytest.mark.parametrize("name", ["rounds.jsonl", "rounds.csv"])
 async def test_every_round_of_a_log_verifies(server, tmp_path, name):
-    for game, policy, rounds in (("pattern", "2", 200), ("ladder", "2x", 8), ("blackjack", "random:end", 8)):
+    for game, policy, rounds in (("pattern", "2", 200), ("ladder", "2x", 8), ("blackjack", "order=2:end", 8)):
         await log_to(server, tmp_path / name, "--game", game, "--policy", policy, "--rounds", rounds)
     result = await sapper("verify", tmp_path / name, "--strict")
     assert (result.exit_code, "216 of 216" in result.stdout) == (0, True), result.output

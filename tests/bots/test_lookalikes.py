@@ -11,7 +11,12 @@ async def frames_by_wallet(meddler, **more):
     wallets, frames = {}, []
 
     def note(requests, replies):
-        if wallet := replies[0].get("player", {}).get("id") or replies[0].get("round", {}).get("id"):
+        reply = replies[0]
+        if (
+            wallet := reply.get("player", {}).get("id")
+            or reply.get("round", {}).get("id")
+            or reply.get("series")
+        ):
             wallets.setdefault(wallet.split("-")[0], []).append(requests[0])
 
     url = await meddler(note, sent=frames.append)

@@ -134,7 +134,8 @@ class ClientCore:
         if isinstance(replies, dict) and "event" in replies:
             self._heard(None, replies)
             return
-        requests = self._waiting[0].requests if self._waiting else None
+        place = self._place_of(replies)
+        requests = self._waiting[place].requests if self._waiting else None
         if isinstance(replies, dict):
             # A frame that is refused as a whole gets one reply.
             replies = [replies] * (len(requests) if requests and replies.get("ok") is False else 1)
@@ -142,8 +143,18 @@ class ClientCore:
             raise BadReply("the server's replies don't match the requests in number")
         for request, reply in zip(requests, replies, strict=False):
             self._heard(request, reply)
-        if not (waiter := self._waiting.popleft().waiter).done():
+        waiter = self._waiting[place].waiter
+        del self._waiting[place]
+        if not waiter.done():
             waiter.set_result(replies)
+
+    def _place_of(self, reply: Fields | list[Fields]) -> int:
+        """The oldest frame's, but a slow question that has an `id` lets later requests go ahead of it."""
+        if isinstance(reply, dict) and (answered := reply.get("id")) is not None:
+            for place, (_, requests, _) in enumerate(self._waiting):
+                if len(requests) == 1 and requests[0].get("id") == answered:
+                    return place
+        return 0
 
 
 def _check_nesting(level: list[object]) -> None:

@@ -96,7 +96,7 @@ class Bot:
     async def _play_alone(self, referee: Referee, chooser: Chooser, turn: Turn) -> Ruling:
         client, ponder, resumed = self.client, None, self.client.resumed
         if isinstance(client, TerminalLookalike):
-            await client.open_game(chooser.rules)
+            client.open_game(chooser.rules)
             ponder = client.ponder
         try:
             ruling = await play_round(client, referee, chooser, stepwise=turn.is_stepwise, at_choice=ponder)

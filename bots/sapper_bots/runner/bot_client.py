@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from sapper_bots.client.asynchronous import Client, read_history
 from sapper_bots.client.session import growing_delays
-from sapper_bots.errors import ConnectionLost, Replaced
+from sapper_bots.errors import ConnectionLost, Replaced, Unreachable
 from sapper_bots.referee.foul import Foul, difference
 from sapper_engine.errors import Refused, SapperError
 from sapper_engine.rules.contract import Fields
@@ -63,7 +63,11 @@ class BotClient(Client):
         await self.close()
         self.token = None
         self._last_rounds.clear()
-        await self.connect(self._patience)
+        try:
+            await self.connect()
+        except (Unreachable, ConnectionLost):
+            # A limit on new wallets is for the run to wait out, and only a fault is for the bot.
+            await self.connect(self._patience)
         self._expect("in a new wallet", OPENING_BALANCE)
 
     async def take_up(self, token: str) -> None:

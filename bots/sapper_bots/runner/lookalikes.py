@@ -1,10 +1,7 @@
 """Bots that a server can't tell from people by what they send. It might be honest only to bots."""
 
-from contextlib import suppress
 
-from sapper_bots.errors import ConnectionLost
 from sapper_bots.runner.bot_client import BotClient
-from sapper_engine.errors import Refused
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.rules import Rules
 
@@ -12,7 +9,7 @@ from sapper_engine.rules.rules import Rules
 class TerminalLookalike(BotClient):
     _as_person = True
 
-    async def open_game(self, rules: Rules) -> None:
+    def open_game(self, rules: Rules) -> None:
         """Before a round. The terminal asks for nothing."""
 
     async def ponder(self) -> None:
@@ -24,23 +21,21 @@ class PageLookalike(TerminalLookalike):
     # The connection on which it has looked around.
     _looked_on: object = None
 
-    async def open_game(self, rules: Rules) -> None:
+    def open_game(self, rules: Rules) -> None:
         self._events.clear()
         if self._looked_on is self._connection:
             return
         self._looked_on = self._connection
-        await self._glance({"op": "feed", "on": True})
-        await self._glance({"op": "leaderboard", "period": "day", "limit": 10})
-        await self._glance({"op": "preview", "game": rules.name, "options": rules.options})
-        await self._glance(
-            {"op": "guide", "game": rules.name, "stake": rules.stake, "options": rules.options}
-        )
-        await self._glance({"op": "history", "limit": 20, "outlook": True})
+        self._glance({"op": "feed", "on": True})
+        self._glance({"op": "leaderboard", "period": "day", "limit": 10})
+        self._glance({"op": "preview", "game": rules.name, "options": rules.options})
+        self._glance({"op": "guide", "game": rules.name, "stake": rules.stake, "options": rules.options})
+        self._glance({"op": "history", "limit": 20, "outlook": True})
 
     async def ponder(self) -> None:
-        await self._glance({"op": "odds"})
+        self._glance({"op": "odds"})
 
-    async def _glance(self, request: Fields) -> None:
-        """The answer is for eyes. The round's next request finds out if the connection is lost."""
-        with suppress(Refused, ConnectionLost):
-            await self._ask(self._current_connection(), request)
+    def _glance(self, request: Fields) -> None:
+        """The answer is for eyes, so play doesn't wait for it."""
+        if self.is_connected:
+            self._current_connection().send([request]).cancel()

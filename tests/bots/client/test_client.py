@@ -194,20 +194,21 @@ def test_the_two_clients_have_one_surface():
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 async def test_the_blocking_client_works_in_a_forked_child(server):
     def child(inherited, answers):
-        with BlockingClient(server.url) as own, pytest.raises(sapper.SapperError, match="make a new one"):  # noqa: PT012
-            answers.put(own.start("cascade", COIN).status)
+        with pytest.raises(sapper.SapperError, match="make a new one"):
             inherited.fetch_balance()
+        with BlockingClient(server.url) as own:
+            answers.send(own.start("classic", COIN).status)
 
     def parent():
-        context = multiprocessing.get_context("fork")
-        with BlockingClient(server.url) as client:
-            answers = context.SimpleQueue()
-            (process := context.Process(target=child, args=(client, answers), daemon=True)).start()
+        ours, theirs = multiprocessing.Pipe()
+        with BlockingClient(server.url) as client, ours, theirs:
+            process = multiprocessing.get_context("fork").Process(target=child, args=(client, theirs))
+            process.start()
             process.join(60)
-            return process.exitcode == 0 and answers.get(), client.fetch_balance()
+            process.kill()
+            return ours.poll() and ours.recv(), client.fetch_balance()
 
-    status, balance = await asyncio.to_thread(parent)
-    assert (status in ("banked", "lost"), balance) == (True, 1_000 * COIN)
+    assert await asyncio.to_thread(parent) == ("open", 1_000 * COIN)
 
 
 async def test_a_refused_start_keeps_its_seed_until_the_commitment_changes(meddler, caplog):

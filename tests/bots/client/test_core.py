@@ -77,3 +77,11 @@ def test_a_reply_that_could_not_be_printed_or_pickled_is_a_bad_reply(depth, nest
     wire.server.send_binary(b"\x82\xa1a" + deep + b"\xa1b" + wide)
     wire.core.receive(b"".join(wire.server.data_to_send()))
     assert isinstance(waiter.exception(0), type(None) if depth == 150 else sapper.BadReply)
+
+
+def test_a_slow_question_with_an_id_is_answered_after_later_requests():
+    wire = Wire()
+    slow, quick = wire.ask({"op": "odds", "id": 1}), wire.ask({**BALANCE, "id": 2})
+    for number in (2, 1):
+        wire.say({"id": number})
+    assert (slow.result(0), quick.result(0)) == ([{"id": 1}], [{"id": 2}])

@@ -32,7 +32,7 @@ async def test_a_run_reports_its_floor_and_who_played_whom(server):
 
 
 async def test_rounds_go_on_until_the_floor_is_near_enough(server, monkeypatch):
-    monkeypatch.setattr("sapper.commands.bots.goal.LEAST_ROUNDS", 300)
+    monkeypatch.setattr("sapper_bots.runner.goal.LEAST_ROUNDS", 300)
     flags = "--policy", "first:1", "--policy", "first:end", "--connections", 4, "--seconds", 600
     easy, hard = (await bots(server.url, *flags, "--within", "40"))["rows"]
     assert 300 <= easy["rounds"] <= hard["rounds"]
@@ -63,7 +63,7 @@ async def test_a_server_that_cheats_only_people_is_caught(meddler, tmp_path):
 
     url = await meddler(after=short_change)
     found = await bots(url, "--policy", "first:1", "--rounds", 1_000, "--out", tmp_path, code=1)
-    assert "`payout` should be" in found["foul"]
+    assert "the rules pay" in found["foul"]
     assert found["rows"][0]["rtp_floor"] is None
 
 

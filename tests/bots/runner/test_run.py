@@ -30,7 +30,7 @@ class Alternating:
         ("classic", ["first:0", "order=24:3", "first:end"]),
         ("ladder", ["first:3", "first:2x", "first:end"]),
         ("cascade", ["first:end"]),
-        ("blackjack", ["first:end", "random:end"]),
+        ("blackjack", ["order=2:end"]),
     ],
 )
 async def test_an_honest_server_passes(server, game, policies):
