@@ -91,8 +91,8 @@ class SeatReferee(Referee):
             return self._refund(balance)._replace(went_back=went_back)
         self.server_seed()
         played, digests = self.check_record(), record["proof"]["client_seed"].split("|")
-        self._check_seed(digests, played)
         self._check_course(played, went_back)
+        self._check_seed(digests, played)
         self.check_balance(balance, played)
         if not self._was_as_meant(played):
             return Ruling(played, played.status.value, went_back)

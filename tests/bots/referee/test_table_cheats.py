@@ -5,10 +5,14 @@ import itertools
 
 import pytest
 
-from sapper import Client
-from sapper_bots.runner.run import Run
+from sapper import COIN, Client
+from sapper_bots.client.seat import SeatedPlayer
+from sapper_bots.runner.run import BotRun
+from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.draw import table_seed, words
 from sapper_engine.rules.round import Round
+from sapper_engine.rules.variant import Variant
+from sapper_server.tables import board
 from sapper_server.tables import rules as tables
 from tests.bots.tools import clean, job, report, until
 from tests.server.oracle import mines_of, sha256
@@ -21,24 +25,25 @@ def quick(monkeypatch, fixed_seeds):
     monkeypatch.setattr("sapper_bots.runner.run._GRACE_SECONDS", 0.05)
 
 
-async def verdict_on(url, **more):
-    played = job(url, "first:1", **{"rounds": 10, **more})
-    return report(played, await Run(played).play())
+async def verdict_on(url, policy="first:1", **more):
+    played = job(url, policy, **{"rounds": 10, **more})
+    return report(played, await BotRun(played).play())
 
 
 @pytest.mark.parametrize("seating", [OWN, NAMED])
 async def test_a_board_that_is_chosen_after_the_pick(server, monkeypatch, seating):
-    reveal = tables.TableRules.reveal
+    play = board.Board.play
 
-    def redraw(table, seat, cell, now):
-        record = table.record
+    def redraw(shared, cell):
+        record = shared.record
         longer = (f"{record.client_seed}|{sha256(str(number))}" for number in itertools.count())
         record.client_seed = next(seed for seed in longer if cell in mines_of(record.server_seed, seed))
-        for each in table.playing():
-            each.round = Round(each.rules, words(record.server_seed, record.client_seed))
-        reveal(table, seat, cell, now)
+        shared.shared = Round(shared.shared.rules, words(*record.seeds))
+        for each in shared.entrants:
+            each.round = Round(each.rules, words(*record.seeds))
+        play(shared, cell)
 
-    monkeypatch.setattr(tables.TableRules, "reveal", redraw)
+    monkeypatch.setattr(board.Board, "play", redraw)
     data = await verdict_on(server.url, allow_faults=True, **seating)
     assert "another client seed than the table showed" in data["foul"]
 
@@ -52,10 +57,12 @@ async def test_a_board_that_is_chosen_after_the_pick(server, monkeypatch, seatin
         (lambda seeds: seeds[1:], OWN, "not drawn with the client's seed|redrawn"),
         (lambda seeds: [*seeds, "ours"], NAMED, "4 digests for 3 entrants"),
         (lambda seeds: seeds[::-1], NAMED, "in its seat's place"),
+        (lambda seeds: [*seeds, "ours"], {**NAMED, "game": "dice"}, "4 digests for 3 entrants"),
+        (lambda seeds: seeds[::-1], {**OWN, "game": "dice"}, "in seat order"),
     ],
 )
 async def test_a_board_that_is_chosen_before_the_pick(server, monkeypatch, change, seating, reason):
-    monkeypatch.setattr(tables, "table_seed", lambda seeds: table_seed(change(seeds)))
+    monkeypatch.setattr(board, "table_seed", lambda seeds: table_seed(change(seeds)))
     foul = (await verdict_on(server.url, **seating))["foul"]
     assert any(words in foul for words in reason.split("|")), foul
 
@@ -92,20 +99,42 @@ async def test_a_pick_that_no_bot_made(server, monkeypatch):
 
     def pick_a_mine(table, now):
         begin(table, now)
-        table.reveal(table._picker, mines_of(table.record.server_seed, table.record.client_seed)[0], now)
+        table.move(table._picker, mines_of(*table.board.record.seeds)[0], now)
 
     monkeypatch.setattr(tables.TableRules, "_begin", pick_a_mine)
     assert "none of its bots picked" in (await verdict_on(server.url, **OWN))["foul"]
 
 
 @pytest.mark.parametrize("seating", [OWN, NAMED])
-async def test_a_server_that_shows_no_client_seed_is_unproved(meddler, server, seating):
-    honest = await verdict_on(server.url, **seating)
-    assert (honest["verdict"], honest["unproved"]) == ("pass", 0)
+async def test_a_table_that_keeps_its_client_seed_back(meddler, seating):
     url = await meddler(events=lambda event: event.get("table", {}).pop("client_seed", None))
-    data = await verdict_on(url, **seating)
-    assert (data["verdict"], data["unproved"], data["foul"]) == ("incomplete", 30, None)
-    assert "unproved" in data["incomplete"]
+    assert "did not show its client seed" in (await verdict_on(url, **seating))["foul"]
+
+
+async def test_a_table_that_shows_another_card_than_it_drew(meddler):
+    def change_the_suit(event):
+        if shown := event.get("table", {}).get("round"):
+            shown["draws"][0] ^= 1
+
+    foul = (await verdict_on(await meddler(events=change_the_suit), game="hilo", **OWN))["foul"]
+    assert "showed another round than its seeds give" in foul
+
+
+async def test_an_entry_that_is_refused_comes_again_with_the_same_seed(meddler):
+    seeds = []
+
+    def make_it_stale(requests):
+        if requests[0]["op"] == "enter":
+            seeds.append(requests[0]["client_seed"])
+            requests[0]["commitment"] = "stale"
+
+    async with Client(await meddler(before=make_it_stale)) as client:
+        player, rules = SeatedPlayer(client, 30), Variant(SHIPPED["dice"]).rules({}, COIN)
+        await player.sit("t", rules)
+        for _ in range(2):
+            player.new_round(rules)
+            assert not await player.enter()
+    assert seeds[0] == seeds[1] != ""
 
 
 async def test_a_table_that_stands_still_is_not_waited_for(meddler):
@@ -118,7 +147,7 @@ async def test_a_table_that_stands_still_is_not_waited_for(meddler):
 
 
 async def test_bots_leave_a_table_at_which_a_stranger_has_sat_down(server):
-    running = Run(job(server.url, "first:1", rounds=10**6, **OWN))
+    running = BotRun(job(server.url, "first:1", rounds=10**6, **OWN))
     playing = asyncio.create_task(running.play())
     await until(lambda: running.outcome.verified)
     async with Client(server.url) as stranger:
