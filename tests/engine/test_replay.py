@@ -151,6 +151,7 @@ def test_a_win_that_the_seeds_have_settled_cannot_be_cut_short(name, status):
     record = RECORDS[name, "banked"]
     cut = record | {"status": status, "payout": record["stake"] * (status != "forfeited")}
     assert "ends as banked" in str(mismatch_of(cut))
+    assert mismatch_of(record | {"proof": None, "stages": None}).part == "proof"
 
 
 def test_a_bad_first_card_cannot_be_withdrawn():

@@ -1,6 +1,6 @@
 """Where a round stands, by what its server says. Only its proof shows whether chance really led there."""
 
-from sapper_engine.errors import SapperError
+from sapper_engine.errors import SapperError, TooLarge
 from sapper_engine.protocol import shapes
 from sapper_engine.protocol.released import own_moves, own_state
 from sapper_engine.rules.contract import State
@@ -72,13 +72,19 @@ def followed(rules: Rules, shown: shapes.Round) -> Round:
 
 def _by_what_is_shown(rules: Rules, moves: list[int], shown: shapes.Round) -> State:
     """A deal's draws are secret, so this follows every way in which the moves can succeed."""
-    states = [after for _, after in chances(rules, rules.start, None)[1]]
-    for move in moves:
-        if not (offering := [state for state in states if move in rules.eligible(state)]):
-            raise _not_on_offer(rules, states[0], move)
-        states = list(dict.fromkeys(after for each in offering for _, after in chances(rules, each, move)[1]))
-        if not states:
-            break
+    if not rules.names:
+        raise Mismatch("moves", "the game has no moves, so a round of it ends as it begins")
+    states = [rules.start]
+    try:
+        for move in (None, *moves):
+            offering = [state for state in states if move is None or move in rules.eligible(state)]
+            if move is not None and states and not offering:
+                raise _not_on_offer(rules, states[0], move)
+            states = [
+                *dict.fromkeys(after for each in offering for _, after in chances(rules, each, move)[1])
+            ]
+    except TooLarge as error:
+        raise Mismatch("record", f"it can't be followed without its proof, since {error}") from None
     for state in states:
         if shown.shown is None or rules.show(state) == shown.shown:
             return state

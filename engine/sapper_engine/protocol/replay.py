@@ -102,6 +102,8 @@ def _check_unproved(rules: Rules, claim: shapes.Round) -> Round:
         played.cut_short(status)
         _check_fields(played, claim)
         return played
+    if not rules.names:
+        raise missing
     played = followed(rules, claim)
     # The last move or draw ends the round for all, and then the proof is there.
     if not played.eligible or (status is Status.BANKED and not played.node.can_bank):

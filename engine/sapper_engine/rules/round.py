@@ -245,17 +245,6 @@ class Round:
         why = rules.why_not(self.state, move)
         return Refused("bad_cell", f"{rules.name_of(move)} {why}; eligible are {names}")
 
-    # Going:
-    def describe(self, *, disclose: bool = True) -> Any:
-        from importlib import import_module
-
-        return import_module("sapper_engine.rules.going").describe(self, disclose)
-
-    def disclosed(self) -> Any:
-        from importlib import import_module
-
-        return import_module("sapper_engine.rules.going").disclosed(self)
-
 
 def take_up(
     rules: Rules, server_seed: str, client_seed: str, moves: Iterable[int], status: Status = _OPEN
@@ -264,8 +253,3 @@ def take_up(
     played = Round(rules, words(server_seed, client_seed))
     played.replay(moves, status)
     return played
-
-
-# Going:
-def proof(server_seed: str, client_seed: str, commitment: str) -> dict[str, Any]:
-    return {"server_seed": server_seed, "client_seed": client_seed, "nonce": 0, "commitment": commitment}

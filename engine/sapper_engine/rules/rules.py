@@ -109,9 +109,9 @@ class Rules:
         shown: Fields = msgspec.json.decode(self.ask(Tree.show, state))
         return shown
 
-    def scene(self, state: State, *old: Any) -> Scene:
+    def scene(self, state: State) -> Scene:
         """It is empty for a state of chance that the game doesn't draw."""
-        return () if old else self.ask(Tree.scene, state, True)
+        return self.ask(Tree.scene, state, True)
 
     def revealed(self, state: State) -> tuple[int, ...]:
         return self.ask(Tree.revealed, state)
@@ -211,19 +211,3 @@ class Rules:
     def _no_such_move(self, move: str | int) -> Refused:
         names = ", ".join(map(str, self.names)) or "none"
         return Refused("bad_cell", f"{self.name} has no move {quoted(move)}: its moves are {names}")
-
-    # Going:
-    def __getattr__(self, name: str) -> Any:
-        return import_module("sapper_engine.rules.going").old(self, name)
-
-
-# Going:
-from importlib import import_module  # noqa: E402
-
-from sapper_engine.rules.contract import Estimate as Estimate  # noqa: E402
-
-
-def __getattr__(name: str) -> Any:
-    if name.startswith("__"):
-        raise AttributeError(name)
-    return getattr(import_module("sapper_engine.rules.going"), name)

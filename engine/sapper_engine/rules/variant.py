@@ -105,14 +105,6 @@ class Variant:
                 return int(text)
         raise self._bad_value(name, int(text) if text.isdecimal() and len(text) < 20 else typed)
 
-    def describe(self) -> Fields:
-        from importlib import import_module
-
-        import msgspec
-
-        info = import_module("sapper_engine.protocol.showing").show_game(self)
-        return dict(msgspec.json.decode(msgspec.json.encode(info)))
-
     def _read_settings(self, given: Mapping[str, Any]) -> tuple[Fields, Fields]:
         defaults = self.game.settings
         if unknown := [name for name in given if name not in defaults]:

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from sapper_engine.errors import Refused
 from sapper_engine.rules.contract import Fields, Options, State
-from sapper_engine.rules.odds import chances, move_odds, prizes
+from sapper_engine.rules.odds import move_odds, prizes
 from sapper_engine.rules.rules import Rules
 
 
@@ -83,17 +83,3 @@ class View:
         if number not in self.eligible:
             raise Refused("bad_cell", f"{move!r} is not eligible in {self!r}")
         return number
-
-
-def after_success(rules: Rules, state: State, move: int) -> State:
-    """The state that a move leads to if it succeeds in the first of its ways."""
-    return chances(rules, state, move)[1][0][1]
-
-
-def odds(rules: Rules, state: State) -> list[Fields]:
-    """The `odds` reply: each eligible move's chance, for display, and the quote after it."""
-    from importlib import import_module
-
-    import msgspec
-
-    return list(msgspec.to_builtins(import_module("sapper_engine.protocol.showing").show_odds(rules, state)))
