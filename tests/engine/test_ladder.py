@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_engine.games.ladder.game import Rung
+from sapper_engine.games.ladder.game import Ladder, Rung
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.policy import parse_policy, play_out
 from sapper_engine.rules.draw import words
 from sapper_engine.rules.round import Round
+from sapper_engine.rules.variant import Variant
 from tests.engine import oracle
 from tests.engine.oracle import COIN, VECTORS
 from tests.engine.play import rules_of
@@ -85,9 +86,10 @@ def test_the_top_takes_no_rain_word_and_banks_itself():
 
 def test_a_stream_of_new_stakes_fills_no_memory(monkeypatch):
     monkeypatch.setattr("sapper_engine.rules.memo.LIMIT", 1_000)
-    first = weakref.ref(rules_of("ladder", 10_000))
+    ladder = Variant(Ladder)
+    first = weakref.ref(ladder.rules({}, 10_000))
     for cents in range(1, 100):
-        Round(rules_of("ladder", cents * 10_000), iter([0, DRY])).play(0)
+        Round(ladder.rules({}, cents * 10_000), iter([0, DRY])).play(0)
     assert first() is None
 
 

@@ -82,7 +82,7 @@ class Variant:
             raise Refused("bad_option", inert(error)[:300]) from None
         if OPENING_BALANCE + rules.largest_payout >= AMOUNT_LIMIT:
             raise Refused("bad_stake", "with these options, that stake could win 2^53 micros: stake less")
-        return keep(self._known, key, rules, _SIZE_OF_RULES)
+        return keep(self._known, key, rules, _SIZE_OF_RULES + _SIZE_OF_TREE * rules.reads_stake)
 
     def own_tree(self, options: Options, stake: int) -> Tree:
         """For a game that reads its stake. Raises `ValueError` with the game's own objection."""
