@@ -16,6 +16,7 @@ _CHROMIUMS = (
 )
 _FIREFOXES = ("firefox-esr", "firefox", "/Applications/Firefox.app/Contents/MacOS/firefox")
 NO_FIREFOX = "One browser test needs Firefox on the PATH. On Debian: apt-get install firefox-esr"
+NO_WEBKIT = "One browser test needs WebKitGTK. On Debian: apt-get install webkit2gtk-driver xvfb"
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -48,9 +49,15 @@ def firefox():
     return found
 
 
+def has_webkit():
+    """It has no headless mode, so it also needs a display of its own."""
+    return all(map(shutil.which, ("WebKitWebDriver", "Xvfb")))
+
+
 if __name__ == "__main__":
     install = [sys.executable, "-m", "playwright", "install", "--only-shell", "chromium"]
     if chromium() is None and subprocess.run(install).returncode:
         sys.exit("The browser tests need Chromium or Chrome: install one, or name it in SAPPER_BROWSER.")
-    if not firefox():
-        print(f"{NO_FIREFOX}\nThat test will be skipped.", file=sys.stderr)
+    for found, advice in ((firefox(), NO_FIREFOX), (has_webkit(), NO_WEBKIT)):
+        if not found:
+            print(f"{advice}\nThat test will be skipped.", file=sys.stderr)

@@ -86,7 +86,7 @@ async def test_one_round_outlives_a_cut_a_frozen_tab_a_restart_and_a_discarded_t
     await tab.pick(3)
     await tab.press("Bank")
     # 2 × 0.995⁴ × C(25, 4) ÷ C(22, 4)
-    await expect(tab.say).to_have_text("You won 3.389987 (1.69×).")
+    await expect(tab.say).to_have_text("You won 3.38999 (1.69×).")
     assert await tab.verdict() == HOLDS
 
 

@@ -71,7 +71,7 @@ async def a_stake_is_read_as_it_was_meant_or_not_at_all(tab):
         ("２", "2 × 0.25 makes 0.50."),
         ("1,000", "1,000 can be read two ways: type 1000 or 1.00."),
         ("1.200", "1.200 can be read two ways: type 1200 or 1.20."),
-        ("-1", "Type a number, such as 2 or 1.50."),
+        ("-1", "Type a number, such as 2."),
         ("1.5", f"1.50 × 0.25 makes 0.375. {limits}"),
     ):
         await tab.page.fill("#stake", typed)

@@ -155,23 +155,21 @@ async def test_text_stays_text_and_a_mistake_an_edit_or_a_removal_leaves_the_amo
         f"__doc__ = {MARKUP!r}; options = {{'hat': Option((0,), 0, ({MARKUP!r},))}}; "
         f"show = lambda self, state: {{{MARKUP!r}: [{MARKUP!r}]}}"
     )
-    # Its mistake comes only once the server has checked it.
-    broken = tmp_path / "broken"
-    end = f"Paid(0.5 if __import__('os').path.exists({str(broken)!r}) else 1)"
-    new = write_game(tmp_path, f"Choice({{'go': state + 1}}) if state < 2 else {end}", words, "ladder")
-    server = await make_server(games={"ladder": from_file(new)})
+    # A game that may have an edge is not checked, so its mistake comes to light in play.
+    path = write_game(tmp_path, "Choice({'go': 1}) if state == 0 else Paid(0.5)", words, "ladder")
+    server = await make_server(games={"ladder": Variant(load_game(str(path)), allow_player_edge=True)})
     await wire.socket.close()
+    wire = await player(server, wire.token)
+    await wire.start("ladder")
+    await wire.socket.close(4000)
     tab = await visit(at=server, script=holding(wire.token))
     await expect(tab.page.locator("#game-rules p").first).to_have_text(MARKUP)
-    await tab.press("Start")
     await expect(tab.page.locator(".figure > *")).to_have_text([MARKUP, MARKUP])
-    broken.touch()
-    await tab.press("Go")
     await tab.press("Go")
     await expect(tab.say).to_have_text(
         "This game has a mistake. The round was called off: your 1.00 is back."
     )
-    assert await tab.verdict() == DRAWS_HOLD
+    assert await tab.verdict() == ("Only the seeds could be checked", [])
     await tab.press("Start")
     await expect(tab.notice).to_contain_text("This game has a mistake in it")
 

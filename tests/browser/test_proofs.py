@@ -138,7 +138,8 @@ async def test_the_hash_and_the_draws_match_outside_references():
         """
         const { sha256 } = await import("./client/sapper.js");
         const { below, hmac, words } = await import("./proof/draw.js");
-        const mines = async ([game, one]) => (await import(`./games/${game}/rules.js`)).minesOf(words(one), one);
+        const rules = (game) => import(`./games/${game}/rules.js`);
+        const mines = async ([game, one]) => (await rules(game)).minesOf(words(one), one);
         const left = [0, 2 ** 31];
         return [
             given.texts.map((text) => [sha256(text), hmac(text, text)]),

@@ -26,7 +26,7 @@ function verdict(/** @type {Reading} */ game) {
 function card(/** @type {[string, Reading]} */ [name, game]) {
 	const { alarm, scored_rtp, expected_rtp, paid_rtp } = game;
 	const band = (alarm || game.verdict === "pass") && game.band;
-	const share = (/** @type {number | null} */ rtp) => (rtp === null ? "–" : percent(rtp, 2));
+	const share = (/** @type {number | null} */ rtp) => (rtp === null || !game.band ? "–" : percent(rtp, 2));
 	const expected = game.estimated ? "Estimated RTP" : "Expected RTP";
 	return tag(
 		`section.card.panel${alarm ? ".alarm" : ""}`,

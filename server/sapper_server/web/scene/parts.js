@@ -51,7 +51,7 @@ const drawLine = (box, { text }, alone) => {
 export const drawScene = (parent, scene, offer) => {
 	const hands = scene.some(({ kind }) => kind === "cards");
 	const alone = scene.every(({ kind }) => kind === "text");
-	set(parent, { class: `scene${hands ? " felt" : alone ? " lines" : " cabinet"}` });
+	set(parent, { class: `scene${hands ? " felt" : alone ? " lines" : ""}` });
 	while (parent.children.length > scene.length) parent.lastElementChild?.remove();
 	for (const [index, part] of scene.entries()) {
 		const old = /** @type {HTMLElement | undefined} */ (parent.children[index]);

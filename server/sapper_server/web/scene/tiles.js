@@ -9,7 +9,7 @@ import { buttonGrid, gridButtons, makeStop } from "../lib/grid.js";
 
 /** Signs that have a picture. @type {Record<string, string>} */
 const PICTURES = { "◆": "gem", "✹": "mine", "✸": "mine", "💣": "mine", "●": "ball" };
-const DICE = "⚀⚁⚂⚃⚄⚅";
+const DIE_FACES = "⚀⚁⚂⚃⚄⚅";
 /** The places of each face's pips, among nine. */
 const PIPS = ["4", "26", "246", "0268", "02468", "023568"];
 
@@ -23,7 +23,7 @@ const die = (/** @type {string} */ pips) =>
 
 function face(/** @type {string} */ text) {
 	if (Object.hasOwn(PICTURES, text)) return art(PICTURES[text]);
-	if (text.length === 1 && DICE.includes(text)) return die(PIPS[DICE.indexOf(text)]);
+	if (text.length === 1 && DIE_FACES.includes(text)) return die(PIPS[DIE_FACES.indexOf(text)]);
 	const isEmoji = /^\p{Extended_Pictographic}\P{L}{0,6}$/u.test(text) && !/\d/.test(text);
 	return el(isEmoji ? "span.face.emoji" : "span.face", { dir: "auto" }, text);
 }
