@@ -18,17 +18,8 @@ if TYPE_CHECKING:
     from sapper_bots.referee.saved.rounds import Verification
     from sapper_bots.replies import Event
     from sapper_engine.errors import Refused, SapperError
-    from sapper_engine.protocol.shapes import (
-        GameInfo,
-        Leader,
-        Odds,
-        Player,
-        Proof,
-        Round,
-        Seat,
-        Table,
-        TableInfo,
-    )
+    from sapper_engine.protocol.shapes import GameInfo, Leader, Odds, Player, Proof, Round
+    from sapper_engine.protocol.tables import Seat, Table, TableInfo
     from sapper_engine.rules.contract import Chance, Choice, Game, Option, Paid
     from sapper_engine.rules.money import COIN
     from sapper_engine.rules.scene import Cards, Grid, Text, Tile
@@ -82,44 +73,33 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _HOMES = {
-    **dict.fromkeys(("Bankroll", "bankroll"), "sapper.api.bankroll"),
-    "BANK": "sapper.loading.bank",
-    "Account": "sapper.loading.plan",
-    **dict.fromkeys(
-        ("Returns", "Simulated", "Verification", "odds", "simulate", "verify"),
-        "sapper.api.maths",
-    ),
-    **dict.fromkeys(("BlockingClient", "Client"), "sapper.api.clients"),
-    "Foul": "sapper_bots.referee.foul",
-    "BadReply": "sapper_bots.errors",
-    "ConnectionLost": "sapper_bots.errors",
-    "Replaced": "sapper_bots.errors",
-    "TimedOut": "sapper_bots.errors",
-    "Unreachable": "sapper_bots.errors",
-    "Event": "sapper_bots.replies",
-    "GameInfo": "sapper_engine.protocol.shapes",
-    "Leader": "sapper_engine.protocol.shapes",
-    "Odds": "sapper_engine.protocol.shapes",
-    "Player": "sapper_engine.protocol.shapes",
-    "Proof": "sapper_engine.protocol.shapes",
-    "Round": "sapper_engine.protocol.shapes",
-    "Seat": "sapper_engine.protocol.shapes",
-    "Table": "sapper_engine.protocol.shapes",
-    "TableInfo": "sapper_engine.protocol.shapes",
-    **dict.fromkeys(("Chance", "Choice", "Game", "Option", "Paid"), "sapper_engine.rules.contract"),
-    **dict.fromkeys(("Cards", "Grid", "Text", "Tile"), "sapper_engine.rules.scene"),
-    "COIN": "sapper_engine.rules.money",
-    "Refused": "sapper_engine.errors",
-    "SapperError": "sapper_engine.errors",
-    "Slot": "sapper_engine.slots.slot",
-    "View": "sapper_engine.rules.view",
+    "sapper.api.bankroll": ("bankroll",),
+    "sapper.api.clients": ("BlockingClient", "Client"),
+    "sapper.api.maths": ("Returns", "Simulated", "odds", "simulate", "verify"),
+    "sapper.commands.bankroll.figures": ("Bankroll",),
+    "sapper.loading.bank": ("BANK",),
+    "sapper.loading.plan": ("Account",),
+    "sapper_bots.errors": ("BadReply", "ConnectionLost", "Replaced", "TimedOut", "Unreachable"),
+    "sapper_bots.referee.foul": ("Foul",),
+    "sapper_bots.referee.saved.rounds": ("Verification",),
+    "sapper_bots.replies": ("Event",),
+    "sapper_engine.errors": ("Refused", "SapperError"),
+    "sapper_engine.protocol.shapes": ("GameInfo", "Leader", "Odds", "Player", "Proof", "Round"),
+    "sapper_engine.protocol.tables": ("Seat", "Table", "TableInfo"),
+    "sapper_engine.rules.contract": ("Chance", "Choice", "Game", "Option", "Paid"),
+    "sapper_engine.rules.money": ("COIN",),
+    "sapper_engine.rules.scene": ("Cards", "Grid", "Text", "Tile"),
+    "sapper_engine.rules.view": ("View",),
+    "sapper_engine.slots.slot": ("Slot",),
 }
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'sapper' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = found = getattr(import_module(home), name)
+            return found
+    raise AttributeError(f"module 'sapper' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -8,8 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from sapper.loading.games import GameLike, find_served
-from sapper.loading.modules import names_file
 from sapper.loading.options import check_micros, read_keywords
+from sapper.loading.python.program import names_file
 from sapper.loading.rows import PolicyLike, load_policy
 from sapper.loading.server_games import served_variant
 from sapper_bots.client import asynchronous, blocking, solo

@@ -113,7 +113,7 @@ def run() -> None:
     has_own_code = re.search(r"--(policy|plan)[=\0][^\0]*\.py", "\0".join(sys.argv), re.IGNORECASE)
     # Locust reads keys from the terminal, which a supervised process may not.
     if has_own_code and hasattr(os, "fork") and sys.argv[1] != "load":
-        from sapper.loading.watchdog import supervise
+        from sapper.loading.python.watchdog import supervise
 
         supervise()
     main()

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from sapper.loading.config import Tables, read_config
-from sapper.loading.deadline import within
-from sapper.loading.own_games import as_served, installed_games, load_game, quiet
-from sapper.loading.program import names_file
+from sapper.loading.own_games import as_served, installed_games, load_game
+from sapper.loading.python.deadline import within
+from sapper.loading.python.modules import quiet
+from sapper.loading.python.program import names_file
 from sapper.loading.repeatability import PROCESSES_TO_SERVE, check_repeatable
 from sapper.loading.text_files import read_text
 from sapper_engine.errors import GameError, Overdue, SapperError

@@ -3,30 +3,21 @@
 import copyreg
 import hashlib
 import inspect
-import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager, redirect_stdout
 from functools import cache, lru_cache
 from types import ModuleType
 from typing import Any
 
-from sapper.loading.deadline import within
-from sapper.loading.modules import Modules, fault, find_class, line_of
-from sapper.loading.program import Program
+from sapper.loading.python.deadline import within
+from sapper.loading.python.modules import LOAD_SECONDS, Modules, fault, find_class, line_of, quiet
+from sapper.loading.python.program import Program
 from sapper_engine.errors import GameError, Overdue, SapperError, inert
 from sapper_engine.rules.contract import Game
 from sapper_engine.rules.definition import check_definition
 
-LOAD_SECONDS = 60.0
-
 # A game's file runs once in a process, so that it is one class, and its states are of one kind.
 _modules: dict[str, tuple[ModuleType, Program]] = {}
 _stamps: dict[tuple[type, str], type[Game]] = {}
-
-
-def quiet() -> AbstractContextManager[object]:
-    """While a user's code runs, so that what it prints doesn't end up in a command's JSON."""
-    return redirect_stdout(sys.stderr)
 
 
 def load_game(text: str, name: str | None = None) -> type[Game]:

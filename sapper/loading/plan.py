@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sapper.loading.policy import CustomPolicy
-from sapper.loading.program import names_file
 from sapper.loading.purity.source import shares_data
-from sapper.loading.user_code import CodeError, UserCode
+from sapper.loading.python.program import names_file
+from sapper.loading.python.user_code import CodeError, UserCode
 from sapper_engine.errors import quoted
 from sapper_engine.maths.policy import Policy
 from sapper_engine.maths.staking import Integers, StakingPlan, UnitSlips, parse_plan

@@ -6,10 +6,10 @@ import operator
 from typing import Any, Self
 
 from sapper.loading.bank import BANK
-from sapper.loading.deadline import alarm
 from sapper.loading.purity.snapshots import Opaque, Snapshots, file_snapshots, object_snapshots
 from sapper.loading.purity.source import names_used, outside_reach
-from sapper.loading.user_code import CodeError, UserCode
+from sapper.loading.python.deadline import alarm
+from sapper.loading.python.user_code import CodeError, UserCode
 from sapper_engine.errors import TooLarge, quoted
 from sapper_engine.maths.exact import ask_everywhere
 from sapper_engine.rules.rules import Rules

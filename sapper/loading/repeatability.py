@@ -18,8 +18,8 @@ from io import BytesIO
 from itertools import islice
 from subprocess import DEVNULL, PIPE
 
-from sapper.loading.deadline import within
-from sapper.loading.own_games import LOAD_SECONDS, quiet
+from sapper.loading.python.deadline import within
+from sapper.loading.python.modules import LOAD_SECONDS, quiet
 from sapper_engine.errors import GameError, Overdue, Refused, SapperError, inert
 from sapper_engine.rules.sample import check_deal, fingerprint, first_difference
 from sapper_engine.rules.variant import Variant

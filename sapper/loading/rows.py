@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from sapper.loading.config import read_config, server_settings
 from sapper.loading.games import Games
-from sapper.loading.modules import names_file
 from sapper.loading.options import option_sets
 from sapper.loading.policy import CustomPolicy
+from sapper.loading.python.program import names_file
 from sapper_engine.errors import TooLarge
 from sapper_engine.maths.distribution import Distribution
 from sapper_engine.maths.exact import distribution

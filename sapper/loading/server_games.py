@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sapper.loading.config import read_config
 from sapper.loading.games import Games
-from sapper.loading.modules import names_file
+from sapper.loading.python.program import names_file
 from sapper_bots.client.asynchronous import Client
 from sapper_engine.errors import SapperError
 from sapper_engine.games.catalogue import Catalogue, find

@@ -1,4 +1,4 @@
-"""One report layer for `audit`, `bots` and `odds`.
+"""One report layer for all commands.
 
 A command builds a `Document`: its JSON `data`, and `Section`s of paragraphs, `Facts`, `Table`s and `Chart`s.
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from sapper.extras import require
 from sapper.interrupts import interrupts
 from sapper.loading.text_files import attempting
-from sapper.reports.cells import csv_cell as csv_cell
+from sapper.reports.cells import csv_cell
 from sapper.reports.page import page, written_with
 from sapper_engine.document import Document, Table
 from sapper_engine.errors import SapperError

@@ -1,10 +1,6 @@
-"""Values as people read them."""
+"""Times as people read them."""
 
 from datetime import UTC, datetime
-
-from sapper_engine.formats import counted, plain, terms
-
-__all__ = ["counted", "moment", "plain", "terms"]
 
 
 def moment(unix_ms: int) -> str:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sapper.loading.deadline import within
+from sapper.loading.python.deadline import within
 from sapper.loading.rows import load_policy
 from sapper_engine.errors import Overdue, SapperError
 from sapper_engine.maths.exact import distribution
@@ -167,7 +167,7 @@ def test_banking_too_early_is_illegal(write):
     "line", ["while True: pass", "time.sleep(1000)", "try: time.sleep(1000)\nexcept BaseException: return 0"]
 )
 def test_an_endless_answer_is_cut_off(write, monkeypatch, line):
-    monkeypatch.setattr("sapper.loading.user_code.CALL_SECONDS", 0.05)
+    monkeypatch.setattr("sapper.loading.python.user_code.CALL_SECONDS", 0.05)
     rules = rules_of("pattern")
     with pytest.raises(SapperError, match=r"no answer within 0.05 s.* in View\(pattern"):
         load_policy(write(line, "import time"), rules).choices(View(rules, 0, 0))

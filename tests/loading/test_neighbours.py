@@ -14,10 +14,11 @@ import sapper
 from sapper.loading.own_games import as_served, load_game
 from sapper.loading.rows import load_policy
 from sapper.loading.text_files import read_text
+from sapper_engine.maths.policy import parse_policy
 from sapper_engine.rules.variant import Variant
 from sapper_engine.rules.view import View
 from tests.cli.in_process import sapper as command
-from tests.engine.play import rules_of
+from tests.engine.play import find_record, rules_of
 
 GAME = """{top}
 from sapper import Game, Paid
@@ -75,6 +76,25 @@ def test_the_hash_is_the_same_wherever_and_however_the_files_are_saved(tmp_path)
     alone, neighbour = (hashlib.sha256(each.encode()).hexdigest() for each in (text, "PRIZE = 2\n"))
     listed = hashlib.sha256(f"{alone}\n{neighbour}  prizes\n".encode()).hexdigest()
     assert (first._source, second._source, first._file_only._source) == (listed, listed, alone)
+
+
+def test_the_hash_covers_a_data_file_that_the_game_names(tmp_path):
+    top = HERE + "prizes = type('Prizes', (), {'PRIZE': int((here / 'prize.json').read_text())})"
+    path, games = write(tmp_path, game=GAME.format(top=top, inner="")), []
+    for number in "23":
+        (tmp_path / "prize.json").write_text(number)
+        games.append(load_game(path))
+    assert ([prize(game) for game in games], len({game._source for game in games})) == ([2, 3], 2)
+
+
+def test_a_round_under_the_hash_of_the_file_alone_verifies(tmp_path):
+    path = write(tmp_path, game=GAME.format(top="import prizes", inner=""), prizes="PRIZE = 2")
+    record = find_record(Variant(load_game(path)).rules({}, sapper.COIN), parse_policy("end"), "banked")
+    alone = hashlib.sha256((tmp_path / "game.py").read_bytes()).hexdigest()
+    assert [bool(sapper.verify(record | {"source": source}, path)) for source in (alone, "0" * 64)] == [
+        True,
+        False,
+    ]
 
 
 def test_an_imported_class_has_the_hash_of_its_file(tmp_path, monkeypatch):

@@ -50,7 +50,7 @@ def audit(
         from sapper.commands.audit.recheck import recheck
         from sapper.commands.audit.request import MAX_STREAMS, SEED, STREAMS, Request, load_audited
         from sapper.loading.options import given_options
-        from sapper.loading.own_games import quiet
+        from sapper.loading.python.modules import quiet
         from sapper.reports import prepare, publish
         from sapper_engine.simulation.lineup import Method
 

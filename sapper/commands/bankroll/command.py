@@ -37,8 +37,8 @@ def bankroll(
     from sapper.commands.bankroll.report import bankroll_report
     from sapper.commands.bankroll.runs import Runs
     from sapper.loading.options import given_options
-    from sapper.loading.own_games import quiet
     from sapper.loading.plan import load_plan
+    from sapper.loading.python.modules import quiet
     from sapper.loading.rows import choose_rows, load_solvable
     from sapper.reports.progress import progress_bar
 

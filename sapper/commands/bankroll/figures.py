@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from sapper.commands.bankroll.runs import Runs
-from sapper.loading.deadline import alarm
 from sapper.loading.plan import CustomPlan
 from sapper.loading.policy import CustomPolicy
+from sapper.loading.python.deadline import alarm
 from sapper_engine.errors import SapperError, TooLarge
 from sapper_engine.maths.bankroll.exact import solve
 from sapper_engine.maths.bankroll.intervals import of_chance, of_mean

@@ -114,7 +114,7 @@ def bots(
     try:
         from sapper.commands.bots.measure import BotsRequest, measure
         from sapper.loading.options import given_options
-        from sapper.loading.own_games import quiet
+        from sapper.loading.python.modules import quiet
         from sapper.reports import prepare, publish
 
         request = BotsRequest(

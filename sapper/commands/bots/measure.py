@@ -17,7 +17,7 @@ from sapper.commands.known_servers import KnownServer
 from sapper.commands.local_server import LocalServer, local_url
 from sapper.interrupts import interrupts
 from sapper.loading.games import load_variant
-from sapper.loading.modules import names_file
+from sapper.loading.python.program import names_file
 from sapper.loading.rows import Row
 from sapper.loading.server_games import find_table, serving
 from sapper.reports import Document

@@ -65,7 +65,7 @@ def odds(
     from sapper.commands.odds.sampling import Effort
     from sapper.commands.odds.sheet import par_sheet
     from sapper.loading.options import given_options, option_sets
-    from sapper.loading.own_games import quiet
+    from sapper.loading.python.modules import quiet
     from sapper.loading.rows import choose_rows, load_solvable
     from sapper.reports.progress import progress_bar
     from sapper_engine.maths.optimal import parse_target

@@ -12,7 +12,7 @@ from itertools import count
 from typing import NamedTuple
 
 from sapper.interrupts import interrupts
-from sapper.loading.own_games import quiet
+from sapper.loading.python.modules import quiet
 from sapper.loading.rows import Row
 from sapper.reports.progress import progress_bar
 from sapper_engine.maths.sampling import sample

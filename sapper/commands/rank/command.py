@@ -65,8 +65,8 @@ def rank(
     from sapper.commands.rank.report import rank_report
     from sapper.commands.rank.scoring import Contest
     from sapper.loading.options import given_options, read_options
-    from sapper.loading.own_games import quiet
     from sapper.loading.plan import load_plan
+    from sapper.loading.python.modules import quiet
     from sapper.loading.rows import load_policy, load_solvable
     from sapper_engine.maths.bankroll.terms import Staking
     from sapper_engine.rules.money import parse_coins

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sapper.loading.program import Program, names_file
+from sapper.loading.python.program import Program, names_file
 from sapper.loading.text_files import attempting
 from sapper_engine.errors import SapperError
 

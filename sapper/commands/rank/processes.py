@@ -12,7 +12,7 @@ from typing import Any, cast
 
 from sapper.commands.rank.entries import Entry
 from sapper.commands.rank.scoring import Contest, Scored, score_entry
-from sapper.loading.deadline import alarm
+from sapper.loading.python.deadline import alarm, leave_watchdog
 from sapper_engine.errors import SapperError, inert
 
 # An entry that waits uses no processor time. On a busy machine, one that works takes longer than it uses.
@@ -104,6 +104,7 @@ def _confine(seconds: int, mebibytes: int) -> None:
     import resource
 
     os.setsid()
+    leave_watchdog()
     limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: seconds, resource.RLIMIT_DATA: mebibytes << 20}
     for kind, most in limits.items():
         # A lower limit that is already in force stays.

@@ -9,10 +9,10 @@ import numpy as np
 from sapper.commands.bankroll.runs import Runs
 from sapper.commands.rank.best import BestPlay
 from sapper.commands.rank.entries import Entry
-from sapper.loading.modules import NoSuchClass
 from sapper.loading.plan import CustomPlan
 from sapper.loading.policy import CustomPolicy
 from sapper.loading.pure_plan import solve_any_plan
+from sapper.loading.python.modules import NoSuchClass
 from sapper.loading.rows import Row
 from sapper_engine.errors import SapperError, TooLarge
 from sapper_engine.maths import ranking

@@ -57,8 +57,8 @@ def verify(
     from sapper.commands.verify.keys import read_keys
     from sapper.loading.config import read_config
     from sapper.loading.games import Games
-    from sapper.loading.modules import names_file
     from sapper.loading.options import given_options, read_options
+    from sapper.loading.python.program import names_file
     from sapper_engine.rules.money import parse_coins
 
     options = given_options(mines, cells, option)

@@ -7,7 +7,7 @@ import re
 import sys
 from typing import NamedTuple
 
-from sapper.loading.own_games import quiet
+from sapper.loading.python.modules import quiet
 from sapper_engine.errors import SapperError, inert, quoted
 from sapper_engine.protocol.released import disclosed
 from sapper_engine.protocol.replay import paste_slip

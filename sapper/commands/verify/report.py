@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-from sapper.reports.formats import counted, plain
 from sapper_bots.referee.saved.dossier import Evidence, Judgement
 from sapper_bots.referee.saved.rounds import Finding
 from sapper_engine.errors import inert, quoted
+from sapper_engine.formats import counted, plain
 from sapper_engine.protocol.replay import Recorded
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import format_coins

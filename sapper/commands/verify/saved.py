@@ -6,7 +6,7 @@ from pathlib import Path
 from sapper.commands.verify.reader import Signed, read_file
 from sapper.commands.verify.report import Report, line_of
 from sapper.commands.verify.table import Torn
-from sapper.loading.own_games import quiet
+from sapper.loading.python.modules import quiet
 from sapper_bots.referee.saved.dossier import Dossier
 from sapper_engine.errors import SapperError
 from sapper_engine.protocol.replay import Recorded

@@ -4,7 +4,7 @@ import ast
 import builtins
 import math
 
-from sapper.loading.program import live_nodes
+from sapper.loading.python.program import live_nodes
 
 # The names that may be imported, none of which keeps state or leads to the outside.
 IMPORTS = {

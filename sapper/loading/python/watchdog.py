@@ -14,7 +14,7 @@ import time
 from contextlib import suppress
 from typing import IO, NoReturn
 
-from sapper.loading.deadline import STACKS_VARIABLE
+from sapper.loading.python.deadline import STACKS_VARIABLE
 
 
 def supervise() -> None:

@@ -65,6 +65,12 @@ def alarm() -> Iterator[None]:
             signal.setitimer(signal.ITIMER_REAL, max(pending + began - time.monotonic(), 0.001), interval)
 
 
+def leave_watchdog() -> None:
+    """For a forked process that has a limit of its own, and must not end its parent if it is stuck."""
+    os.environ.pop(STACKS_VARIABLE, None)
+    _stacks.cache_clear()
+
+
 def _hears_signals() -> bool:
     return sys.platform != "win32" and threading.current_thread() is threading.main_thread()
 

@@ -19,6 +19,7 @@ from sapper_engine.errors import SapperError, quoted
 MAX_BYTES = 64 << 20
 
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>\w+))?", re.IGNORECASE | re.DOTALL)
+_DATA = re.compile(r"[^\0\n]{1,200}\.(csv|json|npy|npz|toml|tsv|txt|yaml|yml)", re.IGNORECASE)
 _OURS = ("sapper", "sapper_engine", "sapper_bots", "sapper_server")
 
 
@@ -62,20 +63,23 @@ class Program:
         self.folders = [str(Path(self.main.path).resolve().parent)]
         # By the name under which they are imported. None stands for a name that is no neighbour's.
         self.found: dict[str, Source | None] = {}
-        self._read_imports(self.main, "")
+        # The SHA-256 of each data file beside the code that the code names, by that name.
+        self._data: dict[str, str] = {}
+        self._read_neighbours(self.main, "")
 
     @property
     def fingerprint(self) -> str:
         """The file's SHA-256 or, if it has neighbours, that of a list of the file's and theirs."""
         lines = [f"{each.fingerprint}  {name}\n" for name, each in sorted(self.found.items()) if each]
+        lines += [f"{digest}  {name}\n" for name, digest in sorted(self._data.items())]
         listed = "".join([f"{self.main.fingerprint}\n", *lines])
-        return hashlib.sha256(listed.encode()).hexdigest() if lines else self.main.fingerprint
+        return hashlib.sha256(listed.encode(errors="replace")).hexdigest() if lines else self.main.fingerprint
 
     def neighbour(self, name: str) -> Source | None:
         if name not in self.found:
             self.found[name] = found = self._look_for(name)
             if found:
-                self._read_imports(found, name if found.folders else name.rpartition(".")[0])
+                self._read_neighbours(found, name if found.folders else name.rpartition(".")[0])
         return self.found[name]
 
     def look_in(self, folders: Sequence[str]) -> None:
@@ -109,7 +113,7 @@ class Program:
         inner = spec.submodule_search_locations
         return Source.read(Path(spec.origin), inner) if spec.origin.endswith(".py") else None
 
-    def _read_imports(self, source: Source, package: str) -> None:
+    def _read_neighbours(self, source: Source, package: str) -> None:
         """Now, since an import inside a function may not run until a round is being played."""
         # A file that can't be parsed says so when it is run.
         with suppress(SyntaxError, ValueError, RecursionError):
@@ -121,6 +125,17 @@ class Program:
                     module = absolute_name(node.module or "", package, node.level)
                     for alias in node.names:
                         self.neighbour(f"{module}.{alias.name}".lstrip("."))
+                elif (
+                    isinstance(node, ast.Constant)
+                    and isinstance(node.value, str)
+                    and _DATA.fullmatch(node.value)
+                ):
+                    self._read_data(Path(source.path).resolve().parent, node.value)
+
+    def _read_data(self, folder: Path, name: str) -> None:
+        with suppress(OSError, SapperError):
+            if (path := folder / name.lstrip("/")).is_file():
+                self._data[name] = Source.read(path).fingerprint
 
 
 def absolute_name(name: str, package: str, level: int) -> str:

@@ -4,15 +4,25 @@ import builtins
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from functools import lru_cache
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 from typing import Any
 
-from sapper.loading.program import Program, Source, absolute_name
-from sapper.loading.program import names_file as names_file
+from sapper.loading.python.program import Program, Source, absolute_name
 from sapper_engine.errors import SapperError
+
+LOAD_SECONDS = 60.0
+
+
+class NoSuchClass(SapperError):
+    """A file has no class of the kind that is wanted."""
+
+
+def quiet() -> AbstractContextManager[object]:
+    """While a user's code runs, so that what it prints doesn't end up in a command's JSON."""
+    return redirect_stdout(sys.stderr)
 
 
 class Modules:
@@ -141,10 +151,6 @@ def find_class(program: Program, module: ModuleType, fits: Callable[[type], bool
             f"{program.typed} holds {', '.join(names)}: choose one, as in {program.typed}:{names[0]}"
         )
     return leaves[0]
-
-
-class NoSuchClass(SapperError):
-    """A file has no class of the kind that is wanted."""
 
 
 def fault(error: BaseException, path: str) -> str:

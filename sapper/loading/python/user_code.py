@@ -8,11 +8,10 @@ from contextlib import redirect_stdout
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
-from sapper.loading.deadline import within
-from sapper.loading.independent import independent
-from sapper.loading.modules import Modules, fault, find_class, line_of
-from sapper.loading.own_games import LOAD_SECONDS, quiet
-from sapper.loading.program import Program
+from sapper.loading.python.deadline import within
+from sapper.loading.python.independent import independent
+from sapper.loading.python.modules import LOAD_SECONDS, Modules, fault, find_class, line_of, quiet
+from sapper.loading.python.program import Program
 from sapper_engine.errors import GameError, Overdue, SapperError, quoted
 
 CALL_SECONDS = 2.0
