@@ -130,7 +130,8 @@ def test_each_policy_and_each_copy_has_its_own_neighbours(tmp_path):
 
 def test_a_policy_can_unpickle_a_neighbours_class(tmp_path):
     bot = (
-        "import pickle\nclass Bot:\n    def __init__(self): self.model = pickle.loads(b'cmodel\\nModel\\n.')\n"
+        "import pickle\nclass Bot:\n"
+        "    def __init__(self): self.model = pickle.loads(b'cmodel\\nModel\\n.')\n"
         "    def move(self, view): return self.model.cell"
     )
     rules = rules_of("classic")
