@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sapper.loading.bank import Bank
 from sapper.loading.purity.source import IMPORTS, INTERNALS, UNSAFE_BUILTINS
@@ -154,7 +154,7 @@ def _snapshot(home: _Home, stack: list[object], table_items: float) -> list[obje
 
 
 class _PlainPickler(pickle.Pickler):
-    def reducer_override(self, item: object) -> object:
+    def reducer_override(self, item: object) -> Any:
         """It is asked about all but Python's own numbers, texts and containers."""
         if type(item) in _PLAIN or item is Fraction or item is Bank:
             return NotImplemented
