@@ -31,6 +31,10 @@ class Signed(Reply, kw_only=True):
 
     receipt: _Receipt | UnsetType = UNSET
 
+    @property
+    def needs_receipt(self) -> bool:
+        return True
+
 
 class Refusal(Signed, kw_only=True):
     """The request changed nothing. After `hello`, `store_full` adds the `balance` and `commitment`."""
@@ -39,6 +43,10 @@ class Refusal(Signed, kw_only=True):
     error: Annotated[Error, about("Why it was refused.")]
     balance: _Balance | UnsetType = UNSET
     commitment: _Next | UnsetType = UNSET
+
+    @property
+    def needs_receipt(self) -> bool:
+        return self.balance is not UNSET
 
     @classmethod
     def of(cls, error: Refused) -> Self:

@@ -3,7 +3,7 @@
 With `omit_defaults`, a field that has its default is left off the wire. A reader ignores unknown fields.
 """
 
-from typing import Annotated, Any, Literal, Never
+from typing import Annotated, Literal, Never
 
 from msgspec import Meta, Struct, json, structs
 
@@ -238,11 +238,3 @@ class Prize(Struct, frozen=True):
     payout: Micros
     multiplier: Annotated[float, about("The payout, in stakes.")]
     chance: Annotated[float, about("The chance that a round pays it.")]
-
-
-def __getattr__(moved: str) -> Any:
-    import importlib
-
-    if moved in ("Seat", "Table", "TableInfo", "Phase"):
-        return getattr(importlib.import_module("sapper_engine.protocol.tables"), moved)
-    raise AttributeError(moved)

@@ -33,7 +33,7 @@ class RtpMonitor:
         # One process does all the scoring, so that it remembers the chances that it has worked out.
         self._pool = offer.pool.beside(1, _SCORING_SECONDS)
         self._alpha = alpha_among(len(offer.variants))
-        self._observed = Counter[Observed]()
+        self._observed: list[Observed] = []
         self._backlog: list[Packed] = []
         self._replaying, self._exchanging = asyncio.Lock(), asyncio.Lock()
         self._counted = {name: figures.games[name].sums() for name in offer.variants}
@@ -46,7 +46,7 @@ class RtpMonitor:
 
     def score(self, observed: Iterable[Observed]) -> None:
         """Only what Redis has, since anyone can read the readings."""
-        self._observed.update(observed)
+        self._observed += observed
 
     async def catch_up(self) -> None:
         self._score_observed()
@@ -101,7 +101,7 @@ class RtpMonitor:
         return found
 
     def _score_observed(self) -> None:
-        (steps, replays), self._observed = scoring.split(self._observed), Counter()
+        (steps, replays), self._observed = scoring.split(Counter(self._observed)), []
         # A resumed round may be of a game that another server offers.
         has = self._offer.has
         self._note(

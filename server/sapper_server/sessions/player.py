@@ -25,6 +25,8 @@ from sapper_server.tables.member import Guest, Member
 from sapper_server.tasks import within
 
 _T = TypeVar("_T")
+# A receipt is signed as Redis answers, where no clock runs for the share.
+_SIGNING_SECONDS = 0.0001
 
 
 def not_run() -> Refused:
@@ -48,6 +50,9 @@ class Player:
 
     def run(self, request: requests.AnyRequest) -> Reply | Later:
         member, solo = self.member, self.solo
+        if member and member.is_settling:
+            # The table has changed the wallet, which must be stored before it is shown.
+            return partial(self._run_after, self.patiently(member.settled), request)
         if member and member.seated and (answer := self._run_seated(member, request)):
             return answer
         match request:
@@ -99,6 +104,10 @@ class Player:
             case _:
                 assert_never(request)
 
+    def sign(self, request: object, reply: Reply) -> str:
+        self._share.charge(_SIGNING_SECONDS)
+        return self.outlet.sign(request, reply)
+
     def patiently(self, work: Callable[[], Awaitable[_T]]) -> Callable[[], Awaitable[_T]]:
         return lambda: within(self._services.settings.patience_seconds, work())
 
@@ -134,16 +143,17 @@ class Player:
                 )
             terms = solo.check(request)
         except Unchecked:
-            return partial(self._start_once_checked, request)
+            terms_asked = self._share, request.game, request.options, request.stake
+            return partial(self._run_after, partial(self._services.offer.check, *terms_asked), request)
         if len(terms.moves) <= MOVES_AT_ONCE:
             return solo.start(terms)
         return partial(self._share.work_through, solo.start_in_steps(terms))
 
-    async def _start_once_checked(self, request: requests.Start) -> Reply:
-        await self._services.offer.check(self._share, request.game, request.options, request.stake)
+    async def _run_after(self, first: Callable[[], Awaitable[object]], request: requests.AnyRequest) -> Reply:
+        await first()
         if self._peer.closing or self._peer.is_gone:
             raise not_run()
-        answer = self._start(request)
+        answer = self.run(request)
         return answer if isinstance(answer, Reply) else await answer()
 
     def _odds(self) -> Reply | Later:

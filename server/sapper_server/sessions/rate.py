@@ -6,37 +6,56 @@ from weakref import WeakValueDictionary
 
 from sapper_engine.errors import Refused
 from sapper_engine.protocol import MAX_BATCH
+from sapper_engine.protocol.encoding import Invalid
+from sapper_engine.protocol.requests import AnyRequest, Repeat
 from sapper_server.play.share import Share
 from sapper_server.settings import Limits
 
 _REMEMBERED_ADDRESSES = 50_000
+# So many refusals for its rate, without a pause, close a connection.
+_PATIENCE_WITH_FLOODS = 200
 
 
 class Bucket:
     """Allows `rate` things a second, and `burst` at once."""
 
-    __slots__ = ("_at", "_burst", "_left", "_rate", "refusals")
+    __slots__ = ("_at", "_burst", "_left", "_rate", "_refusals")
 
     def __init__(self, rate: float, burst: float) -> None:
         self._rate = rate
         self._left = self._burst = burst
         self._at = time.monotonic()
         # Since the bucket was last half full.
-        self.refusals = 0
+        self._refusals = 0
 
     def take(self, count: int = 1) -> bool:
         """While anything is left, any count is allowed, and what is over is a debt."""
         then, self._at = self._at, time.monotonic()
         self._left = min(self._burst, self._left + (self._at - then) * self._rate)
         if 2 * self._left >= self._burst:
-            self.refusals = 0
+            self._refusals = 0
         if self._left < 1:
             return False
         self._left -= count
         return True
 
-    def refusal(self, what: str, count: int = 1) -> Refused:
-        self.refusals += count
+    def limit(self, requests: list[AnyRequest | Invalid]) -> bool:
+        """Put refusals in place of a frame's requests from the first that is too many, if one is.
+
+        All at once, since a limit that lifted in mid-frame would skip one move and make the next.
+        """
+        for place, request in enumerate(requests):
+            if not self.take(request.rounds if type(request) is Repeat else 1):
+                self._refusals += len(requests) - place
+                requests[place:] = [Invalid(each.id, self.refusal("requests")) for each in requests[place:]]
+                return True
+        return False
+
+    @property
+    def is_flooded(self) -> bool:
+        return self._refusals > _PATIENCE_WITH_FLOODS
+
+    def refusal(self, what: str) -> Refused:
         return Refused("rate_limited", f"too many {what}: wait and try again", (1 - self._left) / self._rate)
 
 

@@ -14,7 +14,7 @@ from sapper_engine.protocol.replies import HelloReply, Reply
 from sapper_server.errors import Replaced, Unavailable
 from sapper_server.play.ownership import BY_OPERATOR
 from sapper_server.play.peer import Peer
-from sapper_server.sessions.batch import Batch
+from sapper_server.sessions.frames import answer
 from sapper_server.sessions.player import Player
 from sapper_server.sessions.services import Later, Services
 from sapper_server.store.books.writer import Kind
@@ -39,7 +39,7 @@ class Session:
         return self.player is not None
 
     def receive(self, data: bytes, encoding: Encoding) -> None:
-        self.share.run(Batch(self, data, encoding).begin)
+        self.share.run(partial(answer, self, data, encoding))
 
     def check_clocks(self) -> None:
         if self.player and self.player.solo.is_overdue:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from sapper_server.errors import Unavailable
 from sapper_server.settings import Settings
 from sapper_server.store import Store
-from sapper_server.store.books.format import open_store
+from sapper_server.store.books.format import check_format, open_store
 from sapper_server.store.redis.client import Endpoint, RedisClient
 from sapper_server.store.redis.durability import require_durability
 from sapper_server.store.redis.inspection import inspect
@@ -30,12 +30,13 @@ async def open_for_serving(url: str, settings: Settings) -> Opened:
     """Once for a server, so that a worker can start while Redis is away."""
     endpoint = await inspect(url)
     async with aclosing(Store(RedisClient(endpoint, quiet=True))) as store:
+        await unless_stuck(store.client, check_format(store))
         if settings.durable and await require_durability(
             store.client, without_secrets(url), settings.replicas
         ):
             endpoint = endpoint._replace(replicas=1)
     async with aclosing(Store(RedisClient(endpoint, settings.replicas, quiet=True))) as store:
-        await unless_stuck(store.client, open_store(store, serving=True))
+        await unless_stuck(store.client, open_store(store))
         return Opened(
             endpoint, await unless_stuck(store.client, load_keys(store.client, settings.signing_key))
         )

@@ -10,7 +10,7 @@ from sapper_engine.errors import SapperError
 from sapper_server.errors import Unavailable
 from sapper_server.settings import Settings
 from sapper_server.store import Store
-from sapper_server.store.books.format import open_store
+from sapper_server.store.books.format import check_format
 from sapper_server.store.opening import unless_stuck
 from sapper_server.store.private.launch import data_folder, private_redis, running_url
 from sapper_server.store.redis.client import RedisClient
@@ -29,7 +29,7 @@ def visit(settings: Settings, command: str, work: Callable[[Store], Awaitable[_T
         print(f"Store: {without_secrets(url) if settings.redis else folder}", file=sys.stderr)
         async with aclosing(Store(client)) as store:
             try:
-                await unless_stuck(client, open_store(store, serving=False))
+                await unless_stuck(client, check_format(store))
                 return await work(store)
             except Unavailable:
                 fault = client.last_fault

@@ -13,7 +13,7 @@ import redis
 
 from sapper_engine.errors import SapperError
 from sapper_server.store import Store
-from sapper_server.store.books.format import open_store
+from sapper_server.store.books.format import check_format, open_store
 from sapper_server.store.books.reconcile import reconcile
 from sapper_server.store.private.launch import private_redis
 from sapper_server.store.redis.client import Endpoint, RedisClient
@@ -59,7 +59,7 @@ async def test_it_can_be_cut_short_after_any_step(store, db, sample, monkeypatch
     submit = store.client.submit
     for steps in itertools.count(1, 3):
         load(db, sample)
-        calls, migration = itertools.count(), asyncio.create_task(open_store(store, serving=True))
+        calls, migration = itertools.count(), asyncio.create_task(open_store(store))
 
         def dying(*arguments, steps=steps, calls=calls, migration=migration, **options):
             if next(calls) == steps:
@@ -71,7 +71,7 @@ async def test_it_can_be_cut_short_after_any_step(store, db, sample, monkeypatch
             await asyncio.wait([migration])
         await eventually(lambda: not store.writer.longest_wait())
         assert (await reconcile(store)).differences == {}
-        await open_store(store, serving=True)
+        await open_store(store)
         await assert_migrated(store, db)
         if not migration.cancelled():
             break
@@ -79,19 +79,19 @@ async def test_it_can_be_cut_short_after_any_step(store, db, sample, monkeypatch
 
 
 async def test_two_servers_can_start_at_once(store, db):
-    await asyncio.gather(open_store(store, serving=True), open_store(store, serving=True))
+    await asyncio.gather(open_store(store), open_store(store))
     await assert_migrated(store, db)
 
 
 async def test_a_command_that_only_reads_changes_nothing(store, db):
     changes = db.info("persistence")["rdb_changes_since_last_save"]
-    await open_store(store, serving=False)
+    await check_format(store)
     assert (await reconcile(store)).open_rounds == 2
     assert db.info("persistence")["rdb_changes_since_last_save"] == changes
 
 
 async def test_it_is_refused_while_an_older_server_lives_and_waits_for_one_that_was_killed(store, db):
-    migration = asyncio.create_task(open_store(store, serving=True))
+    migration = asyncio.create_task(open_store(store))
     while not migration.done():
         db.zadd(LEASES, {"wolder": time.time() + 10})
         await asyncio.wait([migration], timeout=0.02)
@@ -99,7 +99,7 @@ async def test_it_is_refused_while_an_older_server_lives_and_waits_for_one_that_
         await migration
     assert (db.get("sapper:format"), (await reconcile(store)).open_rounds) == ("1", 2)
     db.zadd(LEASES, {"wolder": time.time() + 0.2})
-    await open_store(store, serving=True)
+    await open_store(store)
     await assert_migrated(store, db)
 
 
@@ -110,5 +110,5 @@ async def test_it_works_on_a_cluster(sample, tmp_path):
         for key, value in sample.items():
             raw.restore(key, 0, value)
         async with aclosing(Store(RedisClient(Endpoint(url, clustered=True)))) as store:
-            await open_store(store, serving=True)
+            await open_store(store)
             await assert_migrated(store, raw)

@@ -27,19 +27,19 @@ if (redis.call('GET', KEYS[1]) or '') == ARGV[1] then redis.call('SET', KEYS[1],
 _DELETE = Script("redis.call('UNLINK', KEYS[1])")
 
 
-async def open_store(store: Store, *, serving: bool) -> None:
-    """Only for `serving` is anything written: an empty Redis becomes a store, and an old one is migrated."""
-    found = await _format(store)
-    if found is None and not serving:
-        raise SapperError("this Redis holds no Sapper store: check the address and the database number")
-    if found not in (None, _FIRST, _MIGRATING, keys.FORMAT_VERSION):
+async def check_format(store: Store) -> None:
+    if (found := await _format(store)) not in (None, _FIRST, _MIGRATING, keys.FORMAT_VERSION):
         raise SapperError(
             f"the store has format {(found or b'').decode(errors='replace')[:20]!r}, and this version reads "
             f"formats up to {keys.FORMAT_VERSION.decode()}: upgrade Sapper. Nothing was changed"
         )
-    if serving:
-        await migrate(store)
-        await _change_format(store, b"", keys.FORMAT_VERSION)
+
+
+async def open_store(store: Store) -> None:
+    """For serving: an empty Redis becomes a store, and an old store is migrated."""
+    await check_format(store)
+    await migrate(store)
+    await _change_format(store, b"", keys.FORMAT_VERSION)
 
 
 async def migrate(store: Store) -> None:

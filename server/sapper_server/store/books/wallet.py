@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from sapper_engine.protocol.shapes import Reason
 from sapper_engine.rules.round import Status
+from sapper_server.store import keys
 from sapper_server.store.books import ledger
 from sapper_server.store.books.ledger import Damaged, End, Outcome, Seeds, Stake, Totals
 from sapper_server.store.redis.era import LUA_ERA
@@ -59,6 +60,7 @@ class OpenRound(msgspec.Struct, gc=False):
 
 class Wallet(msgspec.Struct, gc=False):
     id: str
+    redis_keys: tuple[str, str]
     token_hash: str
     name: str
     # The connection that may write, as `worker/connection`. Each new one raises the epoch.
@@ -142,9 +144,9 @@ def read_wallet(wallet_id: str, found: tuple[list[bytes | None], list[bytes], by
         epoch, balance, stake, last, compacted = map(int, numbers)
         texts = token.decode(), name.decode(), owner.decode()
         return Wallet(
-            wallet_id, *texts, epoch, balance, stake, last, compacted, checkpoint, int(claimed or 0),
-            bool(hidden), bool(blocked), int(version or 0), balance, int(repeated or 0), seed.decode(),
-            era.decode(), its_era != era, _open_round(last_entry, progress),
+            wallet_id, keys.wallet(wallet_id), *texts, epoch, balance, stake, last, compacted, checkpoint,
+            int(claimed or 0), bool(hidden), bool(blocked), int(version or 0), balance, int(repeated or 0),
+            seed.decode(), era.decode(), its_era != era, _open_round(last_entry, progress),
         )  # fmt: skip
     except ValueError:
         raise Damaged("one of its fields is missing or is no number") from None

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import partial
+from typing import Any
 
 import msgspec
 
 from sapper_server.errors import Replaced, StoreFull, Unavailable
 from sapper_server.monitoring import log
-from sapper_server.store import keys
 from sapper_server.store.books.ledger import encode
 from sapper_server.store.books.wallet import Wallet
 from sapper_server.store.redis.client import RedisClient, Script
@@ -39,10 +39,10 @@ _ERRORS = {_REPLACED: Replaced, _CONFLICT: Unavailable, _FULL: StoreFull}
 # follows has missed nothing, so its round belongs to this era. A release vouches for nothing.
 # A script has no rollback, so each write checks first, and a damaged key fails only its own wallet.
 _WRITE = f"""{lua_requiring("RPUSH", "HSET")}{LUA_ERA}
-local function whole(number) return string.format('%.0f', number) end
+local function whole(number) return string.format('%d', number) end
 local results, now = {{}}, era()
 for i, write in ipairs(cmsgpack.unpack(ARGV[1])) do
-  local kind, owner, version, before, balance, stake, last, repeated, seed, round, entries = unpack(write)
+  local kind, owner, version, before, round, entries, balance, stake, last, repeated, seed = unpack(write)
   local key, releases = KEYS[2 * i - 1], kind == {Kind.RELEASE}
   local held = redis.pcall('HMGET', key, 'owner', 'version', 'era', 'balance')
   local result, its_version = {_CONFLICT}, tonumber(held[2]) or 0
@@ -51,6 +51,9 @@ for i, write in ipairs(cmsgpack.unpack(ARGV[1])) do
   elseif its_version == version and tonumber(held[4]) == before then
     if kind == {Kind.OPTIONAL} and ARGV[2] == 'full' then
       result = {_FULL}
+    elseif not entries then
+      redis.call('HSET', key, 'version', whole(version + 1), 'round', round)
+      result = {_STORED}
     elseif #entries == 0 or type(redis.pcall('RPUSH', KEYS[2 * i], unpack(entries))) == 'number' then
       redis.call('HSET', key, 'version', whole(version + 1), 'balance', whole(balance), 'stake', whole(stake),
         'last', whole(last), 'repeated', whole(repeated), 'seed', seed, 'round', round)
@@ -75,8 +78,8 @@ _pack = msgspec.msgpack.Encoder().encode
 
 class _Queued(msgspec.Struct, gc=False):
     wallet: Wallet
-    # As the script takes it.
-    write: tuple[Kind, str, int, int, int, int, int, int, str, str, list[str]]
+    # As the script takes it, beginning with its kind.
+    write: tuple[Any, ...]
     # None once its sender has been told that the outcome is unknown.
     done: Done | None
     since: float
@@ -106,10 +109,10 @@ class Writer:
         It is retried until Redis has answered, even if `done` has been told that it takes too long.
         """
         progress = encode(wallet.open.progress).decode() if wallet.open else ""
-        write = (
-            kind, wallet.owner, wallet.version, wallet.stored_balance, wallet.balance, wallet.open_stake,
-            wallet.last, wallet.repeated, wallet.seed, progress, entries,
-        )  # fmt: skip
+        write: tuple[Any, ...] = kind, wallet.owner, wallet.version, wallet.stored_balance, progress
+        # Most moves change nothing else.
+        if entries or not progress or wallet.balance != wallet.stored_balance:
+            write += entries, wallet.balance, wallet.open_stake, wallet.last, wallet.repeated, wallet.seed
         wallet.version, wallet.stored_balance = wallet.version + 1, wallet.balance
         lane = self._lanes.get(wallet.id) or self._lanes.get("")
         if lane is None:
@@ -148,7 +151,7 @@ class Writer:
             del self._lanes[lane.name]
             return
         batch = lane.queue[:_BATCH]
-        touched = [key for queued in batch for key in keys.wallet(queued.wallet.id)]
+        touched = [key for queued in batch for key in queued.wallet.redis_keys]
         room = "full" if script is _WRITE_ANYWAY and not lane.is_in_doubt else ""
         arguments = _pack([queued.write for queued in batch]), room
         self._client.submit(script, touched, arguments, partial(self._hear, lane), replicate=True)
@@ -172,8 +175,11 @@ class Writer:
                 queued.wallet.era = era
             elif result == _CONFLICT and queued.write[0] != Kind.RELEASE:
                 log.seldom("a wallet was taken, rolled back or damaged during play", wallet=queued.wallet.id)
-            if queued.done:
-                queued.done(None if result == _STORED else _ERRORS[result]())
+            try:
+                if queued.done:
+                    queued.done(None if result == _STORED else _ERRORS[result]())
+            except Exception as error:
+                log.bug("a write was mishandled", error)
 
     def _split(self, shared: _Lane) -> None:
         """Give each wallet a lane of its own, so that one that Redis won't take holds up no other."""
