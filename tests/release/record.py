@@ -18,13 +18,15 @@ import redis
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from sapper_server.settings import Limits, Settings
+from sapper_server.store import keys
 from sapper_server.store.opening import open_for_serving
 from sapper_server.store.private.launch import private_redis
 from sapper_server.worker import running
 from tests.conftest import seeded
-from tests.server.wire import BANK, COIN, START, dial, player, reveal
+from tests.server.wire import BANK, COIN, START, dial, eventually, player, reveal
 
 SEEDS = "release 1"
+BLACKJACK = {**START, "game": "blackjack"}
 ROUNDS = [
     [{**START, "options": {"mines": 1}, "client_seed": "zażółć"}, reveal(0), {"op": "odds"}, reveal(5), BANK],
     [{**START, "options": {"mines": 12}}, reveal(5), reveal(6), reveal(9), BANK],
@@ -84,8 +86,8 @@ async def serving(url, **settings):
     listening = socket.create_server(("127.0.0.1", 0))
     games = {name: Variant(game) for name, game in SHIPPED.items()}
     settings = Settings(durable=False, **settings)
-    endpoint, keys = await open_for_serving(url, settings)
-    async with running(settings, games, endpoint, listening, keys=keys, new_seed=seeded(SEEDS)):
+    endpoint, signing = await open_for_serving(url, settings)
+    async with running(settings, games, endpoint, listening, keys=signing, new_seed=seeded(SEEDS)):
         yield SimpleNamespace(url=f"ws://127.0.0.1:{listening.getsockname()[1]}/ws")
 
 
@@ -98,19 +100,31 @@ async def record_conversation(out):
     )
 
 
+def is_split(reply):
+    return reply["round"]["status"] == "open" and reply["round"]["staked"] > COIN
+
+
 async def record_store(out, folder):
     """A data folder as a crash would leave it, and what its players had been told."""
     with private_redis(folder) as url, redis.Redis.from_url(url, protocol=2) as db:
         async with serving(url, limits=Limits(ledger_entries=24)) as server:
-            regular, broke, midway, first, second = [
-                await player(server, name=name) for name in ("Ada", None, None, "勝者", None)
+            names = "Ada", None, None, None, "勝者", None
+            regular, broke, midway, doubled, first, second = players = [
+                await player(server, name=n) for n in names
             ]
             for batch in ROUNDS * 3:
                 await regular.frame(batch)
+            await regular.ask("chain", rounds=5)
+            await regular.ask(**START | {"op": "repeat"}, rounds=5, moves=[0, "bank"])
             await broke.start(stake=995 * COIN)
-            broke = await player(server, broke.token)
+            await broke.socket.close()
+            broke = players[1] = await player(server, broke.token)
             await broke.ask("refill")
-            await midway.start()
+            await midway.open_safely()
+            while (await doubled.ask(**BLACKJACK, moves=["double"]))["round"]["staked"] == COIN:
+                pass
+            while not is_split(await doubled.ask(**BLACKJACK, moves=["split"])):
+                await doubled.frame({"op": "move", "move": "stand"})
             for op in ({"op": "sit", "table": "t", "options": {"mines": 1}}, {"op": "enter", "stake": COIN}):
                 for one in (first, second):
                     await one.frame(op)
@@ -121,19 +135,21 @@ async def record_store(out, folder):
                 {
                     "token": one.token,
                     "balance": (await one.ask("balance"))["balance"],
-                    "open": one in (midway, second),
+                    "open": one in (midway, doubled, second),
                     "history": (await one.ask("history", limit=100))["rounds"],
                 }
-                for one in (regular, broke, midway, first, second)
+                for one in players
             ]
             await regular.ask("leaderboard")
             for key in db.scan_iter():
                 db.persist(key)
+            # A sample holds no private key.
+            db.hdel(keys.SIGNING, "secret")
             db.bgrewriteaof()
-            while db.info()["aof_rewrite_in_progress"]:  # noqa: ASYNC110
-                await asyncio.sleep(0.05)
-            shutil.copytree(folder / "appendonlydir", out / "format-1" / "appendonlydir")
-    (out / "format-1" / "wallets.json").write_text(json.dumps(wallets, separators=(",", ":")) + "\n")
+            await eventually(lambda: not db.info()["aof_rewrite_in_progress"])
+            sample = out / f"format-{keys.FORMAT_VERSION.decode()}"
+            shutil.copytree(folder / "appendonlydir", sample / "appendonlydir")
+    (sample / "wallets.json").write_text(json.dumps(wallets, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

@@ -70,6 +70,31 @@ async def test_a_store_of_format_1_opens_whole(serve, tmp_path):  # noqa: F811
     assert (await reconciled("--data-dir", folder))["open_rounds"] == 0
 
 
+async def test_a_store_of_format_2_opens_whole(serve, tmp_path):  # noqa: F811
+    """It is a copy, and so may have gone back: its open rounds are banked as stored, or else voided."""
+    folder = shutil.copytree(HERE / "format-2", tmp_path / "store")
+    wallets = json.loads((folder / "wallets.json").read_text())
+    books = await reconciled("--data-dir", folder)
+    assert (books["wallets"], books["open_rounds"], books["refills"]) == (6, 3, 995 * COIN)
+    assert books["balance"] == sum(wallet["balance"] for wallet in wallets)
+
+    server, endings = await serve("--data-dir", folder), []
+    for wallet in sorted(wallets, key=lambda wallet: not wallet["open"]):
+        me = await player(server, wallet["token"], hello={"resume": True})
+        history = (await me.ask("history", limit=100))["rounds"]
+        ended = history[: wallet["open"]]
+        assert me.hello["balance"] == wallet["balance"] + sum(round["payout"] for round in ended)
+        assert_kept(wallet["history"], history[wallet["open"] :])
+        assert all(map(check_round, history))
+        endings += [(round["game"], round["status"], round["payout"]) for round in ended]
+    assert endings == [
+        ("pattern", "banked", 1_024_000),
+        ("blackjack", "voided", 2 * COIN),
+        ("pattern", "banked", 1_024_000),
+    ]
+    assert {leader["name"] for leader in (await me.ask("leaderboard"))["leaders"]} == {"Ada", "勝者"}
+
+
 @pytest.mark.parametrize("game", ["pattern", "classic", "ladder", "cascade"])
 def test_an_audit_report_of_the_first_release_is_reproduced(game, monkeypatch):
     monkeypatch.chdir(HERE / "audits")

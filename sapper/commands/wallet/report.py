@@ -134,8 +134,10 @@ async def _describe(administration: Administration, wallet_id: str) -> tuple[Typ
 
 
 def _row(summary: Summary) -> Fields:
-    state = ", ".join(mark for mark in _MARKS if getattr(summary, mark))
-    return msgspec.structs.asdict(summary) | {"state": state or None}
+    marks = [mark for mark in _MARKS if getattr(summary, mark)]
+    if summary.open_stake and not summary.connected:
+        marks.append("round waiting")
+    return msgspec.structs.asdict(summary) | {"state": ", ".join(marks) or None}
 
 
 def _about(summary: Summary, data: Fields, facts: Mapping[str, str]) -> Document:

@@ -51,6 +51,15 @@ class Share:
         """For work that no clock sees."""
         self._credit -= seconds
 
+    async def call(self, work: Callable[[], _T]) -> _T:
+        """For a coroutine, whose own time no clock sees."""
+
+        def one_step() -> Steps[_T]:
+            yield
+            return work()
+
+        return await self.work_through(one_step())
+
     def work_through(self, steps: Steps[_T]) -> asyncio.Future[_T]:
         result: asyncio.Future[_T] = asyncio.get_running_loop().create_future()
 

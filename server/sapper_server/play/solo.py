@@ -131,15 +131,21 @@ class Solo:
         stake, progress = wallet.open.stake, wallet.open.progress
         try:
             rules = rules_of(self.offer.variants, stake)
-            played = take_up(rules, stake.server_seed, stake.client_seed, progress.moves)
-            shown = show_round(played, round_id(wallet.id, stake.number), scenes=self._scenes)
         except SapperError:
+            return self.end_waiting("game_changed")
+        self._id, self._its_seeds = round_id(wallet.id, stake.number), (stake.server_seed, stake.client_seed)
+        try:
+            played = take_up(rules, *self._its_seeds, progress.moves)
+            shown = show_round(played, self._id, scenes=self._scenes)
+        except GameError as error:
+            self.offer.stop(rules, error)
+            return self.end_waiting("game_error")
+        except Refused:
             return self.end_waiting("game_changed")
         if not played.is_open or played.staked != wallet.open_stake:
             return self.end_waiting("game_changed")
         self.seeds.stand_at(stake.server_seed)
-        self._round, self._id, self._its_seeds = played, shown.id, (stake.server_seed, stake.client_seed)
-        self._deadline = time.monotonic() + self._seconds
+        self._round, self._deadline = played, time.monotonic() + self._seconds
         # Or a bad hand could be resumed again and again, until a fault of the server's came along.
         progress.is_refundable = False
         self.cashier.follow(played)

@@ -43,6 +43,8 @@ class Sender(Protocol):
 
     def run_as_stranger(self, request: requests.AnyRequest) -> Reply | Later: ...
 
+    def check_clocks(self) -> None: ...
+
 
 class Batch:
     def __init__(self, session: Sender, found: list[Request], is_array: bool, encoding: Encoding) -> None:
@@ -181,5 +183,7 @@ class Batch:
             session.peer.reply(frame)
         if session.player and not session.player.outlet.is_open:
             session.player.outlet.open()
+        # A connection that always has a frame running would never be checked otherwise.
+        session.check_clocks()
         if session.bucket and session.bucket.is_flooded:
             session.peer.close(CloseCode.LIMIT, "too many requests, again and again")

@@ -73,7 +73,9 @@ class Session:
             table, found = await services.tables.come_back(player.guest, stake, resume=request.resume)
         elif stake:
             reason = services.waiting.why_it_ends(wallet) or (None if request.resume else "not_resumed")
-            found = player.solo.end_waiting(reason) if reason else player.solo.resume()
+            found = await self.share.call(
+                partial(player.solo.end_waiting, reason) if reason else player.solo.resume
+            )
         if wallet.name or request.forget_name:
             services.store.leaderboard.touch(wallet.id)
         return HelloReply(

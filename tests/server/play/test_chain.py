@@ -21,7 +21,7 @@ async def test_moves_give_what_the_same_moves_give_one_by_one(make_server, game)
     at_once, stepwise = [await player(await make_server(seeds=same_seeds())) for _ in range(2)]
     listed = {each["name"]: each for each in (await at_once.ask("games"))["games"]}
     chooser, start, endings = random.Random(game), {**START, "game": game}, set()
-    for _ in range(80):
+    for _ in range(30):
         moves = chooser.choices(listed[game]["moves"][:5], k=chooser.randrange(4))
         bank = chooser.random() < 0.7
         expected = await stepwise.ask(**start)

@@ -1,13 +1,16 @@
 """A round waits in the store and is played on, unless that could give its player an edge."""
 
 import asyncio
+import json
 
 import pytest
 import redis
+from websockets.exceptions import ConnectionClosed
 
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
 from sapper_server.store.books.reconcile import reconcile
+from sapper_server.transport.connection import Connection
 from tests.engine.play import check_round
 from tests.server.games import DARE, Dare, offering
 from tests.server.oracle import MINE, ONE_REVEAL, THREE_REVEALS, rigged, sha256
@@ -107,13 +110,26 @@ async def test_rounds_end_once_their_time_is_up_with_nobody_there(make_server, d
         assert ending(round) == (*outcome, "expired")
 
 
-async def test_a_hello_does_not_resume_a_round_that_the_sweep_has_yet_to_end(server, make_server):
+async def test_a_stream_of_requests_does_not_keep_a_round_open(make_server, monkeypatch):
+    monkeypatch.setattr(Connection, "check_clocks", lambda *_: None)
+    me = await player(await make_server(limits={"round_seconds": 0.05}))
+    await me.start()
+    with pytest.raises(ConnectionClosed, match="open for too long"):
+        await eventually(lambda: ask_for_nothing(me))
+
+
+async def ask_for_nothing(me):
+    await me.frame({"op": "balance"})
+
+
+async def test_a_hello_does_not_resume_a_round_that_the_sweep_has_yet_to_end(server, db):
     me = await player(server)
     await me.frame([START, reveal(0)])
     await cut(server, me)
-    hasty = await make_server(limits={"round_seconds": 0.05})
-    await asyncio.sleep(0.05)
-    back = await player(hasty, me.token, hello=RESUME)
+    wallet = f"sapper:{{{me.id}}}:wallet"
+    left_at, *rest = json.loads(db.hget(wallet, "round"))
+    db.hset(wallet, "round", json.dumps([left_at - 1_800_000, *rest]))
+    back = await player(server, me.token, hello=RESUME)
     assert ending(back.hello["round"]) == ("banked", ONE_REVEAL, "expired")
 
 

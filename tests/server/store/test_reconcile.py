@@ -181,7 +181,6 @@ async def test_tokens_are_stored_hashed(server, db):
 def test_a_store_of_a_newer_format_is_refused_untouched(db, redis_url):
     assert "holds no Sapper store" in complaint("reconcile", "--redis", redis_url)
     db.set("sapper:format", 3)
-    changes = db.info("persistence")["rdb_changes_since_last_save"]
     for command in (["serve", "--port", 0], ["reconcile"]):
-        assert "upgrade Sapper" in sapper(*command, "--redis", redis_url, SAPPER_DURABLE="false").stderr
-    assert db.info("persistence")["rdb_changes_since_last_save"] == changes
+        assert "upgrade Sapper" in sapper(*command, "--redis", redis_url).stderr
+    assert (db.keys(), db.get("sapper:format")) == (["sapper:format"], "3")

@@ -23,6 +23,8 @@ local function wallet(era)
   if not fields.err and not last.err then return {{fields, last, era}} end
 end
 """
+# Whoever let the round wait, these are no doing of its player's.
+_REFUNDING = ("store_went_back", "operator", "game_error")
 
 
 class Progress(msgspec.Struct, array_like=True, gc=False):
@@ -49,9 +51,7 @@ class OpenRound(msgspec.Struct, gc=False):
         progress = self.progress
         if progress.quote is not None:
             status, payout = Status.BANKED, progress.quote
-        elif (
-            progress.is_refundable or not progress.has_shown_draw or reason in ("store_went_back", "operator")
-        ):
+        elif progress.is_refundable or not progress.has_shown_draw or reason in _REFUNDING:
             status, payout = Status.VOIDED, self.stake.amount + progress.further
         else:
             status, payout = Status.FORFEITED, 0
