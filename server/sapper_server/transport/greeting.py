@@ -1,6 +1,7 @@
 """The HTTP with which every connection begins: it asks for pages, or becomes a WebSocket."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import formatdate
 from http import HTTPStatus
@@ -97,6 +98,9 @@ class Greeting(asyncio.Protocol):
                     await self._answer_one()
                     if self._http.our_state is h11.SWITCHED_PROTOCOL:
                         return self._hand_over()
+                    # A proxy's connection is its client's only for the one request.
+                    with suppress(_Refusal):
+                        self._admit(None)
                     if self._http.our_state is not h11.DONE:
                         await self._see_off()
                 self._http.start_next_cycle()
@@ -109,7 +113,6 @@ class Greeting(asyncio.Protocol):
     async def _answer_one(self) -> None:
         has_body = is_last = True
         try:
-            # A proxy's connection is its client's only for one request.
             self._admit(None)
             head = cast(h11.Request, await self._next_event())
             has_body = head.method != b"HEAD"

@@ -125,6 +125,10 @@ async def test_a_proxys_connection_counts_for_a_client_only_during_its_request(m
     for _ in range(5):
         response = await visitor(server)("/", X_Forwarded_For="192.0.2.1")
         assert (response.status, bool(response.socket)) == (200, True)
+    # As when a browser asks a proxy for all of a page's files at once.
+    request = b"GET / HTTP/1.0\r\nX-Forwarded-For: 192.0.2.1\r\n\r\n"
+    answers = await asyncio.gather(*(exchange(server, request) for _ in range(30)))
+    assert {head[0] for head, _ in answers} == {"HTTP/1.1 200 OK"}
 
 
 async def test_only_listed_sites_may_frame_the_page(make_echo, visitor):
@@ -198,7 +202,8 @@ async def test_any_mix_of_a_requests_parts_gets_an_answer_and_is_no_bug(echo):
     headers = [
         *["Host: a"] * 4, "Upgrade: websocket", "Connection: Upgrade", "Connection: close", "Origin: \xff",
         "Content-Length: 2", "Transfer-Encoding: chunked", "Transfer-Encoding: gzip", "Expect: 100-continue",
-        "Cookie: sapper-wallets=\xe9", "X-Forwarded-For: \xe9", "Forwarded: for=", "Sec-WebSocket-Version: 13",
+        "Cookie: sapper-wallets=\xe9", "X-Forwarded-For: \xe9", "Forwarded: for=",
+        "Sec-WebSocket-Version: 13",
     ]  # fmt: skip
     for _ in range(300):
         method, version = chance.choice(["GET", "GET", "HEAD", "PUT", "CONNECT"]), chance.choice("0111")
