@@ -1,6 +1,6 @@
 import pytest
 
-from sapper.commands.audit import checks
+from sapper_engine.simulation import checks
 
 
 @pytest.fixture(autouse=True)

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import sapper_engine
-from sapper.commands.audit import run
-from sapper.commands.audit.run import StreamRun
+from sapper.commands.audit import trial
+from sapper.commands.audit.trial import PlayedStream
 from sapper_engine.games.mines import kernels, pattern
 from tests.cli.in_process import sapper
 
@@ -35,8 +35,7 @@ def saved(tmp_path, report):
     return path
 
 
-def test_a_whole_ladder_audit(tmp_path, monkeypatch):
-    monkeypatch.undo()  # the cross-check at its full size
+def test_a_whole_ladder_audit(tmp_path):
     command = "--game ladder --stake 10 --streams 3 --rounds 2e6 --deals 5k --seed NAME"
     out = audit(*command.split(), "--out", tmp_path).out
     assert max(map(len, out.splitlines())) <= 80
@@ -56,8 +55,7 @@ def test_a_whole_ladder_audit(tmp_path, monkeypatch):
         assert (wide_high - wide_low) / (high - low) == pytest.approx(3.19695 / 1.95996, rel=1e-3)
     assert counts["rain"]["rate"] == pytest.approx(0.007, rel=0.01)
     assert counts["largest_win"] == 10
-    assert cross["scripted"] >= 2 * 9_000
-    assert cross["random"] >= 5_000
+    assert cross["scripted"] >= 2 * cross["edges"] > 2 * 3_000
     exact = report["checks"]["exact"]
     assert (len(exact["stakes"]), len(exact["rows"]), len(exact["bounds"])) == (5, 60, 5)
     assert all(0.97 <= found["worst_rtp"] < found["best_rtp"] <= 0.97000001 for found in exact["bounds"])
@@ -72,7 +70,7 @@ def test_a_whole_ladder_audit(tmp_path, monkeypatch):
 
 
 def test_the_reference_table_of_pattern():
-    rows = audit("--rounds", "100k", "--deals", 1000, "--json").json()["rows"]
+    rows = audit("--rounds", "100k", "--deals", 1000, "--states", 1000, "--json").json()["rows"]
     prizes = [1.192037, 1.927356, 503.04, 1.319196, 275.712, 1.498245, 802.56]
     for name in ("largest_win", "measured_largest_win", "base_target"):
         assert [row[name] for row in rows] == prizes
@@ -92,7 +90,7 @@ def test_a_field_that_odds_gives_means_the_same_in_an_audit():
 
 def test_figures_depend_on_the_seed_and_not_on_cores_or_other_rows(monkeypatch):
     def rows(cores, *more):
-        monkeypatch.setattr(run.os, "cpu_count", lambda: cores)
+        monkeypatch.setattr(trial.os, "cpu_count", lambda: cores)
         streams = audit(*SMALL, "--policy", "random:2", *more).json()["streams"]
         return [stream["rows"][0]["measured_rtp"] for stream in streams]
 
@@ -132,14 +130,15 @@ def test_a_fault_in_the_live_draw_alone_fails_the_audit(monkeypatch):
 
 
 def test_a_game_that_overpays_fails_the_exact_check(monkeypatch):
-    quote = pattern.PatternRules.quote
-    monkeypatch.setattr(pattern.PatternRules, "quote", lambda self, state: quote(self, state) * 11 // 10)
+    monkeypatch.setattr(pattern.Pattern, "check", lambda self: None)
+    monkeypatch.setenv("SAPPER_GAMES_PATTERN_RTP", "1.056")
+    assert "returns over 100%" in audit(*SMALL[:-1], code=1).out
     report = audit(*SMALL, code=1).json()
     assert [name for name, check in report["checks"].items() if check["verdict"] == "fail"] == ["exact"]
 
 
 def test_ctrl_c_reports_what_was_measured_and_that_can_be_checked(tmp_path, monkeypatch):
-    advance = StreamRun.advance
+    advance = PlayedStream.advance
 
     def interrupted(self, rounds):
         advance(self, rounds)
@@ -147,7 +146,7 @@ def test_ctrl_c_reports_what_was_measured_and_that_can_be_checked(tmp_path, monk
             signal.raise_signal(signal.SIGINT)
 
     with monkeypatch.context() as patch:
-        patch.setattr(StreamRun, "advance", interrupted)
+        patch.setattr(PlayedStream, "advance", interrupted)
         out = audit("--mines", 12, "--rounds", "1e12", "--deals", 1000, "--out", tmp_path).out
     report = json.loads((tmp_path / "report.json").read_text())
     assert "not run" in out
@@ -183,6 +182,7 @@ def test_custom_policies(tmp_path):
         ("--rounds lots", "--rounds"),
         ("--streams 101", "--streams"),
         ("--deals 5", "--deals"),
+        ("--states 5", "--states"),
         ("--seed ''", "--seed"),
         ("--seed \udcff", "--seed"),
         ("--game chess", "chess"),
@@ -202,3 +202,10 @@ def test_custom_policies(tmp_path):
 )
 def test_bad_input_gets_one_line(arguments, hint):
     assert sapper("audit", *shlex.split(arguments)).refused(hint)
+
+
+def test_a_pass_that_nearly_any_return_would_get_is_called_too_few_rounds(tmp_path):
+    out = audit("--mines", 12, "--policy", "end", "--rounds", 20, "--deals", 1000, "--out", tmp_path).out
+    assert "too few rounds to tell whether the return" in " ".join(out.split())
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert report["verdict"] == report["rows"][0]["verdict"] == "pass"

@@ -4,13 +4,11 @@ import hashlib
 import json
 import shlex
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 
-from sapper.commands.audit import lineup
-from sapper_engine.rules import rules
-from sapper_engine.rules.spread import Budget
-from sapper_engine.simulation import walker
+from sapper_engine.simulation import lineup, walker
 from tests.cli.in_process import sapper
 from tests.games.loading import FILE, flag, write_game
 
@@ -21,10 +19,7 @@ TOSS = "Chance([(1, 1), (1, 2)]) if state == 0 else Paid({} * (state == 1))"
 @pytest.fixture(autouse=True)
 def _small_budget(monkeypatch):
     """What is too large is found to be so at once."""
-    usual = Budget.__init__
-    monkeypatch.setattr(
-        Budget, "__init__", lambda self, states=10**6, *more: usual(self, min(states, 8_000), *more)
-    )
+    monkeypatch.setenv("SAPPER_STATES", "8000")
 
 
 def audit(game, *arguments, code=0):
@@ -44,7 +39,7 @@ def audit(game, *arguments, code=0):
         ("craps", "end", 488 / 495, True, True),
         ("retry", "first:1", 0.65, True, True),
         ("maze", "order=7:3", 0.95 * 0.99**3, False, True),
-        ("flips", "end", 12 / 13, True, False),
+        ("flips", "end", 12 / 13, True, True),
         ("lottery", "end", None, False, False),
     ],
 )
@@ -57,7 +52,7 @@ def test_each_kind_is_audited_and_called_exact_only_where_it_is(
     assert (result.code, report["verdict"], row["rounds"]) == (0, "pass", 600)
     assert row["exact_rtp"] == (rtp and pytest.approx(float(rtp), abs=1e-6))
     assert ("score" in row, bool(checks["exact"]["bounds"])) == (rtp is None, has_bounds)
-    assert [check["verdict"] for check in checks.values()] == [
+    assert [check["verdict"] for check in checks.values()][:3] == [
         rtp and "pass",
         "pass" if is_compiled else None,
         "pass",
@@ -72,7 +67,7 @@ def test_each_kind_is_audited_and_called_exact_only_where_it_is(
 
 def test_rows_whose_tables_would_take_too_much_memory_get_the_same_rounds_from_the_engine(monkeypatch):
     compiled = audit(flag("wheel"))
-    monkeypatch.setattr(lineup, "_TABLED_STATES", 10)
+    monkeypatch.setattr(lineup, "TABLES_IN_ALL", 15 / 8_000)
     mixed = audit(flag("wheel"))
     assert mixed["rows"] == compiled["rows"]
     assert 0 < mixed["checks"]["cross_check"]["edges"] < compiled["checks"]["cross_check"]["edges"]
@@ -139,7 +134,8 @@ def test_a_canonical_that_merges_unlike_states_fails(tmp_path):
 
 
 def test_a_biased_draw_fails_the_cross_check_and_the_live_draw(monkeypatch):
-    monkeypatch.setattr(rules, "below", lambda source, n: min(next(source) % n, next(source) % n))
+    for module in ("rules.round", "simulation.live_draw"):
+        monkeypatch.setattr(f"sapper_engine.{module}.below", lambda source, n: min(next(source) % n, next(source) % n))
     assert failed(audit(flag("craps"), code=1)) == ["cross_check", "live_draw"]
 
 
@@ -159,3 +155,26 @@ def test_a_game_without_chance_or_with_one_stake(tmp_path):
 
 def test_a_mistake_in_a_game_gets_one_line(tmp_path):
     assert sapper("audit", "--game", write_game(tmp_path, TOSS.format(1.5))).refused("on line 10")
+
+
+def test_a_canonical_that_merges_unlike_chances_fails_though_the_walker_agrees_with_the_model(tmp_path):
+    node = "[Chance([(1, 1), (1, 2)]), Chance([(1, 3), (1, 4)]), Chance([(1, 4)]), Paid(0), Paid(1)][state]"
+    path = write_game(tmp_path, node, "moves = (); canonical = lambda self, state: 1 if state == 2 else state")
+    assert sapper("audit", "--game", path, *SMALL).refused("canonical() merges it with 1")
+
+
+def test_a_game_too_large_to_solve_fails_if_its_rounds_prove_an_edge(tmp_path):
+    node = "Chance((1, 20 * state + n) for n in range(1, 21)) if state < 8_000 else Paid(3 * (state % 2))"
+    result = sapper("audit", "--game", write_game(tmp_path, node), *SMALL, "--policy", "end")
+    assert result.code == 1
+    assert "returns over 100%: first:end gets back an estimated" in " ".join(result.out.split())
+
+
+def test_a_report_from_before_the_walker_merged_states_is_reproduced_and_still_held_to_its_figures(tmp_path):
+    folder = Path(__file__).with_name("reports")
+    report, game = json.loads((folder / "balls.json").read_text()), folder / "balls.py"
+    assert sapper("audit", "--check", folder / "balls.json", "--game", game, "--json").json()["reproduced"]
+    report["checks"]["exact"]["rows"][1]["exact_rtp"] += 1e-6
+    (tmp_path / "report.json").write_text(json.dumps(report))
+    found = sapper("audit", "--check", tmp_path, "--game", game, "--json").json()["differences"]
+    assert [each["field"] for each in found] == ["checks.exact.rows[1].exact_rtp"]

@@ -23,7 +23,7 @@ def few_transcripts(monkeypatch):
 
 
 def audit(rounds=20_000, streams=2, config=None, **asked):
-    return run_audit(load_audited("cascade", config), Request(rounds=rounds, streams=streams, **asked))
+    return run_audit(load_audited("cascade", config)[0], Request(rounds=rounds, streams=streams, **asked))
 
 
 def test_the_report_adds_up(tmp_path):

@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 
 from tests.cli.in_process import sapper
+from tests.games.loading import flag, write_game
 
 
 def test_the_default_rows_are_the_reference_table():
@@ -14,7 +15,7 @@ def test_the_default_rows_are_the_reference_table():
     win = 422 / 524
     assert rows[0].pop("options") == {"mines": 3}
     assert rows[0] == pytest.approx(
-        {"game": "pattern", "stake": 1_000_000, "policy": "first:1", "win_chance": win}
+        {"game": "pattern", "stake": 1_000_000, "policy": "first:1", "win_chance": win, "mean_staked": 1}
         | {"exact_rtp": 1.192037 * win, "house_edge": 1 - 1.192037 * win}
         | {"mean_win": 1.192037, "largest_win": 1.192037, "deviation": 1.192037 * (win * (1 - win)) ** 0.5}
     )
@@ -66,7 +67,9 @@ def test_an_estimate_is_never_called_exact():
     (row,) = sapper("odds", "--game", "cascade", "--json").json()["rows"]
     assert row["exact_rtp"] is None
     shown = sapper("odds", "--game", "cascade").out
-    assert f"{row['estimate']['rtp']:.3%} ± {100 * row['estimate']['uncertainty']:.3f}" in shown
+    low, high = row["expected_interval"]
+    assert low < row["expected_rtp"] < high
+    assert f"{100 * low:.3f}–{100 * high:.3f}" in shown
 
 
 def test_a_report_folder(tmp_path):
@@ -87,7 +90,42 @@ def test_a_report_folder(tmp_path):
         (["--stake", "0.5"], "steps of 1"),
         (["--target", "twice"], "such as 2x"),
         (["--game", "cascade", "--bounds"], "only an estimate"),
+        (["--game", "hilo", "--bounds", "--states", "1k"], "more than 1,000 states"),
+        (["--game", "dice", "--strategy"], "no choices"),
+        (["--mistakes"], "needs a policy"),
+        (["--sheet", "--strategy"], "leave out --strategy"),
+        (["--precision", "0"], "points above 0"),
+        (["--seconds", "soon"], "--seconds"),
     ],
 )
 def test_bad_input_gets_one_line(flags, hint):
     assert sapper("odds", *flags).refused(hint)
+
+
+def test_the_strategy_as_a_table_and_in_files(tmp_path):
+    result = sapper("odds", "--game", flag("gauntlet"), "--strategy", "--out", tmp_path)
+    report = json.loads((tmp_path / "report.json").read_text())
+    (strategy,), (row,) = report["strategy"], report["rows"]
+    assert (row["policy"], strategy["chart"], "charge" in result.out) == ("best", None, True)
+    assert {(each["best"], each["second"]) for each in strategy["situations"]} == {("charge", "sneak")}
+    assert strategy["situations"][0]["margin"] == pytest.approx((0.95 - 15 / 16) * 0.95**2, abs=1e-6)
+    with (tmp_path / "strategy.csv").open(encoding="utf-8-sig") as file:
+        assert len(list(csv.DictReader(file))) == len(strategy["situations"])
+
+
+def test_the_costs_of_mistakes_add_up_to_the_gap(tmp_path):
+    (mine := tmp_path / "mine.py").write_text("class Mine:\n    def move(self, view):\n        return 'sneak'\n")
+    flags = ["odds", "--game", flag("gauntlet"), "--policy", mine, "--policy", "best", "--mistakes"]
+    own, best = sapper(*flags, "--distribution", "--json").json()["rows"]
+    gap = Fraction(best["exact_rtp_fraction"]) - Fraction(own["exact_rtp_fraction"])
+    assert sum(Fraction(each["cost_fraction"]) for each in own["mistakes"]) == Fraction(own["gap_fraction"]) == gap
+    assert ([each["frequency"] for each in own["mistakes"]], best["mistakes"]) == ([1, 3 / 4, 9 / 16], [])
+    assert "best makes no mistake" in sapper(*flags).out
+
+
+def test_a_game_that_only_some_other_policy_beats_is_said_to_return_over_100_percent(tmp_path):
+    path = write_game(tmp_path, "[Choice({'go': 1}), Choice({'go': 2}, bank=2), Paid(0)][state]")
+    flags = ["odds", "--game", path, "--policy", "end"]
+    assert "returns over 100%: best gets back 200" in sapper(*flags).out
+    assert sapper(*flags, "--json").json()["player_edge"]
+    assert not sapper("odds", "--game", flag("coin"), "--json").json()["player_edge"]

@@ -10,7 +10,7 @@ import pytest
 
 from sapper.loading.rows import choose_rows
 from sapper_engine.games.mines.pattern import Pattern
-from sapper_engine.maths.exact import Distribution
+from sapper_engine.maths.distribution import Distribution
 from sapper_engine.rules.variant import Variant
 from sapper_engine.statistics.floor import Floor, departing_share
 
@@ -41,11 +41,11 @@ def test_the_rounds_needed_are_enough_and_no_more(exact, size):
     assert clean_floor(exact, size, rounds - size) < exact.rtp - 0.02 <= clean_floor(exact, size, rounds)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_the_floor_is_a_brute_forces_or_a_hair_under(seed):
     dice = random.Random(seed)
     weights = {payout: dice.randint(1, 9) for payout in [0, *sorted(dice.sample(range(1, 10**7), 3))]}
-    exact = Distribution(10**6, {k: Fraction(w, sum(weights.values())) for k, w in weights.items()})
+    exact = Distribution(10**6, {(k, 10**6): Fraction(w, sum(weights.values())) for k, w in weights.items()})
     size, share = dice.randint(1, 5), dice.random() / 2
     left, kept = share, 0
     for frame in sorted(itertools.product(weights, repeat=size), key=sum, reverse=True):

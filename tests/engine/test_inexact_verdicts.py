@@ -1,13 +1,12 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.money import COIN
-from sapper_engine.rules.rules import Estimate
+from sapper_engine.rules.contract import Estimate
+from sapper_engine.rules.odds import prospect
 from sapper_engine.rules.variant import Variant
-from sapper_engine.statistics.tally import Tally
+from tests.maths.tallies import tally_of
 from sapper_engine.statistics.verdict import judge_estimate, judge_score
 
 # A slot of the worst kind for the test: a tenth of its return is one prize of 5,000 stakes.
@@ -20,7 +19,7 @@ SLOT = Variant(SHIPPED["cascade"]).rules({}, COIN)
 
 def passes(counts, alpha, estimate=ESTIMATE):
     payouts = dict(zip((PRIZES * COIN).tolist(), counts.tolist(), strict=True))
-    return judge_estimate(SLOT, estimate, payouts, alpha).passed
+    return judge_estimate(SLOT, estimate, tally_of(payouts), alpha).passed
 
 
 @pytest.mark.parametrize("rounds", [100, 20_000, 10**7])
@@ -40,9 +39,9 @@ def test_a_wrong_estimate_fails_unless_its_uncertainty_covers_the_difference(cla
 def test_a_score_holds_reveals_against_their_chances(safe, passed):
     # Cell 0 is safe on 422 of the 524 boards with three mines.
     rules, prize = Variant(SHIPPED["pattern"]).rules({"mines": 3}, COIN), 1_192_037
-    tally = Tally(Counter({prize: safe, 0: 5_240 - safe}))
+    tally = tally_of({prize: safe, 0: 5_240 - safe})
     for payout in tally.payouts.elements():
-        tally.score.observe(payout, rules.prospect(0, 0), 0, rules.stake)
+        tally.score.observe(payout, prospect(rules, 0, 0), 0, rules.stake)
     scored = judge_score(rules, tally, 0.001)
     assert scored.passed is passed
     assert scored.expected == pytest.approx(0.96, abs=1e-6)

@@ -8,7 +8,8 @@ import pytest
 from sapper import Chance, Choice, Game, Paid
 from sapper_engine.errors import SapperError
 from sapper_engine.maths.exact import distribution
-from sapper_engine.maths.guide import best_way, guide
+from sapper_engine.maths.guide import guide
+from sapper_engine.maths.target import best_way
 from sapper_engine.maths.optimal import best_chance, bounds, parse_target
 from sapper_engine.maths.policy import parse_policy
 from sapper_engine.rules.variant import Variant
@@ -52,14 +53,14 @@ def test_a_planted_edge_is_found():
     # Best: go on from 120 (worth 300), bank 200. Worst: bank 120, go on from 200 (worth 100).
     assert (best.value, worst.value) == (Fraction(300 + 200, 400), Fraction(120 + 100, 400))
     assert [distribution(rules, optimum.policy).rtp for optimum in (best, worst)] == [best.value, worst.value]
-    assert best_chance(rules, Fraction(2)).value == Fraction(3, 8)
+    assert best_chance(rules, Fraction(2))[0] == Fraction(3, 8)
 
 
 @pytest.mark.parametrize(("name", "options"), [("pattern", {"mines": 7}), ("classic", {}), ("ladder", {})])
 def test_each_bound_comes_with_a_policy_that_can_be_typed(name, options):
     rules = rules_of(name, **options)
     best, worst = bounds(rules)
-    for rtp, policy in (best, worst):
+    for rtp, _, policy in (best, worst):
         assert distribution(rules, parse_policy(policy.name, rules)).rtp == rtp
     for other in ("first:1", "safest:3x", "riskiest:end", "random:2"):
         assert worst.value <= distribution(rules, parse_policy(other)).rtp <= best.value < 1
@@ -110,8 +111,8 @@ def test_pattern_optima_equal_a_search_of_every_set_of_cells(mines):
 @pytest.mark.parametrize("target", ["1", "5/3", "2.5", "9.99", "700"])
 def test_the_short_cut_to_a_target_equals_backward_induction(name, options, stake, target):
     rules, target = rules_of(name, stake, **options), Fraction(target)
-    way = best_way(rules.variant, options, stake, target, Fraction)
-    assert (way.chance if way else 0) == best_chance(rules, target).value
+    way = best_way(rules.variant, options, stake, target)
+    assert (way.chance if way else 0) == best_chance(rules, target)[0]
     assert way is None or reaches(rules, way.policy, target) == way.chance
 
 
@@ -155,7 +156,7 @@ def test_the_ladder_progression_counts_an_early_top_as_paid():
 
 def test_the_guide_promises_nothing_out_of_reach_or_inexact():
     assert guide(DEFAULT_GAMES["ladder"], {}, COIN, Fraction(11))["target"] is None
-    assert guide(DEFAULT_GAMES["cascade"], {}, COIN, Fraction(2)) == {"progression": [], "target": None}
+    assert guide(DEFAULT_GAMES["cascade"], {}, COIN, Fraction(2)) == {"progression": [], "target": None, "prizes": [], "prizes_policy": None}
     with pytest.raises(SapperError, match="only an estimate"):
         bounds(rules_of("cascade"))
 

@@ -143,7 +143,7 @@ def test_the_return_follows_the_settings():
 
 
 def test_the_figures_of_a_distribution():
-    exact = Distribution(10, {0: Fraction(1, 2), 10: Fraction(1, 4), 30: Fraction(1, 4)})
+    exact = Distribution(10, {(0, 10): Fraction(1, 2), (10, 10): Fraction(1, 4), (30, 10): Fraction(1, 4)})
     assert (exact.rtp, exact.win_chance, exact.mean_win, exact.largest_win) == (1, 0.5, 2, 3)
     assert exact.deviation == pytest.approx(1.5**0.5)
 

@@ -3,17 +3,19 @@ import pytest
 
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.money import COIN
+from sapper_engine.rules.odds import prospect
 from sapper_engine.rules.variant import Variant
 from sapper_engine.statistics.score import Score
 from tools.monitor_trials import Trials, alarms
 
 PATTERN = Variant(SHIPPED["pattern"]).rules({}, COIN)
+FIRST = prospect(PATTERN, 0, 0)
 
 
 def test_a_reveal_scores_its_success_against_its_chance():
     won, lost = Score(), Score()
-    won.observe(1_192_037, PATTERN.prospect(0, 0), 0, COIN)
-    lost.observe(0, PATTERN.prospect(0, 0), 0, COIN)
+    won.observe(1_192_037, FIRST, 0, COIN)
+    lost.observe(0, FIRST, 0, COIN)
     assert (won.surplus, lost.surplus) == pytest.approx((102 / 524, -422 / 524))
     won.add(lost)
     assert (won.observations, won.expected_return, won.scored_return) == pytest.approx(
@@ -25,7 +27,7 @@ def test_a_short_quote_counts_against_the_house_like_a_loss():
     score = Score()
     for _ in range(200):
         for quote in [1_150_000] * 422 + [0] * 102:
-            score.observe(quote, PATTERN.prospect(0, 0), 0, COIN)
+            score.observe(quote, FIRST, 0, COIN)
     assert score.surplus < -score.margin(0.001)
 
 

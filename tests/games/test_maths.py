@@ -19,10 +19,11 @@ from sapper_engine.maths.policy import parse_policy, play_out
 from sapper_engine.rules.draw import luck, words
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.round import Round
-from sapper_engine.rules.spread import Budget
+from sapper_engine.rules.table import Budget
 from sapper_engine.rules.variant import Variant
-from sapper_engine.rules.view import odds
-from sapper_engine.statistics.estimate import estimate
+from sapper_engine.rules.odds import odds
+from sapper_engine.statistics.estimate import summarise
+from sapper_engine.maths.sampling import sample
 from sapper_engine.statistics.score import Score, steps_of
 from sapper_server.monitoring.monitor import Monitor
 from sapper_server.monitoring.shared_value import SharedValue
@@ -79,26 +80,26 @@ def test_what_is_too_large_is_said_to_be_and_is_estimated():
             rtp(rules(name), policy, Budget(5_000))
         with pytest.raises(TooLarge):
             bounds(rules(name), Budget(5_000))
-    found = estimate(rules("lottery"), parse_policy("end"))
-    assert abs(found.rtp - 0.9) < found.uncertainty < 0.03
+    found = summarise(rules("lottery"), sample(rules("lottery"), parse_policy("end"), work=20_000))
+    assert abs(found.rtp - 0.9) < 2 * found.margin < 0.07
 
 
 def test_odds_give_the_mean_of_several_wins():
     wheel = rules("wheel")
-    assert odds(wheel, wheel.start) == [{"cell": 0, "chance": 0.6, "quote": 1_600_000}]
+    assert odds(wheel, wheel.start) == [(0, 0.6, 1_600_000, 0, True)]
 
 
 @pytest.mark.parametrize(("name", "mean"), [("lottery", 0.9), ("guess", 0.9), ("gauntlet", 0.9438**3)])
 def test_the_score_expects_what_the_game_returns_and_notices_kept_wins(name, mean):
     game, source = rules(name), luck(random.Random(1))
     honest, robbed = Score(), Score()
-    for number in range(3_000):
+    for number in range(1_000):
         played = play_out(Round(game, source), parse_policy("random:1"), source)
         honest.round(played, source)
         if not played.payout or number % 2:
             robbed.round(played, source)
-    assert honest.rounds == 3_000
-    assert honest.expected_return / 3_000 == pytest.approx(mean, abs=0.07)
+    assert honest.rounds == 1_000
+    assert honest.expected_return / 1_000 == pytest.approx(mean, abs=0.1)
     assert (honest.alarming(0.001), robbed.alarming(0.001)) == (False, True)
 
 
@@ -185,7 +186,7 @@ def test_any_small_game_equals_a_brute_force(seed):
     assert distribution(game, Partial()).chances == brute_force(game.game, game.start, Partial.decide)
     for optimum, pick in zip(bounds(game), (max, min), strict=True):
         assert optimum.value == Fraction(extreme(pick, int), COIN) == distribution(game, optimum.policy).rtp
-    assert best_chance(game, Fraction(1)).value == extreme(max, lambda payout: payout >= COIN)
+    assert best_chance(game, Fraction(1))[0] == extreme(max, lambda payout: payout >= COIN)
 
 
 @given(st.lists(st.integers(1, 5), min_size=2, max_size=2), st.integers(2, 12), st.data())

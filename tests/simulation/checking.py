@@ -3,15 +3,16 @@
 from itertools import repeat
 
 from sapper.loading.rows import load_policy
-from sapper_engine.rules.spread import Budget
+from sapper_engine.games.simulations import simulation_of
+from sapper_engine.maths.exact import policy_table
+from sapper_engine.rules.table import Budget
 from sapper_engine.simulation.crosscheck import Case, around, compare
 from sapper_engine.simulation.streams import Stream
-from sapper_engine.simulation.walker import simulation_of
 
 
 def simulator_of(rules, *policies):
     loaded = [load_policy(policy, rules) if isinstance(policy, str) else policy for policy in policies]
-    return simulation_of(rules).simulator(loaded, Budget())
+    return simulation_of(rules).simulator(loaded, [policy_table(rules, each) for each in loaded], Budget())
 
 
 def cases_of(simulator):
@@ -30,4 +31,4 @@ def run(simulator, *slices):
     total = simulator.empty_batch()
     for rounds in slices:
         total.add(simulator.run(source, picks, rounds))
-    return [(results.payouts, results.capped) for results in total.results], source.drawn
+    return [(tally.outcomes, tally.capped) for tally in total.tallies], source.drawn

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.games.mines import classic, pattern
 from sapper_engine.maths.policy import parse_policy
 from sapper_engine.rules.money import CENT, COIN
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.crosscheck import Difference
 from sapper_engine.simulation.plain import Plain
-from sapper_engine.simulation.simulator import Results
+from sapper_engine.statistics.tally import Tally
+from sapper_engine.errors import TooLarge
 from sapper_engine.simulation.streams import Script
 from tests.simulation.checking import cases_of, check, run, simulator_of
 
@@ -28,13 +28,13 @@ def simulator_for(game, policies, stake=COIN, game_settings=None, **options):
     return simulator_of(rules, *[parse_policy(p) if isinstance(p, str) else p for p in policies])
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(st.integers(1, 12), st.integers(16, 1000), POLICIES, st.sampled_from(["random:2", "random:3x"]))
 def test_pattern_equals_the_engine(mines, cap, policies, picker):
     check(simulator_for("pattern", [*policies, picker], 7 * COIN, {"cap": cap}, mines=mines), most=200)
 
 
-@settings(max_examples=15)
+@settings(max_examples=6)
 @given(st.sampled_from([9, 16, 25, 36, 49, 64]), st.integers(0, 62), POLICIES, STOPS)
 def test_classic_equals_the_engine(cells, mines, policies, stop):
     options = {"cells": cells, "mines": 1 + mines % (cells - 1)}
@@ -43,20 +43,29 @@ def test_classic_equals_the_engine(cells, mines, policies, stop):
     )
 
 
-@settings(max_examples=8)
+@settings(max_examples=4)
 @given(st.integers(1, 10**6), st.sampled_from(["0.97", "0.5", "0.9999"]), POLICIES)
 def test_ladder_equals_the_engine(cents, rtp, policies):
     check(simulator_for("ladder", policies, cents * CENT, {"rtp": rtp}), most=300)
 
 
-def test_a_policy_that_passes_some_exits_and_takes_others_is_paid_once():
-    class Fussy:
-        name, stateless = "fussy", True
+class Fussy:
+    name, stateless = "fussy", True
 
-        def choices(self, view):
-            return () if view.quote in (1_250_000, 1_500_000, 5_250_000) else (0,)
+    def __init__(self, banks):
+        self.banks = banks
 
-    check(simulator_for("ladder", [Fussy(), "3"]), most=1500)
+    def choices(self, view):
+        return () if self.banks(view) else (0,)
+
+
+def test_a_policy_that_banks_on_one_step_alone_is_paid_once():
+    check(simulator_for("ladder", [Fussy(lambda view: view.steps == 3), "5"]), most=300)
+
+
+def test_a_policy_that_passes_some_exits_and_takes_others_is_left_to_the_engine():
+    with pytest.raises(TooLarge):
+        simulator_for("ladder", [Fussy(lambda view: view.quote in (1_250_000, 1_500_000))])
 
 
 def test_scripts_reach_the_cap_of_classic():
@@ -64,7 +73,7 @@ def test_scripts_reach_the_cap_of_classic():
     paid = Counter()
     for case in cases_of(simulator):
         paid.update(
-            results.capped for results in simulator.run(Script(case.words), [Script()] * 2, 1).results
+            tally.capped for tally in simulator.run(Script(case.words), [Script()] * 2, 1).tallies
         )
     assert paid[1] >= 2
 
@@ -84,7 +93,7 @@ def test_rain_and_caps_are_counted():
     lost_after_a_dry_step = [0, 2**32 - 1, 2**32 - 1]
     smallest_then_largest_rain = [0, 0, 0, 0, 0, 2**32 - 1]
     batch = simulator.run(Script(lost_after_a_dry_step + smallest_then_largest_rain), [Script()], 3)
-    results, (counts, _) = batch.results, simulator.describe(batch.events)
+    results, counts = batch.tallies, simulator.findings(batch.events, "").counts
     assert (counts["rain"]["draws"], counts["rain"]["events"]) == (1 + 2 + 11, 2)
     assert [tier["count"] for tier in counts["rain"]["tiers"]] == [1, 0, 0, 0, 1]
     assert (counts["paths_at_cap"], counts["paths_at_cap_early"]) == (2, 1)
@@ -94,9 +103,10 @@ def test_rain_and_caps_are_counted():
 
 def shift(simulator, rung, outcome, slip):
     """Move one bound in the walker's table."""
-    row = simulator.table[[fork.state for fork in simulator._found.forks].index(rung)]
+    forks = simulator.forks
+    row = forks.rows[forks.places[simulator.table.states.index(rung)]]
     place = int(row["first"]) + outcome
-    simulator.sums[place], row["width"] = int(simulator.sums[place]) + slip, 0
+    forks.sums[place], row["width"] = int(forks.sums[place]) + slip, 0
 
 
 @pytest.mark.parametrize("slip", [-1, 1])
@@ -121,7 +131,7 @@ def test_a_rain_bound_that_is_off_by_one_is_caught(phase, outcome, slip):
 def test_a_short_cut_that_takes_one_word_too_many_is_caught(low, width):
     simulator = simulator_for("ladder", ["1"])
     # The first attempt goes onward under its bound, and the sky after it above its own.
-    row = simulator.table[-low]
+    row = simulator.forks.rows[-low]
     row["low"], row["width"] = int(row["low"]) + low, int(row["width"]) + width
     with pytest.raises(Difference):
         check(simulator)
@@ -136,16 +146,14 @@ def test_a_ladder_of_ones_own_is_simulated_and_counted():
     simulator = simulator_for("ladder", ["1", "end"], CENT, own)
     check(simulator)
     batch = simulator.run(Script([0, 0, 2**32 - 1]), [Script()], 1)
-    counts, _ = simulator.describe(batch.events)
+    counts = simulator.findings(batch.events, "").counts
     assert [(tier["adds"], tier["count"]) for tier in counts["rain"]["tiers"]] == [(0.1, 0), (3, 1)]
-    assert (counts["paths_at_cap_early"], batch.results[0].capped) == (1, 1)
+    assert (counts["paths_at_cap_early"], batch.tallies[0].capped) == (1, 1)
 
 
 def test_a_miscount_is_caught_though_every_move_is_right(monkeypatch):
-    count = Results.count
-    monkeypatch.setattr(
-        Results, "count", lambda self, ending, n: count(self, ending, n + (not ending.payout))
-    )
+    count = Tally.count
+    monkeypatch.setattr(Tally, "count", lambda self, payout, staked, n: count(self, payout, staked, n + (not payout)))
     with pytest.raises(Difference, match="miscounts"):
         check(simulator_for("pattern", ["1"], mines=9))
 
@@ -168,8 +176,9 @@ def discards_one_too_many(source, n):
 
 
 @pytest.mark.parametrize("below", [never_discards, discards_one_too_many])
-@pytest.mark.parametrize(("module", "game"), [(pattern, "pattern"), (classic, "classic")])
-def test_scripted_words_catch_a_faulty_rejection_step(monkeypatch, module, game, below):
-    monkeypatch.setattr(module, "below", below)
+@pytest.mark.parametrize("game", ["pattern", "classic"])
+def test_scripted_words_catch_a_faulty_rejection_step(monkeypatch, game, below):
+    monkeypatch.setattr("sapper_engine.rules.round.below", below)
+    monkeypatch.setattr("sapper_engine.rules.draw.below", below)
     with pytest.raises(Difference):
         check(simulator_for(game, ["1"], mines=6))

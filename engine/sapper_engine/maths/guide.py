@@ -32,8 +32,8 @@ def guide(variant: Variant, options: Mapping[str, int], stake: int, target: Frac
     reply: Fields = {"progression": [], "target": None, "prizes": [], "prizes_policy": None}
     with suppress(TooLarge):
         reply["progression"] = progression(rules, _TO_THE_END, Budget(_GUIDE_STATES))
-    if not reply["progression"] and (prizes := _prizes(rules)):
-        reply |= {"prizes": prizes, "prizes_policy": "best" if rules.names else None}
+        if not reply["progression"] and (prizes := _prizes(rules)):
+            reply |= {"prizes": prizes, "prizes_policy": "best" if rules.names else None}
     with suppress(TooLarge):
         if target and (way := best_way(variant, kept, stake, target, Budget(_GUIDE_STATES))):
             reply["target"] = way.describe(target)

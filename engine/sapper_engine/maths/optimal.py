@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sapper_engine.errors import SapperError, TooLarge, quoted
 from sapper_engine.maths.exact import distribution, endings_in, rounded
 from sapper_engine.maths.policy import Policy, parse_policy
-from sapper_engine.maths.strategy import Goal, Strategy, whole_table
+from sapper_engine.maths.strategy import Goal, Strategy, table_up_to, whole_table
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.table import Budget, Table
 
@@ -53,7 +53,9 @@ def extreme(strategy: Strategy) -> tuple[Fraction, Fraction]:
 
 def best_chance(rules: Rules, target: Fraction, budget: Budget | None = None) -> tuple[Fraction, Policy]:
     """The highest chance of being paid at least `target` × the stake."""
-    strategy = Strategy(rules, budget, target=math.ceil(target * rules.stake), refunds=True, name=UNTYPED)
+    needed = math.ceil(target * rules.stake)
+    table = table_up_to(rules, needed, budget or Budget())
+    strategy = Strategy(rules, target=needed, refunds=True, name=UNTYPED, table=table)
     return strategy.value, _typed(strategy, target_stop(target), stop_first=len(rules.names) <= 1)
 
 

@@ -18,6 +18,7 @@ from sapper_engine.rules.view import View
 _TRIAL_WORK, _MOST_OUTCOMES = 200, 100
 # For each policy: the states to solve, or else the play to sample.
 _STATES, _WORK = 2_000, 5_000
+_FEW_MOVES = 8
 
 
 class Greedy:
@@ -51,8 +52,9 @@ def panel(rules: Rules) -> list[Policy]:
     """The plainest come first. Those that look ahead are left out where that would take too long."""
     if not rules.names:
         return [parse_policy("end")]
-    last = f"order={','.join(map(str, range(len(rules.names))[:-65:-1]))}"
-    pickers, policies = ["first", "random", last], list[Policy]()
+    # Each of a few moves, whenever it is on offer; or of many moves, the last.
+    favoured = range(1, len(rules.names)) if len(rules.names) <= _FEW_MOVES else [len(rules.names) - 1]
+    pickers, policies = ["first", "random", *(f"order={move}" for move in favoured)], list[Policy]()
     with suppress(TooLarge):
         sample(rules, Greedy(is_on_trial=True), work=_TRIAL_WORK)
         pickers, policies = [*pickers, "safest", "riskiest"], [Greedy()]

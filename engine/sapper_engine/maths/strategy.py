@@ -13,7 +13,7 @@ from sapper_engine.rules.contract import Multiplier, State
 from sapper_engine.rules.odds import rough_chances
 from sapper_engine.rules.rules import MAX_MOVES, Rules
 from sapper_engine.rules.spread import spread
-from sapper_engine.rules.table import CHANCE, NO_PRIZE, Budget, Table, tabulate
+from sapper_engine.rules.table import CHANCE, NO_PRIZE, Budget, Choose, Table, tabulate
 from sapper_engine.rules.view import View
 
 _BANK = -1
@@ -45,8 +45,22 @@ def whole_table(rules: Rules, budget: Budget | None = None, known: Table | None 
     if known and (known.rules.stake == rules.stake or not known.rules.reads_stake):
         return known.at(rules)
     require_exact(rules)
-    budget = budget or Budget()
-    table = tabulate(budget, partial(Table, rules, budget, rules.start, rules.canonical, None))
+    return _explored(rules, budget or Budget(), None)
+
+
+def table_up_to(rules: Rules, target: int, budget: Budget) -> Table:
+    """The whole table, but for what lies beyond a state that can bank `target` micros."""
+    require_exact(rules)
+
+    def short_of_it(state: State, _: int) -> tuple[int, ...]:
+        node = rules.node(state)
+        return () if node.can_bank and rules.micros(node.multiplier) >= target else node.eligible
+
+    return _explored(rules, budget, short_of_it)
+
+
+def _explored(rules: Rules, budget: Budget, choose: Choose | None) -> Table:
+    table = tabulate(budget, partial(Table, rules, budget, rules.start, rules.canonical, choose))
     # Whatever it is asked about from here on is a state that a round has really reached.
     table.budget = Budget(sys.maxsize)
     return table

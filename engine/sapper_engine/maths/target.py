@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from sapper_engine.maths.optimal import best_chance, route_policy
 from sapper_engine.maths.policy import Policy
-from sapper_engine.maths.strategy import require_exact, whole_table
+from sapper_engine.maths.strategy import require_exact, table_up_to
 from sapper_engine.rules.contract import Fields, Multiplier, Options, State
 from sapper_engine.rules.odds import chances
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.table import CHANCE, END, NO_PRIZE, Budget
 from sapper_engine.rules.variant import Variant
+
+# A board's routes are kept for all stakes and targets. Those to the usual targets are found far sooner.
+_CEILINGS = 2, 4
 
 
 class Way(NamedTuple):
@@ -52,20 +55,22 @@ def _way(rules: Rules, target: Fraction, budget: Budget) -> Way | None:
     needed = math.ceil(target * rules.stake)
     if needed > rules.largest_payout:
         return None
-    if rules.is_board and (routes := _routes(rules.variant.rules(rules.options, rules.variant.max_stake))):
+    usual = rules.variant.rules(rules.options, rules.variant.max_stake)
+    ceiling = next((each for each in _CEILINGS if target <= each), math.ceil(rules.max_win) + 1)
+    if rules.is_board and (routes := _routes(usual, ceiling)):
         route = next((each for each in routes if rules.micros(each.multiplier) >= needed), None)
         return route and Way(route.chance, rules.options, route_policy(_moves(rules, route)))
     chance, policy = best_chance(rules, target, budget)
     return Way(chance, rules.options, policy) if chance else None
 
 
-@lru_cache(maxsize=256)
-def _routes(rules: Rules) -> list[_Route] | None:
-    """The likeliest route to each prize, likeliest and shortest first, to answer every stake and target.
+@lru_cache(maxsize=1_024)
+def _routes(rules: Rules, ceiling: int) -> list[_Route] | None:
+    """The likeliest route to each prize until one reaches the ceiling, likeliest and shortest first.
 
     On a board a move succeeds in one way only, so a policy is a route. It is None if this game is otherwise.
     """
-    table = whole_table(rules)
+    table = table_up_to(rules, ceiling * rules.stake, Budget())
     if rules.reads_stake or table.counts_moves or table.kinds[0] == CHANCE:
         return None
     # For each state, the chance of its likeliest route, and the states on the way.
