@@ -135,7 +135,9 @@ def test_a_canonical_that_merges_unlike_states_fails(tmp_path):
 
 def test_a_biased_draw_fails_the_cross_check_and_the_live_draw(monkeypatch):
     for module in ("rules.round", "simulation.live_draw"):
-        monkeypatch.setattr(f"sapper_engine.{module}.below", lambda source, n: min(next(source) % n, next(source) % n))
+        monkeypatch.setattr(
+            f"sapper_engine.{module}.below", lambda source, n: min(next(source) % n, next(source) % n)
+        )
     assert failed(audit(flag("craps"), code=1)) == ["cross_check", "live_draw"]
 
 
@@ -159,7 +161,9 @@ def test_a_mistake_in_a_game_gets_one_line(tmp_path):
 
 def test_a_canonical_that_merges_unlike_chances_fails_though_the_walker_agrees_with_the_model(tmp_path):
     node = "[Chance([(1, 1), (1, 2)]), Chance([(1, 3), (1, 4)]), Chance([(1, 4)]), Paid(0), Paid(1)][state]"
-    path = write_game(tmp_path, node, "moves = (); canonical = lambda self, state: 1 if state == 2 else state")
+    path = write_game(
+        tmp_path, node, "moves = (); canonical = lambda self, state: 1 if state == 2 else state"
+    )
     assert sapper("audit", "--game", path, *SMALL).refused("canonical() merges it with 1")
 
 

@@ -114,11 +114,17 @@ def test_the_strategy_as_a_table_and_in_files(tmp_path):
 
 
 def test_the_costs_of_mistakes_add_up_to_the_gap(tmp_path):
-    (mine := tmp_path / "mine.py").write_text("class Mine:\n    def move(self, view):\n        return 'sneak'\n")
+    (mine := tmp_path / "mine.py").write_text(
+        "class Mine:\n    def move(self, view):\n        return 'sneak'\n"
+    )
     flags = ["odds", "--game", flag("gauntlet"), "--policy", mine, "--policy", "best", "--mistakes"]
     own, best = sapper(*flags, "--distribution", "--json").json()["rows"]
     gap = Fraction(best["exact_rtp_fraction"]) - Fraction(own["exact_rtp_fraction"])
-    assert sum(Fraction(each["cost_fraction"]) for each in own["mistakes"]) == Fraction(own["gap_fraction"]) == gap
+    assert (
+        sum(Fraction(each["cost_fraction"]) for each in own["mistakes"])
+        == Fraction(own["gap_fraction"])
+        == gap
+    )
     assert ([each["frequency"] for each in own["mistakes"]], best["mistakes"]) == ([1, 3 / 4, 9 / 16], [])
     assert "best makes no mistake" in sapper(*flags).out
 

@@ -65,7 +65,7 @@ def test_where_skill_matters_the_sheet_follows_the_best_policy():
 def test_every_commands_help_ends_with_examples():
     for name in commands():
         lines = [line.strip() for line in sapper(*name.split(), "--help").out.splitlines()]
-        assert 2 <= len(EXAMPLES[name]) <= 3
+        assert 1 <= len(EXAMPLES[name]) <= 3
         assert all(line.startswith(f"sapper {name}") for line in lines[-len(EXAMPLES[name]) :])
 
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from sapper_engine.games.catalogue import SHIPPED
-from sapper_engine.rules.money import COIN
 from sapper_engine.rules.contract import Estimate
+from sapper_engine.rules.money import COIN
 from sapper_engine.rules.odds import prospect
 from sapper_engine.rules.variant import Variant
-from tests.maths.tallies import tally_of
 from sapper_engine.statistics.verdict import judge_estimate, judge_score
+from tests.maths.tallies import tally_of
 
 # A slot of the worst kind for the test: a tenth of its return is one prize of 5,000 stakes.
 PRIZES = np.array([0, 2, 5_000])

@@ -9,9 +9,9 @@ from sapper import Chance, Choice, Game, Paid
 from sapper_engine.errors import SapperError
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.guide import guide
-from sapper_engine.maths.target import best_way
 from sapper_engine.maths.optimal import best_chance, bounds, parse_target
 from sapper_engine.maths.policy import parse_policy
+from sapper_engine.maths.target import best_way
 from sapper_engine.rules.variant import Variant
 from tests.engine import oracle
 from tests.engine.oracle import COIN
@@ -156,7 +156,12 @@ def test_the_ladder_progression_counts_an_early_top_as_paid():
 
 def test_the_guide_promises_nothing_out_of_reach_or_inexact():
     assert guide(DEFAULT_GAMES["ladder"], {}, COIN, Fraction(11))["target"] is None
-    assert guide(DEFAULT_GAMES["cascade"], {}, COIN, Fraction(2)) == {"progression": [], "target": None, "prizes": [], "prizes_policy": None}
+    assert guide(DEFAULT_GAMES["cascade"], {}, COIN, Fraction(2)) == {
+        "progression": [],
+        "target": None,
+        "prizes": [],
+        "prizes_policy": None,
+    }
     with pytest.raises(SapperError, match="only an estimate"):
         bounds(rules_of("cascade"))
 

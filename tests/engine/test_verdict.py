@@ -6,10 +6,10 @@ import pytest
 
 from sapper_engine.maths.exact import Distribution, distribution
 from sapper_engine.maths.policy import parse_policy
+from sapper_engine.rules.money import COIN
 from sapper_engine.statistics.verdict import FALSE_ALARMS, accepted_totals, interval, judge, rounds_needed
 from tests.engine.play import DEFAULT_GAMES, rules_of
 from tests.maths.tallies import tally_of
-from sapper_engine.rules.money import COIN
 
 
 def exact_of(name, policy, **options):
@@ -75,7 +75,9 @@ def test_a_return_that_is_off_by_the_detectable_amount_is_found(name, policy, si
     assert judgement.band[0] < exact.rtp < judgement.band[1]
     scale = 1 + side * Fraction(judgement.detectable) / exact.rtp
     chances = {payout: chance * scale for payout, chance in exact.chances.items() if payout}
-    biased = Distribution(COIN, {(payout, COIN): p for payout, p in {0: 1 - sum(chances.values()), **chances}.items()})
+    biased = Distribution(
+        COIN, {(payout, COIN): p for payout, p in {0: 1 - sum(chances.values()), **chances}.items()}
+    )
     assert 0.87 < alarms(exact, 20_000, FALSE_ALARMS, 5000, biased).mean() < 0.95
 
 

@@ -16,17 +16,15 @@ from sapper_engine.errors import TooLarge
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.optimal import best_chance, bounds
 from sapper_engine.maths.policy import parse_policy, play_out
+from sapper_engine.maths.sampling import sample
 from sapper_engine.rules.draw import luck, words
 from sapper_engine.rules.money import COIN
+from sapper_engine.rules.odds import odds
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.table import Budget
 from sapper_engine.rules.variant import Variant
-from sapper_engine.rules.odds import odds
 from sapper_engine.statistics.estimate import summarise
-from sapper_engine.maths.sampling import sample
 from sapper_engine.statistics.score import Score, steps_of
-from sapper_server.monitoring.monitor import Monitor
-from sapper_server.monitoring.shared_value import SharedValue
 from tests.games.loading import rules
 
 
@@ -93,13 +91,13 @@ def test_odds_give_the_mean_of_several_wins():
 def test_the_score_expects_what_the_game_returns_and_notices_kept_wins(name, mean):
     game, source = rules(name), luck(random.Random(1))
     honest, robbed = Score(), Score()
-    for number in range(1_000):
+    for number in range(2_000):
         played = play_out(Round(game, source), parse_policy("random:1"), source)
         honest.round(played, source)
         if not played.payout or number % 2:
             robbed.round(played, source)
-    assert honest.rounds == 1_000
-    assert honest.expected_return / 1_000 == pytest.approx(mean, abs=0.1)
+    assert honest.rounds == 2_000
+    assert honest.expected_return / 2_000 == pytest.approx(mean, abs=0.1)
     assert (honest.alarming(0.001), robbed.alarming(0.001)) == (False, True)
 
 
@@ -107,12 +105,12 @@ def test_the_score_expects_what_the_game_returns_and_notices_kept_wins(name, mea
 def test_steps_that_repeat_score_as_they_would_one_by_one(name):
     game, source = rules(name), luck(random.Random(2))
     rounds = [play_out(Round(game, source), parse_policy("random:1"), source) for _ in range(300)]
-    monitor, expected = Monitor([SharedValue()], [name]), Score()
-    monitor.score(steps_of(played, 0) for played in rounds)
-    monitor.tick()
+    together, expected = Score(), Score()
+    for steps, times in Counter(steps_of(played, 0) for played in rounds).items():
+        assert together.follow(steps, source, times)
     for played in rounds:
         expected.round(played, source)
-    assert astuple(monitor.own.games[name].score) == pytest.approx(astuple(expected))
+    assert astuple(together) == pytest.approx(astuple(expected))
 
 
 def random_game(seed):

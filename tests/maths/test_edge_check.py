@@ -34,7 +34,11 @@ def line_pays(symbols):
 def slot(rtp, **members):
     """Five reels, so 32⁵ outcomes, with its pays scaled to this RTP."""
     plain = sum(
-        line_pays(line) * Fraction(REEL.count(line[0]), 32) ** 3 * REEL.count(line[3]) * REEL.count(line[4]) / 32**2
+        line_pays(line)
+        * Fraction(REEL.count(line[0]), 32) ** 3
+        * REEL.count(line[3])
+        * REEL.count(line[4])
+        / 32**2
         for line in (symbol * 3 + "".join(rest) for symbol in PAYS for rest in product("ABCDEF", repeat=2))
     )
 
@@ -89,7 +93,10 @@ def test_an_edge_that_takes_a_look_ahead_is_found():
         prize = Fraction(3, 2) if state[0] % 2 == state[1] else Fraction(1, 10)
         return Paid(0) if len(state) == 11 else Choice({0: (*state, 0)}, bank=prize if len(state) == 3 else 0)
 
-    assert check_edge(made(node, moves=(0, 1)), 1_000)[:2] == (Edge.FOUND, "returns 150% to the policy greedy")
+    assert check_edge(made(node, moves=(0, 1)), 1_000)[:2] == (
+        Edge.FOUND,
+        "returns 150% to the policy greedy",
+    )
 
 
 @pytest.mark.parametrize(

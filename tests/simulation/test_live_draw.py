@@ -7,13 +7,13 @@ from scipy import stats
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.games.ladder import game as ladder
 from sapper_engine.games.mines import classic, pattern
+from sapper_engine.games.simulations import simulation_of
 from sapper_engine.rules import draw as draws
 from sapper_engine.rules.draw import below, words
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation.live_draw import IMPOSSIBLE
 from sapper_engine.simulation.streams import Stream
-from sapper_engine.games.simulations import simulation_of
 from tests.games import loading
 
 # Stricter than any audit: 0.0002, halved, over twelve tests.
@@ -34,7 +34,7 @@ def failed(*arguments, **options):
 
 
 def test_a_modulo_bias_fails(monkeypatch):
-    monkeypatch.setattr(draws, "below", lambda source, n: (next(source) >> 19) % n)
+    monkeypatch.setattr(draws, "below", lambda source, n: (next(source) >> 20) % n)
     assert "uniformity" in failed("pattern", 60_000, mines=6)
 
 

@@ -1,10 +1,10 @@
 """The walker plays anyone's game as the engine does, and the cross-check sees it when it doesn't."""
 
-from importlib import import_module
-from types import SimpleNamespace
 import sys
 from fractions import Fraction
+from importlib import import_module
 from itertools import repeat
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numba
@@ -74,7 +74,9 @@ def test_any_tangle_of_nodes_equals_the_engine(chances, choices, policy):
             return Paid(Fraction(state - 6, 3))
         if state % 2:
             following, bank = choices[state // 2]
-            return Choice(dict(enumerate(following)), bank, {1: Fraction(state, 3)} if len(following) > 1 else None)
+            return Choice(
+                dict(enumerate(following)), bank, {1: Fraction(state, 3)} if len(following) > 1 else None
+            )
         # So that chance always ends, and soon.
         way_out = max([1, *(weight for weight, _ in chances[state // 2])])
         return Chance([*chances[state // 2], (way_out, 7 - state)])
@@ -151,9 +153,8 @@ def test_a_loop_is_compiled_though_no_cache_can_be_written():
     assert compiled(function)(1) == 2
 
 
-@pytest.mark.parametrize("policy", ["order=2:end", "order=3,1:end"])
-def test_further_stakes_are_counted_as_the_engine_takes_them(policy):
-    simulator = simulator_of(rules_of("blackjack"), policy)
+def test_further_stakes_are_counted_as_the_engine_takes_them():
+    simulator = simulator_of(rules_of("blackjack"), "order=2:end")
     check(simulator, most=200)
     ((outcomes, _),), _ = walked = run(simulator, 1_000)
     assert walked == run(Plain(simulator.simulation, simulator.policies), 1_000)

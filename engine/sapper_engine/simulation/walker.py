@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from msgspec.structs import replace
@@ -36,6 +37,7 @@ class Walker(Traceable):
         self.table = table
         self.forks = Forks(table)
         self.leader = self.policies[0]
+        self._sums: dict[int, list[int]] = {}
         self._mover = policies[0]
         self._live = _Merging(table) if table.has_merged or self.rules.deals_ahead else self.rules
         # For each state: what stopping there pays, and whether that is the cap.
@@ -135,8 +137,13 @@ class Walker(Traceable):
         return Case(tuple(words[::-1]), tuple(picks[::-1]))
 
     def _end_word(self, edge: int) -> int:
-        last = self.table.firsts[self.forks.sources.item(edge) + 1] - 1
-        return first_word(self.forks.sums.item(edge), self.forks.sums.item(last))
+        """The least word past an edge's own. It comes from the table, since the loop's arrays are on trial."""
+        edges = self.table.edges(number := self.forks.sources.item(edge))
+        if self.table.kinds[number] != CHANCE:
+            return first_word(edges.index(edge) + 1, len(edges))
+        if (sums := self._sums.get(number)) is None:
+            sums = self._sums[number] = list(accumulate(self.table.labels[edges.start : edges.stop]))
+        return first_word(sums[edges.index(edge)], sums[-1])
 
     @cached_property
     def _onward(self) -> dict[int, int]:
