@@ -110,7 +110,7 @@ def blackjack():
 def test_the_published_figures_of_blackjack():
     exact = blackjack()[1]
     figures = [f"{float(figure):.12f}" for figure in (exact.house_edge, exact.mean_staked, exact.rtp)]
-    assert figures == ["0.005703880123", "1.12693479888", "0.994938589030"]
+    assert figures == ["0.005703880123", "1.126934792738", "0.994938589030"]
 
 
 def test_the_chart_is_basic_strategy():

@@ -33,9 +33,9 @@ class Extremes(NamedTuple):
 def extremes(rules: Rules, budget: Budget) -> Extremes:
     """Raises `TooLarge`."""
     if not rules.names:
-        exact = distribution(rules, policy := parse_policy("end"), budget)
+        exact = distribution(rules, only := parse_policy("end"), budget)
         return Extremes(
-            exact.rtp, exact.rtp, exact.largest_win, exact.chances[max(exact.chances)], policy, exact
+            exact.rtp, exact.rtp, exact.largest_win, exact.chances[max(exact.chances)], only, exact
         )
     best = Strategy(rules, budget)
     check_strategy_merges(best)

@@ -118,7 +118,8 @@ class Strategy:
 
     def options(self, state: State, steps: int) -> dict[tuple[int, ...], Fraction]:
         """What each way on from a choice is worth, if the best play follows. No move stands for banking."""
-        node, values = self.rules.node(state), {}
+        node = self.rules.node(state)
+        values: dict[tuple[int, ...], Fraction] = {}
         if not node.eligible or (node.can_bank and not (self._must_move and not self._solved(state, steps))):
             values[()] = Fraction(self.goal.worth(self._micros(node.multiplier)))
         for place, (move, after) in enumerate(zip(node.eligible, node.following, strict=True)):

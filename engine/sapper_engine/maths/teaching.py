@@ -81,7 +81,7 @@ def mistakes(strategy: Strategy, policy: Policy, budget: Budget) -> list[Mistake
         state, steps = table.states[visit.number], table.steps[visit.number]
         options = strategy.options(state, steps)
         best = max(options, key=options.__getitem__)
-        played = [(table.labels[edge],) for edge in visit.edges] or [()]
+        played: list[tuple[int, ...]] = [(table.labels[edge],) for edge in visit.edges] or [()]
         share = Fraction(visit.ways, visit.out_of * len(played))
         for moves in played:
             # Taking the stake straight back is no option of the strategy's, and can beat it.

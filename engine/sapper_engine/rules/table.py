@@ -210,7 +210,7 @@ class Table:
         rows: dict[int, dict[int, int]] = {}
         leading_to: defaultdict[int, set[int]] = defaultdict(set)
         for number in (number for number in reversed(order) if self.kinds[number] == CHANCE):
-            rows[number] = row = {}
+            row = rows.setdefault(number, {})
             for after, weight in zip(*self.row(number), strict=True):
                 row[after] = row.get(after, 0) + weight
                 if after in rows:
@@ -241,7 +241,8 @@ def tabulate(budget: Budget, build: Callable[[bool], Table]) -> Table:
 def _post_order(numbers: range, following: Callable[[int], Iterable[int]]) -> tuple[list[int], bool]:
     """Each number after those that follow it, as far as loops allow; and whether there are any."""
     unseen, is_open, is_done = range(3)
-    marks, order, loops, lowest = bytearray(len(numbers)), [], False, numbers.start
+    order: list[int] = []
+    marks, loops, lowest = bytearray(len(numbers)), False, numbers.start
     stack = [(-1, iter(numbers))]
     while True:
         for number in stack[-1][1]:

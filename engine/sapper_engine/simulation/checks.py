@@ -162,7 +162,8 @@ def _fits(exact: Distribution, found: Bounds | None) -> bool:
 
 def _bounds(lineup: Lineup, simulation: Simulation, other_stakes: Sequence[int]) -> dict[int, Bounds]:
     """By stake, as far as they can be solved."""
-    rules, states, found = simulation.rules, lineup.method.states, {}
+    rules, states = simulation.rules, lineup.method.states
+    found: dict[int, Bounds] = {}
     policies = (lineup.rows[place][1] for place in lineup.simulations[simulation])
     table = next((policy.table for policy in policies if isinstance(policy, Strategy)), None)
     for stake in (rules.stake, *other_stakes):

@@ -137,7 +137,7 @@ class Walker(Traceable):
         return Case(tuple(words[::-1]), tuple(picks[::-1]))
 
     def _end_word(self, edge: int) -> int:
-        """The least word past an edge's own. It comes from the table, since the loop's arrays are on trial."""
+        """The least word past an edge's own. It is from the table, since the loop's arrays are on trial."""
         edges = self.table.edges(number := self.forks.sources.item(edge))
         if self.table.kinds[number] != CHANCE:
             return first_word(edges.index(edge) + 1, len(edges))

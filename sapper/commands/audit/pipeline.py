@@ -39,7 +39,7 @@ def run_audit(variant: Variant, request: Request) -> Document:
         trial = Trial(lineup, request.seed, request.done or [rounds] * request.streams)
         checked = _against_model(rows, trial, deals, stop) if deals else {}
         own = lineup.groups[0].simulator.findings(trial.pooled.batches[0].events, request.seed)
-    data = figures(trial, own) | {"checks": checked | own.checks}
+    data: Fields = figures(trial, own) | {"checks": checked | own.checks}
     each = [row for stream in data["streams"] for row in stream["rows"]]
     data["verdict"] = checks.audit_verdict([*data["rows"], *each, *data["checks"].values()])
     data["reproduce"] = record = provenance.record(

@@ -58,11 +58,11 @@ class Teacher:
         if not charts:
             return Section("Strategy", _shortened(table, "situation"))
         across = dict.fromkeys(key for row in charts for key in row if key not in ("options", "situation"))
-        columns = (options_column, replace(_SITUATION, title=""), *(Column(key, key) for key in across))
+        chart_columns = (options_column, replace(_SITUATION, title=""), *(Column(key, key) for key in across))
         return Section(
             "Strategy",
             [
-                Table("chart", columns, charts, "The best move"),
+                Table("chart", chart_columns, charts, "The best move"),
                 f"All {len(situations):,} situations are in --json, and in the strategy.csv of --out.",
                 replace(table, terminal=False, page=False),
             ],
