@@ -9,10 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from msgspec.structs import replace
-
 from sapper_engine.errors import GameError, Refused
-from sapper_engine.protocol.tables import SEATS, SentTable
+from sapper_engine.protocol.tables import SEATS
 from sapper_server.analysis.offer import Offer
 from sapper_server.analysis.rtp_monitor import RtpMonitor
 from sapper_server.monitoring import log
@@ -21,12 +19,10 @@ from sapper_server.store import Store
 from sapper_server.store.peers.leases import worker_of
 from sapper_server.tables.attendance import Attendance
 from sapper_server.tables.board import Board
-from sapper_server.tables.messages import Command, Drop, Gone, Recheck, Unseated, Update
+from sapper_server.tables.crier import Crier, Views
+from sapper_server.tables.messages import Command, Drop, Gone, Recheck, Unseated
 from sapper_server.tables.rules import TableRules
 from sapper_server.tasks import persistently
-
-# The table without scenes, and with them if anyone has asked.
-_Views = tuple[SentTable, SentTable | None]
 
 
 @dataclass
@@ -49,15 +45,15 @@ class HostedTable:
         self._table, self._house, self._store = table, house, house.store
         self._on_change, self._on_close = on_change, on_close
         self.attendance = Attendance(table, house.settings.limits.watchers, self._displace)
-        self._heard_at: dict[str, float] = {}
+        self._crier = Crier(house.store, house.offer.versions[table.game.name])
+        self._heard_at = self._crier.workers
         self._steps: deque[tuple[Callable[[], None], Command | None]] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._busy = self._closed = False
         # The name of the board's record, how often it was saved, and how far the board had come by then.
         self._board, self._saves = "", 0
         self._saved: object = None
-        self._told: _Views | None = None
-        self._sent: Update | None = None
+        self._deadline: float | None = None
         self._listed: object = None
 
     def obey(self, command: Command) -> None:
@@ -73,9 +69,7 @@ class HostedTable:
 
     def heard(self, worker: str, members: list[str]) -> None:
         self._heard_at[worker] = time.monotonic()
-        # Not the table as it stands, which may hold what isn't recorded yet.
-        if self._sent:
-            self._store.bus.send(worker, self._sent)
+        self._crier.repeat(worker)
         if not self._busy:
             known = self.attendance.members
             self._drop([member for member in known.difference(members) if worker_of(member) == worker])
@@ -124,7 +118,9 @@ class HostedTable:
         while not await self._record():
             self._table.abandon(time.monotonic())
             views = self._views()
-        self._tell(views, command)
+        self._crier.tell(self._table, self._board, views, command)
+        self._set_timer()
+        self._relist()
         if command:
             self._store.bus.send(worker_of(command.member), command.answer(refusal))
         while self._table.absentees:
@@ -132,7 +128,7 @@ class HostedTable:
         if not self._steps and (self._closed or not (self.attendance.members or self._table.seats)):
             await self._retire()
 
-    def _try(self, step: Callable[[], None]) -> tuple[Refused | None, _Views]:
+    def _try(self, step: Callable[[], None]) -> tuple[Refused | None, Views]:
         table, refusal = self._table, None
         try:
             try:
@@ -149,7 +145,7 @@ class HostedTable:
             table.call_off("game_error", time.monotonic())
             return refusal, self._views()
 
-    def _views(self) -> _Views:
+    def _views(self) -> Views:
         return self._table.show(), self._table.show(scenes=True) if self.attendance.with_scenes else None
 
     async def _record(self) -> bool:
@@ -179,35 +175,18 @@ class HostedTable:
             self._board, self._saves, self._saved = "", 0, None
         return saved
 
-    def _tell(self, views: _Views, command: Command | None) -> None:
-        table, store = self._table, self._store
-        if self._sent and self._told and views[0] == self._told[0]:
-            news, workers = self._sent.news, {worker_of(command.member)} if command else set()
-        else:
-            news, workers = secrets.token_hex(4), set(self._heard_at)
-            self._set_timer()
-        (plain, with_scenes), self._told = views, views
-        seconds_left = table.seconds_left(time.monotonic())
-        self._sent = Update(
-            table.name,
-            store.worker,
-            news,
-            self._house.offer.versions[table.game.name],
-            self._board,
-            [seat.round_id for seat in table.playing()],
-            replace(plain, seconds_left=seconds_left),
-            with_scenes and replace(with_scenes, seconds_left=seconds_left),
-        )
-        for worker in workers:
-            store.bus.send(worker, self._sent)
-        if (listed := (len(table.seats), len(self.attendance.members))) != self._listed:
+    def _relist(self) -> None:
+        if (listed := (len(self._table.seats), len(self.attendance.members))) != self._listed:
             self._listed = listed
             self._on_change()
 
     def _set_timer(self) -> None:
+        if (deadline := self._table.deadline) == self._deadline:
+            return
+        self._deadline = deadline
         if self._timer:
             self._timer.cancel()
-        if (deadline := self._table.deadline) is not None:
+        if deadline is not None:
             # The table is told the deadline itself, since a timer may fire a hair early.
             expire = partial(self._queue, lambda: self._table.tick(max(deadline, time.monotonic())))
             self._timer = asyncio.get_running_loop().call_later(deadline - time.monotonic(), expire)
@@ -224,6 +203,7 @@ class HostedTable:
         self._closed = True
         if self._timer:
             self._timer.cancel()
+        self._crier.hush()
         self._on_close()
         for worker in self._heard_at:
             self._store.bus.send(worker, Gone(self._table.name, self._store.worker))
