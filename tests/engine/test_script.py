@@ -2,11 +2,12 @@
 
 import pytest
 
+from sapper import Chance, Choice, Paid
 from sapper_engine.rules.draw import words
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.script import script
-from tests.engine.play import record_of, rules_of, shown
+from tests.engine.play import game_of, record_of, rules_of, shown
 
 DOUBLE = 2
 
@@ -28,7 +29,7 @@ DOUBLE = 2
 def test_a_scripted_round_is_the_ordinary_round(name, options, moves, then_bank, limit, monkeypatch):
     monkeypatch.setattr("sapper_engine.rules.memo.LIMIT", limit)
     rules = rules_of(name, **options)
-    # Each seed comes three times: to be learned, to be recalled, and with too few coins for a further stake.
+    # Each seed comes again, to be recalled.
     for spare in (COIN, None, COIN - 1):
         for seed in map(str, range(40)):
             plain = Round(rules, words(seed, "abc"))
@@ -40,6 +41,15 @@ def test_a_scripted_round_is_the_ordinary_round(name, options, moves, then_bank,
 def test_equal_rounds_are_played_once():
     one = script(rules_of("towers"), [0, 0], True)
     assert len({one.play(str(seed), "") for seed in range(200)}) == 1 + 2 * 3
+
+
+def test_a_remembered_round_is_not_given_to_a_wallet_that_cannot_pay_for_it():
+    nodes = [Choice({"go": 1}, bank=1, costs={"go": 1}), Chance([(1, 2)]), Paid(2)]
+    one = script(game_of(lambda _, state: nodes[state], max_staked=2).rules({}, COIN), [0], False)
+    paid = one.play("seed", "")
+    assert one.play("other", "", COIN) is paid
+    short = one.play("seed", "", COIN - 1)
+    assert (paid.staked, short.staked, short.is_open) == (2 * COIN, COIN, True)
 
 
 def test_a_round_that_stays_open_is_ones_own_and_goes_on_with_its_own_draws():
