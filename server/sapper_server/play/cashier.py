@@ -116,14 +116,14 @@ class Cashier:
         self.news.ended.append((stake, end))
         self.is_changed = True
 
-    def book(self, series: Series, rounds: list[Round]) -> None:
+    def book(self, series: Series) -> None:
         """Rounds that were played in one go, from their stakes to their payouts."""
-        wallet = self._for_new_rounds()
+        wallet, (staked, paid) = self._for_new_rounds(), series.sums()
         wallet.last, wallet.seed = series.number, ""
-        wallet.balance += sum(series.payouts) - series.staked
-        wallet.repeated += len(rounds)
+        wallet.balance += paid - staked
+        wallet.repeated += len(series.rounds)
         self._entries.append(encode(series).decode())
-        self.news.repeated.append(rounds)
+        self.news.repeated.append(series)
 
     def refill(self) -> None:
         wallet = self.wallet

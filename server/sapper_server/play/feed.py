@@ -6,9 +6,8 @@ import msgspec
 
 from sapper_engine.protocol.replies import FeedEvent
 from sapper_engine.protocol.shapes import Ending, FeedRound
-from sapper_engine.rules.contract import Options
 from sapper_server.play.peer import Outlet, tell_all
-from sapper_server.store.books.ledger import Outcome
+from sapper_server.store.books.ledger import Outcome, Series, Stake
 from sapper_server.store.books.wallet import Wallet
 from sapper_server.store.peers.bus import Bus
 
@@ -29,11 +28,12 @@ class Feed:
         self._heard: list[FeedRound] = []
         bus.on(Sample, self._hear)
 
-    def sample(self, wallet: Wallet, game: str, options: Options, stake: int, outcome: Outcome) -> None:
+    def sample(self, wallet: Wallet, terms: Stake | Series, outcome: Outcome) -> None:
         if wallet.hidden:
             return
         # The id tells like names apart. A guest's would only let others follow them.
         name, player = (wallet.name, wallet.id) if wallet.name else (None, None)
+        game, options, stake = terms.game, terms.options, terms.amount
         status, staked = cast(Ending, outcome.status), stake + outcome.further if outcome.further else None
         self._ours.append(FeedRound(name, game, options, stake, status, outcome.payout, player, staked))
         self.has_room = len(self._ours) < SAMPLE

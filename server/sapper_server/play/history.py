@@ -5,16 +5,13 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from sapper_engine.errors import Refused, quoted
 from sapper_engine.rules.draw import commit
-from sapper_engine.rules.round import Status
 from sapper_server.errors import Unavailable
 from sapper_server.play.past import StoredRound
 from sapper_server.store import Store
 from sapper_server.store.books.boards import Conclusion
-from sapper_server.store.books.ledger import End, Entry, Outcome, Series, Stake, id_in_series, round_id
+from sapper_server.store.books.ledger import End, Entry, Series, Stake, id_in_series, round_id
 from sapper_server.store.books.wallet import Wallet
 
 _ROUND_ID = re.compile(r"([0-9a-f]{20})-([0-9]{1,16})(?:\.([0-9]{1,4}))?")
@@ -79,12 +76,9 @@ def _newest_first(entries: list[Entry], before: Place) -> Iterator[StoredRound]:
 
 
 def _of_series(series_id: str, series: Series, before: int | None) -> Iterator[StoredRound]:
-    seed, terms = series.server_seed, replace(series, payouts=[])
-    for place in range(len(series.payouts), 0, -1):
+    seed = series.server_seed
+    for place in range(len(series.rounds), 0, -1):
         if before is None or place < before:
-            payout = series.payouts[place - 1]
-            # It stands only if the game can't be asked.
-            outcome = Outcome(Status.BANKED if payout else Status.LOST, payout, [])
-            conclusion = Conclusion(outcome, (seed, series.client_seed))
-            yield StoredRound(id_in_series(series_id, place), terms, conclusion, series.at)
+            conclusion = Conclusion(series.outcome(place - 1), (seed, series.client_seed))
+            yield StoredRound(id_in_series(series_id, place), series, conclusion, series.at)
         seed = commit(seed)

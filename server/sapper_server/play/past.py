@@ -68,17 +68,14 @@ def ended_round(
     try:
         rules = rules_of(games, terms)
         played = Round(rules, words(*conclusion.seeds) if conclusion.seeds else None)
-        if isinstance(terms, Series):
-            played.play_on(terms.moves, terms.then_bank)
-        else:
-            played.replay(outcome.moves, outcome.status)
+        played.replay(outcome.moves, outcome.status)
         is_offered = rules.name in games and _is_under(terms, games[rules.name])
         return replace(
             show_round(
                 played, its_id, proof, reason=outcome.reason, scenes=scenes, whole=ended_at is not None
             ),
             # What was really paid, even if the rules say otherwise: that is for a verifier to find.
-            status=played.status.value if isinstance(terms, Series) else shown.status,
+            status=shown.status,
             payout=outcome.payout,
             ended_at=ended_at,
             outlook=Outlook(**outlook(played)) if with_outlook else None,

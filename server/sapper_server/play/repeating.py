@@ -14,7 +14,7 @@ from sapper_server.errors import Unavailable
 from sapper_server.play.peer import Peer
 from sapper_server.play.share import Steps
 from sapper_server.play.solo import MOVES_AT_ONCE, Solo, Terms, play_in_steps
-from sapper_server.store.books.ledger import Series, now
+from sapper_server.store.books.ledger import Ending, Series, now
 
 
 def check_repeat(solo: Solo, request: Repeat) -> Terms:
@@ -53,7 +53,7 @@ def repeat(solo: Solo, terms: Terms, count: int, peer: Peer) -> Steps[RepeatRepl
         mistake = error
     series = _as_series(cashier.wallet.last + 1, terms, seed, rounds)
     if rounds:
-        cashier.book(series, rounds)
+        cashier.book(series)
         cashier.news.observed += observed
         cashier.wallet.seed = seeds.lasting
     last: RoundReply | None = None
@@ -65,7 +65,7 @@ def repeat(solo: Solo, terms: Terms, count: int, peer: Peer) -> Steps[RepeatRepl
         # What was drawn is kept, so that being pushed out is no way to be rid of losses.
         raise Unavailable("the connection is closing: `history` has the rounds that were played")
     return RepeatReply(
-        series.payouts,
+        [each.payout for each in rounds],
         seed or None,
         series_id,
         rules.options,
@@ -73,18 +73,23 @@ def repeat(solo: Solo, terms: Terms, count: int, peer: Peer) -> Steps[RepeatRepl
         cashier.wallet.balance,
         seeds.commitment,
         series.source or UNSET,
-        series.staked if rules.has_costs else UNSET,
+        series.sums()[0] if rules.has_costs else UNSET,
         last.round if last else UNSET,
     )
 
 
 def _as_series(number: int, terms: Terms, seed: str, rounds: list[Round]) -> Series:
     rules, game = terms.rules, terms.rules.variant
+    endings: dict[Ending, int] = {}
+    # Rounds with equal draws are one and the same object.
+    places = {
+        each: endings.setdefault(Ending(each.status, each.payout, len(each.moves), each.staked), len(endings))
+        for each in dict.fromkeys(rounds)
+    }
     return Series(
         *(number, now(), rules.stake, game.name, rules.options, game.settings, seed, terms.client_seed),
         source=game.source,
         moves=list(terms.moves),
-        then_bank=terms.then_bank,
-        payouts=[played.payout for played in rounds],
-        further=sum([played.staked for played in rounds]) - rules.stake * len(rounds),
+        endings=list(endings),
+        rounds=[places[each] for each in rounds],
     )

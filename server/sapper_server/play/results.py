@@ -1,18 +1,16 @@
 """What follows play once Redis has it: the figures, the RTP monitor, the feed and the leaderboard."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import msgspec
 
-from sapper_engine.rules.round import Round
 from sapper_server.analysis.rtp_monitor import RtpMonitor
 from sapper_server.analysis.scoring import Observed
 from sapper_server.monitoring.figures import Figures
 from sapper_server.play.feed import SAMPLE, Feed
 from sapper_server.store.books.compactor import LedgerCompactor
 from sapper_server.store.books.leaderboard import Leaderboard
-from sapper_server.store.books.ledger import End, Outcome, Stake
+from sapper_server.store.books.ledger import End, Series, Stake
 from sapper_server.store.books.wallet import Wallet
 
 
@@ -21,8 +19,7 @@ class News(msgspec.Struct, gc=False):
 
     observed: list[Observed]
     ended: list[tuple[Stake, End]]
-    # The rounds of each series.
-    repeated: list[list[Round]]
+    repeated: list[Series]
 
 
 @dataclass
@@ -38,22 +35,19 @@ class Results:
             self.rtp.score(news.observed)
         if not (news.ended or news.repeated):
             return
-        for rounds in news.repeated:
-            self._count_series(wallet, rounds)
+        for series in news.repeated:
+            self._count_series(wallet, series)
         for stake, end in news.ended:
             staked = stake.amount + end.further
             self.figures.count_round(stake.game, end.status, staked, end.amount)
             if self.feed.has_room:
-                self.feed.sample(wallet, stake.game, stake.options, stake.amount, end.outcome)
+                self.feed.sample(wallet, stake, end.outcome)
         if wallet.name and not wallet.hidden:
             self.leaderboard.touch(wallet.id)
 
-    def _count_series(self, wallet: Wallet, rounds: list[Round]) -> None:
-        rules = rounds[0].rules
-        for played, times in Counter(rounds).items():
-            self.figures.count_round(
-                rules.name, played.status, times * played.staked, times * played.payout, times
-            )
-        for played in rounds[:SAMPLE]:
+    def _count_series(self, wallet: Wallet, series: Series) -> None:
+        for (status, payout, _, staked), times in series.tally():
+            self.figures.count_round(series.game, status, times * staked, times * payout, times)
+        for place in range(min(SAMPLE, len(series.rounds))):
             if self.feed.has_room:
-                self.feed.sample(wallet, rules.name, rules.options, rules.stake, Outcome.of(played))
+                self.feed.sample(wallet, series, series.outcome(place))

@@ -12,17 +12,18 @@ Steps = Generator[None, None, _T]
 
 # What one party may use in one pass of the loop.
 _SLICE_SECONDS = 0.001
-# So few that one party can't crowd Redis.
-_READS_AT_ONCE = 2
+# So few reads that one party can't crowd Redis, and so few long pieces of work that it can't fill the memory.
+_AT_ONCE = 2
 
 
 class Share:
     """With nobody else about, it gets all of the worker's time."""
 
-    __slots__ = ("__weakref__", "_credit", "_since", "_waiting", "reads")
+    __slots__ = ("__weakref__", "_credit", "_long_work", "_since", "_waiting", "reads")
 
     def __init__(self) -> None:
-        self.reads = asyncio.Semaphore(_READS_AT_ONCE)
+        self.reads = asyncio.Semaphore(_AT_ONCE)
+        self._long_work = asyncio.Semaphore(_AT_ONCE)
         self._credit = _SLICE_SECONDS
         self._since = 0.0
         # None while there is credit. Otherwise the next slice is on its way.
@@ -60,7 +61,7 @@ class Share:
 
         return await self.work_through(one_step())
 
-    def work_through(self, steps: Steps[_T]) -> asyncio.Future[_T]:
+    async def work_through(self, steps: Steps[_T]) -> _T:
         result: asyncio.Future[_T] = asyncio.get_running_loop().create_future()
 
         def go_on() -> None:
@@ -77,8 +78,9 @@ class Share:
             else:
                 self.run(go_on)
 
-        self.run(go_on)
-        return result
+        async with self._long_work:
+            self.run(go_on)
+            return await result
 
     def _next_slice(self, waiting: deque[Callable[[], None]]) -> None:
         self._waiting, self._credit = None, _SLICE_SECONDS

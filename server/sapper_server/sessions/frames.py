@@ -18,17 +18,10 @@ def answer(session: Sender, data: bytes, encoding: Encoding) -> None:
     else:
         player.cashier.turned_down = False
     is_limited = session.bucket is not None and session.bucket.limit(found)
-    if (
-        is_array
-        or is_limited
-        or player is None
-        or player.member
-        or session.peer.closing
-        or type(request) not in _MOVES
-    ):
+    if is_array or is_limited or not isinstance(request, _MOVES) or player is None or session.peer.closing:
         return Batch(session, found, is_array, encoding).run()
     try:
-        reply = player.run(request)  # type: ignore[arg-type]  # It is one of the moves.
+        reply = player.run(request)
     except Exception as error:
         return Batch(session, found, False, encoding).meet(error)
     if type(reply) is not RoundReply:

@@ -109,6 +109,17 @@ async def test_it_stops_where_the_balance_cannot_pay_a_stake_or_a_move(make_serv
     assert (endings, (await reconcile(server.worker.store)).differences) == ({True, False}, {})
 
 
+async def test_its_rounds_keep_their_moves_and_stakes_once_their_game_is_gone(make_server):
+    me = await player(await make_server(games=offering(Dare)))
+    await me.ask("chain", rounds=9)
+    await me.ask(**DARE | {"op": "repeat"}, moves=["raise", "call", "call", "bank"], rounds=9)
+    whole, bare = await all_history(me), await all_history(await player(await make_server(), me.token))
+    assert [(each["moves"], each["staked"], "draws" in each) for each in bare] == [
+        ([1, 0], 2 * COIN, False)
+    ] * 9
+    assert all(ours.items() < theirs.items() for ours, theirs in zip(bare, whole, strict=True))
+
+
 async def test_a_refused_repeat_uses_no_link(server, db):
     me = await player(server)
     assert await me.refused(**REPEAT, rounds=2) == "short_chain"

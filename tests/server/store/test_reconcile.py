@@ -59,7 +59,10 @@ async def test_reconcile_names_each_damaged_wallet_and_no_other(make_server, db,
 OPENED = '["opening",1,0,1000000000]'
 ALL_IN = '["stake",2,0,1000000000,"g",{},{},"",""]'
 ONE = '["stake",2,0,1,"g",{},{},"",""]'
-SERIES = '["series",{},0,{},"g",{{}},{{}},"","",null,[],false,{},{}]'
+
+
+def series(stake, endings, rounds, number=2):
+    return json.dumps(["series", number, 0, stake, "g", {}, {}, "", "", None, [], endings, rounds])
 
 
 @pytest.mark.parametrize(
@@ -79,12 +82,15 @@ SERIES = '["series",{},0,{},"g",{{}},{{}},"","",null,[],false,{},{}]'
         [OPENED, ALL_IN, '["end",3,0,0,2,"lost",[],null,null,1]'],
         [OPENED, ONE, '["end",3,0,0,2,"lost",[],null,null,-1]'],
         [OPENED, ONE, '["end",3,0,1,2,"voided",[],null,null,1]'],
-        [OPENED, ONE, SERIES.format(3, 1, [0], 0)],
-        [OPENED, SERIES.format(2, 1, [], 0)],
-        [OPENED, SERIES.format(2, 1, [5, -1], 0)],
-        [OPENED, SERIES.format(2, 1, [0], -1)],
-        [OPENED, SERIES.format(2, 1_000_000_001, [2_000_000_000], 0)],
-        [OPENED, SERIES.format(2, 500_000_000, [0, 0], 1)],
+        [OPENED, ONE, series(1, [["lost", 0, 0, 1]], [0], number=3)],
+        [OPENED, series(1, [["lost", 0, 0, 1]], [])],
+        [OPENED, series(1, [["lost", 0, 0, 1]], [0, -1])],
+        [OPENED, series(1, [["lost", 1, 0, 1]], [0])],
+        [OPENED, series(1, [["banked", -1, 0, 1]], [0])],
+        [OPENED, series(1, [["voided", 0, 0, 1]], [0])],
+        [OPENED, series(2, [["lost", 0, 0, 1]], [0])],
+        [OPENED, series(1001 * COIN, [["banked", 2000 * COIN, 0, 1001 * COIN]], [0])],
+        [OPENED, series(500 * COIN, [["lost", 0, 0, 500 * COIN + 1]], [0, 0])],
     ],
 )
 def test_an_entry_that_breaks_the_rules_is_damage(lines):

@@ -56,7 +56,7 @@ class LedgerCompactor:
             compacted, checkpoint, lines = await self._client.run(_OLDEST, touched, entries)
             totals, is_far_enough = read_checkpoint(checkpoint, compacted), len(lines) <= entries
             for place, entry in enumerate(ledger.decode(lines), 1):
-                weight = totals.weight + 1 + (len(entry.payouts) if type(entry) is Series else 0)
+                weight = totals.weight + 1 + (len(entry.rounds) if type(entry) is Series else 0)
                 # A stake is never parted from its end.
                 if weight > through and not totals.open_stake:
                     is_far_enough = True

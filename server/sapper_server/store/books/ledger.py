@@ -1,7 +1,8 @@
 """A wallet's ledger: its entries, and the one check that compacting, reconciling and ranking all use."""
 
 import time
-from typing import Self
+from collections import Counter
+from typing import NamedTuple, Self
 
 import msgspec
 
@@ -51,18 +52,36 @@ class Stake(_Play, tag="stake"):
     table: str = ""
 
 
+class Ending(NamedTuple):
+    """How some rounds of a series ended."""
+
+    status: Status
+    payout: int
+    moves: int  # how many of the series' moves were made
+    staked: int
+
+
 class Series(_Play, tag="series"):
     """Whole rounds on one chain, all played alike. The server seed is that of the last."""
 
     source: str | None
     moves: list[int]
-    then_bank: bool
-    payouts: list[int]
-    further: int  # what all their moves took, beyond the first stakes
+    endings: list[Ending]
+    rounds: list[int]  # for each, the place of its ending
 
-    @property
-    def staked(self) -> int:
-        return self.amount * len(self.payouts) + self.further
+    def tally(self) -> list[tuple[Ending, int]]:
+        return [(self.endings[place], times) for place, times in Counter(self.rounds).items()]
+
+    def sums(self) -> tuple[int, int]:
+        """All that was staked, and all that was paid."""
+        tally = self.tally()
+        return sum(each.staked * times for each, times in tally), sum(
+            each.payout * times for each, times in tally
+        )
+
+    def outcome(self, place: int) -> "Outcome":
+        status, payout, moves, staked = self.endings[self.rounds[place]]
+        return Outcome(status, payout, self.moves[:moves], None, staked - self.amount)
 
 
 class End(_Entry, tag="end"):
@@ -189,15 +208,20 @@ class Totals(msgspec.Struct):
             self._count(end.at, 1, end.amount - staked)
 
     def _series(self, series: Series) -> None:
-        paid, rounds = sum(series.payouts), len(series.payouts)
-        if not 0 < series.amount <= self.balance or series.staked > self.balance + paid:
+        are_sound = all(
+            staked >= series.amount
+            and (payout >= 0 if status is Status.BANKED else not payout and status not in REFUNDED)
+            for status, payout, _, staked in series.endings
+        )
+        if not (are_sound and series.rounds and set(series.rounds) <= set(range(len(series.endings)))):
+            raise Damaged(f"entry {series.number} has no rounds, or one that can't have ended so")
+        staked, paid = series.sums()
+        if not 0 < series.amount <= self.balance or staked > self.balance + paid:
             raise Damaged(f"entry {series.number} stakes more than the balance of {self.balance} allows")
-        if series.further < 0 or min(series.payouts, default=-1) < 0:
-            raise Damaged(f"entry {series.number} has no rounds, or an amount under 0")
-        self.stakes += series.staked
+        self.stakes += staked
         self.payouts += paid
-        self.repeated += rounds
-        self._count(series.at, rounds, paid - series.staked)
+        self.repeated += len(series.rounds)
+        self._count(series.at, len(series.rounds), paid - staked)
 
     def _count(self, at: int, rounds: int, profit: int) -> None:
         if (day := at // DAY_MS) > self.day:
