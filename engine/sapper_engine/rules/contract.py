@@ -92,7 +92,7 @@ class _NoStake:
 
     def __get__(self, game: "Game | None", _: object) -> Any:
         if game is None:
-            return self
+            return None
         # In case the game swallows the exception.
         game._has_read_stake = True
         raise StakeRead
