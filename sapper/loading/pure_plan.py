@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sapper.loading.plan import ASKED_AT_ONCE, Account, CustomPlan, Played, played
 from sapper.loading.purity.snapshots import Opaque, file_snapshots
 from sapper.loading.purity.source import keeps_values, outside_reach
+from sapper.loading.python.user_code import CodeError
 from sapper_engine.errors import TooLarge
 from sapper_engine.maths.bankroll.exact import RoundAt, solve
 from sapper_engine.maths.bankroll.terms import Ends, Staking
@@ -94,7 +95,13 @@ class _PurePlan(StakingPlan):
             )
             if self._snapshots() != self._before:
                 raise Opaque("remembers something from round to round")
-        return self._plan.checked(stakes, np.full(len(levels), base) if levels[0] else None, balances, base)
+        try:
+            return self._plan.checked(
+                stakes, np.full(len(levels), base) if levels[0] else None, balances, base
+            )
+        except CodeError:
+            # Only whole runs show whether a tiny stake came all of a sudden.
+            raise TooLarge("its stakes may be mistaken") from None
 
     def after(self, levels: Integers, stakes: Integers, staked: Integers, payouts: Integers) -> Integers:
         steps = list(zip(*(each.tolist() for each in (levels, stakes, staked, payouts)), strict=True))

@@ -60,8 +60,9 @@ def _compare_processes(variants: Sequence[Variant], processes: int) -> None:
     # The first finds how far a sample can go, so that only one process runs into a loop.
     first = _ask_process(variants, None, 1)
     sizes = [[*map(len, samples[0])] for samples in first]
+    seeds = range(2, processes + 1) if any(map(any, sizes)) else ()
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        others = [*pool.map(lambda seed: _ask_process(variants, sizes, seed), range(2, processes + 1))]
+        others = [*pool.map(lambda seed: _ask_process(variants, sizes, seed), seeds)]
     for variant, (ours, again), *theirs in zip(variants, first, *others, strict=True):
         for other in (again, *(samples[0] for samples in theirs)):
             _compare(variant, ours, other)

@@ -16,7 +16,11 @@ import sapper
 from sapper import BANK, COIN
 from sapper_engine.maths.policy import parse_policy
 from tests.engine.play import find_record, rules_of
-from tests.games.loading import flag, rules
+from tests.games.loading import (
+    flag,
+    rules,
+    without_fresh_processes,  # noqa: F401
+)
 
 ONE_REVEAL = {0: Fraction(102, 524), 1_192_037: Fraction(422, 524)}
 CALLS = []

@@ -18,6 +18,7 @@ from sapper_engine.rules.draw import luck
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.variant import Variant
 from tests.cli.in_process import sapper as command
+from tests.games.loading import without_fresh_processes  # noqa: F401
 from tests.slots.test_slots import prize_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -52,9 +53,9 @@ def test_the_slot_returns_the_sum_over_one_lines_symbols_and_over_its_stars():
     line.pays = {symbol: prizes for symbol, prizes in slot.pays.items() if symbol != "⭐"}
     paid = 0
     for drawn in itertools.product(*(Counter(strip).items() for strip in strips)):
-        line.reels = [[symbol] for symbol, _ in drawn]
         # A win needs the first three to fit.
         if len({symbol for symbol, _ in drawn[:3]} - {slot.wild}) < 2:
+            line.reels = [[symbol] for symbol, _ in drawn]
             paid += prod(count for _, count in drawn) * prize_of(line, [0] * 5)
     # Each reel has one star, which three of its 32 stops show.
     paid += sum(prize * comb(5, n) * 3**n * 29 ** (5 - n) for n, prize in slot.pays["⭐"].items())

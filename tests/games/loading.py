@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from sapper.loading.own_games import load_game
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.variant import Variant
@@ -13,6 +15,12 @@ WIDE_THEN_BROKEN = (
     "Chance((1, n) for n in range(2, 3000)) if state == 1 else Paid(0.5) if state < 0 "
     "else Choice({'go': -1 if state else 1}, bank=1)"
 )
+
+
+@pytest.fixture(autouse=True)
+def without_fresh_processes(monkeypatch):
+    """For a module of tests that load many games, and are not about whether those repeat themselves."""
+    monkeypatch.setattr("sapper.loading.games.check_repeatable", lambda *_: None)
 
 
 def flag(name):

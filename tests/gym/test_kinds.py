@@ -8,7 +8,11 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import sapper.gym  # noqa: F401
-from tests.games.loading import KINDS, flag
+from tests.games.loading import (
+    KINDS,
+    flag,
+    without_fresh_processes,  # noqa: F401
+)
 
 
 @pytest.mark.parametrize("name", KINDS)

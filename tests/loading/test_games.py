@@ -10,7 +10,13 @@ import pytest
 from sapper.loading.own_games import load_game
 from sapper_engine.errors import SapperError
 from tests.cli.in_process import sapper
-from tests.games.loading import FILE, flag, variant, write_game
+from tests.games.loading import (
+    FILE,
+    flag,
+    variant,
+    without_fresh_processes,  # noqa: F401
+    write_game,
+)
 
 FAIR = "Chance([(1, 1), (1, 2)]) if state == 0 else Paid(state - 1)"
 SEEDS = ("--server-seed", "a", "--client-seed", "b")

@@ -19,6 +19,7 @@ from sapper_engine.rules.variant import Variant
 from sapper_engine.rules.view import View
 from tests.cli.in_process import sapper as command
 from tests.engine.play import find_record, rules_of
+from tests.games.loading import without_fresh_processes  # noqa: F401
 
 GAME = """{top}
 from sapper import Game, Paid

@@ -1,6 +1,7 @@
 """A game whose rounds would differ from process to process is refused."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -52,6 +53,14 @@ def test_sets_whose_order_does_not_matter_are_fine(tmp_path):
     hands = f"(1, frozenset({SUITS}) - {{suit}}) for suit in sorted({SUITS})"
     node = f"Paid(int('clubs' in state)) if state else Chance({hands})"
     assert sapper.odds("end", write_game(tmp_path, node)).rtp == 0.75
+
+
+def test_the_examples_repeat_themselves():
+    files = [
+        Path(__file__).parents[2] / "examples" / f"{name}.py"
+        for name in ("craps", "keno", "orchard", "plinko")
+    ]
+    assert {file.stem for file in files} < Games(read_config(None), [*map(str, files)]).catalogue.games.keys()
 
 
 def test_a_programs_own_class_is_sampled_twice():

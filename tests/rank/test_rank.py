@@ -138,6 +138,15 @@ def test_a_plan_that_may_depend_on_more_than_its_last_rounds_is_not_called_exact
     )
 
 
+def test_a_stake_that_dwindles_is_no_slip_of_the_unit(tmp_path):
+    files = {
+        "halving": plan("account.base_stake >> len(account.rounds)"),
+        "slip": plan("2 if account.rounds else 10**6"),
+    }
+    _, rows = ranked(tmp_path, files, *COIN_GAME, "--rounds", 15, "--runs", 20)
+    assert (rows["halving"]["mean_limited"], "for 2 coins" in rows["slip"]["error"]) == (8, True)
+
+
 def test_a_game_without_skill_says_so_and_ties_its_policies(tmp_path):
     files = {
         f"after{n}": policy(f"return sapper.BANK if view.steps == {n} else view.eligible[0]")

@@ -15,7 +15,10 @@ import sapper
 from sapper import COIN
 from sapper_engine.maths.sampling import sample
 from tests.cli.in_process import sapper as command
-from tests.games.loading import flag
+from tests.games.loading import (
+    flag,
+    without_fresh_processes,  # noqa: F401
+)
 
 EXAMPLE = "--game classic --mines 13 --policy 1 --stake 10 --bankroll 1000 --rounds 100 --stop-win 200"
 # A roll of `dice` at a chance of 30 wins this often, and pays this.

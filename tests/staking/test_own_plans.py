@@ -1,5 +1,9 @@
 """Plans and policies of a user's own, each run with its own copy."""
 
+from dataclasses import dataclass, field
+from functools import partial
+from random import Random, randint
+
 import pytest
 
 import sapper
@@ -62,6 +66,31 @@ def test_runs_share_nothing_of_a_closure():
         return units * account.base_stake
 
     assert_is_a_martingale(plan)
+
+
+class Base:
+    def coins(self):
+        return COIN
+
+
+@dataclass(slots=True, frozen=True)
+class Tossing(Base):
+    dice: Random = field(default_factory=lambda: Random(1))
+
+    def stake(self, account):
+        return Base.coins(self) * self.dice.randint(1, 2)
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        Tossing(),
+        lambda _: COIN * randint(1, 2),
+        partial(lambda _, dice: COIN * dice.randint(1, 2), dice=Random(1)),
+    ],
+)
+def test_copies_of_a_programs_plan_do_not_draw_the_same_numbers(plan):
+    assert COIN < sapper.bankroll("end", Dice, plan=plan, rounds=1, runs=100).mean_staked < 2 * COIN
 
 
 def test_a_policys_memory_lasts_for_one_run(tmp_path):

@@ -1,15 +1,21 @@
 """A copy of a program's own object, class or function that shares no memory with it."""
 
 import copy
+import sys
 from collections.abc import Iterator
+from functools import partial
+from random import Random
 from types import CellType, CodeType, FunctionType, GetSetDescriptorType, MemberDescriptorType, MethodType
 from typing import Any
+
+import numpy as np
 
 
 def independent(given: Any) -> Any:
     """`deepcopy` leaves classes and functions as they are, and with them a memory in a class or a global."""
-    has_module = isinstance(given, type | FunctionType | MethodType)
-    return _Copier((given if has_module else type(given)).__module__).copy(given)
+    code = given.func if isinstance(given, partial) else given
+    has_module = isinstance(code, type | FunctionType | MethodType)
+    return _Copier((code if has_module else type(code)).__module__).copy(given)
 
 
 class _Copier:
@@ -34,17 +40,32 @@ class _Copier:
                 return type(item)(self.copy(item.__func__))
             case property():
                 return property(self.copy(item.fget), self.copy(item.fset))
+            case partial():
+                keywords = {name: self.copy(value) for name, value in item.keywords.items()}
+                return partial(self.copy(item.func), *map(self.copy, item.args), **keywords)
+            case Random() | np.random.Generator() | np.random.RandomState():
+                # Copies would all draw the same numbers.
+                return item
+            case _ if self._is_ours(type(item)):
+                return self._instance(item)
         try:
-            twin = copy.deepcopy(item, self._memo)
+            return copy.deepcopy(item, self._memo)
         except TypeError:  # a module, a file or a lock
             return item
-        if self._is_ours(type(item)):
-            object.__setattr__(twin, "__class__", self.copy(type(item)))
+
+    def _instance(self, item: object) -> object:
+        twin = self._memo[id(item)] = object.__new__(self.copy(type(item)))
+        # Its attributes, or those and its slots.
+        state: Any = object.__getstate__(item)
+        for part in state if isinstance(state, tuple) else [state]:
+            for name, value in (part or {}).items():
+                object.__setattr__(twin, name, self.copy(value))
         return twin
 
     def _is_ours(self, kind: type) -> bool:
         """One that extends a class from elsewhere, such as an enum, is left alone."""
-        return type(kind) is type and all(each.__module__ == self._home for each in kind.__mro__[:-1])
+        homes = {each.__module__ for each in kind.__mro__[:-1]}
+        return type(kind) is type and homes == {self._home} and self._home not in sys.stdlib_module_names
 
     def _class(self, kind: type) -> type:
         layout = {name: value for name, value in vars(kind).items() if name in ("__slots__", "__module__")}
