@@ -76,13 +76,16 @@ async def test_a_shutdown_leaves_rounds_waiting_and_the_books_count_them(make_se
 
 
 @pytest.mark.parametrize("resumes", [False, True])
-async def test_a_hand_that_its_player_let_wait_is_not_refunded_by_a_restart(make_server, resumes):
+async def test_a_hand_that_was_let_wait_or_resumed_is_not_refunded_by_a_restart(make_server, resumes):
     server = await make_server(games=offering(Dare))
     me = await player(server)
     await me.frame(DARE)
-    await cut(server, me)
     if resumes:
+        await server.stop()
+        server = await make_server(games=offering(Dare))
         await player(server, me.token, hello=RESUME)
+    else:
+        await cut(server, me)
     await server.stop()
     back = await player(await make_server(games=offering(Dare)), me.token)
     assert ending(back.hello["round"]) == ("forfeited", 0, "not_resumed")
