@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sapper_bots.referee import checks
 from sapper_bots.referee.referee import Referee, Ruling
 from sapper_bots.replies import typed
+from sapper_engine.protocol import shapes
 from sapper_engine.protocol.following import follow
 from sapper_engine.protocol.tables import LastBoard, Seat, Table
 from sapper_engine.rules.contract import Fields, State
@@ -43,6 +44,7 @@ class SeatReferee(Referee):
         self._seated = [seat.id for seat in table.seats]
         # What the table showed, under the number of moves that came before.
         self._looks: dict[int, object] = {}
+        self._followed: shapes.Round | None = None
 
     def opening(self, moves: tuple[int | str, ...] = ()) -> Fields:
         return {
@@ -121,22 +123,28 @@ class SeatReferee(Referee):
 
     def _follow(self, table: Table, ours: Seat) -> None:
         rules = self.rules
+        if table.round is None or table.round != self._followed:
+            self._follow_round(table.round)
+        derived = {
+            "quote": rules.quote(self.state),
+            "eligible": rules.eligible(self.state),
+            "revealed": tuple(self.moves),
+        }
+        shown = {"quote": ours.quote, "eligible": table.eligible, "revealed": table.revealed}
+        self.compare("at the table", derived, shown)
+
+    def _follow_round(self, shown: shapes.Round | None) -> None:
+        rules, self._followed = self.rules, shown
         with self._in_evidence():
-            shown = checks.read_round(table.round)
+            shown = checks.read_round(shown)
             state, moves = follow(rules, shown), checks.claimed_moves(rules, shown)
         if moves[: len(self.moves)] != self.moves:
             raise self.foul(f"the table's moves changed from {self.moves} to {moves}")
         if self._looks.setdefault(len(moves), look := self._look(state)) != look:
             raise self.foul("the table's round changed without a move")
         self.state, self.moves = state, moves
-        if not (eligible := rules.eligible(state)):
+        if not rules.eligible(state):
             raise self.foul("the round is still open, but the rules have ended it")
-        derived = {"quote": rules.quote(state), "eligible": eligible, "revealed": tuple(moves)}
-        self.compare(
-            "at the table",
-            derived,
-            {"quote": ours.quote, "eligible": table.eligible, "revealed": table.revealed},
-        )
 
     def _look(self, state: State) -> object:
         return self.rules.show(state), self.rules.eligible(state), self.rules.quote(state)

@@ -53,8 +53,6 @@ class Attendance:
                 self._forget(member)
                 if seat:
                     table.set_away(seat, True, now)
-            case messages.Recheck():
-                pass
             case _ if seat is None:
                 raise Refused("no_table", "you have lost your seat: `sit` again")
             case messages.Enter():

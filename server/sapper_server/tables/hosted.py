@@ -1,7 +1,6 @@
 """A table in play. One task orders its moves: apply, record, and only then tell."""
 
 import asyncio
-import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine
@@ -18,11 +17,10 @@ from sapper_server.settings import Settings
 from sapper_server.store import Store
 from sapper_server.store.peers.leases import worker_of
 from sapper_server.tables.attendance import Attendance
-from sapper_server.tables.board import Board
 from sapper_server.tables.crier import Crier, Views
-from sapper_server.tables.messages import Command, Drop, Gone, Recheck, Unseated
+from sapper_server.tables.messages import Command, Drop, Gone, Unseated
+from sapper_server.tables.recorder import Recorder
 from sapper_server.tables.rules import TableRules
-from sapper_server.tasks import persistently
 
 
 @dataclass
@@ -50,9 +48,7 @@ class HostedTable:
         self._steps: deque[tuple[Callable[[], None], Command | None]] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._busy = self._closed = False
-        # The name of the board's record, how often it was saved, and how far the board had come by then.
-        self._board, self._saves = "", 0
-        self._saved: object = None
+        self._recorder = Recorder(house.store, house.rtp)
         self._deadline: float | None = None
         self._listed: object = None
 
@@ -85,9 +81,7 @@ class HostedTable:
 
     def _apply(self, command: Command) -> None:
         self._heard_at[worker_of(command.member)] = time.monotonic()
-        if isinstance(command.move, Recheck):
-            self._saved = None
-        self.attendance.apply(command.member, command.move, self._board)
+        self.attendance.apply(command.member, command.move, self._recorder.board)
 
     def _drop(self, members: list[str]) -> None:
         for member in members:
@@ -115,10 +109,10 @@ class HostedTable:
 
     async def _take(self, step: Callable[[], None], command: Command | None) -> None:
         refusal, views = self._try(step)
-        while not await self._record():
+        if not await self._recorder.record(self._table):
             self._table.abandon(time.monotonic())
             views = self._views()
-        self._crier.tell(self._table, self._board, views, command)
+        self._crier.tell(self._table, self._recorder.board, views, command)
         self._set_timer()
         self._relist()
         if command:
@@ -126,7 +120,7 @@ class HostedTable:
         while self._table.absentees:
             self._store.tasks.spawn(self._house.settle_waiting(self._table.absentees.pop()))
         if not self._steps and (self._closed or not (self.attendance.members or self._table.seats)):
-            await self._retire()
+            self._vanish()
 
     def _try(self, step: Callable[[], None]) -> tuple[Refused | None, Views]:
         table, refusal = self._table, None
@@ -148,33 +142,6 @@ class HostedTable:
     def _views(self) -> Views:
         return self._table.show(), self._table.show(scenes=True) if self.attendance.with_scenes else None
 
-    async def _record(self) -> bool:
-        """False if someone else has closed the board."""
-        table = self._table
-        finished, table.finished = table.finished, []
-        # Only the first can have been shown to anyone.
-        if finished and not await self._save(finished[0], closed=True):
-            return False
-        return self._closed or self._progress() == self._saved or await self._save(table.board, closed=False)
-
-    def _progress(self) -> object:
-        board = self._table.board
-        return board.record.client_seed, len(board.record.outcomes), board.shared and len(board.shared.moves)
-
-    async def _save(self, board: Board, *, closed: bool) -> bool:
-        boards = self._store.boards
-        self._board = name = self._board or secrets.token_hex(10)
-        self._saves, self._saved = self._saves + 1, self._progress()
-        board.record.host = self._store.worker
-        # Giving up would refund a round that has been lost.
-        saved = await persistently(partial(boards.save, name, self._saves, board.record, closed=closed))
-        if saved:
-            self._house.rtp.score(board.observed)
-            board.observed.clear()
-        if closed or not saved:
-            self._board, self._saves, self._saved = "", 0, None
-        return saved
-
     def _relist(self) -> None:
         if (listed := (len(self._table.seats), len(self.attendance.members))) != self._listed:
             self._listed = listed
@@ -190,14 +157,6 @@ class HostedTable:
             # The table is told the deadline itself, since a timer may fire a hair early.
             expire = partial(self._queue, lambda: self._table.tick(max(deadline, time.monotonic())))
             self._timer = asyncio.get_running_loop().call_later(deadline - time.monotonic(), expire)
-
-    async def _retire(self) -> None:
-        if self._board:
-            # Its commitment may have been seen, but no seat is in: close it, and let a newcomer have another.
-            self._table.call_off("server_fault", time.monotonic())
-            await self._save(self._table.finished.pop(), closed=True)
-        if not self._steps:
-            self._vanish()
 
     def _vanish(self) -> None:
         self._closed = True

@@ -25,7 +25,7 @@ from sapper_server.play.peer import Outlet
 from sapper_server.store import Store
 from sapper_server.tables import messages
 from sapper_server.tables.entry import Entry
-from sapper_server.tables.mirror import Mirror
+from sapper_server.tables.mirror import Mirror, closed
 from sapper_server.tables.odds import seat_odds
 
 # How long an entry waits for an edge check. The table's clock runs meanwhile.
@@ -192,7 +192,7 @@ class Member:
 
     async def _stake(self, rules: Rules, request: requests.Enter) -> Entry:
         """The stake is in Redis before the host hears of it, so no seat ever plays unpaid."""
-        cashier, boards, update = self.guest.cashier, self._store.boards, self._mirror.update
+        cashier, update = self.guest.cashier, self._mirror.update
         cashier.check_idle()
         if any(seat.idle for seat in update.shown.seats if seat.id == cashier.wallet.id):
             # Even if it is too late for this round. Among quick players it might never be in time otherwise.
@@ -202,10 +202,8 @@ class Member:
         check_commitment(request.commitment, update.shown.commitment)
         cashier.check_room()
         cashier.check_stake(rules)
-        if not await boards.hold(update.board, cashier.next_round_id) or self._is_lost:
-            self._store.tasks.spawn(boards.release(update.board, cashier.next_round_id))
-            await self._mirror.ask(self.id, messages.Recheck())
-            raise Refused("stale_commitment", "the table has moved on to another board: enter that one")
+        if self._is_lost:
+            raise closed()
         stake = cashier.stake(rules, ("", request.client_seed), update.board, self.table)
         self._entry = entry = Entry(stake, cashier)
         self._ended = None

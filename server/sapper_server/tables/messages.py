@@ -35,10 +35,6 @@ class Rejoin(Struct, tag=True):
     scenes: bool
 
 
-class Recheck(Struct, tag=True):
-    """The board's record is closed, which its host may not know."""
-
-
 class Pick(Struct, tag=True):
     move: int
 
@@ -58,7 +54,7 @@ class Drop(Struct, tag=True):
     """The line has dropped."""
 
 
-Move = Join | Rejoin | Enter | Recheck | Pick | Decide | Leave | Drop
+Move = Join | Rejoin | Enter | Pick | Decide | Leave | Drop
 
 
 class Answer(Struct):

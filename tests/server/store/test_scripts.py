@@ -195,17 +195,16 @@ async def test_a_seat_without_an_outcome_is_voided_and_closes_the_board(store):
     boards = store.boards
     await boards.save("b", 1, PLAYED, closed=False)
     assert await boards.conclude("b", "a", 10) == (BANKED, ("seed", "client"), True)
-    assert (await boards.in_play("b"), await boards.hold("b", "c")) == (True, True)
+    assert await boards.in_play("b")
     voided = (VOIDED, None, False)
     assert await boards.conclude("b", "c", 10) == voided
-    assert (await boards.in_play("b"), await boards.hold("b", "d")) == (False, False)
+    assert not await boards.in_play("b")
     assert not await boards.save("b", 2, Record("seed", "client", {"c": BANKED}), closed=True)
     assert await boards.conclude("b", "c", 10) == voided
 
 
 async def test_a_record_that_is_gone_never_comes_back(store, db):
     assert not await store.boards.save("b", 2, PLAYED, closed=False)
-    assert not await store.boards.hold("b", "a")
     assert await store.boards.conclude("b", "a", 10) == (VOIDED, None, False)
     assert not db.exists(BOARD)
 
@@ -214,13 +213,11 @@ async def test_a_record_is_kept_until_it_is_closed_and_its_last_seat_is_settled(
     boards = store.boards
     await boards.save("b", 1, FRESH, closed=False)
     assert 3_600 < db.ttl(BOARD) <= 86_400
-    await boards.hold("b", "a")
+    await boards.save("b", 2, FRESH, ["a"], closed=False)
     assert db.ttl(BOARD) > 86_400
     await boards.release("b", "a")
     assert 3_600 < db.ttl(BOARD) <= 86_400
-    for seat in "ac":
-        await boards.hold("b", seat)
-    await boards.save("b", 2, PLAYED, closed=True)
+    await boards.save("b", 3, PLAYED, ["a", "c"], closed=True)
     await boards.release("b", "a")
     assert db.ttl(BOARD) > 86_400
     await boards.release("b", "c")

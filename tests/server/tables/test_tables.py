@@ -191,9 +191,10 @@ async def test_a_board_that_was_closed_behind_its_owner_is_not_played_on(pair, d
     close_the_board()
     assert (await a.ask("reveal", cell=0))["table"]["revealed"] == []
     assert await ended(a) == await ended(b) == ("voided", 1000 * COIN)
+    await a.ask("enter", stake=COIN)
     close_the_board()
-    assert await a.refused("enter", stake=COIN) == "stale_commitment"
-    assert (await a.ask("enter", stake=COIN))["balance"] == 999 * COIN
+    assert (await b.ask("enter", stake=COIN))["table"]["round"] is None
+    assert await ended(a) == await ended(b) == ("voided", 1000 * COIN)
 
 
 async def test_a_seat_is_told_nothing_of_its_payout_before_redis_has_it(make_server, redis_url):

@@ -4,6 +4,7 @@ The table's host writes it before any seat is settled or told. Once it is closed
 so a seat that has no outcome gets its fallback, and the seed may be shown.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -18,7 +19,7 @@ from sapper_server.store.books.ledger import Outcome, Seeds
 from sapper_server.store.redis.client import RedisClient, Script
 
 # Besides its three fields, the hash has one for each seat that is yet to be settled. While it has any, it is
-# kept for a year. With none, no money depends on it, and a table that outlives it takes another board.
+# kept for a year. With none, no money depends on it.
 _KEEP = """
 local function keep()
   local has_seats = redis.call('HLEN', KEYS[1]) > 3
@@ -35,6 +36,7 @@ if (tonumber(held[1]) or 0) >= tonumber(ARGV[1]) then
 end
 if held[2] == '1' or (not held[1] and ARGV[1] ~= '1') then return 0 end
 redis.call('HSET', KEYS[1], 'version', ARGV[1], 'record', ARGV[2], 'closed', ARGV[3])
+for i = 4, #ARGV do redis.call('HSET', KEYS[1], 'seat:' .. ARGV[i], '') end
 keep()
 return 1
 """)
@@ -50,13 +52,6 @@ return {record, redis.call('HGET', KEYS[1], 'closed') == '0'}
 _IN_PLAY = Script(
     "return redis.call('HGET', KEYS[1], 'closed') == '0' and redis.call('HGET', KEYS[1], 'record')"
 )
-# A seat is on the list from before its stake is taken until its wallet is settled.
-_HOLD = Script(f"""{_KEEP}
-if redis.call('HGET', KEYS[1], 'closed') ~= '0' then return 0 end
-redis.call('HSET', KEYS[1], 'seat:' .. ARGV[1], '')
-keep()
-return 1
-""")
 _RELEASE = Script(f"""{_KEEP}
 redis.call('HDEL', KEYS[1], 'seat:' .. ARGV[1])
 keep()
@@ -97,9 +92,14 @@ class Boards:
     def __init__(self, client: RedisClient) -> None:
         self._client = client
 
-    async def save(self, board: str, version: int, record: Record, *, closed: bool) -> bool:
-        """Write versions 1, 2, … of a record. False means that someone else has closed it."""
-        saving = version, msgspec.json.encode(record), int(closed)
+    async def save(
+        self, board: str, version: int, record: Record, seats: Iterable[str] = (), *, closed: bool
+    ) -> bool:
+        """Write versions 1, 2, … of a record, and keep it until these `seats` are released.
+
+        False means that someone else has closed it.
+        """
+        saving = version, msgspec.json.encode(record), int(closed), *seats
         return bool(await self._client.run(_SAVE, [keys.board(board)], *saving, replicate=True))
 
     async def conclude(self, board: str, round_id: str, stake: int) -> Conclusion:
@@ -118,10 +118,6 @@ class Boards:
         text = await self._client.run(_IN_PLAY, [keys.board(board)])
         record = _decode(board, text) if text else None
         return record.host or None if record and round_id not in record.outcomes else None
-
-    async def hold(self, board: str, round_id: str) -> bool:
-        """Keep the record for a seat. False means that the board is closed."""
-        return bool(await self._client.run(_HOLD, [keys.board(board)], round_id))
 
     async def release(self, board: str, round_id: str) -> None:
         """Let a closed record go, once no seat needs it."""
