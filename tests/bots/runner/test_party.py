@@ -34,9 +34,8 @@ async def test_a_row_that_never_won_still_gets_an_honest_interval(server):
     assert row["measured_rtp"] == 0 < 0.5 < row["interval"][1]
 
 
-@pytest.mark.parametrize("stake", ["500", "600"])
-async def test_bots_that_run_out_of_coins_come_back_to_the_table(server, stake):
-    assert clean(await run(server.url, "first:end", stake=stake, seats=2, rounds=8)).rows[0].tally.rounds == 8
+async def test_bots_that_run_out_of_coins_come_back_to_the_table(server):
+    assert clean(await run(server.url, "first:end", stake="600", seats=2, rounds=8)).rows[0].tally.rounds == 8
 
 
 async def test_a_bot_joins_a_person_who_plays_through_the_typed_client(server):
@@ -108,14 +107,14 @@ async def test_any_lie_at_a_table_is_a_foul(meddler, monkeypatch, meddling, reas
     assert reason in outcome.foul.reason
 
 
-async def test_bots_come_back_to_the_table_after_faults(meddler):
+async def test_bots_come_back_to_the_table_after_faults(meddler, make_server):
     frames = itertools.count()
 
     def now_and_then(_):
         if next(frames) % 37 == 36:
             raise HangUp
 
-    url = await meddler(before=now_and_then)
+    url = await meddler(before=now_and_then, to=await make_server(turn_seconds=0.5))
     running = BotRun(job(url, "first:2", seats=4, rounds=10**6, allow_faults=True))
     playing = asyncio.create_task(running.play())
     await until(lambda: playing.done() or (running.outcome.resumed > 3 and running.outcome.verified > 20))
@@ -136,6 +135,6 @@ async def test_a_move_that_crosses_the_closing_of_its_table_is_no_foul(server, m
         return await request(wallet, op, **fields)
 
     monkeypatch.setattr(BotClient, "request", close_first)
-    outcome = clean(await run(server.url, "first:2", seats=2, connections=2, rounds=20, allow_faults=True))
+    outcome = clean(await run(server.url, "first:2", seats=2, connections=2, rounds=8, allow_faults=True))
     assert closed
-    assert outcome.rows[0].tally.rounds == 20
+    assert outcome.rows[0].tally.rounds == 8

@@ -245,7 +245,7 @@ async def test_a_welcome_that_came_without_its_table_is_asked_for_again(pair):
     assert [seat["id"] for seat in (await b.ask("sit", table="t"))["table"]["seats"]] == [a.id, b.id]
 
 
-async def test_an_entry_that_never_arrived_is_withdrawn_and_the_board_stays_secret(make_server, redis_url):
+async def test_an_entry_that_never_arrived_is_voided_and_the_board_stays_secret(make_server, redis_url):
     async with Proxy(redis_url) as proxy:
         owner, other = await make_server(), await make_server(redis=proxy.url, patience_seconds=1)
         a, b = await player(owner), await player(other)
@@ -254,7 +254,7 @@ async def test_an_entry_that_never_arrived_is_withdrawn_and_the_board_stays_secr
         proxy.delay(b"Enter")
         assert await b.refused("enter", stake=COIN) == "unavailable"
         [entry] = (await (await player(owner, b.token)).ask("history"))["rounds"]
-        assert (entry["status"], "proof" in entry) == ("withdrawn", False)
+        assert (entry["status"], "proof" in entry) == ("voided", False)
         assert (await a.ask("enter", stake=COIN))["balance"] == 999 * COIN
         await other.stop()
 
