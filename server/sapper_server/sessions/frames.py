@@ -18,23 +18,28 @@ def answer(session: Sender, data: bytes, encoding: Encoding) -> None:
     else:
         player.cashier.turned_down = False
     is_limited = session.bucket is not None and session.bucket.limit(found)
-    if is_array or is_limited or not isinstance(request, _MOVES) or player is None or session.peer.closing:
+    if len(found) > 1 or is_limited or not isinstance(request, _MOVES) or not player or session.peer.closing:
         return Batch(session, found, is_array, encoding).run()
     try:
         reply = player.run(request)
     except Exception as error:
-        return Batch(session, found, False, encoding).meet(error)
+        return Batch(session, found, is_array, encoding).meet(error)
     if type(reply) is not RoundReply:
-        return Batch(session, found, False, encoding).take(reply)
+        return Batch(session, found, is_array, encoding).take(reply)
     reply.id = request.id
-    return player.cashier.store(partial(_send, session, request, reply, encoding))
+    return player.cashier.store(partial(_send, session, found, is_array, encoding, reply))
 
 
 def _send(
-    session: Sender, request: Request, reply: RoundReply, encoding: Encoding, error: Exception | None
+    session: Sender,
+    found: list[Request],
+    is_array: bool,
+    encoding: Encoding,
+    reply: RoundReply,
+    error: Exception | None,
 ) -> None:
     if error:
-        return Batch(session, [request], False, encoding).go_on(error)
+        return Batch(session, found, is_array, encoding).go_on(error)
     if (player := session.player) and player.outlet.signs:
-        reply.receipt = player.sign(request, reply)
-    return session.peer.reply(encoding.write(reply))
+        reply.receipt = player.sign(found[0], reply)
+    return session.peer.reply(encoding.write([reply] if is_array else reply))

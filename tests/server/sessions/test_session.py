@@ -36,6 +36,18 @@ async def test_a_round_pays_the_reference_multiplier_and_proves_its_board(server
     assert banked["round"]["mines"] == mines_of(proof["server_seed"])
 
 
+@pytest.mark.parametrize("text", [False, True])
+async def test_a_batch_of_one_gets_a_batch_of_one(server, text):
+    me = await player(server, text=text)
+    replies = [await me.frame([request | {"id": 7}]) for request in (START, BANK, reveal(0), BANK)]
+    assert [(reply["id"], reply["ok"]) for [reply] in replies] == [
+        (7, True),
+        (7, False),
+        (7, True),
+        (7, True),
+    ]
+
+
 async def test_a_batch_runs_on_past_a_loss(server):
     me = await player(server)
     replies = await me.frame(
