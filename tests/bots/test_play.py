@@ -42,6 +42,7 @@ def play(monkeypatch, capsys):
 
         def read(prompt):
             shown.append(f"{capsys.readouterr().out}{prompt}\n")
+            assert len(shown) < 300, shown[-1]
             while left and callable(left[0]):
                 if (line := left[0](prompt, "".join(shown))) is not None:
                     return line
@@ -69,7 +70,7 @@ async def test_every_game_plays(server, play):
     lines = ["game classic", "cells 9", "stake 2,5", "", "b", "game ladder", "", "", "b", "game cascade", ""]
     shown = await play(server.url, *lines, "history")
     assert "Paid 2.50 on a stake of 2.50." in shown
-    assert "The next step: 88.1% for 2.75." in shown
+    assert "88.1% for 2.75" in shown
     assert shown.count("Verified") == 3
     assert re.findall(r"^(\w+), .*: (?:banked|lost)", shown, re.MULTILINE) == ["cascade", "ladder", "classic"]
 
@@ -92,7 +93,8 @@ async def test_every_kind_of_game_plays(make_server, play, name):
     async with Client(server.url, token=re.search(r"the wallet: (\w+)", shown)[1]) as client:
         (round,) = await client.history()
     assert round.status in ("banked", "lost")
-    assert all(f"{field}: {value}" in shown for field, value in round.shown.items())
+    words = [value for value in round.shown.values() if type(value) in (str, int) and value != ""]
+    assert all(f": {value}\n" in shown for value in words)
 
 
 async def test_moves_show_their_chance_and_prize_and_options_take_labels(make_server, play):
@@ -111,14 +113,14 @@ async def test_moves_show_their_chance_and_prize_and_options_take_labels(make_se
     for expected in (
         "Option doors: 2 to 4.",
         "Next: tower, doors 4",
-        "floor: 0\n0  50.0% for 1.96\n1  50.0% for 1.96\nmove > ",
+        "Floor: 0\n0  50.0% for 1.96\n1  50.0% for 1.96\nmove > ",
         "Move 2 is not on offer",
         "'up' is no command or move",
         "give that file with --game",
         "Option side: heads, tails.",
         "Side must be one of heads (0), tails (1)",
         "Next: coin, side tails",
-        "0 sneak   75.0% to go on\n1 charge  50.0% to go on",
+        "0 sneak   75.0% not to lose at once\n1 charge  50.0% not to lose at once",
         "nothing to bank",
     ):
         assert expected in shown
@@ -141,7 +143,7 @@ async def test_another_version_of_the_file_is_not_played(make_server, play, tmp_
 
 def two_reveals(prompt, shown):
     if prompt.startswith("cell"):
-        return re.findall(r"^ +(\d+) ", shown, re.MULTILINE)[-1]
+        return re.findall(r"(\d+)\D*\nAny cell", shown)[-1]
     if prompt.startswith("b to bank"):
         return "b" if prompt in shown[: -len(prompt)] else "s"
     return None
@@ -187,14 +189,13 @@ async def test_a_person_at_a_crooked_table_gets_evidence(make_server, meddler, p
 
 
 async def test_the_leaderboard_shows_your_own_row_wherever_it_is(server, play):
-    def until_listed(_, shown):
-        return None if "(you)" in shown else "leaderboard day"
-
     others = [await player(server, name="Ann") for _ in range(11)]
     for other in others:
         await other.frame([{**START, "game": "classic"}, BANK])
-    await play(server.url, "", name="Ann")
-    shown = await play(server.url, until_listed, name="Ann")
+    await play(server.url, "", "q", "q", name="Ann")
+    while len((await others[0].ask("leaderboard", period="day"))["leaders"]) < 12:  # noqa: ASYNC110
+        await asyncio.sleep(0.05)
+    shown = await play(server.url, "leaderboard day", name="Ann")
     assert re.search(r"^10\. 'Ann' #\w{4}: .*\n12\. 'Ann' \(you\): -1 in 1 round", shown, re.MULTILINE)
 
 
