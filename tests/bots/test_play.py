@@ -287,11 +287,11 @@ async def test_a_further_stake_is_shown_and_one_that_cannot_be_paid_is_refused(s
     def until_a_choice(prompt, _):
         return "" if prompt.startswith("Enter") else None
 
-    lines = [until_a_choice, "double", "history", "stake 600", until_a_choice, "double"]
+    lines = ["stake 501", until_a_choice, "double", "stand", "stake 1", until_a_choice, "double", "history"]
     shown = await play(server.url, *lines, game="blackjack")
     assert re.search(r"^2 double .*, and costs 1 more$", shown, re.MULTILINE)
     assert "blackjack, stake 2:" in shown
-    assert "Move double costs 600, which is more than you have" in shown
+    assert "Move double costs 501, which is more than you have" in shown
 
 
 def meanwhile(work):

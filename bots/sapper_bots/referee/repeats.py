@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 
 import msgspec
 
@@ -17,6 +18,8 @@ from sapper_engine.rules.draw import commit
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.script import script
+
+_payout, _is_open, _outcome = attrgetter("payout"), attrgetter("is_open"), attrgetter("payout", "staked")
 
 
 class _Claim(msgspec.Struct):
@@ -34,17 +37,17 @@ class Repeated:
     client_seed: str
     # The commitment to the first round, and then each round's server seed.
     chain: list[str]
-    # Rounds that went alike are one object, so the second counts them.
     played: list[Round]
-    counts: Counter[Round]
+    # How many had each payout together with all that was staked for it.
+    outcomes: Counter[tuple[int, int]]
 
     @property
     def paid(self) -> int:
-        return sum(each.payout * count for each, count in self.counts.items())
+        return sum(payout * count for (payout, _), count in self.outcomes.items())
 
     @property
     def staked(self) -> int:
-        return sum(each.staked * count for each, count in self.counts.items())
+        return sum(staked * count for (_, staked), count in self.outcomes.items())
 
     def rounds(self, first: int = 0) -> Iterator[shapes.Round]:
         """Each as `history` shows it, from a place that counts from 0."""
@@ -82,8 +85,8 @@ def _check(rules: Rules, request: Fields, reply: Fields, claim: _Claim) -> Repea
     play = script(rules, *rules.read_moves(tuple(request.get("moves", ())))).play
     client_seed = request.get("client_seed", "")
     played = [play(server_seed, client_seed) for server_seed in chain[1:]]
-    repeated = Repeated(claim.series, client_seed, chain, played, Counter(played))
-    if [each.payout for each in played] != payouts or any(each.is_open for each in repeated.counts):
+    repeated = Repeated(claim.series, client_seed, chain, played, Counter(map(_outcome, played)))
+    if [*map(_payout, played)] != payouts or any(map(_is_open, played)):
         raise _first_wrong(repeated, payouts)
     if reply.get("staked", repeated.staked) != repeated.staked and "round" not in reply:
         raise Foul(f"after `repeat`, {difference({'staked': repeated.staked}, reply)}", {})

@@ -66,8 +66,11 @@ class Scoreboard:
         self.outcome.verified += len(repeated.played)
         counts = self.outcome.rows[row]
         counts.paid += sum(referee.exchanges[0][1]["payouts"])
-        for played, times in repeated.counts.items():
-            count(counts.tally, played, times, scored=row not in self.job.unscored)
+        for outcome, times in repeated.outcomes.items():
+            counts.tally.count(*outcome, times)
+        if row not in self.job.unscored:
+            for played in repeated.played:
+                counts.tally.score.round(played, _LUCK)
         if self._on_round:
             balance, receipts = referee.balance, referee.receipts
             for played, shown in zip(repeated.played, repeated.rounds(), strict=True):
@@ -101,7 +104,7 @@ class Scoreboard:
             self.outcome.error = self.outcome.error or error
 
 
-def count(tally: Tally, played: Round, times: int = 1, *, scored: bool = True) -> None:
-    tally.count(played.payout, played.staked, times)
-    for _ in range(times * scored):
+def count(tally: Tally, played: Round, *, scored: bool = True) -> None:
+    tally.count(played.payout, played.staked)
+    if scored:
         tally.score.round(played, _LUCK)
