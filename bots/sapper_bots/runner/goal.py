@@ -14,11 +14,11 @@ from sapper_engine.statistics.floor import Floor, departing_share
 
 LEAST_ROUNDS = 10_000
 ROUNDS_WITHOUT_FLOOR = 20_000
-_LARGEST_FRAME = 128
+_LARGEST_FRAME = 160
 # What a request and its receipt cost, in rounds.
 _FRAME_COST = 80
 # Too few frames would give no floor at all, and a wallet that holds too few would often send short ones.
-_LEAST_FRAMES, _FRAMES_IN_WALLET = 100, 7
+_LEAST_FRAMES, _FRAMES_IN_WALLET = 100, 6
 
 
 class Goal:
@@ -78,4 +78,4 @@ class Goal:
         def cost(size: int) -> float:
             return max(LEAST_ROUNDS, Floor(exact, size).rounds_needed(within)) * (1 + _FRAME_COST / size)
 
-        return min({max(1, most >> halvings) for halvings in range(3)}, key=cost)
+        return min(range(most, most // 3, -1 - most // 12), key=cost)

@@ -11,7 +11,7 @@ from sapper_bots.runner.job import Job
 
 def stepwise_due(rounds: int) -> int:
     """How many of a row's rounds are played as people play. Each costs as much as 200 that are repeated."""
-    return math.isqrt(rounds) // 2
+    return math.isqrt(rounds) // 4
 
 
 class Turn(NamedTuple):

@@ -2,10 +2,12 @@
 
 import asyncio
 import sys
+import threading
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -115,6 +117,8 @@ def _own_server(request: BotsRequest, stack: ExitStack) -> str:
         return local_url(request.config)
     # A mistake in the flags shouldn't have to wait for a server.
     request.rows(load_variant(request.game, request.config))
+    # SciPy's import can pass the time that the server takes to start.
+    threading.Thread(target=import_module, args=["sapper.commands.bots.findings"]).start()
     workers = request.process_count()
     flags = ("--workers", str(workers)) if workers > 1 else ()
     return stack.enter_context(LocalServer(*flags, *serving(request.game), config=request.config)).url

@@ -18,9 +18,9 @@ async def bots(url, *flags, code=0):
 async def test_a_run_reports_its_floor_and_who_played_whom(server):
     found = await bots(server.http_url, "--policy", "first:1", "--rounds", 3_000, "--connections", 2)
     (row,) = found["rows"]
-    assert (row["rounds"], row["frame_rounds"], row["stepwise_rounds"]) == (3_000, 30, 27)
+    assert (row["rounds"], row["frame_rounds"], row["stepwise_rounds"]) == (3_000, 30, 13)
     assert (row["frames"], row["departures"]) == (99, 0)
-    assert row["stepwise_floor"] == pytest.approx(row["exact_rtp"] - (1 - 0.05 ** (1 / 27)) * 1.192037)
+    assert row["stepwise_floor"] == pytest.approx(row["exact_rtp"] - (1 - 0.05 ** (1 / 13)) * 1.192037)
     # The richest frames hold nearly all wins.
     share = 1 - 0.05 ** (1 / 99)
     assert 28 / 30 < (row["exact_rtp"] - row["rtp_floor"]) / (share * 1.192037) < 1
