@@ -145,7 +145,7 @@ def two_reveals(prompt, shown):
     if prompt.startswith("cell"):
         return re.findall(r"(\d+)\D*\nAny cell", shown)[-1]
     if prompt.startswith("b to bank"):
-        return "b" if prompt in shown[: -len(prompt)] else "s"
+        return "b" if shown.rpartition("Enter to play")[2].count(prompt) > 2 else "s"
     return None
 
 
@@ -330,7 +330,7 @@ async def test_an_idle_seat_asks_to_be_waited_for_and_hears_when_it_is_taken(mak
     lines = [line for work in (go_idle, miss_the_turn, lose_the_seat) for line in (meanwhile(work), "")]
     shown = await play(server.url, "sit den", *lines, "")
     for expected in (
-        "Players share one board",
+        "Players share one draw",
         f"you waiting; 'Ann' #{ann.id[:4]} picking",
         "Your time ran out.\nWithdrawn",
         "a newcomer has taken your seat",

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -117,8 +117,9 @@ def _own_server(request: BotsRequest, stack: ExitStack) -> str:
         return local_url(request.config)
     # A mistake in the flags shouldn't have to wait for a server.
     request.rows(load_variant(request.game, request.config))
-    # SciPy's import can pass the time that the server takes to start.
-    threading.Thread(target=import_module, args=["sapper.commands.bots.findings"]).start()
     workers = request.process_count()
     flags = ("--workers", str(workers)) if workers > 1 else ()
-    return stack.enter_context(LocalServer(*flags, *serving(request.game), config=request.config)).url
+    with ThreadPoolExecutor() as meanwhile:
+        # SciPy's import can pass the time that the server takes to start.
+        meanwhile.submit(import_module, "sapper.commands.bots.findings")
+        return stack.enter_context(LocalServer(*flags, *serving(request.game), config=request.config)).url
