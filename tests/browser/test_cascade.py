@@ -1,5 +1,6 @@
 """The slot and its review page. The tests hold the page's clock, so no frame passes unseen."""
 
+import re
 from decimal import Decimal
 
 from playwright.async_api import expect
@@ -64,6 +65,8 @@ async def test_a_small_win_is_not_celebrated_and_is_reviewed_without_the_wallet(
     still = "Element.prototype.animate = () => { throw Error('it moved') }"
     tab, _ = await ready_to_spin(visit, seeds, "A win under the stake", script=still)
     await tab.press("Spin")
+    await tab.panel("History")
+    await expect(tab.page.locator("#rounds")).to_have_attribute("data-empty", re.compile("has played out"))
     await tab.press("Skip")
     returned = "Returned 0.10 of your 1.00 stake."
     await expect(tab.say).to_have_text(returned)

@@ -70,19 +70,18 @@ async def test_one_round_outlives_a_cut_a_frozen_tab_a_restart_and_a_discarded_t
     await tab.press("Try now")
     await tab.pick(2)
 
-    # A discarded tab runs no more code, keeps its session's storage, and may never say that it has gone.
-    kept = await tab.page.evaluate("({...sessionStorage})")
-    line.silence()
-    await tab.page.close()
-    tab = await visit(
-        "/#dice", beside=tab, at=line, script=f"Object.assign(sessionStorage, {json.dumps(kept)})"
-    )
-    await expect(tab.page.locator(".cell.safe")).to_have_count(3)
-    await expect(tab.page.locator("#stake")).to_have_value("2")
+    async def discarded(tab):
+        """It runs no more code, and keeps its session's storage."""
+        kept = json.dumps(await tab.page.evaluate("({...sessionStorage})"))
+        await tab.page.close()
+        return await visit("/#dice", beside=tab, at=line, script=f"Object.assign(sessionStorage, {kept})")
 
-    # Any other tab that goes without the warning closes its line with 1001.
-    await tab.page.close()
-    tab = await visit(beside=tab, at=line)
+    # Its browser closes the line with 1001, or says nothing at all.
+    tab = await discarded(tab)
+    await expect(tab.page.locator(".cell.safe")).to_have_count(3)
+    line.silence()
+    tab = await discarded(tab)
+    await expect(tab.page.locator("#stake")).to_have_value("2")
     await tab.pick(3)
     await tab.press("Bank")
     # 2 × 0.995⁴ × C(25, 4) ÷ C(22, 4)

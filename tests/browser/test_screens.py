@@ -5,6 +5,7 @@ from playwright.async_api import expect
 from tests.browser.draws import drawing
 from tests.browser.line import Relay
 from tests.browser.tab import A_ROUND, COUNT_NOTES, HOLDS, PHONE, in_browser_loop, shown
+from tests.server.wire import eventually
 
 pytestmark = in_browser_loop
 
@@ -34,7 +35,15 @@ async def test_each_is_played_verified_and_reviewed(visit):
     await expect(tab.button("Under 2.00")).to_be_enabled()
     await fits_and_was_heard(tab, ".track input", ".sides button")
 
+    # Until a game's own odds have come, there are none.
+    await tab.panel("Odds")
+    await expect(tab.page.locator("#charts .prizes tr").nth(1)).to_have_text("49.50×49.502.0%")
+    relay.hold_at = "guide"
     await tab.go("towers")
+    assert await tab.page.text_content("#charts") == "Working it out…"
+    await eventually(lambda: relay.hold_at is None)
+    relay.release()
+    await tab.panel("Rules")
     await tab.rig(drawing(3, 1, 2, 0, 1))
     await tab.press("Start")
     await tab.key("1", "ArrowRight", "Enter")

@@ -5,7 +5,7 @@ import re
 from playwright.async_api import expect
 
 from tests.browser import draws
-from tests.browser.tab import COIN, holding, in_browser_loop, shown
+from tests.browser.tab import A_ROUND, COIN, PHONE, holding, in_browser_loop, shown
 from tests.server.wire import eventually, player
 
 pytestmark = in_browser_loop
@@ -102,6 +102,8 @@ async def refill_is_offered_only_when_allowed_and_keeps_the_carry(tab):
     await expect(refill).to_be_hidden()
     await tab.pick(mines[0])
     await expect(tab.button("Start Too few coins")).to_be_disabled()
+    await tab.page.set_viewport_size(PHONE["viewport"])
+    assert await tab.out_of_view(*A_ROUND, "#say > span") == []
     await tab.press("Refill")
     await expect(tab.balance).to_have_text(shown("1 000.25"))
     await expect(refill).to_be_hidden()

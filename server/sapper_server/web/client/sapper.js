@@ -89,6 +89,8 @@ export class Client {
 	#listeners = {};
 	#id = 0;
 	#failures = 0;
+	/** Until then, the wallet may be held by a `hello` of ours whose answer was lost. */
+	#doubtUntil = 0;
 	/** It watches a silent line, or waits to try again. @type {ReturnType<typeof setTimeout> | undefined} */
 	#timer;
 
@@ -325,7 +327,8 @@ export class Client {
 		}, SLOW_MS);
 	}
 
-	#lose(/** @type {string} */ why) {
+	#lose(/** @type {string} */ cause) {
+		const why = cause === "in_use" && Date.now() < this.#doubtUntil ? "lost" : cause;
 		this.#hangUp(PAUSE, why === "replaced" || why === "in_use" ? "replaced" : "offline", why);
 		const delay = Math.min(15, 2 ** this.#failures++ / 4) * (750 + 500 * Math.random());
 		if (!FINAL.includes(why)) this.#timer = setTimeout(() => this.reconnect(), delay);
@@ -334,6 +337,7 @@ export class Client {
 	/** @param {number} code @param {State} state @param {string} why */
 	#hangUp(code, state, why) {
 		const [socket, waiting] = [this.#socket, [...this.#waiting.values()]];
+		if (this.why === "hello" && waiting.length) this.#doubtUntil = Date.now() + WAIT_MS;
 		clearTimeout(this.#timer);
 		this.#socket = undefined;
 		this.#waiting.clear();

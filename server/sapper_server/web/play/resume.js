@@ -15,7 +15,12 @@ export async function resume(/** @type {Promise<Place | undefined>} */ opening) 
 	const place = await opening;
 	if (!isConnected()) return;
 	const round = /** @type {Round | undefined} */ (client.round);
-	const shown = resumed && round && !noted?.shared && place?.recall?.(round, noted?.frame ?? 0);
+	// The round that was noted here may have ended elsewhere, and another begun.
+	const same = noted?.id
+		? noted.id === round?.id
+		: noted?.commitment === (round?.proof?.commitment ?? client.commitment);
+	if (resumed && !same) remember(null);
+	const shown = resumed && round && !noted?.shared && place?.recall?.(round, (same && noted?.frame) || 0);
 	if (resumed && round && !shown && round.status !== "open") {
 		notify(`Your last ${round.game} round: ${whyEnded(round)} ${ending(round)[0]}`, { OK: dismiss });
 		remember(null);

@@ -76,7 +76,7 @@ const show = (now, from = 0) => {
 	[before, round, odds] = [round?.id === now.id ? round : undefined, now, []];
 	if (now.can_bank) banking.add(now.game);
 	const noted = unfinished();
-	if (noted) witness(noted.commitment, { id: now.id, made: movesOf(now) });
+	if (noted?.seed) witness(noted.commitment, { id: now.id, made: movesOf(now) });
 	if (now.status === "open") {
 		remember(client.staked ?? null);
 		fetchOdds(now);

@@ -60,8 +60,8 @@ const shared = (round, proof, witness) => {
 		),
 	];
 	const used = digests[entrants.indexOf(player)] === sha256(seed);
-	// A watcher sent none.
-	if (seed)
+	// A watcher has no seed in it, nor has one who left before it began.
+	if (seed && (entrants.includes(player) || witness.id === round.id))
 		checks.push(check(used, "Your own seed went into the draw.", "Your seed was left out of its place in the draw."));
 	return [...checks, limit];
 };

@@ -11,9 +11,14 @@ const stored = () => load("witnessed", /** @type {Witness[]} */ ([]));
 export const witnessAt = (/** @type {string | undefined} */ commitment) =>
 	[...stored(), ...watched].find((seen) => seen.commitment === commitment);
 
-/** By its id first, since a server that cheats may name another commitment. */
-export const witnessOf = (/** @type {Round} */ { id, proof }) =>
-	[...stored(), ...watched].find((seen) => seen.id === id) ?? witnessAt(proof?.commitment);
+/**
+ * By its id, since a server that cheats may name another commitment, and another browser may have used one for which
+ * a stake was refused here. A table's round gets its id only at its end, which this browser may have missed.
+ */
+export function witnessOf(/** @type {Round} */ { id, proof }) {
+	const all = [...stored(), ...watched];
+	return all.find((seen) => seen.id === id) ?? all.find((seen) => seen.shared && seen.commitment === proof?.commitment);
+}
 
 /** Begin a record, or replace it. */
 export function beginWitness(/** @type {Witness} */ seen) {

@@ -199,8 +199,10 @@ on("table", (event) => {
 // It comes ahead of the table that shows it, so `table` is still the turn in which the round ended.
 on("round", ({ round }) => {
 	const { table } = here;
-	if (table) here.result = { table: table.name, commitment: table.commitment, round };
-	if (table) witness(table.commitment, { id: round.id });
+	if (table) {
+		here.result = { table: table.name, commitment: table.commitment, round };
+		witness(table.commitment, { id: round.id });
+	} else notify(`Your round at the table has ended. ${ending(round)[0]}`, { OK: dismiss });
 	session.atStake = false;
 	remember(null);
 	emit("ended", { round });
