@@ -43,7 +43,9 @@ async def test_blackjack_is_dealt_from_its_scenes_and_takes_further_stakes(visit
     await tab.press("Split")
     await expect(tab.figure("Staked")).to_have_text("800.00")
     await expect(tab.button("Double costs 400.00 Too few coins")).to_be_disabled()
-    assert await tab.out_of_view(*A_ROUND, ".playing", ".offers button") == []
+    assert (
+        await tab.out_of_view(*A_ROUND, ".playing", ".offers button", ".offers button > :not(:empty)") == []
+    )
     assert await tab.accessibility_faults("#stage", and_dark=True) == []
     await tab.press("Stand")
     await tab.press("Stand")

@@ -89,19 +89,24 @@ async function refresh() {
 		$("aim").hidden = true;
 	};
 	if (!stake) return only(tag("p.soft", "The odds depend on the stake. Check it first."));
+	// A game of skill can take seconds to solve, and the odds of its moves would wait for that.
+	const isOnStage = screen.fromScenes ? !game.moves.length : screen.way;
+	if ($("odds").hidden && !isOnStage) return;
+	// A multiple of the first stake means little once more has been staked.
+	const aims = screen.way && (game.max_staked ?? 1) === 1;
 	const own = screen.odds?.(game, stake, options) ?? [];
 	if (!isConnected()) return only(...own, tag("p.soft", "All the odds will be here once you are connected."));
 	if (known === UNKNOWN) only(...own, tag("p.soft", "Working it out…"));
 	fill($("way"), tag("p.soft", "Working it out…"));
 	try {
-		const wanted = screen.way && typeof aim === "number" && !$("odds").hidden ? aim : undefined;
+		const wanted = aims && typeof aim === "number" && !$("odds").hidden ? aim : undefined;
 		const reply = await ask("guide", { game: game.name, stake, options, target: wanted });
 		if (turn !== asked) return;
 		known = reply;
 		const all = [...charts(), ...own, ...prizes()];
 		fill($("charts"), ...(all.length ? all : [tag("p.soft", "This game is too large for its prizes to be listed.")]));
 		fill($("way"), ...(typeof aim === "string" ? [tag("p.bad", aim)] : wanted ? describe(reply.target) : []));
-		$("aim").hidden = !screen.way;
+		$("aim").hidden = !aims;
 		change();
 	} catch (error) {
 		if (turn === asked) only(...own, tag("p", reason(error), " ", button("Try again", refresh, { class: "link" })));

@@ -180,12 +180,8 @@ function draw() {
 	};
 	const staked = stakedOn(round ?? setup);
 	const cost = { [(now.game.max_staked ?? 1) > 1 ? "Staked" : "Stake"]: staked ? coins(staked) : "–" };
-	const steps = now.guide.progression;
 	// Scenes don't say whether a game will ever allow banking.
-	if (
-		!now.game.moves.length ||
-		(screen.fromScenes && !banking.has(now.game.name) && !steps.some(({ quote }) => quote))
-	) {
+	if (!now.game.moves.length || (screen.fromScenes && !banking.has(now.game.name))) {
 		drawField(drawing, { ...cost, ...paid });
 		const run = session.showing && (() => showing?.skip());
 		return drawButtons(...(gradual ? [{ label: "Skip", note: "to the result", run }] : []));
@@ -194,7 +190,7 @@ function draw() {
 	drawField(drawing, {
 		...("Staked" in cost && cost),
 		...(ended ? paid : { Quote: quote === undefined ? "–" : amount(quote) }),
-		"Next prize": nextPrize(round || screen.fromScenes ? now.odds : steps.slice(0, 1)),
+		"Next prize": nextPrize(round || screen.fromScenes ? now.odds : now.guide.progression.slice(0, 1)),
 	});
 	const bank = quote !== undefined && { note: coins(quote), run: () => taps.add("bank") };
 	drawButtons(...(drawing.buttons ?? []), { label: "Bank", kind: "bank", ...bank });

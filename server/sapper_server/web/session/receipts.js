@@ -2,7 +2,7 @@
 import { load, saveNewest } from "../lib/storage.js";
 import { on, session } from "./state.js";
 
-/** In characters: some 150 rounds of three moves. */
+/** In characters: some 100 rounds of three moves. */
 const ROOM = 800_000;
 const SAVE_MS = 2000;
 

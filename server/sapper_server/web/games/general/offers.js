@@ -1,5 +1,5 @@
 // A button for each move that no tile has.
-import { fill, set, tag, update } from "../../lib/dom.js";
+import { fill, fitted, set, tag, update } from "../../lib/dom.js";
 import { coins, nameOf } from "../../lib/format.js";
 import { buttonGrid, gridButtons, makeStop } from "../../lib/grid.js";
 import { range } from "../../lib/lists.js";
@@ -47,8 +47,8 @@ export const drawOffers = (view, scene, notes) => {
 			[name, note, cost],
 			tag("bdi", name),
 			" ",
-			cost > 0 && tag("i", `costs ${coins(cost)} `),
-			tag("small", note),
+			cost > 0 && tag("i", fitted(`costs ${coins(cost)} `)),
+			tag("small", note && fitted(note)),
 		);
 		button.onclick = run || null;
 		return run;
