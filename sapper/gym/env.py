@@ -4,7 +4,6 @@ import copy
 import math
 import warnings
 from collections.abc import Hashable, Mapping
-from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -18,7 +17,7 @@ from numpy.typing import NDArray
 
 from sapper.gym.observations import Array, MovesMade, Shown
 from sapper.loading.games import GameLike, find_variant
-from sapper.loading.options import read_options
+from sapper.loading.options import read_options, whole_number
 from sapper_engine.errors import SapperError, quoted
 from sapper_engine.maths import optimal
 from sapper_engine.maths.strategy import Strategy
@@ -96,7 +95,8 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
         played = self._round
         if played is None or self._is_over:
             raise ResetNeeded("there is no open round: call reset()")
-        move = self._number(action)
+        if not (isinstance(move := whole_number(action), int) and 0 <= move <= self._bank):
+            raise SapperError(f"an action is a whole number from 0 to {self._bank}, not {quoted(action)}")
         refused = False
         if not played.is_open:
             pass
@@ -141,6 +141,8 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
 
     def fork(self, seed: int | None = None) -> Self:
         """A copy for tree search. All that has not been shown is drawn afresh."""
+        if not ((seed := whole_number(seed)) is None or (isinstance(seed, int) and seed >= 0)):
+            raise SapperError(f"a seed is a whole number from 0, not {quoted(seed)}")
         twin = copy.copy(self)
         twin.np_random = twin._drawn_from = np.random.default_rng(
             self.np_random.spawn(1)[0] if seed is None else seed
@@ -174,15 +176,6 @@ class SapperEnv(gymnasium.Env[Array, SupportsIndex]):
             return text
         print(text, end="\n\n")
         return None
-
-    def _number(self, action: Any) -> int:
-        """An agent's whole number can come as a float, or alone in an array or a tensor."""
-        number = action
-        with suppress(AttributeError, ValueError, RuntimeError):
-            number = action.item()
-        if not (isinstance(number, int | float) and number in range(self._bank + 1)):
-            raise SapperError(f"an action is a whole number from 0 to {self._bank}, not {quoted(action)}")
-        return int(number)
 
     def _change(self, options: Info) -> None:
         """Other options, from this episode on."""

@@ -16,7 +16,7 @@ from sapper.loading.python.modules import quiet
 from sapper.loading.python.program import names_file
 from sapper.loading.repeatability import PROCESSES_TO_SERVE, check_repeatable
 from sapper.loading.text_files import read_text
-from sapper_engine.errors import GameError, Overdue, SapperError
+from sapper_engine.errors import GameError, Overdue, SapperError, quoted
 from sapper_engine.games.catalogue import Catalogue, find
 from sapper_engine.rules.contract import Game
 from sapper_engine.rules.money import parse_coins
@@ -126,6 +126,8 @@ def load_variant(game: str, config: Path | None) -> Variant:
 
 def find_variant(game: GameLike, settings: Mapping[str, Any] | None) -> Variant:
     """What a program names, under its own settings."""
+    if not isinstance(settings, Mapping | None):
+        raise SapperError(f"settings are a dict of names and values, not {quoted(settings)}")
     check_repeatable([variant := _started(find_game(game), settings)])
     return variant
 

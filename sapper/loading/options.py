@@ -5,6 +5,7 @@ import math
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, TypeVar, cast
 
@@ -43,6 +44,10 @@ def given_options(mines: _Flag, cells: _Flag, options: Sequence[str] | None = No
 
 def read_options(variant: Variant, typed: Mapping[str, int | str]) -> Options:
     """Where only one set makes sense."""
+    if not isinstance(typed, Mapping):
+        raise SapperError(f"options are a dict of names and values, not {quoted(typed)}")
+    # A table or a search over parameters often makes floats of whole numbers.
+    typed = {name: whole_number(text) for name, text in typed.items()}
     for name, text in typed.items():
         if len(_values(variant, name, text)) > 1:
             raise SapperError(f"{name} takes one value here, not {quoted(text)}")
@@ -97,6 +102,13 @@ def read_keywords(variant: Variant, given: dict[str, Any]) -> Options:
 def plain_int(value: _T) -> _T:
     """A notebook's whole numbers are often numpy's. Anything else is left for its own check."""
     return cast(_T, int(value)) if isinstance(value, Integral) and not isinstance(value, bool) else value
+
+
+def whole_number(value: Any) -> Any:
+    """As an integer, if it is one: it may be a float, or alone in an array or a tensor."""
+    with suppress(AttributeError, ValueError, RuntimeError):
+        value = value.item()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def check_micros(stake: int) -> int:

@@ -118,7 +118,9 @@ def test_vector_environments_work():
     assert envs.step(np.array([0, 1, 16]))[4]["refused"].tolist() == [False, False, True]
 
 
-@pytest.mark.parametrize("settings", [{"mines": 13}, {"stake": 0.5}, {"target": -1}, {"mine": 3}])
+@pytest.mark.parametrize(
+    "settings", [{"mines": 13}, {"stake": 0.5}, {"target": -1}, {"mine": 3}, {"settings": 5}]
+)
 def test_bad_settings_are_refused(settings):
     with pytest.raises(SapperError):
         make("Pattern", **settings)

@@ -28,9 +28,9 @@ def test_no_mask_is_ever_empty():
 
 def test_reset_takes_other_options():
     env = make("Pattern")
-    env.reset(seed=1, options={"mines": 12})
+    env.reset(seed=1, options={"mines": np.float32(12)})
     assert env.reset()[1]["action_mask"].sum() == len(oracle.pattern_choices(12, []))
-    for env, options in ((env, {"mines": 13}), (env, {"doors": 1}), (make("Classic"), {"cells": 9})):  # noqa: B020
+    for env, options in ((env, {"mines": 13}), (env, [1]), (make("Classic"), {"cells": 9})):  # noqa: B020
         with pytest.raises(sapper.SapperError):
             env.reset(options=options)
 

@@ -6,7 +6,7 @@ from sapper.commands.bankroll.report import limits_note, run_terms
 from sapper.commands.rank.processes import Outcome
 from sapper.commands.rank.scoring import Contest, Scored
 from sapper.loading.rows import Row
-from sapper.reports import Block, Column, Document, Facts, Section, Table, count, percent, span
+from sapper.reports import Block, Column, Document, Section, Table, count, percent, span
 from sapper.reports.returns import options_in
 from sapper_engine.formats import plain
 from sapper_engine.maths.ranking import ranks
@@ -32,14 +32,14 @@ def rank_report(contest: Contest, outcomes: Mapping[str, Outcome]) -> Document:
     columns = (
         Column("rank", "rank"),
         Column("entry", "entry"),
-        Column("score", "reaches the goal" if staking.stop_win else "profit a round", show),
+        Column("score", "reaches the goal" if staking.stop_win else "coins a round", show),
         Column("interval", "95% interval", ends),
         Column("method", "method"),
     )
     lines = [row | {"method": _method(row)} for row in rows]
     blocks: list[Block] = [
-        Table("ranking", (*columns, Column("error", "error", terminal=False)), lines),
-        *([Facts(errors)] if errors else []),
+        Table("ranking", columns, lines[: len(scored)]),
+        Table("errors", (Column("entry", "not ranked"), Column("error", "why")), lines[len(scored) :]),
         *([f"The best possible score is {show(best)}."] if best is not None else []),
         *_notes(contest, has_plans, best, rows),
         *limits_note({name: each.mean_limited for name, each in scored.items()}, staking),
@@ -78,7 +78,7 @@ def _row(name: str, rank: int | None, scored: Scored | None) -> Fields:
 
 
 def _method(row: Fields) -> str:
-    return "failed" if row["error"] else "exact" if row["exact"] else f"{count(row['runs'])} runs"
+    return f"{count(row['runs'])} runs" if row["runs"] else "exact"
 
 
 def _notes(contest: Contest, has_plans: bool, best: float | None, rows: list[Fields]) -> list[str]:
