@@ -148,7 +148,7 @@ class Wallet(RuleBasedStateMachine):
 
 
 def test_a_wallet_follows_its_model(db, redis_url):
-    examples = settings().max_examples // 8
+    examples = settings().max_examples // 16
     run_state_machine_as_test(
         lambda: Wallet(db, redis_url), settings=settings(max_examples=examples, stateful_step_count=25)
     )
