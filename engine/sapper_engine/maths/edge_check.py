@@ -12,15 +12,17 @@ from sapper_engine.maths.merges import check_strategy_merges
 from sapper_engine.maths.optimal import extreme
 from sapper_engine.maths.panel import panel, solved
 from sapper_engine.maths.policy import Policy
-from sapper_engine.maths.sampling import returned, sample, shows_edge
+from sapper_engine.maths.sampling import returned, sample, shows_edge, standard_error
 from sapper_engine.maths.stated import stated_chances
 from sapper_engine.maths.strategy import Goal, Strategy
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.table import MAX_STATES, Budget
 
 _LISTED = 5
-# In rounds, moves and draws: a policy's first sample, and that of all policies together.
-_FIRST_WORK, _ALL_WORK = 2_000, 500_000
+# In rounds, moves and draws: a policy's first sample, its largest, and all samples together.
+_FIRST_WORK, _MOST_WORK, _ALL_WORK = 2_000, 20_000, 600_000
+# A policy is given up once it has had so many rounds, and they are far from breaking even.
+_FEW_ROUNDS = 5_000
 
 
 class Edge(StrEnum):
@@ -45,7 +47,7 @@ def check_edge(rules: Rules, states: int = MAX_STATES) -> EdgeCheck:
     rtp = sum(multiplier * chance for multiplier, chance in stated.items()) if stated else None
     if rtp is not None and rtp > 1:
         verdict, reason = Edge.FOUND, f"returns {_percent(rtp)}"
-    elif shown := _shown_edge(rules):
+    elif shown := _shown_edge(rules, _ALL_WORK if rtp is None else _MOST_WORK):
         verdict, reason = Edge.FOUND, shown
     elif rtp is not None:
         verdict, reason = Edge.NONE, f"returns {_percent(rtp)} by its distribution()"
@@ -85,15 +87,15 @@ def _gains_unrounded(best: Strategy) -> bool:
     return Strategy(rules, goal=Goal(is_rounded=False), refunds=True, table=best.table).value > rules.stake
 
 
-def _shown_edge(rules: Rules) -> str | None:
-    """A policy that reaches few states is solved. The others are sampled, the richest of them longest."""
+def _shown_edge(rules: Rules, left: int) -> str | None:
+    """A policy that reaches few states is solved. The others are sampled, the most hopeful of them longest."""
     samples: dict[Policy, Counter[tuple[int, int]]] = {}
     for policy in panel(rules):
         if not (exact := solved(rules, policy)):
             samples[policy] = Counter()
         elif exact.house_edge < 0:
             return f"returns {_percent(exact.rtp)}{_to(rules, policy)}"
-    work, left = _FIRST_WORK, _ALL_WORK
+    work = _FIRST_WORK
     for turn in count():
         if not samples or not (work := min(work, left // len(samples))):
             break
@@ -102,9 +104,12 @@ def _shown_edge(rules: Rules) -> str | None:
             if shows_edge(rules, outcomes):
                 seen = f"{returned(outcomes):.1%} of the stakes of {outcomes.total():,} sampled rounds"
                 return f"returns over 100%{_to(rules, policy)}: it paid {seen}, which luck can't explain"
-        left, work = left - work * len(samples), work * 3 // 2
-        ranked = sorted(samples.items(), key=lambda pair: -returned(pair[1]))
-        samples = dict(ranked[: max(1, len(ranked) * 3 // 4)])
+        left, work = left - work * len(samples), min(2 * work, _MOST_WORK)
+        hopes = {policy: returned(each) + 4 * standard_error(each) for policy, each in samples.items()}
+        kept = sorted(samples, key=hopes.__getitem__, reverse=True)[: (len(samples) + 1) // 2]
+        samples = {
+            each: samples[each] for each in kept if hopes[each] > 1 or samples[each].total() < _FEW_ROUNDS
+        }
     return None
 
 

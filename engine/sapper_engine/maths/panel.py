@@ -7,7 +7,7 @@ from sapper_engine.errors import TooLarge
 from sapper_engine.maths.distribution import Distribution
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.policy import Policy, parse_policy
-from sapper_engine.maths.sampling import returned, sample
+from sapper_engine.maths.sampling import returned, sample, standard_error
 from sapper_engine.maths.sheet import ALIKE
 from sapper_engine.rules.odds import chances
 from sapper_engine.rules.rules import Rules
@@ -72,12 +72,17 @@ def solved(rules: Rules, policy: Policy) -> Distribution | None:
 
 
 def strongest(rules: Rules) -> Policy:
-    """The one of the panel that returns most, or a plainer one as good. A small sample may mislead."""
+    """The one of the panel that surely returns most, or a plainer one as good."""
     policies = panel(rules)
     if len(policies) == 1:
         return policies[0]
-    returns = [
-        float(exact.rtp) if (exact := solved(rules, each)) else returned(sample(rules, each, "trial", _WORK))
-        for each in policies
-    ]
+    returns = [_least_return(rules, policy) for policy in policies]
     return next(each for each, rtp in zip(policies, returns, strict=True) if rtp >= max(returns) - ALIKE)
+
+
+def _least_return(rules: Rules, policy: Policy) -> float:
+    """A sample is marked down by three standard errors, or one lucky prize would pick the policy."""
+    if exact := solved(rules, policy):
+        return float(exact.rtp)
+    outcomes = sample(rules, policy, "trial", _WORK)
+    return returned(outcomes) - 3 * standard_error(outcomes)

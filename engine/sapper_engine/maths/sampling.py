@@ -35,6 +35,15 @@ def returned(outcomes: Outcomes) -> float:
     return paid / staked
 
 
+def standard_error(outcomes: Outcomes) -> float:
+    """Of what was `returned`."""
+    rtp, staked = returned(outcomes), sum(taken * count for (_, taken), count in outcomes.items())
+    return (
+        math.sqrt(sum(count * (paid - rtp * taken) ** 2 for (paid, taken), count in outcomes.items()))
+        / staked
+    )
+
+
 def shows_edge(rules: Rules, outcomes: Outcomes) -> bool:
     """Whether these rounds prove that their player wins in the long run, however often that is asked.
 

@@ -15,7 +15,7 @@ from sapper_engine.rules.table import CHANCE, END, NO_PRIZE, Budget
 from sapper_engine.rules.variant import Variant
 
 # A board's routes are kept for all stakes and targets. Those to the usual targets are found far sooner.
-_CEILINGS = 2, 4
+_CEILINGS = 2, 3, 5, 10
 
 
 class Way(NamedTuple):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from sapper_engine.maths.sampling import Outcomes, returned
+from sapper_engine.maths.sampling import Outcomes, returned, standard_error
 from sapper_engine.rules.contract import Estimate
 from sapper_engine.rules.rules import Rules
 
@@ -50,8 +50,7 @@ def summarise(rules: Rules, outcomes: Outcomes) -> Sampled:
             / rounds
         )
 
-    margin = Z_95 * math.sqrt(mean(lambda paid, staked: (paid - rtp * staked) ** 2) / rounds)
-    margin /= mean(lambda _, staked: staked)
+    margin = Z_95 * standard_error(outcomes)
     wins = sum(count for (paid, _), count in outcomes.items() if paid)
     # What never came can still have a chance of 3 in so many rounds.
     unseen = 3 * float(rules.max_win) / rounds if wins < _FEW_WINS else 0

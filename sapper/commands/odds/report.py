@@ -156,7 +156,7 @@ def _estimates(rows: Sequence[Row], lines: Sequence[Fields], effort: Effort) -> 
         *NAME_COLUMNS,
         Column("rtp", "estimated RTP", percent(3)),
         Column("interval", "95% interval", span(3)),
-        replace(_DEVIATION, terminal=False),
+        replace(_DEVIATION, terminal=bool(rows[0].rules.estimate)),
         Column("deviation_interval", "std. dev.", "{0[0]:,.2f}–{0[1]:,.2f}".format),
         replace(_WIN_CHANCE, terminal=False),
         Column("win_chance_interval", "win chance, %", span(2)),
