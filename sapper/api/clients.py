@@ -58,7 +58,7 @@ class Client(asynchronous.Client):
         played: list[Round] = []
         async with self._turn:
             with self.vouching():
-                chooser = await self._chooser(policy, game, stake, options)
+                chooser = await self._chooser(policy, game, stake, options, tabulated=True)
                 while len(played) < rounds and (self.balance >= chooser.rules.stake or not played):
                     played += await self._play_some(chooser, rounds - len(played))
         return played
@@ -88,14 +88,14 @@ class Client(asynchronous.Client):
         return [*map(_stamped, repeated.rounds())]
 
     async def _chooser(
-        self, policy: PolicyLike, game: GameLike, stake: int, options: dict[str, Any]
+        self, policy: PolicyLike, game: GameLike, stake: int, options: dict[str, Any], *, tabulated: bool = False
     ) -> Chooser:
         variant = await self._variant(game)
         rules = variant.rules(read_keywords(variant, options), check_micros(stake))
         if isinstance(policy, str) and not names_file(policy):
             chooser = _built_in(policy, rules)
         else:
-            chooser = Chooser(rules, load_policy(policy, rules, tabulated=False))
+            chooser = Chooser(rules, load_policy(policy, rules, tabulated=tabulated))
         await self.clear_the_way()
         if self.open_round or self._at_table:
             code, first = (

@@ -19,7 +19,9 @@ PRIZE = 1_192_037
 
 
 def results(wins, losses, slow=0):
-    counted = LoadCounts({"churn": [Tally(Counter({PRIZE: wins, 0: losses}))]})
+    counted = LoadCounts({"churn": [tally := Tally()]})
+    tally.count(PRIZE, 10**6, wins)
+    tally.count(0, 10**6, losses)
     for number in range(200):
         counted.count("reveal", slow=number < slow, failed=False)
     return counted

@@ -15,6 +15,7 @@ from sapper_engine.protocol import shapes
 from sapper_engine.protocol.showing import show_round
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.draw import commit
+from sapper_engine.rules.money import AMOUNT_LIMIT
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.script import script
@@ -73,8 +74,8 @@ def _check(rules: Rules, request: Fields, reply: Fields, claim: _Claim) -> Repea
     if found := difference(ours, {"source": None, **reply}):
         raise Foul(f"after `repeat`, {found}", {})
     begun = len(payouts) + ("round" in reply)
-    has_stopped_for_a_reason = "round" in reply or claim.balance < rules.stake
-    if not 0 < begun <= request["rounds"] or (begun < request["rounds"] and not has_stopped_for_a_reason):
+    can_go_on = 0 <= claim.balance - rules.stake < AMOUNT_LIMIT - rules.largest_payout
+    if not 0 < begun <= request["rounds"] or (begun < request["rounds"] and can_go_on and "round" not in reply):
         raise Foul(f"`repeat` asked for {request['rounds']} rounds, and the server played {begun}", {})
     if "round" in reply:
         check_answer(rules, request, reply["round"])

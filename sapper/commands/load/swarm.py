@@ -197,7 +197,7 @@ class Swarm:
             return None
         command = [sys.executable, "-m", "sapper", "reconcile", "--data-dir", self._data_dir]
         ran = subprocess.run(command, capture_output=True, text=True)
-        said = (ran.stdout + ran.stderr).strip().rpartition("\n")[2]
+        said = (ran.stdout or ran.stderr).strip().rpartition("\n")[2]
         if ran.returncode:
             faults.append(f"sapper reconcile: {said}")
         return said

@@ -13,7 +13,7 @@ from sapper.commands.play.visit import Visit
 from sapper_bots.referee.referee import Ruling
 from sapper_engine.errors import inert, quoted
 from sapper_engine.rules.money import REFILL_BELOW, format_coins
-from sapper_engine.rules.round import REFUNDED, Round
+from sapper_engine.rules.round import REFUNDED, Round, Status
 from sapper_engine.rules.scene_text import Line, lines
 
 _STYLES = {"good": "bold green", "bad": "bold red", "chosen": "bold", "dim": "dim", None: ""}
@@ -68,9 +68,11 @@ class Screen:
             return say(f"The round never began, and cost nothing.{redrawn}", style="yellow")
         if (seat := self._visit.seat) and (own := seat.own_seat) and own.late:
             warn("your time ran out")
-        if reason := wording.why_ended(referee.shown.get("reason")):
+        elif reason := wording.why_ended(referee.shown.get("reason")):
             warn(reason)
         if played.status in REFUNDED:
+            if played.status is Status.VOIDED and referee.moves and referee.rules.can_bank(referee.state):
+                say(f"Banking would have paid {format_coins(referee.rules.quote(referee.state))}.")
             return _console.print(_drawn([[wording.result(played)]]))
         self._show_last_scenes(played)
         return _console.print(
