@@ -88,7 +88,13 @@ class Client(asynchronous.Client):
         return [*map(_stamped, repeated.rounds())]
 
     async def _chooser(
-        self, policy: PolicyLike, game: GameLike, stake: int, options: dict[str, Any], *, tabulated: bool = False
+        self,
+        policy: PolicyLike,
+        game: GameLike,
+        stake: int,
+        options: dict[str, Any],
+        *,
+        tabulated: bool = False,
     ) -> Chooser:
         variant = await self._variant(game)
         rules = variant.rules(read_keywords(variant, options), check_micros(stake))

@@ -2,7 +2,6 @@
 
 from sapper_bots.runner.run import BotRun
 from tests.bots.people import GREETING, PEOPLE_SEND, kinds
-from tests.bots.test_play import home, play  # noqa: F401
 from tests.bots.tools import clean, job
 
 
@@ -37,7 +36,7 @@ async def test_half_the_bots_never_send_what_only_bots_send(meddler):
     assert ways == [(False, False, {True})] * 2 + [(True, False, {False}), (True, True, {False})]
 
 
-async def test_they_send_what_the_terminal_and_the_page_send(meddler, play):  # noqa: F811
+async def test_they_send_what_the_terminal_and_the_page_send(meddler, play):
     by_terminal = []
     url = await meddler(sent=by_terminal.append)
     await play(url, "", "0", "b", "", "b", "history", game="classic", options={"mines": "1"})

@@ -34,30 +34,6 @@ def home(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.fixture
-def play(monkeypatch, capsys):
-    async def typing(url, *lines, game="pattern", options=None, name=None, honest=True):
-        """A line may be a function of the prompt and the screen, which answers until it gives None."""
-        left, shown = list(lines), []
-
-        def read(prompt):
-            shown.append(f"{capsys.readouterr().out}{prompt}\n")
-            assert len(shown) < 300, shown[-1]
-            while left and callable(left[0]):
-                if (line := left[0](prompt, "".join(shown))) is not None:
-                    return line
-                left.pop(0)
-            if not left:
-                raise EOFError
-            return left.pop(0)
-
-        monkeypatch.setattr("builtins.input", read)
-        assert await asyncio.to_thread(play_at, url, None, name, Wager(game, options or {}, COIN)) is honest
-        return "".join(shown) + capsys.readouterr().out
-
-    return typing
-
-
 async def test_a_round_shows_its_chances_and_ends_verified(server, play):
     shown = await play(server.url, "", "0", "b")
     assert "81% 1.19" in shown
@@ -149,12 +125,18 @@ def two_reveals(prompt, shown):
     return None
 
 
-async def test_a_person_plays_at_a_table_with_a_bot(server, play):
-    running = BotRun(job(server.url, "first:2", game="classic", options={"mines": 1}, table="café", rounds=2))
-    playing = asyncio.create_task(running.play())
+async def seat_a_bot(server, policy, **more):
+    playing = asyncio.create_task(BotRun(job(server.url, policy, **more)).play())
     async with Client(server.url) as watcher:
         while not await watcher.tables():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
+    return playing
+
+
+async def test_a_person_plays_at_a_table_with_a_bot(server, play):
+    playing = await seat_a_bot(
+        server, "first:2", game="classic", options={"mines": 1}, table="café", rounds=2
+    )
     lines = [
         "tables",
         "sit cafe\u0301",
@@ -180,6 +162,19 @@ async def test_a_person_plays_at_a_table_with_a_bot(server, play):
     ):
         assert expected in shown
     assert shown.count("Verified against its commitment") == clean(await playing).verified == 2
+
+
+@pytest.mark.parametrize("game", ["hilo", "towers", "dice"])
+async def test_any_shareable_game_is_played_at_a_table(server, play, game):
+    def one_move(prompt, shown):
+        if prompt.startswith("Enter to play"):
+            return None
+        return "b" if "bank" in prompt else "0" if game == "towers" else last_move_on_offer(prompt, shown)
+
+    playing = await seat_a_bot(server, "first:1", game=game, table="den", rounds=1)
+    shown = await play(server.url, "sit den", "", one_move)
+    assert (f"Next: {game}" in shown, shown.count("Verified against its commitment")) == (True, 1)
+    assert clean(await playing).verified == 1
 
 
 async def test_a_person_at_a_crooked_table_gets_evidence(make_server, meddler, play):

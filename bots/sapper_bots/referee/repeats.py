@@ -75,7 +75,9 @@ def _check(rules: Rules, request: Fields, reply: Fields, claim: _Claim) -> Repea
         raise Foul(f"after `repeat`, {found}", {})
     begun = len(payouts) + ("round" in reply)
     can_go_on = 0 <= claim.balance - rules.stake < AMOUNT_LIMIT - rules.largest_payout
-    if not 0 < begun <= request["rounds"] or (begun < request["rounds"] and can_go_on and "round" not in reply):
+    if not 0 < begun <= request["rounds"] or (
+        begun < request["rounds"] and can_go_on and "round" not in reply
+    ):
         raise Foul(f"`repeat` asked for {request['rounds']} rounds, and the server played {begun}", {})
     if "round" in reply:
         check_answer(rules, request, reply["round"])

@@ -14,7 +14,6 @@ from sapper_engine.statistics.floor import Floor, departing_share
 
 LEAST_ROUNDS = 10_000
 ROUNDS_WITHOUT_FLOOR = 20_000
-_LARGEST_FRAME = 160
 # What a request and its receipt cost, in rounds.
 _FRAME_COST = 80
 # Too few frames would give no floor at all, and a wallet that holds too few would often send short ones.
@@ -70,7 +69,7 @@ class Goal:
         if is_one_by_one or Chooser(rules, policy).fixed_moves is None:
             return 1
         affordable = OPENING_BALANCE // most_staked(rules) // _FRAMES_IN_WALLET
-        most = min(_LARGEST_FRAME, job.rounds // _LEAST_FRAMES, affordable)
+        most = min(job.largest_frame, job.rounds // _LEAST_FRAMES, affordable)
         exact, within = self.exacts[row], self.within
         if exact is None or within is None or most <= 1:
             return max(1, most)

@@ -22,6 +22,7 @@ class Job:
     stepwise: bool = False
     # By row: how many rounds one `repeat` plays. A fault would take them all, so these allow none.
     frame_sizes: Mapping[int, int] = field(default_factory=dict)
+    largest_frame: int = 160
     allow_faults: bool = False
     # A row fails if faults took more than this share of its stakes, or if its exact return is below this.
     max_faults: float = 0.01

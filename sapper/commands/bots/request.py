@@ -22,6 +22,8 @@ DEFAULT_WITHIN = 0.02
 DEFAULT_SECONDS = 45
 MAX_CONNECTIONS = 20_000
 MAX_PROCESSES = 256
+# Another machine limits the rounds a second, and small frames get a floor from the fewest rounds.
+_LIMITED_FRAME = 16
 _SECONDS_FOR_PEOPLE = 0.8
 _TABLE_POLICY = "random:3"
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
@@ -120,6 +122,7 @@ class BotsRequest:
             rounds=self.rounds or 10**12,
             seconds=self.seconds or (DEFAULT_SECONDS if self.margin() else None),
             stepwise=self.stepwise,
+            largest_frame=Job.largest_frame if nearby else _LIMITED_FRAME,
             connections=self.connections or (1 if self.wallet or self.name else 64 if nearby else 16),
             name=self.name,
             allow_faults=self.allow_faults,
