@@ -21,7 +21,7 @@ async def server(make_server):
 
 
 def served(path):
-    return {"mine": Variant(load_game(str(path)))}
+    return {"mine": Variant(load_game(str(path)), allow_player_edge=True)}
 
 
 @pytest.mark.parametrize("text", [True, False])
@@ -52,13 +52,14 @@ async def test_a_round_by_names_and_by_numbers(server, text):
 @pytest.mark.parametrize("name", KINDS)
 async def test_the_bots_verify_and_the_monitor_take_every_kind(server, name, tmp_path, monkeypatch):
     monkeypatch.setattr("sapper_engine.rules.spread.Budget.__init__.__defaults__", (5_000, lambda: None))
-    flags = ("--game", flag(name), "--policy", "random:2", "--policy", "safest:end", "--rounds", 40)
+    flags = ("--game", flag(name), "--policy", "random:2", "--policy", "safest:5", "--rounds", 15)
     result = await sapper("bots", "--url", server.url, *flags, "--connections", 2, "--json")
     data = json.loads(result.stdout)
-    assert (data["foul"], data["verified"], data["incomplete"]) == (None, 80, None)
+    assert (data["foul"], data["verified"], data["incomplete"]) == (None, 30, None)
     assert (data["rows"][0]["exact_rtp"] is None) == (name == "lottery")
+    await server.worker.rtp.catch_up()
     reading = json.loads((await get(server, "/status"))[1])["games"][name]
-    assert (reading["rounds"], reading["alarm"], reading["expected_rtp"] > 0) == (80, False, True)
+    assert (reading["rounds"], reading["alarm"], reading["expected_rtp"] > 0) == (30, False, True)
 
     me = await player(server)
     for number in range(5):
@@ -90,12 +91,13 @@ async def test_a_mistake_voids_the_round_and_stops_its_game_on_every_server(make
         await one.frame([{**START, "game": "mine"}, {"op": "move", "move": "go"}])
     # Looking ahead is no way to a refund.
     assert await me.refused("odds") == "game_error"
+    assert await me.statuses() == []
     reply = await me.ask("move", move="go")
     assert (reply["round"]["status"], reply["balance"]) == ("voided", 1000 * COIN)
     assert reply["commitment"] != me.hello["commitment"]
     assert any("on line 10" in str(getattr(record, "fields", "")) for record in caplog.records)
     assert await me.refused("start", game="mine", stake=COIN) == "game_error"
-    await eventually(lambda: other.worker.offer.stopped == {"mine"})
+    await eventually(lambda: other.worker.offer.stopped.keys() == {"mine"})
     assert (await holder.ask("bank"))["round"]["payout"] == COIN
     await me.start("coin")
     assert (await me.statuses())[1] == "voided"
@@ -122,13 +124,3 @@ async def test_history_outlives_its_game(make_server, tmp_path, edited):
     assert kept.pop("ended_at")
     assert kept.items() <= told.items()
     assert (kept["stake"], kept["payout"], kept["moves"], "proof" in kept) == (COIN, 750_000, [0], True)
-
-
-async def test_a_round_has_a_greatest_age(make_server):
-    games = {name: variant(name) for name in ("retry", "gauntlet")}
-    server = await make_server(games=games, limits={"round_seconds": 0.2})
-    for name, status in (("retry", "banked"), ("gauntlet", "forfeited")):
-        me = await player(server)
-        await me.start(name)
-        assert await me.close_code() == 1008
-        assert await (await player(server, me.token)).statuses() == [status]

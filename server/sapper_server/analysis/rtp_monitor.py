@@ -20,7 +20,8 @@ from sapper_server.store.books.evidence import PooledEvidence
 from sapper_server.store.books.games import Stop
 from sapper_server.store.books.ledger import Damaged
 
-_TICK_SECONDS = 0.1
+# Longer would count more equal rounds together, but keep the loop for longer at a time.
+_TICK_SECONDS = 0.25
 # Replays that wait for the pool, and how many go in one job.
 _BACKLOG, _BATCH = 100_000, 2_000
 _SCORING_SECONDS = 120

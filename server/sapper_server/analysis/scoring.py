@@ -22,7 +22,7 @@ _LUCK = luck(random.SystemRandom())
 
 
 class Replay(NamedTuple):
-    """Steps of a user's game. Its chances may take long to work out, so another process plays them again."""
+    """Steps whose chances may take long to work out, so that another process plays them again."""
 
     rules: Rules
     seeds: Seeds
@@ -38,7 +38,8 @@ Packed = tuple[str, Options, int, Seeds, tuple[int, ...], int]
 
 def observe(played: Round, seeds: Seeds, since: int) -> Observed:
     """What led to the state after `since` moves, which may be the round's opening chance, and all after."""
-    if played.rules.variant.source:
+    # The shipped games without further stakes have few enough states to be scored on the loop.
+    if played.rules.variant.source or played.rules.has_costs:
         return Replay(played.rules, seeds, tuple(played.moves), since)
     return steps_of(played, since) if since or played.is_open else played
 
@@ -71,13 +72,18 @@ def score(taken: Iterable[tuple[Steps, int]], doubtful: Collection[str]) -> Scor
 
 def split(observed: Mapping[Observed, int]) -> tuple[Counter[Steps], list[Replay]]:
     """The steps that can be scored at once, and those for the pool."""
-    steps, replays = Counter[Steps](), []
+    steps, replays = Counter[Steps](), list[Replay]()
+    # Of the state in which a round ends, only the payout is scored.
+    alike: dict[object, Steps] = {}
     for each, times in observed.items():
-        if isinstance(each, Replay):
+        if isinstance(each, Round):
+            key = (each.rules, each.payout, *each.path[:-1], *each.moves)
+            steps[alike.get(key) or alike.setdefault(key, steps_of(each, 0))] += times
+        elif isinstance(each, Replay):
             replays.append(each)
         else:
-            steps[steps_of(each, 0) if isinstance(each, Round) else each] += times
-    return steps, replays
+            steps[each] += times
+    return steps, _joined(replays)
 
 
 def score_replays(games: Games, replays: list[Packed], doubtful: Collection[str]) -> Scored:
@@ -90,6 +96,15 @@ def score_replays(games: Games, replays: list[Packed], doubtful: Collection[str]
             mistakes[name] = str(error)
     scored = score(taken.items(), doubtful)
     return Scored(scored.sums, scored.mistakes | mistakes)
+
+
+def _joined(replays: list[Replay]) -> list[Replay]:
+    """Moves that follow each other in a round share one replay."""
+    joined: dict[tuple[Seeds, int], Replay] = {}
+    for replay in replays:
+        before = joined.pop((replay.seeds, replay.since - 1), None)
+        joined[replay.seeds, len(replay.moves)] = replay._replace(since=before.since) if before else replay
+    return list(joined.values())
 
 
 def _follow(total: Score, steps: Steps, times: int) -> None:

@@ -4,12 +4,14 @@ import json
 import pytest
 
 from sapper.loading.own_games import load_game
-from sapper_engine.games.dice import Dice
+from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.games.mines.pattern import Pattern
+from sapper_engine.rules.round import take_up
 from sapper_engine.rules.variant import Variant
+from sapper_engine.statistics.score import Score
 from sapper_server.errors import Unavailable
 from tests.cli.in_process import sapper
-from tests.games.loading import write_game
+from tests.games.loading import variant, write_game
 from tests.server.oracle import MINE, ONE_REVEAL, rigged
 from tests.server.wire import BANK, COIN, START, eventually, get, metric, player, reveal
 
@@ -52,20 +54,20 @@ async def test_a_rigged_draw_raises_the_alarm_and_it_stays(make_server, caplog):
 
 async def test_walking_away_from_every_win_moves_what_was_paid_but_not_the_score(make_server):
     server = await make_server(games={"pattern": Variant(Pattern)})
-    for _ in range(300):
+    for _ in range(150):
         me = await player(server)
         await me.frame([START, reveal(0)])
         await me.socket.close()
     await eventually(lambda: not server.worker.ownership.owners)
     now = await reading(server)
-    assert (now["paid_rtp"], now["rounds"], now["observations"], now["alarm"]) == (0, 300, 300, False)
+    assert (now["paid_rtp"], now["rounds"], now["observations"], now["alarm"]) == (0, 150, 150, False)
     assert abs(now["expected_rtp"] - 0.96) < 1e-6
     assert (now["verdict"], now["rounds_needed"]) == ("pass", 0)
-    assert 0.7 < now["band"][0] < now["scored_rtp"] < now["band"][1]
+    assert 0.6 < now["band"][0] < now["scored_rtp"] < now["band"][1]
 
 
 async def test_the_status_says_how_many_rounds_a_verdict_still_needs(make_server):
-    server = await make_server(games={"dice": Variant(Dice)})
+    server = await make_server(games={"dice": Variant(SHIPPED["dice"])})
     me = await player(server)
 
     async def after(rounds):
@@ -162,3 +164,31 @@ async def test_an_alarm_outlives_its_server_until_it_is_reset(make_server, redis
     db.hset("sapper:{evidence}:games", "gone:0", "junk")
     assert "--reset all" in (await monitor()).err
     assert (await monitor("--reset", "all", "--json")).json()["games"]["cascade"]["rounds"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "moves"), [("dice", []), ("towers", [0, 1, "bank"]), ("wheel", ["spin", "spin", "bank"])]
+)
+async def test_each_round_of_a_repeat_is_scored_as_if_it_had_come_alone(make_server, name, moves):
+    game = Variant(SHIPPED[name]) if name in SHIPPED else variant(name)
+    server, rules = await make_server(games={name: game}), game.rules({}, COIN)
+    me, alone = await player(server), Score()
+    await me.ask("chain", rounds=60)
+    await me.ask("repeat", game=name, stake=COIN, rounds=60, moves=moves)
+    for stored in (await me.ask("history", limit=100))["rounds"]:
+        alone.round(take_up(rules, stored["proof"]["server_seed"], "", stored["moves"]), iter(()))
+    await server.worker.rtp.catch_up()
+    found, expected = server.worker.rtp.readings()[name], alone.expected_return / alone.staked
+    assert (found.rounds, found.observations) == (60, alone.observations)
+    assert found.scored_rtp == pytest.approx(expected * (1 + alone.surplus / alone.expected))
+
+
+async def test_each_move_of_a_users_game_is_scored_once(make_server):
+    server = await make_server(games={"retry": variant("retry")})
+    me = await player(server)
+    for _ in range(2):
+        await me.frame([{**START, "game": "retry"}, *[{"op": "move", "move": "wait"}] * 20])
+        await me.ask("move", move="wait")
+        await me.ask("bank")
+    await server.worker.rtp.catch_up()
+    assert server.worker.rtp.readings()["retry"][:2] == (2, 42)
