@@ -105,7 +105,7 @@ class Cashier:
             wallet.balance -= further
             wallet.open_stake += further
             progress.further += further
-        progress.at, progress.moves, progress.has_shown_draw = now(), played.moves, played.has_shown_draw
+        progress.at, progress.moves, progress.has_shown_draw = now(), played.moves[:], played.has_shown_draw
         progress.quote = played.quote if played.node.can_bank else None
         self.is_changed = True
 
@@ -116,10 +116,10 @@ class Cashier:
         self.news.ended.append((stake, end))
         self.is_changed = True
 
-    def book(self, series: Series) -> None:
+    def book(self, series: Series, next_seed: str) -> None:
         """Rounds that were played in one go, from their stakes to their payouts."""
         wallet, (staked, paid) = self._for_new_rounds(), series.sums()
-        wallet.last, wallet.seed = series.number, ""
+        wallet.last, wallet.seed = series.number, next_seed
         wallet.balance += paid - staked
         wallet.repeated += len(series.rounds)
         self._entries.append(encode(series).decode())

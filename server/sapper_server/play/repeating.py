@@ -1,5 +1,7 @@
 """`repeat`: many rounds on one chain, in one request and one entry of the ledger."""
 
+from collections.abc import Sequence
+
 from msgspec import UNSET
 
 from sapper_engine.errors import GameError, Refused
@@ -16,6 +18,9 @@ from sapper_server.play.share import Steps
 from sapper_server.play.solo import MOVES_AT_ONCE, Solo, Terms, play_in_steps
 from sapper_server.store.books.ledger import Ending, Series, now
 
+# A round that has come before takes microseconds, and asks its game nothing.
+_KNOWN_AT_ONCE = 32
+
 
 def check_repeat(solo: Solo, request: Repeat) -> Terms:
     terms = solo.check(request)
@@ -28,68 +33,89 @@ def check_repeat(solo: Solo, request: Repeat) -> Terms:
 
 def repeat(solo: Solo, terms: Terms, count: int, peer: Peer) -> Steps[RepeatReply]:
     """The wallet is left alone until the last of them has been played."""
-    cashier, seeds, rules, client_seed = solo.cashier, solo.seeds, terms.rules, terms.client_seed
-    stake, too_rich = rules.stake, AMOUNT_LIMIT - rules.largest_payout
-    series_id, balance = cashier.next_round_id, cashier.wallet.balance
-    play = script(rules, terms.moves, terms.then_bank).play if len(terms.moves) <= MOVES_AT_ONCE else None
-    rounds: list[Round] = []
-    observed: list[Observed] = []
-    seed, stays_open, mistake = "", False, None
-    try:
-        while len(rounds) < count and 0 <= (spare := balance - stake) < too_rich and not peer.closing:
-            if play:
-                played = play(seeds.current, client_seed, spare)
-            else:
-                played = Round(rules, words(seeds.current, client_seed))
-                yield from play_in_steps(played, terms, spare)
-            if stays_open := played.is_open:
-                break
-            seed, balance = seeds.current, balance + played.payout - played.staked
-            rounds.append(played)
-            observed.append(observe(played, (seed, client_seed), 0))
-            seeds.advance()
-            yield
-    except GameError as error:
-        mistake = error
-    series = _as_series(cashier.wallet.last + 1, terms, seed, rounds)
-    if rounds:
-        cashier.book(series)
-        cashier.news.observed += observed
-        cashier.wallet.seed = seeds.lasting
+    cashier, rules, game = solo.cashier, terms.rules, terms.rules.variant
+    series_id, seeds, run = cashier.next_round_id, solo.seeds.upcoming(count), _Run(terms)
     last: RoundReply | None = None
+    try:
+        stays_open, mistake = (yield from run.play(seeds, cashier.wallet.balance, peer)), None
+    except GameError as error:
+        stays_open, mistake = False, error
+    ended = len(run.rounds)
+    series = run.as_series(cashier.wallet.last + 1, seeds[ended - 1] if ended else "")
+    if ended:
+        solo.seeds.advance(ended)
+        cashier.book(series, solo.seeds.lasting)
+        cashier.news.observed += run.observed(seeds)
     if mistake:
         last = solo.void_start(terms, mistake)
     elif stays_open:
         last = yield from solo.start_in_steps(terms)
-    elif peer.closing and len(rounds) < count:
+    elif peer.closing and ended < count:
         # What was drawn is kept, so that being pushed out is no way to be rid of losses.
         raise Unavailable("the connection is closing: `history` has the rounds that were played")
     return RepeatReply(
-        [each.payout for each in rounds],
-        seed or None,
-        series_id,
-        rules.options,
-        series.settings,
-        cashier.wallet.balance,
-        seeds.commitment,
-        series.source or UNSET,
-        series.sums()[0] if rules.has_costs else UNSET,
-        last.round if last else UNSET,
+        payouts=[each.payout for each in run.rounds],
+        server_seed=series.server_seed or None,
+        series=series_id,
+        options=rules.options,
+        settings=game.settings,
+        balance=cashier.wallet.balance,
+        commitment=solo.seeds.commitment,
+        source=game.source or UNSET,
+        staked=series.sums()[0] if rules.has_costs else UNSET,
+        round=last.round if last else UNSET,
     )
 
 
-def _as_series(number: int, terms: Terms, seed: str, rounds: list[Round]) -> Series:
-    rules, game = terms.rules, terms.rules.variant
-    endings: dict[Ending, int] = {}
-    # Rounds with equal draws are one and the same object.
-    places = {
-        each: endings.setdefault(Ending(each.status, each.payout, len(each.moves), each.staked), len(endings))
-        for each in dict.fromkeys(rounds)
-    }
-    return Series(
-        *(number, now(), rules.stake, game.name, rules.options, game.settings, seed, terms.client_seed),
-        source=game.source,
-        moves=list(terms.moves),
-        endings=list(endings),
-        rounds=[places[each] for each in rounds],
-    )
+class _Run:
+    """The rounds that have ended so far. Those with equal draws are one and the same object."""
+
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
+        self.rounds: list[Round] = []
+        self._endings: dict[Ending, int] = {}
+        self._places: dict[Round, int] = {}
+
+    def play(self, seeds: list[str], balance: int, peer: Peer) -> Steps[bool]:
+        """Says whether it has stopped at a round that stays open."""
+        terms, rounds, places, endings = self._terms, self.rounds, self._places, self._endings
+        rules, client_seed = terms.rules, terms.client_seed
+        stake, too_rich = rules.stake, AMOUNT_LIMIT - rules.largest_payout
+        play = script(rules, terms.moves, terms.then_bank).play if len(terms.moves) <= MOVES_AT_ONCE else None
+        for seed in seeds:
+            if not 0 <= (spare := balance - stake) < too_rich or peer.closing:
+                break
+            if play:
+                played = play(seed, client_seed, spare)
+            else:
+                played = Round(rules, words(seed, client_seed))
+                yield from play_in_steps(played, terms, spare)
+            if played.is_open:
+                return True
+            balance += played.payout - played.staked
+            rounds.append(played)
+            if played not in places:
+                ending = Ending(played.status, played.payout, len(played.moves), played.staked)
+                places[played] = endings.setdefault(ending, len(endings))
+                yield
+            elif len(rounds) % _KNOWN_AT_ONCE == 0:
+                yield
+        return False
+
+    def observed(self, seeds: list[str]) -> Sequence[Observed]:
+        rounds, client_seed = self.rounds, self._terms.client_seed
+        # The rounds of most games stand for themselves.
+        if observe(rounds[0], (seeds[0], client_seed), 0) is rounds[0]:
+            return rounds
+        return [observe(each, (seed, client_seed), 0) for each, seed in zip(rounds, seeds, strict=False)]
+
+    def as_series(self, number: int, last_seed: str) -> Series:
+        rules, moves, _, client_seed = self._terms
+        game, places = rules.variant, self._places
+        return Series(
+            *(number, now(), rules.stake, game.name, rules.options, game.settings, last_seed, client_seed),
+            source=game.source,
+            moves=list(moves),
+            endings=list(self._endings),
+            rounds=[places[each] for each in self.rounds],
+        )

@@ -19,31 +19,38 @@ class ServerSeeds:
     def __init__(self, fresh: Callable[[], str], current: str) -> None:
         self._fresh = fresh
         self.stand_at(current)
-        # The seed that the wallet keeps for its next connection. A chain ends with this one.
+        # The seed that the wallet keeps for its next connection. A chain ends with this connection.
         self.lasting = ""
-
-    def stand_at(self, seed: str) -> None:
-        self.current, self.commitment = seed, commit(seed)
-        # As bytes, the longest chain takes 32 KiB. The next link is last.
-        self._later = bytearray()
 
     @property
     def links(self) -> int:
         return 1 + len(self._later) // _SEED_BYTES
 
+    def stand_at(self, seed: str) -> None:
+        self.current, self.commitment = seed, commit(seed)
+        # In the order of play. As bytes, the longest chain takes 32 KiB.
+        self._later = bytearray()
+
+    def renew(self) -> None:
+        self.lasting = self._fresh()
+        self.stand_at(self.lasting)
+
     def chain(self, rounds: int) -> None:
         """Fix the next `rounds` seeds, in place of any that were fixed before."""
-        seed, later = self._fresh(), bytearray()
-        for _ in range(rounds - 1):
-            later += bytes.fromhex(seed)
-            seed = sha256(seed.encode()).hexdigest()
-        self.current, self.commitment, self._later = seed, commit(seed), later
-        self.lasting = "" if later else seed
+        seed = self._fresh()
+        *later, first = [seed] + [seed := sha256(seed.encode()).hexdigest() for _ in range(rounds - 1)]
+        self.stand_at(first)
+        self._later, self.lasting = bytearray.fromhex("".join(reversed(later))), "" if later else first
 
-    def advance(self) -> None:
-        """The current seed has been played."""
-        if later := self._later:
-            self.commitment, self.current = self.current, later[-_SEED_BYTES:].hex()
-            del later[-_SEED_BYTES:]
+    def upcoming(self, rounds: int) -> list[str]:
+        return [self.current, *self._later[: (rounds - 1) * _SEED_BYTES].hex(" ", _SEED_BYTES).split()]
+
+    def advance(self, rounds: int = 1) -> None:
+        """So many seeds have been played."""
+        later, end = self._later, rounds * _SEED_BYTES
+        if len(later) < end:
+            self.renew()
         else:
-            self.chain(1)
+            self.current = later[end - _SEED_BYTES : end].hex()
+            self.commitment = commit(self.current)
+            del later[:end]

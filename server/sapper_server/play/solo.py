@@ -174,7 +174,7 @@ class Solo:
     def forget_turned_down(self) -> None:
         """Nobody was shown those rounds. Their seeds were drawn from, so none is played again."""
         self._round = None
-        self.seeds.chain(1)
+        self.seeds.renew()
         self.cashier.wallet.seed, self.cashier.is_changed = self.seeds.lasting, True
 
     def _playing(self) -> Round:
