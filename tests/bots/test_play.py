@@ -6,6 +6,7 @@ import os
 import random
 import re
 import socket
+import time
 from contextlib import suppress
 
 import pytest
@@ -15,6 +16,7 @@ from sapper.commands.known_servers import KnownServer
 from sapper.commands.play.start import play_at
 from sapper.commands.play.visit import Wager
 from sapper.loading.own_games import load_game
+from sapper_bots.client.blocking import submit
 from sapper_bots.runner.run import BotRun
 from sapper_engine.rules.money import COIN
 from sapper_engine.rules.variant import Variant
@@ -236,6 +238,25 @@ async def test_a_server_that_stays_away_has_a_way_on(meddler, play, monkeypatch)
     url = await meddler(before=hang_up_if(lambda _: is_down))
     shown = await play(url, "", lambda *_: is_down.append(True), "0", lambda *_: is_down.clear(), "", "b")
     assert re.search(r"Cut off.*Connected again.*Banking pays 1.192037.*Verified", shown, re.DOTALL)
+
+
+async def test_ctrl_c_during_a_move_neither_loses_it_nor_makes_it_twice(meddler, play, monkeypatch):
+    frames = []
+
+    def interrupted(work):
+        future = submit(work)
+        while work.__name__ == "move" and frames[-1]["op"] != "move":
+            time.sleep(0.001)
+        if work.__name__ == "move" and not interrupts:
+            interrupts.append(future.cancel())
+            raise KeyboardInterrupt
+        return future.result()
+
+    interrupts = []
+    monkeypatch.setattr("sapper.commands.play.prompt.block_on", interrupted)
+    shown = await play(await meddler(sent=frames.append), "", "0", "")
+    assert re.search(r"you interrupted.*Connected again.*Banking pays 1.192037", shown, re.DOTALL)
+    assert [frame["op"] for frame in frames].count("move") == 1
 
 
 async def test_the_end_of_the_input_leaves_the_round_for_the_next_sitting(server, play):

@@ -43,6 +43,8 @@ class ResumingSession(ClientSession):
     # Whether the open round was found waiting, and this client has made no move in it.
     _is_inherited = False
     _unanswered: _Step | None = None
+    # The commitment under which the server has seen a client seed, and refused it.
+    _refused_under: str | None = None
 
     def seed_for(self, commitment: str) -> str:
         """The client seed for a commitment. It stays the same until a round has been drawn with it.
@@ -88,11 +90,12 @@ class ResumingSession(ClientSession):
         step = self._unanswered
         if step is None or step.request != request or self.is_connected:
             step = _Step(request, self.open_round, self.commitment, self.era)
-        deadline, delays = None, growing_delays()
+        deadline, delays, welcome = None, growing_delays(), self.welcome
         while True:
             try:
-                if not self.is_connected:
-                    answer = await self._resume(step)
+                # Another task, such as one that waits for events, may have reconnected first.
+                if not self.is_connected or self.welcome is not welcome:
+                    answer, welcome = await self._resume(step), self.welcome
                     self.resumed += 1
                     if answer:
                         return answer
@@ -163,8 +166,10 @@ class ResumingSession(ClientSession):
             self._at_table &= message["event"] != "table_closed"
         elif message.get("ok") is True:
             self._note(request, message)
-        elif self.commitment != before:
-            self.links = 0
+        elif self.commitment != before or (request.get("op") != "enter" and "client_seed" in request):
+            self._refused_under = before
+        if self._refused_under not in (None, self.commitment):
+            self._refused_under, self.links = None, 0
             self.notify("a refusal has changed the commitment, so the server gets a fresh draw")
 
     def _note(self, request: Fields, reply: Fields) -> None:
@@ -179,6 +184,8 @@ class ResumingSession(ClientSession):
             self._at_table = op != "stand"
         elif "round" in reply:
             self.open_round, self._unanswered, self._is_inherited = shown, None, False
+        if op in ("start", "repeat", "chain"):
+            self._refused_under = None
         if op in ("start", "repeat"):
             payouts = reply.get("payouts")
             self.links -= ("round" in reply) + (len(payouts) if isinstance(payouts, list) else 0)

@@ -16,7 +16,7 @@ from sapper_engine.rules.round import REFUNDED, Round, Status
 from sapper_engine.rules.rules import MAX_MOVES, Rules
 
 # Refusals that say nothing against the server: of any request, and of a new round.
-_PASSING = {"rate_limited", "busy", "game_error"}
+_PASSING = {"rate_limited", "busy", "game_error", "blocked"}
 _DECLINED = {"bad_stake", "bad_option", "unknown_game", "store_full"}
 
 

@@ -1,5 +1,6 @@
 """A person's wallet, rounds and seat, under the same referee as the bots. It prints nothing."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -49,6 +50,8 @@ class Visit:
         self.in_round = False
         # The request of a solo round whose answer has not come.
         self._unanswered: Fields | None = None
+        # The making of that request. Ctrl-C stops only the wait for it, so that the referee misses no reply.
+        self._stepping: asyncio.Task[Ruling | None] | None = None
 
     def choose(self, wager: Wager) -> None:
         variant = self.games.variant(wager.game)
@@ -88,6 +91,8 @@ class Visit:
 
     async def leave(self, *, on_purpose: bool) -> None:
         with suppress(SapperError):
+            if self._stepping and not self._stepping.cancel():
+                self._stepping.exception()
             await self.stand()
         if on_purpose and self.in_round:
             self.client.own_round()
@@ -178,9 +183,9 @@ class Visit:
             ruling = self._end(await seat.judge()) if self.in_round else None
             self.seat = None
             return ruling
+        if self._stepping:
+            return await self._finish_step()
         if self._unanswered:
-            # Whatever became of the request, a new connection shows it.
-            await self.client.suspend()
             return await self._step(self._unanswered)
         await self.client.reconnect(PATIENCE)
         return await self.take_stock()
@@ -211,6 +216,16 @@ class Visit:
         self.choose(wager)
 
     async def _step(self, request: Fields) -> Ruling | None:
+        self._stepping = asyncio.create_task(self._make(request))
+        return await self._finish_step()
+
+    async def _finish_step(self) -> Ruling | None:
+        assert self._stepping
+        await asyncio.wait([stepping := self._stepping])
+        self._stepping = None
+        return stepping.result()
+
+    async def _make(self, request: Fields) -> Ruling | None:
         self._unanswered, self.in_round = request, True
         try:
             ruling = await self.client.patiently(lambda: solo.step(self.client, self.referee, request))

@@ -33,6 +33,28 @@ async def test_a_request_that_is_cut_off_is_made_once_and_the_round_goes_on(medd
         assert await client.history() == [ended]
 
 
+async def test_a_move_is_not_made_twice_when_another_task_reconnects_first(meddler):
+    cut = hang_up_if(lambda requests: requests[0]["op"] == "reveal" and cuts and cuts.pop())
+    cuts = [True, True]
+    async with Client(await meddler(cut)) as client:
+        listening = asyncio.create_task(client.next_event())
+        await start(client)
+        assert [(await client.reveal(cell)).revealed for cell in (0, 1)] == [(0,), (0, 1)]
+        listening.cancel()
+
+
+async def test_a_commitment_that_changes_with_the_connection_after_a_refusal_is_told(meddler, caplog):
+    def recommit(requests, replies):
+        if "token" in requests[0]:
+            replies[0]["commitment"] = "another"
+
+    async with Client(await meddler(recommit)) as client:
+        with pytest.raises(sapper.Refused):
+            await client.start("dice", 2_000 * COIN)
+        await client.connect()
+    assert "a refusal has changed the commitment" in caplog.text
+
+
 async def test_a_losing_move_whose_reply_was_lost_comes_back_from_the_history(meddler):
     async with Client(await meddler(hang_up_if(on("reveal")))) as client:
         await start(client)
