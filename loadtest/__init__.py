@@ -1,1 +1,1 @@
-"""The benchmarks, and a locustfile for `locust -f`. `docs/performance.md` explains both."""
+"""The benchmarks, and a locustfile for `locust -f`. The manual explains both."""

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from sapper_engine.protocol import errors
 from sapper_engine.protocol.asyncapi import document
 from sapper_engine.rules.contract import Fields
 from sapper_server.settings import Limits, Settings
+from sapper_server.store.redis.rights import acl
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 _NOTICE = "<!-- Made from the code by `python -m tools.references`. Don't edit it. -->"
@@ -35,6 +37,10 @@ and a variable overrides the file. An unknown key is refused. A relative path st
 | `port` under `[server]` | `SAPPER_PORT` |
 | `wallets` under `[limits]` | `SAPPER_LIMITS_WALLETS` |
 | `rake` under [`[games.classic]`](games.md#settings) | `SAPPER_GAMES_CLASSIC_RAKE` |"""
+
+_RIGHTS = """## Rights of a Redis user
+
+At start-up, the server names any right that it lacks."""
 
 _MESSAGES = """# Messages
 
@@ -98,6 +104,9 @@ def _settings() -> Iterator[str]:
             if name != "limits"
         ]
         yield from (f"## [{section}]", _table("key | default | meaning", rows))
+    rights = shlex.join(acl())
+    yield from (_RIGHTS, f"```sh\nredis-cli ACL SETUSER sapper on '>PASSWORD' {rights}\n```")
+    yield f"On a cluster, add `{shlex.join(sorted({*acl(cluster=True)} - {*acl()}))}`."
 
 
 def _messages() -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Measure Sapper against its targets, and print the table that docs/performance.md holds.
+"""Measure Sapper against its targets, and print the table that docs/reference/performance.md holds.
 
 Exits with 1 if a target is missed, and with 2 if a part could not run.
 """

@@ -10,7 +10,7 @@ from joserfc.errors import JoseError
 from joserfc.jwk import OKPKey
 
 from sapper_engine.errors import SapperError
-from sapper_engine.protocol.requests import AnyRequest
+from sapper_engine.protocol.requests import OPERATIONS
 from sapper_engine.rules.contract import Fields
 
 _ALGORITHM = "EdDSA"
@@ -113,8 +113,8 @@ def check_request(receipt: Receipt, request: Fields | None) -> None:
 
 def _as_read(request: Fields | None) -> object:
     try:
-        return request and msgspec.convert(_signed_part(request), AnyRequest)
-    except msgspec.ValidationError:
+        return request and msgspec.convert(_signed_part(request), OPERATIONS[request["op"]])
+    except (msgspec.ValidationError, KeyError, TypeError):
         return request
 
 
