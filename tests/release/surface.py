@@ -1,6 +1,6 @@
 """The public surface as lines of text: `python -m tests.release.surface >> tests/release/surface.txt`.
 
-That prints only what the file lacks. Lines are added with a release, and never changed or removed.
+That prints only what the file lacks. A line is changed or removed only with its entry in the changelog.
 """
 
 import dataclasses
@@ -35,7 +35,9 @@ JSON_COMMANDS = [
     "odds --policy 1 --distribution --progression --bounds --target 2x --mines 12",
     "odds --game cascade",
     "odds --game towers --sheet",
+    "odds --game towers --policy 2 --strategy --mistakes",
     "bankroll --rounds 3 --runs 10",
+    "rank {folder}/whim.py --rounds 3 --runs 10",
     "bots --policy 1 --policy {folder}/whim.py --rounds 5 --connections 1",
     "bots --game cascade --rounds 5 --connections 1",
     "audit --game ladder --policy 1 --rounds 1000 --streams 1 --deals 1000 --seed surface --out {folder}",
@@ -43,6 +45,7 @@ JSON_COMMANDS = [
     "audit --game cascade --rounds 1000 --streams 1 --seed surface",
     "verify --server-seed a --client-seed b",
     "verify {folder}/rounds.json",
+    f"verify {PROMISED.parent}/receipts.jsonl",
 ]
 # A policy with randomness of its own gets other fields in place of the exact ones.
 WHIM = """
@@ -82,13 +85,15 @@ def python_api():
                 if base.__name__ in sapper.__all__
             )
             continue
-        if name in ("Chance", "Choice", "Option", "Paid"):
+        if name in ("Chance", "Choice", "Option", "Paid", "Grid", "Tile", "Cards", "Text"):
             yield from signature(f"sapper.{name}", thing)
             continue
         if name.endswith("Client"):
             yield from signature(f"sapper.{name}", thing)
             thing = thing()
-        for member in (member for member in dir(thing) if not member.startswith("_")):
+        # The async client has further members, which only our own bots use.
+        listed = dir(sapper.BlockingClient() if name == "Client" else thing)
+        for member in (member for member in listed if not member.startswith("_")):
             value = getattr(thing, member)
             yield from (
                 signature(f"sapper.{name}.{member}", value)
@@ -164,7 +169,7 @@ def server():
         for key, value in Variant(game).settings.items()
         if name != "cascade"
     )
-    yield from re.findall("# TYPE .*", exposition(Figures(), {}, True).decode())
+    yield from re.findall("# TYPE .*", exposition(Figures(), {}, True, 0).decode())
     yield from (f"reconcile --json: .{field.name}" for field in dataclasses.fields(Reconciliation))
     yield from (f"/status: games.NAME.{key}" for key in Reading._fields)
 
