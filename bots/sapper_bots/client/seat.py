@@ -130,14 +130,9 @@ class SeatedPlayer:
         # The end of the player's round is told before the table shows it.
         if ours is None or referee.shown or self.client.has_unread_events:
             return "wait"
-        turn: Turn = (
-            "decide"
-            if table.phase == "deciding" and not ours.decided
-            else "pick"
-            if table.picker == ours.id
-            else "wait"
-        )
-        return "wait" if (turn, len(referee.moves)) in self._taken else turn
+        if table.phase == "deciding":
+            return "wait" if ours.decided or ("decide", len(referee.moves)) in self._taken else "decide"
+        return "wait" if table.picker != ours.id or ("pick", len(referee.moves)) in self._taken else "pick"
 
     async def pick(self, move: int) -> None:
         self._taken.add(("pick", made := len(self.referee.moves)))

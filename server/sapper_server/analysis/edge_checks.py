@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 
+from sapper_engine.errors import Refused
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.maths.edge_check import Edge, EdgeCheck, check_edge
 from sapper_engine.rules.contract import Options
@@ -82,6 +83,11 @@ class EdgeChecks:
         try:
             check = await self._find_or_make(party, rules)
         except Exception as error:
+            if isinstance(error, Refused):
+                mend = "lower `states`, make the game quicker, or set allow_player_edge"
+                log.seldom(
+                    "an edge check did not finish, so its rounds can't start", game=rules.name, mend=mend
+                )
             return error
         finally:
             del self._running[options]

@@ -7,13 +7,11 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from sapper_engine.errors import Refused, quoted
+from sapper_engine.errors import Refused
 from sapper_engine.protocol import requests
 from sapper_engine.protocol.errors import CloseCode
-from sapper_engine.protocol.released import move_of
 from sapper_engine.protocol.replies import OddsReply, RoundEvent, TableClosedEvent, TableReply
 from sapper_engine.protocol.shapes import Reason, Round
-from sapper_engine.rules.money import AMOUNT_LIMIT
 from sapper_engine.rules.round import REFUNDED
 from sapper_engine.rules.rules import Rules
 from sapper_server.analysis.offer import Offer, Unchecked
@@ -111,16 +109,7 @@ class Member:
     async def move(self, request: requests.Reveal | requests.Move) -> TableReply:
         if self._entry is None:
             raise Refused("not_your_turn", "you are not in this round: `enter` the next one")
-        stake = self._entry.stake
-        rules = self._offer.variants[stake.game].rules(stake.options, stake.amount)
-        move = (
-            move_of(rules, request.cell)
-            if isinstance(request, requests.Reveal)
-            else rules.number_of(request.move)
-        )
-        if abs(move) >= AMOUNT_LIMIT:
-            raise Refused("bad_cell", f"{rules.name} has no move {quoted(move)}")
-        return await self._request(messages.Pick(move))
+        return await self._request(self._entry.pick(self._offer, request))
 
     async def decide(self, *, bank: bool) -> TableReply:
         return await self._request(messages.Decide(bank))
@@ -161,7 +150,8 @@ class Member:
         entry, mirror = self._entry, self._mirror
         if entry and entry.is_taken and entry.id not in mirror.update.playing:
             self._start_settling()
-        if self.is_present and not self._settling and self._told != mirror.news:
+        is_unsettled = self._settling or (entry and entry.stake.board != mirror.update.board)
+        if self.is_present and not is_unsettled and self._told != mirror.news:
             self._told = mirror.news
             self.guest.peer.tell(*mirror.event(scenes=self.guest.scenes))
 
@@ -222,11 +212,9 @@ class Member:
         return TableReply(shown, self.guest.cashier.wallet.balance, ended or UNSET)
 
     async def _leave(self, reason: Reason) -> None:
-        self.is_present = False
+        self.is_present, entry = False, self._entry.message if self._entry else None
         with suppress(Refused):
-            await self._mirror.ask(
-                self.id, messages.Leave(reason, self._entry.message if self._entry else None)
-            )
+            await self._mirror.ask(self.id, messages.Leave(reason, entry))
         await self._settle()
         self._forget(self)
 

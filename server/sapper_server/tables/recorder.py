@@ -13,6 +13,7 @@ from sapper_server.tasks import persistently
 class Recorder:
     def __init__(self, store: Store, rtp: RtpMonitor) -> None:
         self._store, self._rtp = store, rtp
+        self._progress: object
         self._next_board()
 
     async def record(self, table: TableRules) -> bool:
@@ -34,7 +35,7 @@ class Recorder:
         # The name of the present board's record.
         self.board = secrets.token_hex(10)
         self._saves = 0
-        self._progress: object = None
+        self._progress = None
         self._named: set[str] = set()
 
     async def _save(self, board: Board, *, closed: bool) -> bool:

@@ -16,7 +16,7 @@ from sapper_server.analysis import scoring
 from sapper_server.analysis.deadline import watching
 from sapper_server.analysis.edge_evidence import shows_edge
 from tests.cli.in_process import sapper
-from tests.games.loading import variant, write_game
+from tests.games.loading import variant, without_fresh_processes, write_game  # noqa: F401
 from tests.server.wire import COIN, START, eventually, get, player
 
 FLIP = "Chance([(1, 1), (1, 2)]) if state == 0 else Paid(0 if state == 1 else %s)"
@@ -47,7 +47,7 @@ def nothing_is_checked_ahead(monkeypatch):
     monkeypatch.setattr("sapper_server.analysis.offer.likeliest_first", lambda _: ())
 
 
-async def test_the_one_option_that_has_an_edge_is_refused(make_server, tmp_path, caplog):
+async def test_the_one_option_that_has_an_edge_is_refused(make_server, tmp_path, caplog, redis_url):
     server = await make_server(games=served(tmp_path, LEVELS, LEVEL))
     me = await player(server)
     await me.start("mine", level=198)
@@ -57,6 +57,8 @@ async def test_the_one_option_that_has_an_edge_is_refused(make_server, tmp_path,
     assert "mine level=199 returns 200%" in caplog.records[-1].fields["detail"]
     await server.worker.offer.refresh()
     assert "level=199" in (await status(server))["refused"][0]
+    shown = await command("monitor", "--redis", redis_url, "--game", tmp_path / "mine.py")
+    assert "Refused: mine level=199 returns 200%" in shown.out
 
 
 async def test_each_stake_is_checked_once_for_all_servers(make_server, tmp_path, monkeypatch):

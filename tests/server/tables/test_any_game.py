@@ -100,7 +100,12 @@ def test_a_stake_that_turns_out_to_change_the_course_is_a_mistake(tmp_path):
 async def test_all_share_one_roll_and_a_watcher_can_verify_it(server):
     watcher = await player(server)
     commitment = (await watcher.ask("watch", table="{t}", game="dice"))["table"]["commitment"]
-    rounds = [(await one.event("round"))["round"] for one in await table_of(server, server)]
+    rounds = []
+    for one in await table_of(server, server):
+        while not any(event.get("table", {}).get("last") for event in one.events):
+            one.events.append(await one.receive())
+        assert [event["event"] for event in one.events[-2:]] == ["round", "table"]
+        rounds.append(one.events[-2]["round"])
     last = (await watcher.event("table", lambda event: event["table"]["last"]))["table"]["last"]["round"]
     assert rounds[0]["draws"] == rounds[1]["draws"] == last["draws"]
     assert sha256(last["proof"]["server_seed"]) == commitment

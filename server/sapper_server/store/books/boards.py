@@ -99,8 +99,8 @@ class Boards:
 
         False means that someone else has closed it.
         """
-        saving = version, msgspec.json.encode(record), int(closed), *seats
-        return bool(await self._client.run(_SAVE, [keys.board(board)], *saving, replicate=True))
+        saving = version, msgspec.json.encode(record), int(closed)
+        return bool(await self._client.run(_SAVE, [keys.board(board)], *saving, *seats, replicate=True))
 
     async def conclude(self, board: str, round_id: str, stake: int) -> Conclusion:
         """The last word on a seat. If the record has no outcome for it, this closes the board."""
