@@ -159,7 +159,7 @@ type Position = { eligible?: number[]; prize?: number; shows: Partial<Round>; hi
 /** It yields each choice, is told the move, and returns the end. */
 type Course = Generator<Position, Position, number>;
 /** The default export of `games/NAME/rules.js`. `word` is missing where the seed is still secret. */
-type Rules = (round: Omit<Round, "game"> & { game: Game; draw(n: number): number; word?: Words }) => Course;
+type Rules = (round: { game: Game; options: Options; stake: number; draw(n: number): number; word?: Words }) => Course;
 
 /** What this browser saw of a round before it ended. A watcher has no `seed`. */
 interface Witness {

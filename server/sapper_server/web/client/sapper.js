@@ -358,6 +358,10 @@ export class Client {
 	}
 }
 
+/** What is wrong with this end of a round that was banked, if anything. @param {{status: string}} round */
+export const misbanked = ({ status }) =>
+	["banked", "voided"].includes(status) ? undefined : `you banked, but the server says that the round is ${status}`;
+
 /** How an answer departs from its request. @param {string} op @param {Message} asked @param {Round | undefined} before @param {Round} round */
 function misfit(op, asked, before, round) {
 	const terms = op === "start" ? asked : before;
@@ -365,8 +369,7 @@ function misfit(op, asked, before, round) {
 	if (round.game !== terms?.game || round.stake !== terms.stake || options.some(([k, v]) => round.options[k] !== v))
 		return "the round has another game, stake or options than you chose";
 	if (round.status === "voided") return;
-	if (op === "bank" && round.status !== "banked")
-		return `you banked, but the server says that the round is ${round.status}`;
+	if (op === "bank" && misbanked(round)) return misbanked(round);
 	const moves = op === "start" || !before ? [] : [...movesOf(before), ...(op === "move" ? [asked.move] : [])];
 	if (`${movesOf(round)}` !== `${moves}`) return "the round has other moves than you made";
 	if (op !== "start" && before?.draws?.some((draw, index) => round.draws?.[index] !== draw))

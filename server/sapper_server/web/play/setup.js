@@ -18,6 +18,15 @@ export const setup =
 /** What the typed stake comes to, allowed or not. It is null if that is no number. @type {number | null} */
 let wanted = null;
 
+/** Scenes don't say whether a game will ever allow banking, so these are the ones that have been seen to. */
+const banking = new Set();
+
+export function noteBanking(/** @type {Protocol.Round | Round | null | undefined} */ round) {
+	if (round?.can_bank) banking.add(round.game);
+}
+
+export const hasBank = () => setup.game.moves.length > 0 && (!setup.screen.fromScenes || banking.has(setup.game.name));
+
 export function useOptions(/** @type {Options} */ asked) {
 	setup.options = optionFields($("options"), setup, asked, useOptions);
 	read();

@@ -16,7 +16,7 @@ import { witness } from "../session/witnessed.js";
 import { ending, whyEnded } from "./endings.js";
 import { Showing } from "./playback.js";
 import { screenOf } from "./screens.js";
-import { drawStakeButton, setUp, setup, useOptions, useTerms } from "./setup.js";
+import { drawStakeButton, hasBank, noteBanking, setUp, setup, useOptions, useTerms } from "./setup.js";
 import { drawButtons, drawField, markNews, nextPrize, say } from "./stage.js";
 import { Taps } from "./taps.js";
 
@@ -29,8 +29,6 @@ let before;
 let odds = [];
 /** @type {Showing | undefined} */
 let showing;
-/** The games in which a round has been seen to allow banking. */
-const banking = new Set();
 const taps = new Taps(
 	(move) => round?.status === "open" && (move === "bank" ? round.can_bank : round.eligible?.includes(move) !== false),
 	(move) => take(move === "bank" ? client.bank() : client.move(move)),
@@ -74,7 +72,7 @@ const show = (now, from = 0) => {
 	if (now === round) return;
 	showing?.pause();
 	[before, round, odds] = [round?.id === now.id ? round : undefined, now, []];
-	if (now.can_bank) banking.add(now.game);
+	noteBanking(now);
 	const noted = unfinished();
 	if (noted?.seed) witness(noted.commitment, { id: now.id, made: movesOf(now) });
 	if (now.status === "open") {
@@ -180,8 +178,7 @@ function draw() {
 	};
 	const staked = stakedOn(round ?? setup);
 	const cost = { [(now.game.max_staked ?? 1) > 1 ? "Staked" : "Stake"]: staked ? coins(staked) : "–" };
-	// Scenes don't say whether a game will ever allow banking.
-	if (!now.game.moves.length || (screen.fromScenes && !banking.has(now.game.name))) {
+	if (!hasBank()) {
 		drawField(drawing, { ...cost, ...paid });
 		const run = session.showing && (() => showing?.skip());
 		return drawButtons(...(gradual ? [{ label: "Skip", note: "to the result", run }] : []));

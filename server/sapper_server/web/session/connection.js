@@ -4,7 +4,7 @@ import { dismiss, notify } from "../lib/notices.js";
 import { load, save, thisTab } from "../lib/storage.js";
 import { reason } from "./refusals.js";
 import { change, emit, isConnected, session } from "./state.js";
-import { storedToken, storeToken } from "./tokens.js";
+import { isKept, storedToken, storeToken } from "./tokens.js";
 import { unfinished } from "./unfinished.js";
 
 const ADDRESS = new URL("ws", location.href).href.replace("http", "ws");
@@ -51,7 +51,7 @@ function follow() {
 		Object.assign(session, { player, token, balance, commitment });
 		thisTab.save("connection", client.connection);
 		save("secret", client.secret);
-		if (!storedToken()) storeToken(token);
+		if (!isKept(token)) storeToken(token);
 		dismiss();
 		if (known && known !== player.id) emit("wallet");
 		emit("online");

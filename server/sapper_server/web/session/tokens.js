@@ -17,6 +17,8 @@ export const describeWallet = (/** @type {string} */ about) => save("about", abo
 
 const allKeys = () => [{ token: storedToken(), about: load("about", "") }, ...formerTokens()];
 
+export const isKept = (/** @type {string} */ token) => allKeys().some((key) => key.token === token);
+
 function storeKeys(/** @type {Key[]} */ [current, ...former]) {
 	save("former", former.slice(0, KEPT));
 	save("about", current.about);

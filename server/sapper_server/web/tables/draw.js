@@ -2,7 +2,7 @@
 import { amount, coins } from "../lib/format.js";
 import { ticket } from "../panels/fairness.js";
 import { guide } from "../panels/odds.js";
-import { drawStakeButton, setup } from "../play/setup.js";
+import { drawStakeButton, hasBank, setup } from "../play/setup.js";
 import { drawButtons, drawField, isSeen, nextPrize, say } from "../play/stage.js";
 import { act, ask } from "../session/connection.js";
 import { isFree, session } from "../session/state.js";
@@ -23,8 +23,8 @@ export function shownRound(/** @type {Here} */ { table, result }) {
 	return /** @type {Round | undefined} */ (table?.round ?? (session.atStake ? undefined : own ? result.round : last));
 }
 
-/** @type {(here: Here, table: Table, me: Seat | undefined, actions: Actions, own: Action[]) => Action[]} */
-const buttons = ({ present, sent, showing }, table, me, { send }, own) => {
+/** @type {(here: Here, table: Table, me: Seat | undefined, actions: Actions) => Action[]} */
+const buttons = ({ present, sent, showing }, table, me, { send }) => {
 	if (session.showing && !setup.screen.brief)
 		return [{ label: "Skip", note: "to the result", run: () => showing?.skip() }];
 	if (!me)
@@ -36,11 +36,10 @@ const buttons = ({ present, sent, showing }, table, me, { send }, own) => {
 			},
 		];
 	if (me.idle) return [{ label: "Wait for me", kind: "move wide", run: present && (() => act(() => ask("stay"))) }];
-	if (!setup.game.moves.length) return [];
+	if (!hasBank()) return [];
 	const playing = session.atStake && me.status === "open";
 	const deciding = table.phase === "deciding" && playing && !me.decided && sent === undefined && !session.showing;
 	return [
-		...own,
 		{
 			label: "Stay",
 			kind: "move",
@@ -82,11 +81,11 @@ export const drawTable = (here, actions) => {
 	const paid = { Paid: result && !session.showing && !session.atStake ? amount(result.round.payout) : "–" };
 	drawField(
 		drawing,
-		choices ? { Quote: playing?.quote ? amount(playing.quote) : "–", "Next prize": nextPrize(odds) } : paid,
+		hasBank() ? { Quote: playing?.quote ? amount(playing.quote) : "–", "Next prize": nextPrize(odds) } : paid,
 	);
 	ticket(table.commitment, session.atStake);
 	drawStakeButton("Enter", present && !!me && table.phase === "staking" && actions.enter);
-	drawButtons(...buttons(here, table, me, actions, drawing.buttons ?? []));
+	drawButtons(...buttons(here, table, me, actions));
 	// The seats would give away how it ends.
 	if (!session.showing) drawSeats(table);
 	const chosen = sent === "bank" || sent === "stay" ? sent : undefined;

@@ -51,7 +51,7 @@ const join = async (wanted, watching) => {
 	history.replaceState(null, "", tableLink(table, watching ? "watch" : "table"));
 	const differs = Object.entries(wanted.options).some(([option, value]) => table.options[option] !== value);
 	if (differs || (wanted.game ?? table.game) !== table.game)
-		notify(`This table was already open, as ${variant(table)}.`);
+		notify(`This table was already open, as ${variant({ game: table.game, options: table.options })}.`);
 	return place;
 };
 

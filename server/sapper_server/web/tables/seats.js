@@ -2,10 +2,13 @@
 import { $, el, fill, tag } from "../lib/dom.js";
 import { cents, coins, times, title } from "../lib/format.js";
 import { who } from "../lib/names.js";
+import { hasBank } from "../play/setup.js";
 import { session } from "../session/state.js";
 
 const outcome = (/** @type {Seat} */ { status, stake, payout = 0, idle }) =>
-	status === "banked" && stake ? `Banked at ${times(payout / stake)}` : title(idle ? "idle" : status);
+	status === "banked" && stake
+		? `${hasBank() ? "Banked at" : "Paid"} ${times(payout / stake)}`
+		: title(idle ? "idle" : status);
 
 /** @type {(seat: Seat, table: Table) => HTMLElement} */
 const row = (seat, { phase, picker, last }) => {

@@ -1,5 +1,5 @@
 // A seat at a table, or a place to watch it from.
-import { isCut } from "../client/sapper.js";
+import { isCut, misbanked } from "../client/sapper.js";
 import { $, copy, fill } from "../lib/dom.js";
 import { variant } from "../lib/format.js";
 import { named } from "../lib/names.js";
@@ -10,11 +10,11 @@ import { showRules } from "../panels/tabs.js";
 import { ending } from "../play/endings.js";
 import { Showing } from "../play/playback.js";
 import { screenOf } from "../play/screens.js";
-import { setUp, setup } from "../play/setup.js";
+import { noteBanking, setUp, setup } from "../play/setup.js";
 import { markNews } from "../play/stage.js";
 import { act, ask, client, peek } from "../session/connection.js";
 import { change, emit, isConnected, on, session } from "../session/state.js";
-import { remember } from "../session/unfinished.js";
+import { remember, unfinished } from "../session/unfinished.js";
 import { witness } from "../session/witnessed.js";
 import { setClock } from "./clock.js";
 import { drawTable, shownRound } from "./draw.js";
@@ -66,7 +66,7 @@ export const openTable = async (op, fields) => {
 		throw error;
 	}
 	fill($("title"), named(joined.name));
-	fill($("goal"), variant(joined));
+	fill($("goal"), variant({ game: joined.game, options: joined.options }));
 	fill($("happened"));
 	showRules(...rules());
 	$("play").classList.add("shared");
@@ -91,6 +91,7 @@ function arrive(/** @type {Table} */ now) {
 	const before = here.table;
 	here.table = now;
 	witnessTable(before, now);
+	noteBanking(now.round);
 	session.atStake = isPlaying();
 	const news = before ? happenings(before, now) : [];
 	if (news.length || before?.commitment !== now.commitment || !before.round !== !now.round)
@@ -103,27 +104,33 @@ function arrive(/** @type {Table} */ now) {
 		if (now.picker === session.player.id) play(TUNES.turn);
 		if (session.atStake && now.round) fetchOdds();
 	}
-	if (before && step(now) !== step(before)) playOut(before, now);
+	if (before && step(now) !== step(before)) advance(before, now);
 	change();
 }
 
-/** @type {(before: Table, now: Table) => void} */
-const playOut = (before, now) => {
-	const own = here.result?.commitment === before.commitment && !session.atStake ? here.result?.round : undefined;
-	const endedNow = before.seats.some(({ id, status }) => id === session.player.id && status === "open") && own;
-	here.showing?.skip();
+/** The shared round has gone a step further. @type {(before: Table, now: Table) => void} */
+const advance = (before, now) => {
+	const own = here.result?.commitment === before.commitment ? here.result.round : undefined;
+	// One who banked earlier has been paid already.
+	const wasIn = !before.round || before.seats.some(({ id, status }) => id === session.player.id && status === "open");
 	here.before = before.round && before.commitment === now.commitment ? /** @type {Round} */ (before.round) : undefined;
-	here.showing = new Showing(setup.screen, shownRound(here) ?? {}, endedNow ? endedNow.payout : 0, () => {
-		markNews();
-		const drawing = drawTable(here, actions);
-		drawing?.animate?.();
-		if (!session.showing && endedNow) play(TUNES[ending(endedNow)[1] || "tick"]);
-		else play(drawing?.tune ?? (now.round ? TUNES.safe : []), now.revealed.length);
-		change();
-	});
-	here.showing.go(0, true);
+	playOut(wasIn && own?.status !== "withdrawn" ? own : undefined);
 	if (!now.round && now.last && !own) emit("watched", { round: /** @type {Round} */ (now.last.round) });
 };
+
+/** With the player's own round, if this step has `ended` it. */
+function playOut(/** @type {Round | undefined} */ ended) {
+	here.showing?.pause();
+	here.showing = new Showing(setup.screen, shownRound(here) ?? {}, ended?.payout ?? 0, () => {
+		markNews();
+		change();
+		const drawing = drawTable(here, actions);
+		drawing?.animate?.();
+		if (ended && !session.showing) play(TUNES[ending(ended)[1] || "tick"]);
+		else play(drawing?.tune ?? (here.table?.round ? TUNES.safe : []), here.table?.revealed.length);
+	});
+	here.showing.go(0, true);
+}
 
 async function fetchOdds() {
 	const asked = step(here.table);
@@ -196,15 +203,18 @@ on("table", (event) => {
 	newest = event.table;
 	if (here.table && here.present) arrive(newest);
 });
-// It comes ahead of the table that shows it, so `table` is still the turn in which the round ended.
 on("round", ({ round }) => {
 	const { table } = here;
-	if (table) {
-		here.result = { table: table.name, commitment: table.commitment, round };
-		witness(table.commitment, { id: round.id });
-	} else notify(`Your round at the table has ended. ${ending(round)[0]}`, { OK: dismiss });
-	session.atStake = false;
+	const commitment = unfinished()?.commitment ?? round.proof?.commitment ?? table?.commitment ?? "";
+	const foul = here.sent === "bank" && misbanked(round);
+	witness(commitment, { id: round.id });
 	remember(null);
+	session.atStake = false;
+	if (table) here.result = { table: table.name, commitment, round };
+	else notify(`Your round at the table has ended. ${ending(round)[0]}`, { OK: dismiss });
+	// As a rule, the table that shows this end is still to come.
+	if (table?.last?.proof.commitment === commitment) playOut(round);
+	if (foul) emit("foul", { message: foul, staked: { commitment } });
 	emit("ended", { round });
 });
 on("table_closed", ({ reason }) => {

@@ -120,5 +120,9 @@ export declare class Client {
         commitment: string;
     }, stake: number, seed?: string): Promise<Message>;
 }
+/** What is wrong with this end of a round that was banked, if anything. @param {{status: string}} round */
+export declare const misbanked: ({ status }: {
+    status: string;
+}) => string | undefined;
 /** In hex. Browsers keep `crypto.subtle` from pages on plain HTTP, so this does without it. @param {string | number[]} input */
 export declare function sha256(input: string | number[]): string;

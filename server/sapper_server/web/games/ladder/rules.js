@@ -38,16 +38,15 @@ const threshold = (game, stake, from) => {
 };
 
 /** @type {Rules} */
-export default function* climb({ game, stake, word, rain = 0 }) {
+export default function* climb({ game, stake, word = () => 0 }) {
 	const ladder = ladderOf(game);
 	const { bound, tiers, tier_bounds } = ladder.rain;
 	const at = { step: 0, rain: 0 };
 	while (!isTop(ladder, at)) {
 		yield { eligible: [0], prize: at.step ? quoteAt(ladder, stake, at) : undefined, shows: at };
-		if (word && word() >= threshold(game, stake, at)) return { prize: 0, shows: at };
+		if (word() >= threshold(game, stake, at)) return { prize: 0, shows: at };
 		at.step++;
-		if (!word) at.rain = rain;
-		else if (!isTop(ladder, at) && word() < bound) {
+		if (!isTop(ladder, at) && word() < bound) {
 			const tier = word();
 			at.rain += tiers[tier_bounds.findIndex((limit) => tier < limit)];
 		}
