@@ -1,4 +1,4 @@
-"""What seeds give, written from docs/fairness.md alone, so that a test can choose its round."""
+"""What seeds give, written from the manual alone, so that a test can choose its round."""
 
 import hashlib
 import hmac
@@ -7,7 +7,7 @@ import struct
 from functools import cache
 
 SQUARES = [0b110011 << corner for corner in (0, 1, 2, 4, 5, 6, 8, 9, 10)]
-# From docs/ladder.md. No step's chance is under 0.7 or over 0.9.
+# From the manual. No step's chance is under 0.7 or over 0.9.
 HOLDS, SLIPS, RAINS = 0.7 * 2**32, 0.9 * 2**32, 30_064_771
 TENTH = range(3_435_973_837, 4_166_118_277)
 

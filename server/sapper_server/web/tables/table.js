@@ -163,7 +163,9 @@ const actions = {
 			// The stake may be taken long before we hear of it.
 			change({ atStake: true });
 			try {
-				await client.enter(table, setup.stake, seed);
+				const { table: entered } = await client.enter(table, setup.stake, seed);
+				// Entries are told in bursts, so the event that shows this one may be a moment behind.
+				if (!isPlaying() && turn(here.table) === turn(table) && turn(entered) === turn(table)) arrive(entered);
 			} catch (error) {
 				if (!isCut(error)) remember(null);
 				throw error;

@@ -1,4 +1,5 @@
 // Noting what a table shows before its seed is known, for Verify.
+import { setup } from "../play/setup.js";
 import { session } from "../session/state.js";
 import { beginWitness, witness, witnessAt } from "../session/witnessed.js";
 
@@ -18,6 +19,6 @@ export const witnessTable = (before, now) => {
 	if (round && !now.revealed.length && now.client_seed && !seen?.board)
 		witness(commitment, { ...board(now.client_seed, seats), ...(!seen?.seed && { id: round.id }) });
 	// A round without moves is over as it begins.
-	if (last && before?.phase === "staking" && last.proof.commitment === before.commitment && !last.revealed.length)
+	if (last && before?.phase === "staking" && last.proof.commitment === before.commitment && !setup.game.moves.length)
 		witness(before.commitment, board(last.proof.client_seed, last.seats));
 };
