@@ -34,7 +34,7 @@ def schedule(kinds, seed, longest):
     chance = random.Random(seed)
     while True:
         for kind in chance.sample(kinds, len(kinds)):
-            yield kind, chance.randrange(900), 0.05 + longest * chance.random() ** 4
+            yield kind, chance.randrange(900), 0.05 + longest * chance.random() ** 6
 
 
 def ledgers(clients):

@@ -28,18 +28,15 @@ class Opened(NamedTuple):
 
 async def open_for_serving(url: str, settings: Settings) -> Opened:
     """Once for a server, so that a worker can start while Redis is away."""
-    endpoint = await inspect(url)
+    endpoint, shown = await inspect(url), without_secrets(url)
     async with aclosing(Store(RedisClient(endpoint, quiet=True))) as store:
         await unless_stuck(store.client, check_format(store))
-        if settings.durable and await require_durability(
-            store.client, without_secrets(url), settings.replicas
-        ):
+        if settings.durable and await require_durability(store.client, shown, settings.replicas):
             endpoint = endpoint._replace(replicas=1)
     async with aclosing(Store(RedisClient(endpoint, settings.replicas, quiet=True))) as store:
         await unless_stuck(store.client, open_store(store))
-        return Opened(
-            endpoint, await unless_stuck(store.client, load_keys(store.client, settings.signing_key))
-        )
+        keys = await unless_stuck(store.client, load_keys(store.client, settings.signing_key))
+    return Opened(endpoint, keys)
 
 
 async def unless_stuck(client: RedisClient, work: Coroutine[Any, Any, _T]) -> _T:

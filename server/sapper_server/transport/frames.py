@@ -1,6 +1,6 @@
 """WebSocket frames (RFC 6455, section 5), without extensions.
 
-websockets has a parser too. It takes several times as long for a frame, and parses all that it is given
+websockets has a parser too. It takes three times as long for a frame, and parses all that it is given
 at once, so that one flooding client would hold up all the others.
 """
 

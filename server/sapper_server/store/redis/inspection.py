@@ -20,7 +20,7 @@ from sapper_server.store.redis.url import check_url, without_secrets
 OLDEST_REDIS = 7
 _LOADING_SECONDS = 600
 _CLUSTER_SECONDS = 10
-_ACL = "the manual has the ACL that Sapper needs"
+_ACL = "the manual's page on settings has the ACL that Sapper needs"
 _SENTINEL = "{} is a Sentinel, which holds no data: give an address that always leads to the primary"
 
 _READ = Script("return redis.call('EXISTS', KEYS[1])")
