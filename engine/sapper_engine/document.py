@@ -89,6 +89,12 @@ class Document:
     data: Fields
     sections: Sequence[Section]
     subtitle: str = ""
+    # What people are told in place of the verdict, if that alone would mislead them.
+    worded_verdict: str = ""
+
+    @property
+    def verdict(self) -> str | None:
+        return self.worded_verdict or self.data.get("verdict")
 
     def tables(self) -> list[Table]:
         return [block for section in self.sections for block in section.blocks if isinstance(block, Table)]

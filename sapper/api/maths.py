@@ -36,8 +36,8 @@ class Returns:
     deviation: float
     distribution: Mapping[int, Fraction]
     # In stakes: all that a round takes on average, and its mean loss.
-    mean_staked: Fraction = Fraction(1)
-    house_edge: Fraction = Fraction(0)
+    mean_staked: Fraction
+    house_edge: Fraction
 
     def __repr__(self) -> str:
         return (

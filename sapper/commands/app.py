@@ -35,7 +35,7 @@ EXAMPLES = {
     "odds": (
         "--mines 3,5 --policy safest:2x --bounds",
         "--mines all --sheet --out out/sheet",
-        "--game ladder --target 5x",
+        "--game blackjack --strategy",
     ),
     "bankroll": (
         "--policy safest:2x --stake 10 --plan flat --plan martingale",

@@ -11,7 +11,7 @@ from sapper.loading.purity.source import names_used, outside_reach
 from sapper.loading.python.deadline import alarm
 from sapper.loading.python.user_code import CodeError, UserCode
 from sapper_engine.errors import TooLarge, quoted
-from sapper_engine.maths.exact import ask_everywhere
+from sapper_engine.maths.exact import policy_table
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.table import Budget
 from sapper_engine.rules.view import View
@@ -86,7 +86,7 @@ class CustomPolicy:
                 # The user's own object must not remember these questions.
                 snapshots = object_snapshots(instance := copy.deepcopy(instance))
             with alarm():
-                ask_everywhere(rules, _Watched(self.asking(instance), snapshots), budget)
+                policy_table(rules, _Watched(self.asking(instance), snapshots), budget)
         except (Opaque, TooLarge) as doubt:
             self._instance = code.fresh()  # one that remembers none of this
             return (

@@ -17,7 +17,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 def page(document: Document, digests: Mapping[str, str]) -> str:
     """`digests` has the SHA-256 of each CSV file that is written with it."""
-    verdict = document.data.get("verdict")
+    verdict = document.verdict
     return "\n".join(
         [
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',

@@ -60,9 +60,13 @@ def over_100(rows: Iterable[Fields], bounds: Iterable[Fields] = ()) -> str | Non
     )
 
 
+def is_vague_pass(row: Fields) -> bool:
+    return bool(row["verdict"] == "pass" and _in_words(row) == TOO_FEW)
+
+
 def too_few(rows: Sequence[Fields]) -> str | None:
     """That some passes mean little."""
-    vague = [row for row in rows if row["verdict"] == "pass" and _in_words(row) == TOO_FEW]
+    vague = list(filter(is_vague_pass, rows))
     if not vague:
         return None
     which = "the return" if len(vague) == len(rows) else f"{len(vague)} of the {len(rows)} returns"

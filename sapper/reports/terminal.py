@@ -29,7 +29,7 @@ def show(document: Document) -> None:
                 console.print("", _facts(block))
             elif isinstance(block, Table) and block.terminal and block.rows:
                 console.print("", drawn(block, console))
-    if verdict := document.data.get("verdict"):
+    if verdict := document.verdict:
         console.print(Text.assemble("\nVerdict: ", _text(verdict)))
 
 

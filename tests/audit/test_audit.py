@@ -207,5 +207,6 @@ def test_bad_input_gets_one_line(arguments, hint):
 def test_a_pass_that_nearly_any_return_would_get_is_called_too_few_rounds(tmp_path):
     out = audit("--mines", 12, "--policy", "end", "--rounds", 20, "--deals", 1000, "--out", tmp_path).out
     assert "too few rounds to tell whether the return" in " ".join(out.split())
+    assert out.endswith("Verdict: too few rounds to tell\n")
     report = json.loads((tmp_path / "report.json").read_text())
     assert report["verdict"] == report["rows"][0]["verdict"] == "pass"

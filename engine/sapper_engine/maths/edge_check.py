@@ -88,7 +88,7 @@ def _gains_unrounded(best: Strategy) -> bool:
 
 
 def _shown_edge(rules: Rules, left: int) -> str | None:
-    """A policy that reaches few states is solved. The others are sampled, the most hopeful of them longest."""
+    """A policy that reaches few states is solved. The others are sampled, the most hopeful longest."""
     samples: dict[Policy, Counter[tuple[int, int]]] = {}
     for policy in panel(rules):
         if not (exact := solved(rules, policy)):

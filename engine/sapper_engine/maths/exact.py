@@ -82,11 +82,6 @@ def policy_table(
     return build(True) if counts_moves else tabulate(allowed, build)
 
 
-def ask_everywhere(rules: Rules, policy: Policy, budget: Budget) -> None:
-    """Ask a policy for its moves in each state that it reaches. Raises `TooLarge`."""
-    policy_table(rules, policy, budget)
-
-
 def _sound_merge(rules: Rules, policy: Policy, budget: Budget) -> Merge:
     """All that `canonical` merges, if the policy plays such states alike."""
     game = rules.game

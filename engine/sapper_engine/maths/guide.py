@@ -46,7 +46,7 @@ def progression(rules: Rules, policy: Policy, budget: Budget | None = None) -> l
     A round that has ended earlier with a prize counts as paid at every later step. Where a step can lead
     to several quotes, the likeliest is shown.
     """
-    if not rules.names or rules.max_staked != 1:
+    if not rules.names or rules.has_costs:
         return []
     table = policy_table(rules, policy, budget, counts_moves=True)
     if all(

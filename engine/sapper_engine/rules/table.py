@@ -1,13 +1,13 @@
 """A game's states, explored once and numbered. Returns, best play, guides and the walker all read this."""
 
 import copy
-import math
 from array import array
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
 from sapper_engine.errors import TooLarge
 from sapper_engine.rules.contract import Multiplier, State
+from sapper_engine.rules.loops import Weights, post_order, untangle
 from sapper_engine.rules.nodes import Node
 from sapper_engine.rules.rules import MAX_MOVES, Rules
 
@@ -182,10 +182,10 @@ class Table:
         return prize
 
     def _sort(self, new: range) -> None:
-        order, loops = _post_order(new, lambda number: self.row(number)[0])
+        order, loops = post_order(new, lambda number: self.row(number)[0])
         if loops:
             self._untangle(new)
-            order, loops = _post_order(new, lambda number: self.row(number)[0])
+            order, loops = post_order(new, lambda number: self.row(number)[0])
         if loops:
             raise MovesMatter("its choices repeat")
         self.order.extend(order)
@@ -203,29 +203,15 @@ class Table:
                     raise MovesMatter("a round can reach its limit of moves")
 
     def _untangle(self, new: range) -> None:
-        """Gaussian elimination, causes first, so only a state in a loop is ever left in another's row."""
-        order, _ = _post_order(
-            new, lambda number: self.row(number)[0] if self.kinds[number] == CHANCE else ()
-        )
-        rows: dict[int, dict[int, int]] = {}
-        leading_to: defaultdict[int, set[int]] = defaultdict(set)
-        for number in (number for number in reversed(order) if self.kinds[number] == CHANCE):
-            row = rows.setdefault(number, {})
+        order, _ = post_order(new, lambda number: self.row(number)[0] if self.kinds[number] == CHANCE else ())
+        rows: dict[int, Weights] = {number: {} for number in reversed(order) if self.kinds[number] == CHANCE}
+        for number, row in rows.items():
             for after, weight in zip(*self.row(number), strict=True):
                 row[after] = row.get(after, 0) + weight
-                if after in rows:
-                    leading_to[after].add(number)
-        for number in list(rows):
-            row = rows.pop(number)
-            row.pop(number, None)
+        for number, row in untangle(rows, partial(self.budget.spend, 0)):
             if not row:
                 raise self.rules.mistake(self.states[number], "its chance never ends")
             self._untangled[number] = list(row), list(row.values())
-            for before in leading_to.pop(number, set()) & rows.keys():
-                self.budget.spend(0, len(row) + len(rows[before]))
-                rows[before] = _bypass(rows[before], number, row)
-                for after in row.keys() & rows.keys():
-                    leading_to[after].add(before)
 
 
 def tabulate(budget: Budget, build: Callable[[bool], Table]) -> Table:
@@ -236,34 +222,3 @@ def tabulate(budget: Budget, build: Callable[[bool], Table]) -> Table:
     except MovesMatter:
         budget.left = left
     return build(True)
-
-
-def _post_order(numbers: range, following: Callable[[int], Iterable[int]]) -> tuple[list[int], bool]:
-    """Each number after those that follow it, as far as loops allow; and whether there are any."""
-    unseen, is_open, is_done = range(3)
-    order: list[int] = []
-    marks, loops, lowest = bytearray(len(numbers)), False, numbers.start
-    stack = [(-1, iter(numbers))]
-    while True:
-        for number in stack[-1][1]:
-            if number >= lowest and (mark := marks[number - lowest]) != is_done:
-                if mark == unseen:
-                    marks[number - lowest] = is_open
-                    stack.append((number, iter(following(number))))
-                    break
-                loops = True
-        else:
-            if (number := stack.pop()[0]) < 0:
-                return order, loops
-            marks[number - lowest] = is_done
-            order.append(number)
-
-
-def _bypass(weights: dict[int, int], skipped: int, its_weights: dict[int, int]) -> dict[int, int]:
-    """A row that leads straight to where one of its outcomes leads."""
-    through, its_total = weights.pop(skipped), sum(its_weights.values())
-    merged = {after: weight * its_total for after, weight in weights.items()}
-    for after, weight in its_weights.items():
-        merged[after] = merged.get(after, 0) + through * weight
-    common = math.gcd(*merged.values())
-    return {after: weight // common for after, weight in merged.items()}

@@ -77,7 +77,7 @@ class Score(msgspec.Struct):
                     prospect = Prospect(other, (quote - other) ** 2 / 2, rules.largest_payout)
                     self.doubt += times * prospect.variance / stake**2
             self.rounds += times * (made == first)
-            if move is not None and rules.max_staked != 1:
+            if move is not None and rules.has_costs:
                 self.further += times * rules.cost(state, move) / stake
             self.observe(quote, prospect, 0 if made == first else rules.quote(state), stake, times)
         return is_exact

@@ -12,6 +12,8 @@ from sapper.interrupts import interrupts
 from sapper.loading.rows import Row, choose_rows
 from sapper.reports import Document
 from sapper.reports.progress import progress_bar
+from sapper.reports.returns import is_vague_pass
+from sapper_engine.statistics.wording import TOO_FEW
 from sapper_engine.errors import GameError, SapperError
 from sapper_engine.games.simulations import simulation_of
 from sapper_engine.rules.contract import Fields
@@ -46,7 +48,8 @@ def run_audit(variant: Variant, request: Request) -> Document:
         variant, replace(request, rounds=rounds, deals=deals), trial, started
     )
     sections = [*layout.sections(trial, data, own), *provenance.sections(record)]
-    return Document(f"Audit: {variant.name}", data, sections, provenance.subtitle(record))
+    is_vague = data["verdict"] == "pass" and all(map(is_vague_pass, data["rows"]))
+    return Document(f"Audit: {variant.name}", data, sections, provenance.subtitle(record), TOO_FEW * is_vague)
 
 
 def _check_sizes(variant: Variant, request: Request, rows: int) -> None:

@@ -61,7 +61,8 @@ def odds(
 ) -> None:
     """Compute what policies return: exactly, or by sampling where a game is too large."""
     from sapper import reports
-    from sapper.commands.odds.report import Questions, answer
+    from sapper.commands.odds.questions import Questions
+    from sapper.commands.odds.report import answer
     from sapper.commands.odds.sampling import Effort
     from sapper.commands.odds.sheet import par_sheet
     from sapper.loading.options import given_options, option_sets

@@ -1,19 +1,16 @@
 """The report of `sapper odds`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
-from typing import NamedTuple
 
+from sapper.commands.odds.questions import GLANCE_STATES, Questions, about_the_game, hidden_edge
 from sapper.commands.odds.sampling import Effort, estimates
-from sapper.commands.odds.teaching import Teacher
 from sapper.loading.policy import CustomPolicy
-from sapper.loading.rows import MORE_STATES, Row
+from sapper.loading.rows import Row
 from sapper.reports import Block, Column, Document, Section, Table, charts, count, multiplier, percent, span
 from sapper.reports.progress import progress_bar
 from sapper.reports.returns import (
-    BOUNDS_COLUMNS,
     NAME_COLUMNS,
     chance,
     labelled,
@@ -22,32 +19,19 @@ from sapper.reports.returns import (
     row_name,
 )
 from sapper_engine.errors import TooLarge
-from sapper_engine.formats import plain, terms
-from sapper_engine.maths import guide, optimal
+from sapper_engine.formats import terms
+from sapper_engine.maths import guide
 from sapper_engine.maths.distribution import Distribution
-from sapper_engine.maths.edge_check import Edge, solve_edge
 from sapper_engine.maths.policy import Simple
 from sapper_engine.maths.strategy import require_exact
-from sapper_engine.maths.target import best_way
 from sapper_engine.rules.contract import Fields, Options
 from sapper_engine.rules.money import format_coins
 from sapper_engine.rules.table import Budget
 from sapper_engine.rules.variant import Variant
-from sapper_engine.statistics.rows import bounds_fields, estimate_fields, exact_fields, option_fields
+from sapper_engine.statistics.rows import estimate_fields, exact_fields
 
-# For what was not asked for, and so is not worth a wait.
-_GLANCE_STATES, _GLANCED_SETS = 20_000, 10
 _DEVIATION = Column("deviation", "std. dev.", "{:,.2f}".format)
 _WIN_CHANCE = Column("win_chance", "win chance", chance)
-
-
-class Questions(NamedTuple):
-    distribution: bool
-    progression: bool
-    bounds: bool
-    target: Fraction | None
-    strategy: bool
-    mistakes: bool
 
 
 def answer(
@@ -73,48 +57,16 @@ def answer(
             sections += [_returns(rows, lines), _distributions(lines, exacts, asked.distribution)]
             if asked.progression or for_page:
                 sections.append(_progressions(rows, lines, states if asked.progression else None))
-        answers = list(_about_the_game(variant, rows, sets, asked, states, data))
+        answers = list(about_the_game(variant, rows, sets, asked, states, data))
     unsolved = [place for place, row in enumerate(rows) if row.policy.stateless and not exacts[place]]
     if unsolved:
         sections.append(_estimates([rows[at] for at in unsolved], [lines[at] for at in unsolved], effort))
-    warning = over_100(lines) or _hidden_edge(rows, data)
+    warning = over_100(lines) or hidden_edge(rows, data)
     data["player_edge"] = bool(warning)
     sections += [*answers, *([Section("Edge", [warning])] if warning else [])]
     return Document(
         f"Odds: {variant.name}", data, sections, terms(format_coins(rules.stake), variant.settings)
     )
-
-
-def _about_the_game(
-    variant: Variant,
-    rows: Sequence[Row],
-    sets: Sequence[Options],
-    asked: Questions,
-    states: int,
-    data: Fields,
-) -> Iterator[Section]:
-    """These can't be estimated."""
-
-    @contextmanager
-    def needing(flag: str, more: str = "") -> Iterator[None]:
-        try:
-            yield
-        except TooLarge as error:
-            raise TooLarge(f"{variant.name} has no --{flag}: {error}. {MORE_STATES}{more}") from None
-
-    teacher = Teacher(rows, states)
-    if asked.bounds:
-        with needing("bounds"):
-            yield _bounds(rows, teacher, states, data)
-    if asked.target:
-        with needing("target", ". Options that you give narrow the search"):
-            yield _target(variant, rows[0].rules.stake, sets, asked.target, states, data)
-    if asked.strategy:
-        with needing("strategy"):
-            yield teacher.strategy(data)
-    if asked.mistakes:
-        with needing("mistakes"):
-            yield teacher.mistakes(data["rows"])
 
 
 def _returns(rows: Sequence[Row], lines: list[Fields]) -> Section:
@@ -211,7 +163,7 @@ def _progressions(rows: Sequence[Row], lines: list[Fields], states: int | None) 
             with suppress(TooLarge):
                 found[name] = (
                     _named(label),
-                    guide.progression(rules, policy, Budget(states or _GLANCE_STATES)),
+                    guide.progression(rules, policy, Budget(states or GLANCE_STATES)),
                 )
         if states:
             line["progression"] = found[name][1] if policy.stateless else None
@@ -235,48 +187,6 @@ def _progressions(rows: Sequence[Row], lines: list[Fields], states: int | None) 
         "There is no progression to show: it needs a game that can be banked, and states few enough to solve."
     )
     return Section("Progression", blocks if table else [empty], terminal=bool(states))
-
-
-def _bounds(rows: Sequence[Row], teacher: Teacher, states: int, data: Fields) -> Section:
-    data["bounds"] = table = [
-        option_fields(rules)
-        | bounds_fields(
-            optimal.bounds(rules, Budget(states), teacher.best(rules).table if rules.names else None)
-        )
-        for rules in dict.fromkeys(rules for rules, _ in rows)
-    ]
-    scope = "The bounds cover every policy, but for one that takes its stake straight back."
-    if rows[0].rules.has_costs:
-        scope += " The best policy loses least on average, and the worst most."
-    beatable = any(line["best_house_edge"] < 0 for line in table)
-    conclusion = "A strategy beats this game." if beatable else "No strategy beats this game."
-    return Section("Bounds", [Table("bounds", BOUNDS_COLUMNS, labelled(table)), f"{conclusion} {scope}"])
-
-
-def _target(
-    variant: Variant, stake: int, sets: Sequence[Options], target: Fraction, states: int, data: Fields
-) -> Section:
-    ways = [best_way(variant, options, stake, target, Budget(states)) for options in sets]
-    way = max(filter(None, ways), key=lambda way: way.chance, default=None)
-    data["target"] = way and way.describe(target)
-    goal = multiplier(float(target))
-    if way is None:
-        return Section("Target", [f"No way of playing reaches {goal}."])
-    how = f"{plain(options_in(option_fields(variant.rules(way.options, stake))))} {way.policy.name}".strip()
-    return Section(
-        "Target", [f"The likeliest way to {goal} is {how}: {chance(float(way.chance))} of rounds."]
-    )
-
-
-def _hidden_edge(rows: Sequence[Row], data: Fields) -> str | None:
-    """A user's game may be beaten by a policy that no row has."""
-    bests = data.get("bounds", [])
-    if not bests and rows[0].rules.variant.source:
-        for rules in list(dict.fromkeys(rules for rules, _ in rows if rules.names))[:_GLANCED_SETS]:
-            with suppress(TooLarge):
-                if solve_edge(rules, _GLANCE_STATES).verdict is Edge.FOUND:
-                    bests.append(option_fields(rules) | bounds_fields(optimal.bounds(rules)))
-    return over_100([], bests)
 
 
 def _named(line: Fields) -> Fields:

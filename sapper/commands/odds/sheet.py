@@ -65,15 +65,11 @@ def par_sheet(sets: Sequence[Rules], policies: Sequence[str], states: int, effor
             advance(1)
     for (row, line), found in zip(unsolved, estimates([row for row, _ in unsolved], effort), strict=True):
         line |= _estimated(found, has_choices=bool(row.rules.names))
-    warning = over_100(
-        [
-            line | {"exact_rtp": line["rtp"]}
-            if "rounds" not in line
-            else line | {"interval": line["rtp_interval"]}
-            for line in lines
-        ],
-        [line | {"best_policy": "best"} for line in lines if line["exact"]],
-    )
+    known = [
+        {"exact_rtp": None if "rounds" in line else line["rtp"], "interval": line.get("rtp_interval")} | line
+        for line in lines
+    ]
+    warning = over_100(known, [line for line in lines if line["exact"]])
     return Document(
         f"PAR sheet: {first.name}",
         {"sheet": lines, "settings": first.variant.settings, "player_edge": bool(warning)},

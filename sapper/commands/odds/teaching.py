@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 
 from sapper.loading.policy import CustomPolicy
 from sapper.loading.rows import Row
@@ -24,12 +24,12 @@ _SITUATION = Column("situation", "situation")
 
 
 class Teacher:
-    """It solves each set of options once, unless a row has done so."""
+    """It keeps the last strategy for the next question, and takes a row's own where there is one."""
 
     def __init__(self, rows: Sequence[Row], states: int) -> None:
         self._rows = rows
         self._states = states
-        self.best = cache(self._solve)
+        self.best = lru_cache(maxsize=1)(self._solve)
 
     def strategy(self, data: Fields) -> Section:
         """Adds `strategy` to the data."""

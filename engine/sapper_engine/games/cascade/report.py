@@ -12,6 +12,7 @@ from sapper_engine.games.cascade.kernel import TOTAL, Counts
 from sapper_engine.games.cascade.paytable import CEILING, LINES, MAX_STAGES
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.rules import Rules
+from sapper_engine.statistics.wording import verdict_in_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -126,7 +127,8 @@ def _checks(row: Fields, checks: Fields) -> Table:
         Column("band", "pass band", span()),
         Column("verdict", "verdict"),
     )
-    return Table("checks", columns, lines)
+    worded = [line | {"verdict": verdict_in_words(line["verdict"], line.get("band"))} for line in lines]
+    return Table("checks", columns, worded)
 
 
 def _payouts(counts: Counts, stake: int, row: Fields) -> Table:
