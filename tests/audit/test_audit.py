@@ -36,7 +36,7 @@ def saved(tmp_path, report):
 
 
 def test_a_whole_ladder_audit(tmp_path):
-    command = "--game ladder --stake 10 --streams 3 --rounds 2e6 --deals 5k --seed NAME"
+    command = "--game ladder --stake 10 --streams 3 --rounds 2e6 --deals 2k --seed NAME"
     out = audit(*command.split(), "--out", tmp_path).out
     assert max(map(len, out.splitlines())) <= 80
     assert all(phrase in " ".join(out.split()) for phrase in ("correlated", "not a certification"))

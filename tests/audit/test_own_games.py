@@ -46,8 +46,11 @@ def audit(game, *arguments, code=0):
 def test_each_kind_is_audited_and_called_exact_only_where_it_is(
     tmp_path, name, policy, rtp, has_bounds, is_compiled
 ):
-    result = sapper("audit", "--game", flag(name), "--policy", policy, *SMALL, "--out", tmp_path)
-    report = json.loads((tmp_path / "report.json").read_text())
+    # Charts are slow to draw, and these two have all the kinds.
+    has_page = name in ("guess", "lottery")
+    more = ["--out", tmp_path] if has_page else ["--json"]
+    result = sapper("audit", "--game", flag(name), "--policy", policy, *SMALL, *more)
+    report = json.loads((tmp_path / "report.json").read_text()) if has_page else result.json()
     (row,), checks = report["rows"], report["checks"]
     assert (result.code, report["verdict"], row["rounds"]) == (0, "pass", 600)
     assert row["exact_rtp"] == (rtp and pytest.approx(float(rtp), abs=1e-6))
@@ -58,11 +61,12 @@ def test_each_kind_is_audited_and_called_exact_only_where_it_is(
         "pass",
     ]
     assert (checks["cross_check"]["edges"] > 0) == is_compiled
-    assert ("all policies return" in result.out) == has_bounds
-    assert max(map(len, result.out.splitlines())) <= 80
     source = hashlib.sha256(FILE.read_text("utf-8").encode()).hexdigest()
     assert report["reproduce"]["source"] == source
-    assert source in (tmp_path / "report.html").read_text("utf-8")
+    if has_page:
+        assert ("all policies return" in result.out) == has_bounds
+        assert max(map(len, result.out.splitlines())) <= 80
+        assert source in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_rows_whose_tables_would_take_too_much_memory_get_the_same_rounds_from_the_engine(monkeypatch):

@@ -13,13 +13,13 @@ from sapper.loading.rows import Row, choose_rows
 from sapper.reports import Document
 from sapper.reports.progress import progress_bar
 from sapper.reports.returns import is_vague_pass
-from sapper_engine.statistics.wording import TOO_FEW
 from sapper_engine.errors import GameError, SapperError
 from sapper_engine.games.simulations import simulation_of
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.variant import Variant
 from sapper_engine.simulation import checks
 from sapper_engine.simulation.lineup import Lineup, Method
+from sapper_engine.statistics.wording import TOO_FEW
 
 MAX_POLICIES = 64
 # Over all streams. Each may need a buffer of words, so this bounds the memory.
