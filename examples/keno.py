@@ -32,6 +32,7 @@ class Keno(Game):
     options = {"spots": Option(tuple(PAYS), default=4)}
     moves = tuple(f"#{number}" for number in NUMBERS)
     max_win = 1400
+    canonical_is_symmetry = True
     usual_rows = (({}, "first:end"),)
 
     def start(self):
