@@ -1,4 +1,4 @@
-"""Locust users on real WebSockets. `docs/performance.md` has the scenarios and the flags."""
+"""Locust users on real WebSockets. `docs/how-to/load-test.md` has the scenarios and the flags."""
 
 import sys
 from argparse import ArgumentTypeError
