@@ -12,13 +12,14 @@ import msgspec
 import typer
 
 from sapper.commands.app import app
-from sapper_engine.protocol import errors
+from sapper_engine.protocol import errors, shapes
 from sapper_engine.protocol.asyncapi import document
 from sapper_engine.rules.contract import Fields
 from sapper_server.settings import Limits, Settings
 from sapper_server.store.redis.rights import acl
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
+_ROUNDS = ("OpenRound", "EndedRound", "PastRound")
 _NOTICE = "<!-- Made from the code by `python -m tools.references`. Don't edit it. -->"
 
 _COMMANDS = """# Commands
@@ -123,16 +124,25 @@ def _messages() -> Iterator[str]:
             yield from (f"### `{op}`", f"{request['description']} Reply: {' or '.join(answers)}.")
             yield from _fields(request, told)
     kinds = {name: schema for name, schema in schemas.items() if "properties" in schema}
+    kinds["Round"] = _one_round([kinds.pop(name) for name in _ROUNDS])
     for title, endings in (("Replies", ("Reply", "Refusal")), ("Events", ("Event",)), ("Parts", ("",))):
         yield f"## {title}"
         for name in [name for name in kinds if name.endswith(endings) and not name.endswith("Request")]:
             schema = kinds.pop(name)
             yield from (f"### {name}", schema["description"], *_fields(schema, told))
-    yield from (
-        "## Error codes",
-        _table("code | cause", ((f"`{a}`", b) for a, b in errors.ERROR_CODES.items())),
-    )
+    for title, texts in (("Reasons for ending a round", shapes.REASONS), ("Error codes", errors.ERROR_CODES)):
+        yield from (f"## {title}", _table("code | cause", ((f"`{code}`", texts[code]) for code in texts)))
     yield from ("## Close codes", _table("code | cause", errors.CLOSE_CODES.items()))
+
+
+def _one_round(forms: list[Fields]) -> Fields:
+    """The schema tells an open round from an ended one. A reader needs only one list of their fields."""
+    properties = {name: field for form in forms for name, field in form["properties"].items()}
+    properties["status"] |= {
+        "enum": [*forms[0]["properties"]["status"]["enum"], *properties["status"]["enum"]]
+    }
+    required = [name for name in properties if all(name in form["required"] for form in forms)]
+    return {"description": "A round of any game.", "properties": properties, "required": required}
 
 
 def _fields(schema: Fields, told: set[tuple[str, str]]) -> Iterator[str]:
@@ -169,7 +179,8 @@ def _named(reference: Fields) -> str:
 
 
 def _link(reference: Fields) -> str:
-    return f"[{_named(reference)}](#{_named(reference).lower()})"
+    name = "Round" if _named(reference) in _ROUNDS else _named(reference)
+    return f"[{name}](#{name.lower()})"
 
 
 if __name__ == "__main__":

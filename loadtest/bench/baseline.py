@@ -56,7 +56,13 @@ class PlainSession:
         match request["op"]:
             case "hello":
                 await self.pay(OPENING_BALANCE)
-                wallet = {"protocol": 1, "player": {"id": self.id}, "token": self.id}
+                wallet = {
+                    "protocol": 1,
+                    "player": {"id": self.id},
+                    "token": self.id,
+                    "connection": self.id,
+                    "key": "",
+                }
                 return {"ok": True, **wallet, "balance": self.balance, "commitment": commit(self.seed)}
             case "start":
                 return await self.start(request)
@@ -111,8 +117,11 @@ async def main(redis_url: str) -> None:
         session = PlainSession(change_money)
         with suppress(ConnectionClosed):
             async for frame in connection:
-                replies = [await session.answer(request) for request in msgpack.unpackb(frame)]
-                await connection.send(msgpack.packb(replies))
+                match msgpack.unpackb(frame):
+                    case list(batch):
+                        await connection.send(msgpack.packb([await session.answer(each) for each in batch]))
+                    case request:
+                        await connection.send(msgpack.packb(await session.answer(request)))
 
     async with serve(play, "127.0.0.1", 0) as server:
         print(f"ws://127.0.0.1:{next(iter(server.sockets)).getsockname()[1]}/ws", flush=True)

@@ -11,6 +11,7 @@ from sapper_engine.rules.draw import words
 from sapper_engine.rules.money import COIN, OPENING_BALANCE
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.variant import Variant
+from tests.engine.play import shown
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +30,7 @@ async def test_the_baseline_does_the_work_of_a_real_round():
                 played = Round(rules, words(replies[-1]["round"]["proof"]["server_seed"], "a"))
                 for move, reply in zip(MOVES, replies[1:], strict=False):
                     played.play(move["cell"]) if "cell" in move else played.bank()
-                    derived = played.describe()
+                    derived = shown(played)
                     for name in ("quote", "eligible", "support") if played.is_open else ("payout", "mines"):
                         assert reply["round"][name] == derived[name]
                 balance += played.payout - COIN
