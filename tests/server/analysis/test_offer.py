@@ -16,7 +16,7 @@ from sapper_server.analysis import scoring
 from sapper_server.analysis.deadline import watching
 from sapper_server.analysis.edge_evidence import shows_edge
 from tests.cli.in_process import sapper
-from tests.games.loading import variant, without_fresh_processes, write_game  # noqa: F401
+from tests.games.loading import without_fresh_processes, write_game  # noqa: F401
 from tests.server.wire import COIN, START, eventually, get, player
 
 FLIP = "Chance([(1, 1), (1, 2)]) if state == 0 else Paid(0 if state == 1 else %s)"
@@ -103,17 +103,18 @@ async def test_play_that_shows_an_edge_closes_the_game(make_server, tmp_path, mo
     await me.start("mine")
 
 
-def test_ending_only_the_good_hands_of_a_fair_game_shows_no_edge():
-    rules, source, taken = variant("guess").rules({}, COIN), luck(random.Random(1)), []
-    for _ in range(3000):
+@pytest.mark.parametrize(("prize", "has_edge"), [(2, False), (3, True)])
+def test_ending_only_the_good_hands_shows_no_edge_that_is_not_there(tmp_path, prize, has_edge):
+    node = "Chance([(1, 1), (1, 2)]) if not state else Choice({'go': -state}) if state > 0 else "
+    node += f"Paid({prize} * (state == -1))"
+    rules, source, taken = served(tmp_path, node)["mine"].rules({}, COIN), luck(random.Random(1)), []
+    for _ in range(1000):
         played = Round(rules, source)
         taken.append((steps_of(played, 0), 1))
-        if len(played.eligible) == 1:
-            played.play(played.eligible[0])
+        if played.state == 1:
+            played.play(0)
             taken.append((steps_of(played, 1), 1))
-    sums = scoring.score(taken, {"guess"}).sums["guess"]
-    assert sums["edge 0"] < 0
-    assert not shows_edge(sums, 0.001)
+    assert shows_edge(scoring.score(taken, {"mine"}).sums["mine"], 0.001) == has_edge
 
 
 async def test_a_rule_that_never_returns_stops_its_game_until_it_is_reopened(
