@@ -11,7 +11,7 @@ from sapper_engine.rules.draw import words
 from sapper_engine.rules.money import COIN, OPENING_BALANCE
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.variant import Variant
-from tests.engine.play import shown
+from tests.engine.play import record_of, shown
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ async def test_the_baseline_does_the_work_of_a_real_round():
                 played = Round(rules, words(replies[-1]["round"]["proof"]["server_seed"], "a"))
                 for move, reply in zip(MOVES, replies[1:], strict=False):
                     played.play(move["cell"]) if "cell" in move else played.bank()
-                    derived = shown(played)
+                    derived = shown(played) if played.is_open else record_of(played, "", "a")
                     for name in ("quote", "eligible", "support") if played.is_open else ("payout", "mines"):
                         assert reply["round"][name] == derived[name]
                 balance += played.payout - COIN

@@ -23,12 +23,17 @@ import pytest
 from tools.mutants.changes import Mutant, of_lua, of_python
 
 ENGINE, SERVER = "engine/sapper_engine/", "server/sapper_server/"
-_MONEY = "server/play/settlement server/play/draws server/sessions/session server/store/redis_faults"
+_MONEY = "server/play/settlement server/play/draws server/play/costs server/play/repeat server/play/leaving"
+_MONEY += " server/play/resuming server/sessions/session server/store/redis_faults"
 # Each file's mutants, and the quick tests that answer for it.
 TARGETS = {
     ENGINE + "rules/money.py": (of_python, "engine/money engine/games"),
     ENGINE + "rules/draw.py": (of_python, "engine/chance"),
-    ENGINE + "rules/round.py": (of_python, "engine/round engine/replay engine/games"),
+    ENGINE + "rules/round.py": (
+        of_python,
+        "engine/round engine/replay engine/costs engine/scenes engine/games",
+    ),
+    ENGINE + "rules/script.py": (of_python, "engine/script"),
     ENGINE + "games/mines/board.py": (of_python, "engine/round engine/pattern engine/games"),
     ENGINE + "games/mines/pattern.py": (of_python, "engine/pattern engine/games"),
     ENGINE + "games/mines/pattern_tables.py": (of_python, "engine/pattern"),
@@ -37,14 +42,16 @@ TARGETS = {
     ENGINE + "games/cascade/spin.py": (of_python, "cascade/rules"),
     ENGINE + "games/cascade/game.py": (of_python, "cascade/rules cascade/paytable engine/games"),
     SERVER + "play/solo.py": (of_python, _MONEY),
+    SERVER + "play/repeating.py": (of_python, "server/play/repeat server/play/costs"),
     SERVER + "play/cashier.py": (of_python, f"server/store/scripts {_MONEY}"),
     SERVER + "tables/rules.py": (of_python, "server/tables/turns server/tables/rules"),
     SERVER + "store/books/ledger.py": (
         of_python,
         "server/store/ledger server/store/reconcile server/store/scripts",
     ),
+    SERVER + "store/books/wallet.py": (of_python, f"server/store/reconcile {_MONEY}"),
     SERVER + "store/books/writer.py": (of_lua, "server/store/scripts"),
-    SERVER + "store/books/wallets.py": (of_lua, "server/store/scripts"),
+    SERVER + "store/books/wallets.py": (of_lua, "server/store/scripts server/play/resuming"),
     SERVER + "store/books/boards.py": (of_lua, "server/store/scripts"),
 }
 # These take seconds, to start a process or to wait for a timeout.
