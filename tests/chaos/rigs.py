@@ -138,6 +138,8 @@ class Replicated(Rig):
 
     async def kill_redis(self, _, seconds):
         await crash(self._primary, seconds)
+        # Its first replica gives it another replication id, and so another era.
+        await eventually(lambda: self._primary.client.info()["repl_backlog_active"])
 
     async def pause_redis(self, _, seconds):
         await pause(self._primary.process, seconds)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from hiredis import pack_command
@@ -118,8 +119,8 @@ class Pipeline:
         if looks == _LOOKS:
             silence.reschedule(0)
         else:
-            again = self._watch, silence, replies, len(replies), looks
-            self._next_look = self._loop.call_later(self._timeout / _LOOKS, *again)
+            again = partial(self._watch, silence, replies, len(replies), looks)
+            self._next_look = self._loop.call_later(self._timeout / _LOOKS, again)
 
     async def _wait_for_replicas(self, last: Request) -> None:
         if not (wanted := self._replicas or await self._has_replica()):
