@@ -91,6 +91,27 @@ async def test_a_hand_that_was_let_wait_or_resumed_is_not_refunded_by_a_restart(
     assert ending(back.hello["round"]) == ("forfeited", 0, "not_resumed")
 
 
+async def test_a_quote_under_the_stake_is_refunded_only_if_the_server_alone_stopped_play(make_server):
+    mean = {"pattern": Variant(SHIPPED["pattern"], {"rtp": "0.5"})}
+    server = await make_server(games=mean, seeds=rigged())
+    players = _, dropped, resumed = [await player(server) for _ in range(3)]
+    [quote] = {(await me.frame([START, reveal(0)]))[1]["round"]["quote"] for me in players}
+    assert 0 < quote < COIN
+    await cut(server, dropped)
+    await server.stop()
+    server = await make_server(games=mean)
+    await player(server, resumed.token, hello=RESUME)
+    await server.stop()
+    server = await make_server(games=mean)
+    hellos = [(await player(server, me.token)).hello for me in players]
+    assert [(*ending(hello["round"]), hello["balance"]) for hello in hellos] == [
+        ("voided", COIN, "not_resumed", 1000 * COIN),
+        *[("banked", quote, "not_resumed", 999 * COIN + quote)] * 2,
+    ]
+    assert check_round(hellos[0]["round"]).payout == COIN
+    assert (await reconcile(server.worker.store)).differences == {}
+
+
 async def test_rounds_end_once_their_time_is_up_with_nobody_there(make_server, db):
     server = await make_server(games=offering(Dare), seeds=rigged(), limits={"round_seconds": 0.3})
     cases = [

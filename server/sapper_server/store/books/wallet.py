@@ -49,10 +49,13 @@ class OpenRound(msgspec.Struct, gc=False):
     def unfinished(self, reason: Reason) -> Outcome:
         """How it ends if it is not played on. A hand that was seen is refunded only for a fault of ours."""
         progress = self.progress
-        if progress.quote is not None:
+        staked = self.stake.amount + progress.further
+        # A store that went back may have forgotten that the player has since let the round wait.
+        least = staked if progress.is_refundable and reason != "store_went_back" else 0
+        if progress.quote is not None and progress.quote >= least:
             status, payout = Status.BANKED, progress.quote
         elif progress.is_refundable or not progress.has_shown_draw or reason in _REFUNDING:
-            status, payout = Status.VOIDED, self.stake.amount + progress.further
+            status, payout = Status.VOIDED, staked
         else:
             status, payout = Status.FORFEITED, 0
         return Outcome(status, payout, progress.moves, reason, progress.further)
