@@ -131,7 +131,10 @@ def _messages() -> Iterator[str]:
             schema = kinds.pop(name)
             yield from (f"### {name}", schema["description"], *_fields(schema, told))
     for title, texts in (("Reasons for ending a round", shapes.REASONS), ("Error codes", errors.ERROR_CODES)):
-        yield from (f"## {title}", _table("code | cause", ((f"`{code}`", texts[code]) for code in texts)))
+        yield from (
+            f"## {title}",
+            _table("code | cause", ((f"`{code}`", why) for code, why in texts.items())),
+        )
     yield from ("## Close codes", _table("code | cause", errors.CLOSE_CODES.items()))
 
 
