@@ -97,7 +97,8 @@ async def test_signed_rounds_pass_and_name_their_key(winner, verify, server, tmp
 async def test_a_key_fails_whatever_it_did_not_sign(winner, verify):
     unsigned = [winner.messages[-1]["round"]]
     assert verify(unsigned).out.endswith("Not signed: 1 round. Anyone could have made them.\n")
-    assert verify(unsigned, "--key", winner.key).code == 1
+    for result in (verify(unsigned, "--key", winner.key), verify(winner.messages, "--key", CROOK.thumbprint)):
+        assert (result.code, "WRONG KEY" in result.out, "vouches" in result.out) == (1, True, False)
     assert verify(winner.messages, "--key", winner.key).code == 0
     forged = [payload(receipt) for receipt in winner.receipts]
     forged[-1]["reply"]["round"]["payout"] = 1
@@ -194,7 +195,7 @@ async def test_what_was_altered_proves_nothing(winner, verify):
         [{"reason": "made up", "round": lie["reply"]["round"], "receipts": winner.receipts}],
     ):
         result = verify(documents)
-        assert (result.code, "proves nothing" in result.out, "proved" in result.out) == (1, True, False)
+        assert (result.code, "proves nothing" in result.out, "verified" in result.out) == (1, True, False)
         assert verify(documents, "--json").json()["evidence"] == "altered"
 
 

@@ -20,7 +20,7 @@ def _thumbprints(given: str) -> list[str]:
     if _THUMBPRINT.fullmatch(given):
         return [given]
     if not Path(given).exists():
-        raise SapperError(f"--key takes a thumbprint of 43 characters or a JWKS file, not {quoted(given)}")
+        raise SapperError(f"--key: there is no file {quoted(given)}, and a thumbprint has 43 characters")
     try:
         document = json.loads(read_text(Path(given)))
         # From the keys themselves, since a `kid` is only a label.

@@ -63,13 +63,18 @@ class Report:
         }
 
     def lines(self) -> Iterator[str]:
+        """The last lines have the answer."""
         remarks = list(self._remarks())
         yield from map(inert, remarks[:_MAX_LINES])
         if len(remarks) > _MAX_LINES:
             yield f"… and {len(remarks) - _MAX_LINES:,} more, which --json lists"
+        if self.judgement.evidence is Evidence.ALTERED:
+            yield "ALTERED: something was changed after it was signed, so this file proves nothing."
+            return
         rounds = counted(len(self.judgement.rounds), "round")
         yield f"{len(self._verified):,} of {rounds} verified: commitment, draw, moves and payout."
         yield from map(inert, self._unusual_settings())
+        yield from self._signers()
         if cut := self._cut_short:
             paid, bankable = (format_coins(sum(amounts)) for amounts in zip(*cut, strict=True))
             yield (
@@ -80,7 +85,10 @@ class Report:
             if self._counts[kind]:
                 ending = "That fails --strict." if self.strict else "--strict would fail that."
                 yield f"{words.format(counted(self._counts[kind], noun))} {ending}"
-        yield from self._evidence()
+        if self.judgement.strangers or any(found.differs == "key" for found in self.judgement.rounds):
+            yield "WRONG KEY: this file holds something that the key which you gave did not sign."
+        for key in self.judgement.proved_against[:_MAX_LINES]:
+            yield f"PROVED: key {key} signed what the rules forbid. This is proved against that key."
 
     def _remarks(self) -> Iterator[str]:
         """The worst first."""
@@ -103,19 +111,13 @@ class Report:
         for settings, count in unusual.most_common(_MAX_LINES):
             yield f"{count} of them under other settings than the default: {settings}"
 
-    def _evidence(self) -> Iterator[str]:
-        if self.judgement.evidence is Evidence.ALTERED:
-            yield "ALTERED: something was changed after it was signed, so this file proves nothing."
-        elif self.judgement.evidence is Evidence.PROVED:
-            for key in self.judgement.proved_against[:_MAX_LINES]:
-                yield f"PROVED: key {key} signed what the rules forbid. This is proved against that key."
-        else:
-            signers = Counter(found.key for found in self.judgement.rounds if found.verdict != "duplicate")
-            unsigned = signers.pop(None, 0)
-            for signer, count in signers.most_common(_MAX_LINES):
-                yield f"Signed: key {signer} vouches for {counted(count, 'round')}."
-            if unsigned:
-                yield f"Not signed: {counted(unsigned, 'round')}. Anyone could have made them."
+    def _signers(self) -> Iterator[str]:
+        signers = Counter(found.key for found in self._verified)
+        unsigned = signers.pop(None, 0)
+        for key, count in signers.most_common(_MAX_LINES):
+            yield f"Signed: key {key} vouches for {counted(count, 'round')}."
+        if unsigned:
+            yield f"Not signed: {counted(unsigned, 'round')}. Anyone could have made them."
 
 
 def line_of(number: int, found: Finding) -> str:
