@@ -1,4 +1,4 @@
-"""The maths, for programs and notebooks. `docs/api.md` describes these."""
+"""The maths, for programs and notebooks. `docs/reference/python.md` describes these."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

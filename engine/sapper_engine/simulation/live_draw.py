@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special, stats
+from scipy import special
 
 from sapper_engine.maths.policy import parse_policy, play_out
 from sapper_engine.rules.draw import WORD, Draws, Words, below, words
@@ -92,7 +92,7 @@ class LiveDraw(ABC):
             np.append(side[order[merged:]], side[order[:merged]].sum()) for side in (self._counts, expected)
         )
         statistic, freedom = float(((seen - due) ** 2 / due).sum()), len(due) - 1
-        p_value = float(stats.chi2.sf(statistic, freedom)) if freedom else 1.0
+        p_value = float(special.chdtrc(freedom, statistic)) if freedom else 1.0
         return Test(self.name, statistic, freedom, p_value)
 
     def _runs(self) -> Test:

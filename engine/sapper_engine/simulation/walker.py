@@ -30,13 +30,12 @@ _MERGE_WORK = 50_000
 
 
 class Walker(Traceable):
-    """The first of its policies makes the moves, and the table is that one's."""
+    """It plays one policy, from that policy's table."""
 
     def __init__(self, simulation: Simulation, policies: Sequence[Policy], table: Table) -> None:
         super().__init__(simulation, policies)
         self.table = table
         self.forks = Forks(table)
-        self.leader = self.policies[0]
         self._sums: dict[int, list[int]] = {}
         self._mover = policies[0]
         self._live = _Merging(table) if table.has_merged or self.rules.deals_ahead else self.rules
@@ -92,11 +91,8 @@ class Walker(Traceable):
         return Batch([tally])
 
     def play_live(self, source: Words, picks: Sequence[Words]) -> Transcript:
-        ended = play_out(Round(self._live, source), self.leader, picks[0])
-        return Transcript(tuple(ended.path), tuple(ended.moves), self.live_outcomes(ended))
-
-    def live_outcomes(self, ended: Round) -> tuple[tuple[int, int], ...]:
-        return ((ended.payout, ended.staked),)
+        ended = play_out(Round(self._live, source), self.policies[0], picks[0])
+        return Transcript(tuple(ended.path), tuple(ended.moves), ((ended.payout, ended.staked),))
 
     def walked_outcomes(self, path: tuple[int, ...], further: int) -> tuple[tuple[int, int], ...]:
         return ((self.quotes.item(path[-1]), self.rules.stake + further),)

@@ -1,10 +1,11 @@
 """Could an honest game have given this return? Each kind of row gets the sharpest test that is valid."""
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from sapper_engine.maths.distribution import Distribution
 from sapper_engine.rules.contract import Estimate
@@ -109,8 +110,14 @@ def accepted_totals(exact: Distribution, rounds: int, staked: int, alpha: float)
     """The least and the most that honest rounds pay for what they took, but for `alpha / 2` on each side."""
     prizes = [payout for payout in exact.chances if payout]
     if len(prizes) <= 1 and not exact.has_costs:
-        wins = stats.binom(rounds, float(exact.win_chance))
-        low, high = int(wins.ppf(alpha / 2)), int(wins.isf(alpha / 2))
+        # The binomial law's two tails. `scipy.stats` has them too, but is slow to import.
+        chance, counts = float(exact.win_chance), range(rounds)
+        low = bisect_left(
+            counts, alpha / 2, key=lambda wins: special.betaincc(wins + 1, rounds - wins, chance)
+        )
+        high = bisect_left(
+            counts, -alpha / 2, key=lambda wins: -special.betainc(wins + 1, rounds - wins, chance)
+        )
         return low * sum(prizes), high * sum(prizes)
     # Further stakes are left to chance too, so what is bounded is a payout less its share of those.
     rtp = float(exact.rtp)
@@ -127,7 +134,11 @@ def interval(exact: Distribution, tally: Tally, level: float = 0.95) -> tuple[fl
     prizes = {payout for payout in (*exact.chances, *tally.payouts) if payout}
     if len(prizes) == 1 and exact.win_chance < 1 and not exact.has_costs:
         prize = prizes.pop()
-        low, high = stats.binomtest(tally.payouts[prize], tally.rounds).proportion_ci(level)
+        wins, losses = tally.payouts[prize], tally.rounds - tally.payouts[prize]
+        # Saved reports hold the digits of this very search, which `betaincinv` doesn't match.
+        tail = (1 - level) / 2
+        low = wins and optimize.brentq(lambda p: special.betainc(wins, losses + 1, p) - tail, 0, 1)
+        high = optimize.brentq(lambda p: special.betaincc(wins + 1, losses, p) - tail, 0, 1) if losses else 1
         return float(low) * prize / exact.stake, float(high) * prize / exact.stake
     # The exact deviation, since a sample that has missed the rare prizes understates its own.
     return normal_interval(tally.paid / tally.staked, exact.rtp_deviation / math.sqrt(tally.rounds), level)

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, partial
+from itertools import filterfalse
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from sapper_engine.rules.round import Round, Status
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.table import CHANCE, END, Budget, Table
 from sapper_engine.simulation.compiling import Integers
+from sapper_engine.simulation.crosscheck import Transcript
 from sapper_engine.simulation.live_draw import IMPOSSIBLE, Classes, LiveDraw
 from sapper_engine.simulation.simulator import Batch, Findings, Simulation
 from sapper_engine.simulation.walker import Walker, sums_by
@@ -35,14 +37,11 @@ class Climbs(Walker):
         super().__init__(
             simulation, policies, policy_table(simulation.rules, _TO_THE_TOP, budget, merges=False)
         )
-        self.leader = _TO_THE_TOP
         self._following = np.array(self.table.following)
         self._is_top = (np.array(self.table.kinds) == END) & (self.quotes > 0)
         # For each policy: the states in which it stops, and the edges by which it comes to them.
         self._stops, self._last_edges = zip(*map(self._exits, self.policies), strict=True)
-        # Most climbs are dry, and so alike.
-        self._paid_on = lru_cache(maxsize=4096)(self._walked_payouts)
-        self._paid_live = lru_cache(maxsize=4096)(self._live_payouts)
+        self._goes_on = [cache(partial(self._climbs_on, policy)) for policy in policies]
 
     def count(self, taken: Integers, costly: Integers, rounds: int) -> Batch:
         tallies = [Tally() for _ in self.policies]
@@ -53,11 +52,15 @@ class Climbs(Walker):
             tally.capped = int(taken[edges][self._is_top[ends]].sum())
         return Batch(tallies, taken)
 
-    def live_outcomes(self, ended: Round) -> tuple[tuple[int, int], ...]:
-        return self._paid_live(tuple(ended.path))
+    def play_live(self, source: Words, picks: Sequence[Words]) -> Transcript:
+        rules, climb = self.rules, _climbed(self.rules, source)
+        ends = [next(filterfalse(goes_on, climb.path)) for goes_on in self._goes_on]
+        outcomes = tuple([(rules.quote(end), rules.stake) for end in ends])
+        return Transcript(tuple(climb.path), tuple(climb.moves), outcomes)
 
     def walked_outcomes(self, path: tuple[int, ...], further: int) -> tuple[tuple[int, int], ...]:
-        return self._paid_on(path)
+        ends = [next(filter(stops.__contains__, path)) for stops in self._stops]
+        return tuple([(self.quotes.item(end), self.rules.stake) for end in ends])
 
     def findings(self, events: Integers, seed: str) -> Findings:
         shape, states = self.rules.game.shape, self.table.states
@@ -91,27 +94,15 @@ class Climbs(Walker):
                     raise TooLarge(f"{policy.name} passes rungs that others of its climbs have banked below")
                 for edge in table.edges(number):
                     climbing.add(after := table.following[edge])
-                    if table.kinds[after] != CHANCE and not self._climbs_on(policy, after):
+                    if table.kinds[after] != CHANCE and not self._climbs_on(policy, table.states[after]):
                         stops.add(after)
                         edges.append(edge)
             else:
                 banked.update(table.row(number)[0])
         return stops, np.array(edges)
 
-    def _climbs_on(self, policy: Policy, number: int) -> bool:
-        return bool(choices_in(self.rules, policy, self.table.states[number], self.table.steps[number]))
-
-    def _walked_payouts(self, path: tuple[int, ...]) -> tuple[tuple[int, int], ...]:
-        ends = (next(number for number in path if number in stops) for stops in self._stops)
-        return tuple([(self.quotes.item(end), self.rules.stake) for end in ends])
-
-    def _live_payouts(self, path: tuple[State, ...]) -> tuple[tuple[int, int], ...]:
-        rules = self.rules
-        ends = (
-            next(rung for steps, rung in enumerate(path) if not choices_in(rules, policy, rung, steps))
-            for policy in self.policies
-        )
-        return tuple([(rules.quote(end), rules.stake) for end in ends])
+    def _climbs_on(self, policy: Policy, rung: State) -> bool:
+        return bool(choices_in(self.rules, policy, rung, rung.step))
 
 
 class Heights(LiveDraw):
@@ -125,9 +116,7 @@ class Heights(LiveDraw):
         super().__init__(rules, np.maximum(0, -np.diff([*reaching, 0])))
 
     def deal(self, source: Words) -> int:
-        climb = Round(self.rules, source)
-        while climb.is_open:
-            climb.play(0)
+        climb = _climbed(self.rules, source)
         return len(climb.moves) - (climb.status is Status.LOST)
 
     def classify(self, dealt: Sequence[int]) -> Classes:
@@ -158,6 +147,13 @@ class LadderSimulation(Simulation):
         """A climb takes all its words wherever it is banked, so that every policy meets the same climbs."""
         while self.rules.eligible(state):
             state = sample(self.rules, state, 0, source)
+
+
+def _climbed(rules: Rules, source: Words) -> Round:
+    climb = Round(rules, source)
+    while climb.is_open:
+        climb.play(0)
+    return climb
 
 
 def _blocks(rain: Fields, tops: int, early: int) -> list[Block]:

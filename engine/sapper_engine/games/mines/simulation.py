@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import special
 
 from sapper_engine.games.mines import kernels
 from sapper_engine.games.mines.cells import mask_of
@@ -209,8 +209,12 @@ class LiveBoards(LiveDraw):
     def _own_tests(self) -> list[Test]:
         """An exact binomial test of each cell. The most extreme one answers for all, by Bonferroni."""
         first = (self._simulation.rules.game.survival(0, cell) for cell in range(len(self._mined)))
-        law = stats.binom(self.sorted, np.array([1 - safe / total for safe, total in first]))
-        tails = np.minimum(law.cdf(self._mined), law.sf(self._mined - 1))
-        cell = tails.argmin()
-        score = (self._mined[cell] - law.mean()[cell]) / (law.std()[cell] or 1)
+        deals, mined, chances = (
+            self.sorted,
+            self._mined,
+            np.array([1 - safe / total for safe, total in first]),
+        )
+        tails = np.minimum(special.bdtr(mined, deals, chances), special.bdtrc(mined - 1, deals, chances))
+        due, chance = deals * chances[cell := tails.argmin()], chances[cell]
+        score = (mined[cell] - due) / (math.sqrt(due * (1 - chance)) or 1)
         return [Test("cell frequencies", float(score), None, min(1.0, float(2 * len(tails) * tails[cell])))]
