@@ -67,7 +67,9 @@ async def test_a_frame_that_breaks_a_rule_closes_the_connection(make_echo, data,
     assert (await wire.close_code(), await session.ended, len(session.frames)) == (code, None, 1)
 
 
-@pytest.mark.parametrize(("last", "code"), [(b"", None), (sent(b"\x03\xe8", Opcode.CLOSE), 1000)])
+@pytest.mark.parametrize(
+    ("last", "code"), [(b"", None), (sent(b"\x03\xe8", Opcode.CLOSE), 1000)], ids=["cut", "closed"]
+)
 async def test_frames_wait_for_the_one_before_and_all_run_before_the_end(echo, last, code):
     wire, session = await greeted(echo)
     wire.socket.transport.write(sent(b"hold") + sent(b"a") + sent(b"b") + last)
