@@ -9,8 +9,9 @@ from sapper_engine.errors import Refused
 from sapper_engine.rules.money import AMOUNT_LIMIT, format_coins, refilled
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.rules import Rules
+from sapper_server.analysis.scoring import Observed
 from sapper_server.errors import StoreFull
-from sapper_server.play.results import News, Results
+from sapper_server.play.results import Ended, Results
 from sapper_server.store import Store
 from sapper_server.store.books.ledger import Outcome, Refill, Seeds, Series, Stake, encode, now, round_id
 from sapper_server.store.books.wallet import OpenRound, Progress, Wallet
@@ -32,8 +33,8 @@ class Cashier:
     """
 
     __slots__ = (
-        "_before", "_client", "_compact_at", "_entries", "_results", "_writer", "is_changed", "news",
-        "turned_down", "wallet",
+        "_before", "_client", "_compact_at", "_ended", "_entries", "_results", "_writer", "is_changed",
+        "observed", "turned_down", "wallet",
     )  # fmt: skip
 
     def __init__(self, wallet: Wallet, store: Store, results: Results) -> None:
@@ -43,7 +44,8 @@ class Cashier:
         # Since the last write:
         self.is_changed = False
         self._entries: list[str] = []
-        self.news = News([], [], [])
+        self._ended: list[Ended] = []
+        self.observed: list[Observed] = []
         # If all that has changed is new rounds, which a full Redis may turn down: the wallet before them.
         self._before: Wallet | None = None
         # Redis has turned this frame down, so its client seeds must not meet the server seed that follows.
@@ -113,7 +115,7 @@ class Cashier:
         assert self.wallet.open
         stake, end = self.wallet.open.stake, self.wallet.end_round(outcome, seeds)
         self._entries.append(encode(end).decode())
-        self.news.ended.append((stake, end))
+        self._ended.append((stake, end))
         self.is_changed = True
 
     def book(self, series: Series, next_seed: str) -> None:
@@ -123,7 +125,7 @@ class Cashier:
         wallet.balance += paid - staked
         wallet.repeated += len(series.rounds)
         self._entries.append(encode(series).decode())
-        self.news.repeated.append(series)
+        self._ended.append(series)
 
     def refill(self) -> None:
         wallet = self.wallet
@@ -139,10 +141,11 @@ class Cashier:
 
         A full Redis may turn down new rounds, but never a move in one that was already shown.
         """
-        entries, news, before = self._entries, self.news, self._before
-        self._entries, self.news, self._before, self.is_changed = [], News([], [], []), None, False
-        kind = kind or (_OPTIONAL if before else _PLAIN)
-        self._writer.submit(self.wallet, entries, kind, partial(self._stored, news, before, done))
+        stored = partial(self._stored, self.observed, self._ended, self._before, done)
+        kind = kind or (_OPTIONAL if self._before else _PLAIN)
+        self._writer.submit(self.wallet, self._entries, kind, stored)
+        self._entries, self._ended, self.observed = [], [], []
+        self._before, self.is_changed = None, False
 
     def commit(self, kind: Kind = Kind.PATIENT) -> asyncio.Future[None]:
         stored = asyncio.get_running_loop().create_future()
@@ -154,14 +157,23 @@ class Cashier:
             self._before, self.is_changed = copy(self.wallet), True
         return self.wallet
 
-    def _stored(self, news: News, before: Wallet | None, done: Done, error: Exception | None) -> None:
-        wallet = self.wallet
-        if before and isinstance(error, StoreFull):
+    def _stored(
+        self,
+        observed: list[Observed],
+        ended: list[Ended],
+        before: Wallet | None,
+        done: Done,
+        error: Exception | None,
+    ) -> None:
+        wallet, results = self.wallet, self._results
+        if error is None:
+            results.rtp.score(observed)
+            if ended:
+                results.publish(wallet, ended)
+                if wallet.last + wallet.repeated > self._compact_at:
+                    self._compact_at = results.compactor.begin(wallet, self._compact_at)
+        elif before and isinstance(error, StoreFull):
             for name in wallet.__struct_fields__:
                 setattr(wallet, name, getattr(before, name))
             self.turned_down = True
-        elif error is None:
-            self._results.publish(wallet, news)
-            if wallet.last + wallet.repeated > self._compact_at:
-                self._compact_at = self._results.compactor.begin(wallet, self._compact_at)
         done(error)

@@ -45,7 +45,7 @@ def repeat(solo: Solo, terms: Terms, count: int, peer: Peer) -> Steps[RepeatRepl
     if ended:
         solo.seeds.advance(ended)
         cashier.book(series, solo.seeds.lasting)
-        cashier.news.observed += run.observed(seeds)
+        cashier.observed += run.observed(seeds)
     if mistake:
         last = solo.void_start(terms, mistake)
     elif stays_open:

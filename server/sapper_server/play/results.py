@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-import msgspec
-
 from sapper_server.analysis.rtp_monitor import RtpMonitor
-from sapper_server.analysis.scoring import Observed
 from sapper_server.monitoring.figures import Figures
 from sapper_server.play.feed import SAMPLE, Feed
 from sapper_server.store.books.compactor import LedgerCompactor
@@ -13,13 +10,8 @@ from sapper_server.store.books.leaderboard import Leaderboard
 from sapper_server.store.books.ledger import End, Series, Stake
 from sapper_server.store.books.wallet import Wallet
 
-
-class News(msgspec.Struct, gc=False):
-    """What one write has to tell."""
-
-    observed: list[Observed]
-    ended: list[tuple[Stake, End]]
-    repeated: list[Series]
+# One round, or all those of a `repeat`.
+Ended = tuple[Stake, End] | Series
 
 
 @dataclass
@@ -30,14 +22,12 @@ class Results:
     leaderboard: Leaderboard
     compactor: LedgerCompactor
 
-    def publish(self, wallet: Wallet, news: News) -> None:
-        if news.observed:
-            self.rtp.score(news.observed)
-        if not (news.ended or news.repeated):
-            return
-        for series in news.repeated:
-            self._count_series(wallet, series)
-        for stake, end in news.ended:
+    def publish(self, wallet: Wallet, ended: list[Ended]) -> None:
+        for each in ended:
+            if not isinstance(each, tuple):
+                self._count_series(wallet, each)
+                continue
+            stake, end = each
             staked = stake.amount + end.further
             self.figures.count_round(stake.game, end.status, staked, end.amount)
             if self.feed.has_room:

@@ -40,13 +40,15 @@ class Share:
 
     def is_spent(self) -> bool:
         """For work that is being run: whether to leave the rest of it for another `run`."""
-        then, self._since = self._since, monotonic()
-        self._credit -= self._since - then
-        if self._credit <= 0 and self._waiting is None:
+        now = monotonic()
+        self._credit, self._since = self._credit - (now - self._since), now
+        if self._credit > 0:
+            return False
+        if self._waiting is None:
             self._waiting = deque()
             # Work that could not stop in time is paid for with a rest as long.
             asyncio.get_running_loop().call_later(-self._credit, self._next_slice, self._waiting)
-        return self._waiting is not None
+        return True
 
     def charge(self, seconds: float) -> None:
         """For work that no clock sees."""

@@ -211,7 +211,7 @@ class Solo:
             self._settle(Outcome.of(played))
             reply = RoundReply(shown, cashier.wallet.balance, self.seeds.commitment)
         if since is not None:
-            cashier.news.observed.append(observe(played, self._its_seeds, since))
+            cashier.observed.append(observe(played, self._its_seeds, since))
         return reply
 
     def _void(self, rules: Rules, error: GameError) -> RoundReply:

@@ -7,7 +7,7 @@ from sapper_engine.protocol.shapes import Reason
 from sapper_server.errors import Unavailable
 from sapper_server.monitoring import log
 from sapper_server.play.ownership import Evict, Ownership
-from sapper_server.play.results import News, Results
+from sapper_server.play.results import Results
 from sapper_server.settings import Settings
 from sapper_server.store import Store
 from sapper_server.store.books.ledger import Damaged, now, round_id
@@ -56,7 +56,7 @@ class WaitingRounds:
         if wallet.open and (reason := await self._is_due(wallet)):
             if not (ended := await end_unattended(store, wallet, reason)):
                 return (await store.wallets.read(wallet_id))[0]
-            self._results.publish(wallet, News([], [ended], []))
+            self._results.publish(wallet, [ended])
         elif owner:
             await store.wallets.release(wallet)
         if owner and not wallet.owner:
