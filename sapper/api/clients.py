@@ -24,6 +24,8 @@ from sapper_engine.rules.money import COIN
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.variant import Variant
 
+_REPEAT_ATTEMPTS = 3
+
 
 class Client(asynchronous.Client):
     __doc__ = asynchronous.Client.__doc__
@@ -83,9 +85,14 @@ class Client(asynchronous.Client):
         if rounds < 2 or (moves := chooser.fixed_moves) is None:
             return [await self._play_one(chooser)]
         await self.clear_the_way()
-        await self.patiently(lambda: self.hold_links(rounds))
-        repeated = await solo.repeat_rounds(self, solo.new_referee(self, chooser.rules), moves, rounds)
-        return [*map(_stamped, repeated.rounds())]
+        for _ in range(_REPEAT_ATTEMPTS):
+            await self.hold_links(rounds)
+            repeated = await solo.repeat_rounds(self, solo.new_referee(self, chooser.rules), moves, rounds)
+            if len(repeated.played) < rounds:
+                self.notify("a lost connection has cut a `repeat` short, so the server gets fresh draws")
+            if repeated.played:
+                return [*map(_stamped, repeated.rounds())]
+        raise ConnectionLost(f"the connection was lost at {_REPEAT_ATTEMPTS} `repeat` requests in a row")
 
     async def _chooser(
         self,

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import Self
 
-from sapper_bots.client.resuming import ResumingSession
+from sapper_bots.client.resuming import PAGE, ResumingSession
 from sapper_bots.client.session import without_nones
 from sapper_bots.errors import ConnectionLost
 from sapper_bots.referee.checks import check_bank
@@ -13,8 +13,6 @@ from sapper_bots.replies import Event, typed
 from sapper_engine.protocol.shapes import GameInfo, Leader, Odds, Round
 from sapper_engine.protocol.tables import Table, TableInfo
 from sapper_engine.rules.contract import Fields
-
-_PAGE = 100
 
 
 class Client(ResumingSession):
@@ -97,7 +95,7 @@ class Client(ResumingSession):
     async def whole_history(self) -> AsyncIterator[Round]:
         """Every ended round that the server keeps, newest first."""
         before = None
-        while page := await self.patiently(partial(self.history, _PAGE, before)):
+        while page := await self.patiently(partial(self.history, PAGE, before)):
             for ended in page:
                 yield ended
             before = page[-1].id

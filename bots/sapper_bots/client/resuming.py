@@ -3,13 +3,15 @@
 import asyncio
 import os
 import time
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from websockets.frames import CloseCode
 
 from sapper_bots.client.session import ClientSession, growing_delays
 from sapper_bots.errors import ConnectionLost, PlayedElsewhere, Replaced, RoundCut, excerpt
+from sapper_bots.referee.checks import Exchange
+from sapper_bots.referee.repeats import drawn_with
 from sapper_bots.replies import typed
 from sapper_engine.errors import SapperError
 from sapper_engine.protocol import MAX_CHAIN, SUSPENDED
@@ -17,6 +19,8 @@ from sapper_engine.rules.contract import Fields
 
 # A player has one solo commitment and one table's in view. This leaves room for a server that juggles them.
 _KEPT_SEEDS = 16
+# The most rounds that one page of history has.
+PAGE = 100
 
 
 def fresh_seed() -> str:
@@ -80,7 +84,26 @@ class ResumingSession(ClientSession):
     async def hold_links(self, rounds: int) -> None:
         """Have a commitment that fixes so many rounds. A chain is kept while it lasts, as a seed is."""
         if self.links < rounds:
-            await self.request("chain", rounds=MAX_CHAIN)
+            await self.patiently(lambda: self._ask_until_answered({"op": "chain", "rounds": MAX_CHAIN}))
+
+    async def ask_on_chain(self, request: Fields) -> Fields:
+        """A chain ends with its connection, so this request is made on no other."""
+        return await self.patiently(lambda: self._ask(self._current_connection(), request))
+
+    async def recall(self, request: Fields) -> list[Exchange]:
+        """Come back after a `repeat` that got no reply, and read the history as far back as its rounds go."""
+        pages, found = list[Exchange](), 0
+        ask: Fields = {"op": "history", "limit": PAGE}
+        while found < request["rounds"]:
+            pages.append((ask, page := await self.patiently(partial(self._ask_until_answered, ask))))
+            records = typed(page.get("rounds"), list[Fields])
+            ours = drawn_with(request["client_seed"], records)
+            if self.open_round or ours != records[: len(ours)]:
+                raise PlayedElsewhere("another connection has played on in this wallet")
+            if not ours or ours != records:
+                break
+            ask, found = ask | {"before": ours[-1].get("id")}, found + len(ours)
+        return pages
 
     async def advance(self, request: Fields) -> Fields:
         """Make a request of a solo round, once. If the connection is lost, resume and go on.
@@ -115,11 +138,26 @@ class ResumingSession(ClientSession):
     def _seeds(self) -> dict[str, str]:
         return {}
 
-    async def _resume(self, step: _Step) -> Fields | None:
-        """What stands for the reply that was lost, or None if the request has still to be made."""
+    async def _mend_line(self) -> None:
         async with self._connecting:
             if failure := self._current_connection().core.failure:
                 await super()._come_back(failure)
+
+    async def _ask_until_answered(self, request: Fields) -> Fields:
+        """For a request that does no harm if it runs twice."""
+        deadline, delays = time.monotonic() + self._patience, growing_delays()
+        while True:
+            try:
+                await self._mend_line()
+                return await self._ask(self._current_connection(), request)
+            except ConnectionLost as loss:
+                if isinstance(loss, Replaced) or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(next(delays))
+
+    async def _resume(self, step: _Step) -> Fields | None:
+        """What stands for the reply that was lost, or None if the request has still to be made."""
+        await self._mend_line()
         before, now, was_sent = step.round, self.open_round, self._unanswered is step
         if before is None and step.request["op"] != "start":
             return None

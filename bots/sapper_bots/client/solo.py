@@ -5,7 +5,7 @@ from functools import partial
 
 from sapper_bots.client.asynchronous import Client
 from sapper_bots.client.chooser import Chooser, Moves
-from sapper_bots.errors import RoundCut
+from sapper_bots.errors import ConnectionLost, RoundCut
 from sapper_bots.referee.referee import Referee, Ruling
 from sapper_bots.referee.repeats import Repeated
 from sapper_engine.errors import Refused
@@ -48,10 +48,17 @@ async def play_round(
 
 
 async def repeat_rounds(client: Client, referee: Referee, moves: Moves, rounds: int) -> Repeated:
-    """On links that the client held before the referee was made, with a balance that covers them all."""
+    """On links that the client held before the referee was made, with a balance that covers them all.
+
+    There are fewer `rounds`, or none, only if the line dropped: the rest of the chain is lost with it.
+    """
     request: Fields = referee.opening(moves) | {"op": "repeat", "rounds": rounds}
     try:
-        reply = await client.patiently(partial(client.request, **request))
+        reply = await client.ask_on_chain(request)
+    except ConnectionLost:
+        repeated = referee.judge_cut_repeat(request, await client.recall(request), client.balance)
+        client.resumed += len(repeated.played) == rounds
+        return repeated
     except Refused as refusal:
         referee.hear_refusal(refusal)
         raise

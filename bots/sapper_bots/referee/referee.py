@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from sapper_bots.errors import RoundCut
 from sapper_bots.referee import checks
 from sapper_bots.referee.foul import Foul, difference
-from sapper_bots.referee.repeats import Repeated, check_repeat
+from sapper_bots.referee.repeats import Repeated, check_recorded, check_repeat
 from sapper_engine.errors import Refused, quoted
 from sapper_engine.protocol.following import Mismatch, follow
 from sapper_engine.rules.contract import Fields
@@ -128,6 +128,15 @@ class Referee:
             raise self.foul(f"the history has the moves {played.moves}, but the player's were {sent}")
         self.check_balance(balance, played)
         return Ruling(played, played.status.value, cut.went_back)
+
+    def judge_cut_repeat(self, request: Fields, pages: list[checks.Exchange], balance: int) -> Repeated:
+        """Check what the history has of a `repeat` that got no reply. That may be some rounds, or none."""
+        self.exchanges += pages
+        with self._in_evidence():
+            history = [record for _, page in pages for record in page["rounds"]]
+            repeated = check_recorded(self.rules, request, history)
+        self._check_net(balance, repeated.paid - repeated.staked)
+        return repeated
 
     def server_seed(self) -> str:
         """From the proof of the round as last shown, which must keep the commitment and the client seed."""

@@ -1,13 +1,13 @@
 """Refereeing all the rounds of a `repeat` in one loop."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
 import msgspec
 
-from sapper_bots.referee.checks import check_answer, check_terms
+from sapper_bots.referee.checks import check_answer, check_terms, read_round
 from sapper_bots.referee.foul import Foul, difference
 from sapper_bots.replies import as_sent
 from sapper_engine.errors import Refused
@@ -67,6 +67,28 @@ def check_repeat(rules: Rules, request: Fields, reply: Fields) -> Repeated:
         raise Foul(str(error), {"round": evidence.get("round"), "exchanges": exchanges}) from None
 
 
+def drawn_with(client_seed: str, records: Iterable[Fields]) -> list[Fields]:
+    """A client seed is used for one request, so it picks that request's rounds out of a history."""
+    proofs = ((record, record.get("proof")) for record in records)
+    return [each for each, proof in proofs if type(proof) is dict and proof.get("client_seed") == client_seed]
+
+
+def check_recorded(rules: Rules, request: Fields, history: Iterable[Fields]) -> Repeated:
+    """The rounds of a `repeat` whose reply was lost, from the history, newest first. Raises `Foul`."""
+    records = drawn_with(request["client_seed"], history)[::-1]
+    if not records:
+        return _replay(rules, request, "", "", 0)
+    if len(records) > request["rounds"]:
+        raise Foul(f"`repeat` asked for {request['rounds']} rounds, and the history has more", {})
+    last = read_round(records[-1])
+    assert last.proof
+    repeated = _replay(rules, request, last.id.rpartition(".")[0], last.proof.server_seed, len(records))
+    for due, record in zip(repeated.rounds(), records, strict=True):
+        if found := difference(as_sent(due), record):
+            raise Foul(f"in the history of `repeat`, {found}", {"round": record})
+    return repeated
+
+
 def _check(rules: Rules, request: Fields, reply: Fields, claim: _Claim) -> Repeated:
     payouts, variant = claim.payouts, rules.variant
     check_terms(rules, request, {"game": rules.name, "stake": rules.stake, "options": reply.get("options")})
@@ -82,18 +104,23 @@ def _check(rules: Rules, request: Fields, reply: Fields, claim: _Claim) -> Repea
     if "round" in reply:
         check_answer(rules, request, reply["round"])
 
-    chain = _chain_to(claim.server_seed or "", len(payouts))
-    if payouts and request.get("commitment") not in (None, chain[0]):
-        raise Foul("the server seeds are not the ones that were committed to", {})
-    play = script(rules, *rules.read_moves(tuple(request.get("moves", ())))).play
-    client_seed = request.get("client_seed", "")
-    played = [play(server_seed, client_seed) for server_seed in chain[1:]]
-    repeated = Repeated(claim.series, client_seed, chain, played, Counter(map(_outcome, played)))
+    repeated = _replay(rules, request, claim.series, claim.server_seed or "", len(payouts))
+    played = repeated.played
     if [*map(_payout, played)] != payouts or any(map(_is_open, played)):
         raise _first_wrong(repeated, payouts)
     if reply.get("staked", repeated.staked) != repeated.staked and "round" not in reply:
         raise Foul(f"after `repeat`, {difference({'staked': repeated.staked}, reply)}", {})
     return repeated
+
+
+def _replay(rules: Rules, request: Fields, series: str, last_seed: str, rounds: int) -> Repeated:
+    chain = _chain_to(last_seed, rounds)
+    if rounds and request.get("commitment") not in (None, chain[0]):
+        raise Foul("the server seeds are not the ones that were committed to", {})
+    play = script(rules, *rules.read_moves(tuple(request.get("moves", ())))).play
+    client_seed = request.get("client_seed", "")
+    played = [play(server_seed, client_seed) for server_seed in chain[1:]]
+    return Repeated(series, client_seed, chain, played, Counter(map(_outcome, played)))
 
 
 def _chain_to(seed: str, links: int) -> list[str]:

@@ -1,8 +1,8 @@
 """One bot: it plays rounds under the referee, and books what came of each."""
 
 import itertools
-from collections.abc import Awaitable
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Iterator
+from contextlib import AsyncExitStack, contextmanager
 
 from sapper_bots.client.chooser import Chooser, Moves
 from sapper_bots.client.solo import insist_on, most_staked, new_referee, play_round, repeat_rounds
@@ -87,43 +87,54 @@ class Bot:
             if fault and not self._job.allow_faults and not (fault == "unstarted" and self._job.at_tables):
                 raise referee.foul(f"a round was {fault} against the bot's will")
         scoreboard.book(row, played, fault, referee.shown)
-        if fault:
-            await client.back_off(f"its round was {fault}")
-        else:
-            client.cuts = 0
-        return not fault
+        return await self._go_on(fault)
 
     async def _play_alone(self, referee: Referee, chooser: Chooser, turn: Turn) -> Ruling:
-        client, ponder, resumed = self.client, None, self.client.resumed
+        client, ponder = self.client, None
         if isinstance(client, TerminalLookalike):
             client.open_game(chooser.rules)
             ponder = client.ponder
         try:
-            ruling = await play_round(client, referee, chooser, stepwise=turn.is_stepwise, at_choice=ponder)
-        except Replaced:
-            raise
-        except (ConnectionLost, Unreachable) as loss:
-            raise referee.foul(f"a round was cut off, and has not come back: {loss}") from None
+            with self._resuming(referee):
+                ruling = await play_round(
+                    client, referee, chooser, stepwise=turn.is_stepwise, at_choice=ponder
+                )
         except Refused as refusal:
             if refusal.code != "store_full" or not self._job.allow_faults:
                 raise
             return Ruling(None, "unstarted")
         insist_on(ruling, referee)
-        self._scoreboard.outcome.resumed += client.resumed > resumed
         return ruling
 
     async def _repeat(self, row: int, rules: Rules, moves: Moves, rounds: int) -> bool:
-        client = self.client
+        """The server has seen the seed of any round that a dropped line takes, so that is a departure."""
+        client, scoreboard = self.client, self._scoreboard
         await client.hold_links(rounds)
         referee = new_referee(client, rules)
-        with client.vouching():
-            try:
-                repeated = await repeat_rounds(client, referee, moves, rounds)
-            except Replaced:
-                raise
-            except ConnectionLost as loss:
-                raise referee.foul(f"a `repeat` was cut off: {loss}") from None
-        self._scoreboard.passed_many(client, row, referee, repeated)
-        last = as_sent(next(repeated.rounds(rounds - 1)))
-        client.settled(repeated.paid - repeated.staked, last, after_unseen=True)
-        return True
+        with client.vouching(), self._resuming(referee):
+            repeated = await repeat_rounds(client, referee, moves, rounds)
+        if played := len(repeated.played):
+            scoreboard.passed_many(client, row, referee, repeated)
+            last = as_sent(next(repeated.rounds(played - 1)))
+            client.settled(repeated.paid - repeated.staked, last, after_unseen=True)
+        for _ in range(played, rounds):
+            scoreboard.book(row, None, "unstarted", {})
+        return await self._go_on("unstarted" if played < rounds else None)
+
+    async def _go_on(self, fault: str | None) -> bool:
+        if fault:
+            await self.client.back_off(f"its round was {fault}")
+        else:
+            self.client.cuts = 0
+        return not fault
+
+    @contextmanager
+    def _resuming(self, referee: Referee) -> Iterator[None]:
+        before = self.client.resumed
+        try:
+            yield
+        except Replaced:
+            raise
+        except (ConnectionLost, Unreachable) as loss:
+            raise referee.foul(f"a round was cut off, and has not come back: {loss}") from None
+        self._scoreboard.outcome.resumed += self.client.resumed > before

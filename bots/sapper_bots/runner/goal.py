@@ -50,7 +50,9 @@ class Goal:
         rounds = outcome.rows[row].tally.rounds
         if row not in self._floors:
             return rounds >= ROUNDS_WITHOUT_FLOOR
-        return rounds >= LEAST_ROUNDS and not self.falls_short(outcome, row)
+        # No number of rounds makes up for a departure that was not expected.
+        is_lost = outcome.rows[row].frames.departed > 0 and not self.job.allow_faults
+        return rounds >= LEAST_ROUNDS and (is_lost or not self.falls_short(outcome, row))
 
     def falls_short(self, outcome: RunOutcome, row: int) -> bool:
         """Whether a row has a floor, and that is further under its exact return than was asked."""

@@ -31,7 +31,7 @@ class PassedRound(NamedTuple):
     round: Fields
     balance: int
     row: int | None
-    # The one receipt of a `repeat` goes with its first round.
+    # The receipts of a `repeat` go with its first round.
     receipts: Sequence[str]
 
 
@@ -65,7 +65,7 @@ class Scoreboard:
         """Count the rounds of a `repeat`, too."""
         self.outcome.verified += len(repeated.played)
         counts = self.outcome.rows[row]
-        counts.paid += sum(referee.exchanges[0][1]["payouts"])
+        counts.paid += client.balance - referee.balance + repeated.staked
         for outcome, times in repeated.outcomes.items():
             counts.tally.count(*outcome, times)
         if row not in self.job.unscored:

@@ -113,7 +113,7 @@ def _floors(goal: Goal, outcome: RunOutcome, rows: Sequence[Fields]) -> Iterator
     if goal.within and (short := sum(goal.falls_short(outcome, place) for place in range(len(rows)))):
         points = f"{100 * goal.within:g} points"
         claim += f"; the run ended with {counted(short, 'floor')} more than {points} under the exact return"
-        claim += ", and --seconds gives it longer"
+        claim += "" if outcome.faults else ", and --seconds gives it longer"
     yield f"{claim}."
 
 
@@ -124,4 +124,6 @@ def _warnings(goal: Goal, data: Fields) -> Iterator[str]:
         yield f"This server has changed the game: it plays {plain(unusual)}, not {usual}."
     if data["faults"]:
         yield f"Faults took {counted(data['faults'], 'round')}, and each is held to have been a largest win."
+    if not goal.job.allow_faults and any(row["departures"] and row["rtp_floor"] == 0 for row in data["rows"]):
+        yield "A row with such a round has no floor. Give --allow-faults if you expect outages."
     yield from (f"Note that {notice}." for notice in data["notices"])

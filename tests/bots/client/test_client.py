@@ -177,7 +177,7 @@ async def test_the_blocking_client_plays_and_raises_as_the_async_one(server):
 
 FOR_THE_REFEREE = {
     *("advance", "clear_the_way", "hold_links", "own_round", "patiently", "reconnect", "seed_for"),
-    *("suspend", "vouch", "vouching"),
+    *("ask_on_chain", "recall", "suspend", "vouch", "vouching"),
 }
 
 

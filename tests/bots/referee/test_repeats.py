@@ -7,7 +7,7 @@ from sapper import COIN, Client
 from sapper_bots.referee.repeats import check_repeat
 from sapper_engine.games.catalogue import SHIPPED
 from sapper_engine.rules.variant import Variant
-from tests.bots.tools import hang_up_if, on, refusal, run, stingy
+from tests.bots.tools import on, refusal, stingy
 from tests.server.oracle import ONE_REVEAL, mines_of, sha256
 
 
@@ -100,11 +100,3 @@ async def test_a_recording_may_stop_early_for_want_of_coins_or_at_an_open_round(
             (reply,) = await client.batch([request | {"commitment": client.commitment}])
             rules = Variant(SHIPPED["pattern"]).rules({}, stake * COIN)
             assert len(check_repeat(rules, request, reply).played) == ended
-
-
-async def test_the_bots_hold_a_repeat_that_is_cut_off_to_be_a_foul(meddler):
-    outcome = await run(await meddler(before=hang_up_if(on("repeat"))), "first:1", frame_sizes={0: 8})
-    assert (outcome.foul.reason.startswith("a `repeat` was cut off"), outcome.rows[0].frames.departed) == (
-        True,
-        1,
-    )

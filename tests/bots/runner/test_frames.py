@@ -128,3 +128,13 @@ async def test_the_limit_on_new_wallets_is_waited_out(meddler):
 )
 async def test_goals_that_make_no_sense(flags, message):
     assert message in str((await sapper("bots", *flags)).exception)
+
+
+async def test_a_server_on_another_machine_gets_small_repeats(meddler, monkeypatch):
+    flags = "--policy", "first:1", "--rounds", 2_000, "--connections", 1
+    sizes = []
+    url = await meddler(sent=lambda frame: frame["op"] == "repeat" and sizes.append(frame["rounds"]))
+    assert (await bots(url, *flags))["rows"][0]["frame_rounds"] == max(sizes) == 20
+    sizes.clear()
+    monkeypatch.setattr("sapper.commands.bots.request._LOOPBACK", ())
+    assert (await bots(url, *flags))["rows"][0]["frame_rounds"] == max(sizes) == 16
