@@ -43,6 +43,17 @@ def test_equal_rounds_are_played_once():
     assert len({one.play(str(seed), "") for seed in range(200)}) == 1 + 2 * 3
 
 
+def test_a_round_with_more_draws_than_one_block_has_words_is_the_ordinary_round():
+    def toss(_, state):
+        # Its bits are a 1 and then the tosses so far.
+        state = state or 1
+        return Paid(state % 2) if state >> 9 else Chance([(1, 2 * state), (1, 2 * state + 1)])
+
+    rules = game_of(toss).rules({}, COIN)
+    for seed in [*map(str, range(40))] * 2:
+        assert script(rules, [], False).play(seed, "").path == Round(rules, words(seed, "")).path
+
+
 def test_a_remembered_round_is_not_given_to_a_wallet_that_cannot_pay_for_it():
     nodes = [Choice({"go": 1}, bank=1, costs={"go": 1}), Chance([(1, 2)]), Paid(2)]
     one = script(game_of(lambda _, state: nodes[state], max_staked=2).rules({}, COIN), [0], False)

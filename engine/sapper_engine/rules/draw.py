@@ -1,5 +1,6 @@
 """The provably fair draw: from two seeds to words, and from words to unbiased choices."""
 
+import itertools
 import random
 import struct
 from collections.abc import Iterator
@@ -25,15 +26,18 @@ def commit(seed: str) -> str:
 
 def words(server_seed: str, client_seed: str, nonce: int = 0) -> Words:
     """A round's endless stream of 32-bit words."""
+    for place in itertools.count():
+        yield from block(server_seed, client_seed, nonce, place)
+
+
+def block(server_seed: str, client_seed: str, nonce: int = 0, place: int = 0) -> tuple[int, ...]:
+    """Eight words of that stream."""
     # This is HMAC-SHA256. `hmac.digest` takes 1.7 times as long, and is most of a repeated round's cost.
     key = server_seed.encode()
     if len(key) != _KEY_BYTES:
         key = (sha256(key).digest() if len(key) > _KEY_BYTES else key).ljust(_KEY_BYTES, b"\0")
-    inner, outer, block = key.translate(_INNER), key.translate(_OUTER), 0
-    while True:
-        digest = sha256(inner + f"{client_seed}:{nonce}:{block}".encode()).digest()
-        yield from _eight_words(sha256(outer + digest).digest())
-        block += 1
+    digest = sha256(key.translate(_INNER) + f"{client_seed}:{nonce}:{place}".encode()).digest()
+    return _eight_words(sha256(key.translate(_OUTER) + digest).digest())
 
 
 def luck(generator: random.Random) -> Words:

@@ -9,7 +9,7 @@ from sapper_engine.protocol.replies import RepeatReply, RoundReply
 from sapper_engine.protocol.requests import Repeat
 from sapper_engine.rules.draw import words
 from sapper_engine.rules.money import AMOUNT_LIMIT
-from sapper_engine.rules.round import Round
+from sapper_engine.rules.round import Round, Status
 from sapper_engine.rules.script import script
 from sapper_server.analysis.scoring import Observed, observe
 from sapper_server.errors import Unavailable
@@ -73,32 +73,28 @@ class _Run:
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
         self.rounds: list[Round] = []
-        self._endings: dict[Ending, int] = {}
-        self._places: dict[Round, int] = {}
 
     def play(self, seeds: list[str], balance: int, peer: Peer) -> Steps[bool]:
         """Says whether it has stopped at a round that stays open."""
-        terms, rounds, places, endings = self._terms, self.rounds, self._places, self._endings
+        terms, rounds = self._terms, self.rounds
         rules, client_seed = terms.rules, terms.client_seed
         stake, too_rich = rules.stake, AMOUNT_LIMIT - rules.largest_payout
-        play = script(rules, terms.moves, terms.then_bank).play if len(terms.moves) <= MOVES_AT_ONCE else None
+        known = script(rules, terms.moves, terms.then_bank) if len(terms.moves) <= MOVES_AT_ONCE else None
         for seed in seeds:
             if not 0 <= (spare := balance - stake) < too_rich or peer.closing:
                 break
-            if play:
-                played = play(seed, client_seed, spare)
-            else:
+            if known is None:
                 played = Round(rules, words(seed, client_seed))
                 yield from play_in_steps(played, terms, spare)
+                recalled = None
+            else:
+                recalled = known.recall(seed, client_seed, spare)
+                played = recalled or known.learn(seed, client_seed, spare)
             if played.is_open:
                 return True
             balance += played.payout - played.staked
             rounds.append(played)
-            if played not in places:
-                ending = Ending(played.status, played.payout, len(played.moves), played.staked)
-                places[played] = endings.setdefault(ending, len(endings))
-                yield
-            elif len(rounds) % _KNOWN_AT_ONCE == 0:
+            if recalled is None or len(rounds) % _KNOWN_AT_ONCE == 0:
                 yield
         return False
 
@@ -111,11 +107,13 @@ class _Run:
 
     def as_series(self, number: int, last_seed: str) -> Series:
         rules, moves, _, client_seed = self._terms
-        game, places = rules.variant, self._places
+        game, places = rules.variant, dict[tuple[Status, int, int, int], int]()
+        endings = [(each.status, each.payout, len(each.moves), each.staked) for each in self.rounds]
+        rounds = [places.setdefault(ending, len(places)) for ending in endings]
         return Series(
             *(number, now(), rules.stake, game.name, rules.options, game.settings, last_seed, client_seed),
             source=game.source,
             moves=list(moves),
-            endings=list(self._endings),
-            rounds=[places[each] for each in self.rounds],
+            endings=[Ending(*ending) for ending in places],
+            rounds=rounds,
         )
