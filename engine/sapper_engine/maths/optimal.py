@@ -34,7 +34,7 @@ class Bounds(NamedTuple):
 
 
 def bounds(rules: Rules, budget: Budget | None = None, table: Table | None = None) -> Bounds:
-    """Of all policies, but for one that takes its stake straight back. `table` is the game's whole one."""
+    """Of all policies, except banking before the first move. `table` is the game's whole one."""
     if not rules.names:
         exact = distribution(rules, policy := parse_policy("end"), budget)
         return Bounds(only := Bound(exact.rtp, exact.house_edge, policy), only)

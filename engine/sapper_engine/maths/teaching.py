@@ -49,7 +49,8 @@ def advice(strategy: Strategy) -> list[Advice]:
             if (key := (describe(rules, state), _name(rules, best))) not in found:
                 second = _name(rules, others[0]) if others else None
                 margin = (options[best] - options[others[0]]) / rules.stake if others else None
-                found[key] = Advice(key[0], rules.show(state), rules.situation(state), key[1], second, margin)
+                cell = situation if isinstance(situation := rules.situation(state), tuple) else None
+                found[key] = Advice(key[0], rules.show(state), cell, key[1], second, margin)
     return list(found.values())
 
 
@@ -94,8 +95,8 @@ def mistakes(strategy: Strategy, policy: Policy, budget: Budget) -> list[Mistake
 
 def describe(rules: Rules, state: State) -> str:
     """A choice as its player sees it."""
-    if cell := rules.situation(state):
-        return " v ".join(cell)
+    if situation := rules.situation(state):
+        return " v ".join(situation) if isinstance(situation, tuple) else situation
     seen = rules.show(state) | ({"revealed": list(rules.revealed(state))} if rules.is_board else {})
     if rules.can_bank(state):
         seen["bank"] = multiplier(rules.quote(state) / rules.stake)

@@ -78,7 +78,7 @@ def _bounds(rows: Sequence[Row], teacher: Teacher, states: int, data: Fields) ->
         )
         for rules in dict.fromkeys(rules for rules, _ in rows)
     ]
-    scope = "The bounds cover every policy, but for one that takes its stake straight back."
+    scope = "The bounds cover every policy, except banking before the first move."
     if rows[0].rules.has_costs:
         scope += " The best policy loses least on average, and the worst most."
     beatable = any(line["best_house_edge"] < 0 for line in table)

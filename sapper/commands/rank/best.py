@@ -28,7 +28,7 @@ class BestPlay:
         self._regrets: dict[tuple[State, int], dict[tuple[int, ...], float]] = {}
         self.strategy: Strategy | None = None
         self.profit: Fraction | None = None
-        # Between the best policy and the worst, but for one that takes its stake straight back.
+        # Between the best policy and the worst, except banking before the first move.
         self._gap: Fraction | None = None
         if not rules.names:
             self._gap, exact = Fraction(0), Row(rules, parse_policy("end")).exact(Budget(states))
