@@ -19,20 +19,21 @@ _AT_ONCE = 2
 class Share:
     """With nobody else about, it gets all of the worker's time."""
 
-    __slots__ = ("__weakref__", "_credit", "_long_work", "_since", "_waiting", "reads")
+    __slots__ = ("__weakref__", "_credit", "_long_work", "_until", "_waiting", "reads")
 
     def __init__(self) -> None:
         self.reads = asyncio.Semaphore(_AT_ONCE)
         self._long_work = asyncio.Semaphore(_AT_ONCE)
         self._credit = _SLICE_SECONDS
-        self._since = 0.0
+        # When the credit of the work that is being run will be gone.
+        self._until = 0.0
         # None while there is credit. Otherwise the next slice is on its way.
         self._waiting: deque[Callable[[], None]] | None = None
 
     def run(self, work: Callable[[], None]) -> None:
         """At once if there is credit."""
         if self._waiting is None:
-            self._since = monotonic()
+            self._until = monotonic() + self._credit
             work()
             self.is_spent()
         else:
@@ -40,8 +41,7 @@ class Share:
 
     def is_spent(self) -> bool:
         """For work that is being run: whether to leave the rest of it for another `run`."""
-        now = monotonic()
-        self._credit, self._since = self._credit - (now - self._since), now
+        self._credit = self._until - monotonic()
         if self._credit > 0:
             return False
         if self._waiting is None:
@@ -53,6 +53,7 @@ class Share:
     def charge(self, seconds: float) -> None:
         """For work that no clock sees."""
         self._credit -= seconds
+        self._until -= seconds
 
     async def call(self, work: Callable[[], _T]) -> _T:
         """For a coroutine, whose own time no clock sees."""

@@ -79,7 +79,13 @@ class Connection(asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         self._heard_at, self._is_pinged = monotonic(), False
-        if not self._farewell:
+        if self._farewell:
+            return
+        if not (self._answering or self._waiting or self.is_behind) and (
+            lone := self._reader.read_lone(data)
+        ):
+            self._run(BINARY, lone, MESSAGEPACK)
+        else:
             self._reader.unread += data
             self._advance()
 

@@ -6,6 +6,8 @@ at once, so that one flooding client would hold up all the others.
 
 import struct
 
+from websockets.frames import apply_mask  # type: ignore[attr-defined]  # It is in C where that was built.
+
 PART, TEXT, BINARY, CLOSE, PING, PONG = 0x0, 0x1, 0x2, 0x8, 0x9, 0xA
 # What a close frame without a code counts as.
 NO_CODE = 1005
@@ -15,6 +17,10 @@ _FINAL = _MASKED = 0x80
 # In place of the length, these say that it follows in two bytes or in eight.
 _TWO_BYTES, _EIGHT_BYTES = 126, 127
 _CLOSE_CODES = (range(1000, 1004), range(1007, 1015), range(3000, 5000))
+# How a client's short binary message begins, by the length of its whole frame.
+_HEADS = {6 + size: bytes([_FINAL | BINARY, _MASKED | size]) for size in range(1, _TWO_BYTES)} | {
+    8 + size: bytes([_FINAL | BINARY, _MASKED | _TWO_BYTES, 0, size]) for size in range(_TWO_BYTES, 256)
+}
 
 
 class BadFrame(Exception):
@@ -35,6 +41,20 @@ class Reader:
         # Of the message whose parts have begun to come, if there is one.
         self._parts_kind = PART
 
+    def read_lone(self, data: bytes) -> bytes | None:
+        """Most reads hold one short binary message and nothing else. Those need not go through `unread`."""
+        head = _HEADS.get(size := len(data))
+        if (
+            not head
+            or self.unread
+            or self._parts_kind
+            or size > self._most_bytes
+            or not data.startswith(head)
+        ):
+            return None
+        start = len(head) + 4
+        return apply_mask(data[start:], data[start - 4 : start])
+
     def read(self) -> tuple[int, bytes] | None:
         """The next frame's kind and data, or None until it is all there. A message comes whole."""
         unread = self.unread
@@ -51,8 +71,7 @@ class Reader:
         end = start + size
         if len(unread) < end:
             return None
-        mask = (unread[start - 4 : start] * (size // 4 + 1))[:size]
-        data = (int.from_bytes(unread[start:end]) ^ int.from_bytes(mask)).to_bytes(size)
+        data = apply_mask(unread[start:end], unread[start - 4 : start])
         del unread[:end]
         kind = first - _FINAL
         if self._parts_kind or kind not in (TEXT, BINARY):

@@ -22,7 +22,10 @@ def ours(reads, most=MOST):
     reader, found = Reader(most), []
     try:
         for data in reads:
-            reader.unread += data
+            if lone := reader.read_lone(data):
+                found.append((Opcode.BINARY, lone))
+            else:
+                reader.unread += data
             while frame := reader.read():
                 if frame[0] == CLOSE:
                     return found, close_code(frame[1])
@@ -48,12 +51,19 @@ def theirs(stream):
     return found, parser.close_sent and parser.close_sent.code
 
 
-@pytest.mark.parametrize("size", [0, 1, 4, 125, 126, 127, 65_535, 65_536])
+@pytest.mark.parametrize("size", [0, 1, 4, 125, 126, 127, 255, 256, 65_535, 65_536])
 def test_frames_of_every_length_are_those_of_websockets(size):
     message = random.Random(size).randbytes(size)
     assert framed(Opcode.BINARY, message) == Frame(Opcode.BINARY, message).serialize(mask=False)
     assert ours([sent(message)], 65_536) == ([(Opcode.BINARY, message)], None)
     assert ours([sent(message)[:-1]], 65_536) == ([], None)
+    assert ours([sent(message)], size - 1) == ([], 1009)
+
+
+def test_a_read_that_looks_like_a_whole_message_may_be_the_rest_of_another():
+    inner = sent(b"inner")
+    outer = b"\x82" + bytes([0x80 | len(inner)]) + bytes(4)
+    assert ours([outer, inner]) == ([(Opcode.BINARY, inner)], None)
 
 
 DATA = st.sampled_from([b"", b"a", "é".encode()[:1], "é".encode()[1:], b"\x03\xe8", b"\x03\xed"])
@@ -69,6 +79,7 @@ FRAMES = st.builds(sent, DATA, st.sampled_from([Opcode.PING, Opcode.PONG, Opcode
 def test_any_frames_cut_into_any_reads_give_the_same_messages(frames, step):
     stream = b"".join(frames)
     found, code = ours(stream[start : start + step] for start in range(0, len(stream), step))
+    assert ours(frames) == (found, code)
     expected, their_code = theirs(stream)
     assert found == expected
     # A frame can be both out of place and too long, and websockets allows no goodbye in mid-message.
