@@ -1,5 +1,6 @@
 """The table of a run, filling in as it goes."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -15,6 +16,8 @@ from sapper_bots.runner.outcome import RunOutcome
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.money import format_coins
 
+# Drawing takes about as long as checking 1,000 rounds.
+_REDRAW_SECONDS = 0.4
 _COLUMNS = (
     *NAME_COLUMNS,
     Column("rounds", "rounds", count),
@@ -33,8 +36,13 @@ def live_table(goal: Goal, staked: StakedRun | None) -> Iterator[Callable[[RunOu
         Row(*row).label() | {"exact_rtp": exact and float(exact.rtp)}
         for row, exact in zip(goal.job.rows, goal.exacts, strict=True)
     ]
+    due = 0.0
 
     def show(outcome: RunOutcome) -> None:
+        nonlocal due
+        if time.monotonic() < due:
+            return
+        due = time.monotonic() + _REDRAW_SECONDS
         rows = [
             row
             | goal.floors(outcome, place)
