@@ -2,23 +2,21 @@
 
 from functools import partial
 
-from sapper_engine.protocol import requests
-from sapper_engine.protocol.encoding import Encoding, read_frame
+from sapper_engine.protocol.encoding import Encoding, Invalid, read_frame
 from sapper_engine.protocol.replies import RoundReply
 from sapper_server.sessions.batch import Batch, Request, Sender
-
-_MOVES = (requests.Reveal, requests.Move, requests.Start, requests.Bank)
 
 
 def answer(session: Sender, data: bytes, encoding: Encoding) -> None:
     found, is_array = read_frame(data, encoding, session.services.settings.limits.frame_nesting)
+    if session.bucket:
+        session.bucket.limit(found)
     player, request = session.player, found[0]
     if player is None:
         session.peer.encoding = encoding
-    else:
-        player.cashier.turned_down = False
-    is_limited = session.bucket is not None and session.bucket.limit(found)
-    if len(found) > 1 or is_limited or not isinstance(request, _MOVES) or not player or session.peer.closing:
+        return Batch(session, found, is_array, encoding).run()
+    player.cashier.turned_down = False
+    if len(found) > 1 or isinstance(request, Invalid) or session.peer.closing:
         return Batch(session, found, is_array, encoding).run()
     try:
         reply = player.run(request)

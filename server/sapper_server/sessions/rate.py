@@ -39,8 +39,8 @@ class Bucket:
         self._left -= count
         return True
 
-    def limit(self, requests: list[AnyRequest | Invalid]) -> bool:
-        """Put refusals in place of a frame's requests from the first that is too many, if one is.
+    def limit(self, requests: list[AnyRequest | Invalid]) -> None:
+        """Put refusals in place of a frame's requests from the first that is too many.
 
         All at once, since a limit that lifted in mid-frame would skip one move and make the next.
         """
@@ -48,8 +48,7 @@ class Bucket:
             if not self.take(request.rounds if type(request) is Repeat else 1):
                 self._refusals += len(requests) - place
                 requests[place:] = [Invalid(each.id, self.refusal("requests")) for each in requests[place:]]
-                return True
-        return False
+                return
 
     @property
     def is_flooded(self) -> bool:
