@@ -13,7 +13,7 @@ from sapper.loading.config import Tables, read_config
 from sapper.loading.own_games import as_served, installed_games, load_game
 from sapper.loading.python.deadline import within
 from sapper.loading.python.modules import quiet
-from sapper.loading.python.program import names_file
+from sapper.loading.python.program import names_file, suggesting_file
 from sapper.loading.repeatability import PROCESSES_TO_SERVE, check_repeatable
 from sapper.loading.text_files import read_text
 from sapper_engine.errors import GameError, Overdue, SapperError, quoted
@@ -57,8 +57,11 @@ class Games:
         self.names = [loaded[text].name if text in loaded else text for text in given]
         for key, text in typed.items():
             self._set(key, text)
-        for name in (*self._tables, *self.names):
+        for name in self._tables:
             find(self._catalogue.games, name)
+        for name in self.names:
+            with suggesting_file(name):
+                find(self._catalogue.games, name)
 
     @cached_property
     def catalogue(self) -> Catalogue:
@@ -139,7 +142,11 @@ def find_game(game: GameLike) -> type[Game]:
             raise SapperError(f"{game.__name__} does not derive from sapper.Game")
         return game
     text = os.fspath(game) if isinstance(game, os.PathLike) else str(game)
-    return load_game(text) if names_file(text) else find(Catalogue(installed_games()).games, text)
+    if names_file(text):
+        return load_game(text)
+    games = Catalogue(installed_games()).games
+    with suggesting_file(text):
+        return find(games, text)
 
 
 def find_served(game: GameLike) -> type[Game]:

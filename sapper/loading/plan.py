@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from sapper.loading.policy import CustomPolicy
 from sapper.loading.purity.source import shares_data
-from sapper.loading.python.program import names_file
+from sapper.loading.python.program import names_file, suggesting_file
 from sapper.loading.python.user_code import CodeError, UserCode
 from sapper_engine.errors import quoted
 from sapper_engine.maths.policy import Policy
@@ -124,7 +124,10 @@ class CustomPlan(StakingPlan):
 def load_plan(given: object) -> StakingPlan:
     """What `--plan` names, or a program's own object."""
     given = os.fspath(given) if isinstance(given, os.PathLike) else given
-    return parse_plan(given) if isinstance(given, str) and not names_file(given) else CustomPlan(given)
+    if not isinstance(given, str) or names_file(given):
+        return CustomPlan(given)
+    with suggesting_file(given):
+        return parse_plan(given)
 
 
 def policies_for_runs(policy: Policy, plan: StakingPlan) -> Callable[[int], Policy] | None:

@@ -57,6 +57,8 @@ class CustomPolicy:
             if view.can_bank:
                 return ()
             fault = "banked, which the game forbids there,"
+        elif isinstance(answer, str) and move is None and (names := _names_on_offer(view)):
+            fault = f"returned {quoted(answer)}, but the moves on offer are {names},"
         elif move is None:
             fault = f"returned {quoted(answer)}, which is neither a move nor sapper.BANK,"
         elif move in view.eligible:
@@ -111,6 +113,12 @@ class _Watched:
         if self._snapshots() != self._before:
             raise Opaque("remembers something from move to move")
         return moves
+
+
+def _names_on_offer(view: View) -> str:
+    """Empty where moves have only numbers."""
+    names = [quoted(name) for move in view.eligible if isinstance(name := view.names[move], str)]
+    return ", ".join(names + ["sapper.BANK"] * view.can_bank) if names else ""
 
 
 def _integer(answer: Any) -> int | None:

@@ -22,19 +22,22 @@ _MOST_QUESTIONS = 200_000
 
 
 def solve_any_plan(staking: Staking, round_at: RoundAt) -> Ends:
-    """Raises `TooLarge` if the plan may depend on more, or reaches too many states."""
+    """Raises `TooLarge`, with the reason, if the plan may depend on more, or reaches too many states."""
     if not isinstance(plan := staking.plan, CustomPlan):
         return solve(staking, round_at)
-    program = plan.code.program
-    if program and not (outside_reach(tree := ast.parse(program.main.code)) or keeps_values(tree)):
-        for depth in range(_MOST_ROUNDS_SEEN + 1):
-            try:
-                return solve(replace(staking, plan=_PurePlan(plan, depth)), round_at)
-            except _LooksFurtherBack:
-                continue
-            except Opaque:
-                break
-    raise TooLarge("the plan has a memory of its own")
+    if not (program := plan.code.program):
+        raise TooLarge("the plan is no file, so it may have a memory")
+    tree = ast.parse(program.main.code)
+    if doubt := outside_reach(tree) or (keeps_values(tree) and "keeps values from round to round"):
+        raise TooLarge(f"the plan {doubt}")
+    for depth in range(_MOST_ROUNDS_SEEN + 1):
+        try:
+            return solve(replace(staking, plan=_PurePlan(plan, depth)), round_at)
+        except _LooksFurtherBack:
+            continue
+        except Opaque as memory:
+            raise TooLarge(f"the plan {memory}") from None
+    raise TooLarge(f"the plan looks back more than {_MOST_ROUNDS_SEEN} rounds")
 
 
 class _LooksFurtherBack(BaseException):
@@ -86,7 +89,7 @@ class _PurePlan(StakingPlan):
     def wanted(self, levels: Integers, balances: Integers, base: int) -> NDArray[Any]:
         self._asked += len(levels)
         if self._asked > _MOST_QUESTIONS:
-            raise TooLarge("a run can reach too many states")
+            raise TooLarge("a run can reach too many balances: try fewer --rounds")
         asked, stakes = list(zip(levels.tolist(), balances.tolist(), strict=True)), []
         for start in range(0, len(asked), ASKED_AT_ONCE):
             some = asked[start : start + ASKED_AT_ONCE]
@@ -101,7 +104,7 @@ class _PurePlan(StakingPlan):
             )
         except CodeError:
             # Only whole runs show whether a tiny stake came all of a sudden.
-            raise TooLarge("its stakes may be mistaken") from None
+            raise TooLarge("the plan's stakes may be mistaken") from None
 
     def after(self, levels: Integers, stakes: Integers, staked: Integers, payouts: Integers) -> Integers:
         steps = list(zip(*(each.tolist() for each in (levels, stakes, staked, payouts)), strict=True))

@@ -12,7 +12,7 @@ from sapper.loading.config import read_config, server_settings
 from sapper.loading.games import Games
 from sapper.loading.options import option_sets
 from sapper.loading.policy import CustomPolicy
-from sapper.loading.python.program import names_file
+from sapper.loading.python.program import names_file, suggesting_file
 from sapper_engine.errors import TooLarge
 from sapper_engine.maths.distribution import Distribution
 from sapper_engine.maths.exact import distribution
@@ -71,7 +71,8 @@ def load_policy(
     if not isinstance(given, str) or names_file(given):
         return CustomPolicy(given, rules, tabulated=tabulated, budget=Budget(states))
     if given.strip().lower() != "best":
-        return parse_policy(given, rules)
+        with suggesting_file(given):
+            return parse_policy(given, rules)
     try:
         return Strategy(rules, Budget(states)) if rules.names else replace(parse_policy("end"), name="best")
     except TooLarge as error:

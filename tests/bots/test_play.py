@@ -262,7 +262,19 @@ async def test_ctrl_c_during_a_move_neither_loses_it_nor_makes_it_twice(meddler,
 async def test_the_end_of_the_input_leaves_the_round_for_the_next_sitting(server, play):
     assert "Your round waits" in await play(server.url, "", "0")
     shown = await play(server.url, "b", game="dice")
-    assert re.search(r"Your round of pattern, mines 3, stake 1 goes on.*Won 1.192037", shown, re.DOTALL)
+    assert re.search(
+        r"Your round of pattern, mines 3, stake 1 goes on.*Won 1.192037.*Next: dice", shown, re.DOTALL
+    )
+
+
+@pytest.mark.parametrize("is_resumed", [False, True])
+async def test_the_receipts_have_the_ending_of_a_round_that_was_quit(server, play, is_resumed):
+    if is_resumed:
+        await play(server.url, "", "0")
+    shown = await play(server.url, *["", "0"] * (not is_resumed), "q", "q")
+    verified = await sapper("verify", re.search(r"Your receipts are in (.*)", shown)[1])
+    assert (verified.exit_code, "1 of 1" in verified.stdout) == (0, True), verified.output
+    assert re.search(r"Balance 999\..*forfeited", await play(server.url, "history"), re.DOTALL)
 
 
 async def test_a_round_that_was_finished_elsewhere_is_no_foul(server, play):
@@ -308,6 +320,12 @@ async def test_a_further_stake_is_shown_and_one_that_cannot_be_paid_is_refused(s
     assert re.search(r"^2 double .*, and costs 1 more$", shown, re.MULTILINE)
     assert "blackjack, stake 2:" in shown
     assert "Move double costs 501, which is more than you have" in shown
+
+
+async def test_bots_name_options_by_their_labels(make_server):
+    server = await make_server(games={"coin": variant("coin")})
+    ran = await sapper("bots", "--url", server.url, "--game", flag("coin"), "-o", "side=1", "--rounds", "3")
+    assert ("side=tails" in ran.output, "side=1" in ran.output) == (True, False), ran.output
 
 
 def meanwhile(work):

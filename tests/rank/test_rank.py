@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from fractions import Fraction
 from functools import cache
 
@@ -80,6 +81,10 @@ def test_policies_are_ranked_by_their_mean_profit(tmp_path):
         ("three", 1, True), ("two", 1, True), ("always", 3, False), ("twin", 3, False), ("never", 5, True)
     ]  # fmt: skip
     assert (report["best"], rows["two"]["score"], rows["never"]["score"]) == (profit(2), profit(2), profit(9))
+    assert [rows[name]["why_simulated"] for name in ("two", "twin")] == [
+        None,
+        "the policy imports random on line 2",
+    ]
     low, high = rows["always"]["interval"]
     assert low < profit(1) < high < low + COIN / 100
     assert rows["always"]["score"] == rows["twin"]["score"]
@@ -92,7 +97,7 @@ def test_an_entry_that_fails_gets_its_error_and_the_rest_go_on(tmp_path):
         "illegal": (policy("return 99"), "cell 99"),
         "exits": (policy("os._exit(3)", "import os"), "with code 3"),
         "asks": (policy("return input()"), "EOFError"),
-        "stuck": (policy("return sum(range(10**15))"), "more than 1 s"),
+        "stuck": (policy("return sum(range(10**15))"), "more than 1 s, and --seconds"),
         "hungry": (policy("return bytearray(64 << 30)"), "more than 32,768 MiB"),
         "coins": (plan(5), "sapper.COIN"),
     }
@@ -124,13 +129,17 @@ def test_plans_are_ranked_by_their_chance_of_the_goal(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "answer",
-    ["self.seen.append(1) or 10**6 * len(self.seen)", "10**6 * (1 + sum(1 for _ in account.rounds))"],
+    ("answer", "why"),
+    [
+        ("self.seen.append(1) or 10**6 * len(self.seen)", "remembers"),
+        ("10**6 * (1 + sum(1 for _ in account.rounds))", "looks back"),
+    ],
 )
-def test_a_plan_that_may_depend_on_more_than_its_last_rounds_is_not_called_exact(tmp_path, answer):
+def test_a_plan_that_may_depend_on_more_than_its_last_rounds_is_not_called_exact(tmp_path, answer, why):
     _, rows = ranked(
         tmp_path, {"rising": plan(answer) + "    seen = []"}, "--mines", 12, "--rounds", 6, "--runs", 2
     )
+    assert why in rows["rising"]["why_simulated"]
     # Stakes of 1 to 6, at an edge of 4%.
     assert (rows["rising"]["exact"], rows["rising"]["score"]) == (
         False,
@@ -155,6 +164,14 @@ def test_a_game_without_skill_says_so_and_ties_its_policies(tmp_path):
     report, rows = ranked(tmp_path, files, "--mines", 9)
     assert ([row["rank"] for row in rows.values()], report["moves_matter"]) == ([1, 1, 1], False)
     assert "--stop-win" in sapper("rank", tmp_path / "after1.py", "--game", "towers").out
+
+
+def test_with_a_plan_the_best_score_names_its_stake(tmp_path):
+    (tmp_path / "flat.py").write_text(plan("account.base_stake"))
+    shown = " ".join(sapper("rank", tmp_path, "--game", "towers", "--rounds", 2).out.split())
+    assert re.search(r"is −0.0(\d)0000 at a stake of 1, and −0.000(\1)00 for a plan that always", shown), (
+        shown
+    )
 
 
 def test_what_is_no_entry_is_named(tmp_path):

@@ -3,10 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+from sapper_engine.errors import TooLarge
 from sapper_engine.rules.contract import State
+from sapper_engine.rules.memo import keep
 from sapper_engine.rules.rules import Rules
 from sapper_engine.rules.table import CHANCE, CHOICE, Budget, Table
 
@@ -14,6 +17,8 @@ from sapper_engine.rules.table import CHANCE, CHOICE, Budget, Table
 Chances = tuple[int, Sequence[tuple[int, State]]]
 # A chance with no more outcomes than this is read off its node, if no other chance follows it.
 _FEW = 64
+# Chance of no more states than this is followed state by state. Python's stack must hold as many calls.
+_SMALL = 400
 
 
 class Visit(NamedTuple):
@@ -60,8 +65,11 @@ def spread(table: Table, taken: Callable[[int], Sequence[int]] | None = None) ->
         del sweeps[further]
 
 
-def chances_from(rules: Rules, state: State, budget: Budget) -> Chances:
-    """Where chance leads from a state, up to the next choice or the end. Raises `TooLarge`."""
+def chances_from(rules: Rules, state: State, budget: Budget, merges: bool = False) -> Chances:
+    """Where chance leads from a state, up to the next choice or the end. Raises `TooLarge`.
+
+    If it `merges`, a choice may be given as the one that `canonical` has for it.
+    """
     node = rules.node(state)
     following, weights = (node.following, node.weights) if node.weights else ((state,), (1,))
     if len(following) <= _FEW and not any(rules.node(after).weights for after in following):
@@ -70,10 +78,55 @@ def chances_from(rules: Rules, state: State, budget: Budget) -> Chances:
             if not rules.is_lost(after):
                 ends[after] = ends.get(after, 0) + weight
         return sum(weights), [(weight, after) for after, weight in ends.items()]
+    with suppress(TooLarge):
+        small = _follow(rules, state, Budget(_SMALL, lambda: budget.spend(0)), merges)
+        return small.total, [(weight, end) for end, weight in small.ends.items()]
     table = Table(rules, budget, state, PastAllChoice(rules, budget), choose=lambda *_: ())
     visits = sorted(v for v in spread(table) if table.kinds[v.number] == CHOICE or table.multiplier(v.number))
     total = math.lcm(*(visit.out_of for visit in visits))
     return total, [(visit.ways * (total // visit.out_of), table.states[visit.number]) for visit in visits]
+
+
+class _Followed(NamedTuple):
+    total: int
+    ends: dict[State, int]
+    has_choice: bool
+    # Every state on the way, so that what counts as small doesn't depend on what was kept before.
+    passed: frozenset[State]
+
+
+def _follow(rules: Rules, state: State, budget: Budget, merges: bool) -> _Followed:
+    """Each state's answer is kept, since many moves end in the same chance, such as a dealer's play.
+
+    Raises `TooLarge` for chance that is wide or long, or that loops.
+    """
+    found: _Followed | None = rules.tree.derived.get(key := ("followed", state, merges))
+    if found is not None:
+        return found
+    budget.spend()
+    if not (node := rules.node(state)).weights:
+        found = _Followed(1, {} if node.is_lost else {state: 1}, bool(node.eligible), frozenset([state]))
+        keep(rules.tree.derived, key, found, 3)
+        return found
+    if len(node.following) > _FEW:
+        raise TooLarge("its chance is too wide to follow")
+    parts, passed = [], {state}
+    for after in node.following:
+        passed |= (part := _follow(rules, rules.canonical(after), budget, merges)).passed
+        # As in `PastAllChoice`.
+        if part.has_choice and not merges:
+            passed |= (part := _follow(rules, after, budget, merges)).passed
+        parts.append(part)
+    if len(passed) > _SMALL:
+        raise TooLarge("its chance is too long to follow")
+    common, ends = math.lcm(*(part.total for part in parts)), dict[State, int]()
+    for weight, part in zip(node.weights, parts, strict=True):
+        for end, ways in part.ends.items():
+            ends[end] = ends.get(end, 0) + ways * weight * (common // part.total)
+    has_choice = any(part.has_choice for part in parts)
+    found = _Followed(common * sum(node.weights), ends, has_choice, frozenset(passed))
+    keep(rules.tree.derived, key, found, 3 + len(passed) // 4)
+    return found
 
 
 class PastAllChoice:

@@ -18,6 +18,7 @@ from sapper.reports import (
     rows_table,
     scores,
 )
+from sapper.reports.returns import labelled
 from sapper_bots.runner.goal import Goal
 from sapper_bots.runner.job import Job
 from sapper_bots.runner.outcome import RunOutcome
@@ -38,7 +39,7 @@ _ESTIMATE_NOTE = (
 
 
 def details(goal: Goal, outcome: RunOutcome, data: Fields) -> list[Block]:
-    job, rows = goal.job, data["rows"]
+    job, rows = goal.job, labelled(data["rows"])
     if "plan" in rows[0]:
         return [_facts(outcome, data), *_faults(job, rows)]
     tallies = [counts.tally for counts in outcome.rows]

@@ -10,6 +10,7 @@ from rich.live import Live
 from sapper.commands.bots.staked import StakedRun
 from sapper.loading.rows import Row
 from sapper.reports import NAME_COLUMNS, Column, Table, count, percent
+from sapper.reports.returns import labelled
 from sapper.reports.terminal import drawn
 from sapper_bots.runner.goal import Goal
 from sapper_bots.runner.outcome import RunOutcome
@@ -53,7 +54,7 @@ def live_table(goal: Goal, staked: StakedRun | None) -> Iterator[Callable[[RunOu
             rows[0] |= staked.fields()
         slowed = ", held back by the server's limits" if outcome.throttled else ""
         status = f"\n{outcome.verified:,} rounds verified{slowed}. Ctrl-C stops and reports."
-        live.update(Group(drawn(Table("rows", _COLUMNS, rows), console), status), refresh=True)
+        live.update(Group(drawn(Table("rows", _COLUMNS, labelled(rows)), console), status), refresh=True)
 
     if not console.is_terminal:
         yield lambda _: None

@@ -6,6 +6,7 @@ from sapper.commands.bots.details import details
 from sapper.commands.bots.findings import default_settings
 from sapper.commands.bots.staked import StakedRun
 from sapper.reports import NAME_COLUMNS, Column, Document, Section, Table, count, percent, row_name, span
+from sapper.reports.returns import labelled
 from sapper_bots.runner.goal import Goal
 from sapper_bots.runner.outcome import RunOutcome
 from sapper_bots.runner.verdict import broken_limits
@@ -55,7 +56,7 @@ def _table(goal: Goal, data: Fields) -> Table:
         Column("expected", "expected"),
         Column("rtp_floor", "floor", percent(2)),
     )
-    return Table("summary", columns, rows)
+    return Table("summary", columns, labelled(rows))
 
 
 def _expected(row: Fields) -> str | None:

@@ -54,6 +54,14 @@ class TerminalClient(Client):
         self._file, self._server = file, KnownServer(url)
         self.keys = self._server.keys()
 
+    async def forfeit(self) -> None:
+        """Hanging up does that. Then come back for the ending, so that the receipts have it."""
+        own = self.welcome.get("connection")
+        self.own_round()
+        await self.close()
+        await self._keep_greeting(0, replace=own, resume=False)
+        await self.history(1)
+
     async def _greet(self, terms: Fields) -> None:
         await super()._greet(terms)
         self._server.keep_token(self.token or "")

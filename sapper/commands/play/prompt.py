@@ -89,7 +89,15 @@ class Prompt:
         if found:
             say("", f"While you were away: {wording.past_round(found)}.")
             say(*filter(None, [wording.why_ended(found.reason)]))
-        return self._screen.show_wallet()
+        return self._show_next()
+
+    def _show_next(self) -> None:
+        """A round that was found waiting may have been of another game than the one that was asked for."""
+        visit, last = self._visit, self._visit.rules.name
+        visit.choose(visit.wager)
+        if visit.rules.name != last:
+            say("", *wording.about(visit.rules))
+        self._screen.show_wallet()
 
     def _read(self) -> str | None:
         """None means leave. Where that would forfeit a round, it must be said twice."""
@@ -209,7 +217,7 @@ class Prompt:
     def _change(self, setting: str, value: str) -> None:
         visit, wager = self._visit, self._visit.wager
         if setting not in ("refill", "stake", "stand", "sit", "token", "game", *visit.rules.game.options):
-            raise SapperError(f"{quoted(setting)} is no command or move in {wager.game}: type help")
+            raise SapperError(f"{quoted(setting)} is no command or move in {visit.rules.name}: type help")
         if visit.in_round:
             raise SapperError("that has to wait until the round has ended")
         if visit.seat and setting not in ("refill", "stake", "stand"):
@@ -255,6 +263,6 @@ class Prompt:
                 self._screen.show_table()
         if ruling:
             self._screen.show_end(ruling)
-            self._screen.show_wallet()
+            self._show_next()
         elif not visit.is_waiting:
             self._screen.show_choice()

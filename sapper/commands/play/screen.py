@@ -29,7 +29,7 @@ def say(*texts: str, style: str = "") -> None:
 
 
 def warn(sentence: str) -> None:
-    say(f"{sentence[:1].upper()}{sentence[1:]}.", style="yellow")
+    say(f"{sentence[:1].upper()}{sentence[1:]}{'.' * (sentence[-1:] != '?')}", style="yellow")
 
 
 class Screen:

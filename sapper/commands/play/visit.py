@@ -85,17 +85,21 @@ class Visit:
         if "round" not in client.welcome:
             return None
         if (found := typed(client.welcome["round"], Round)).is_open:
+            wanted = self.wager
             self._refresh(Wager(found.game, {**found.options}, found.stake))
+            # That is for this round alone.
+            self.wager = wanted
             self.referee, self.in_round = Referee.taking_over(self.rules, client.welcome), True
         return found
 
     async def leave(self, *, on_purpose: bool) -> None:
+        is_solo = not self.seat
         with suppress(SapperError):
             if self._stepping and not self._stepping.cancel():
                 self._stepping.exception()
             await self.stand()
-        if on_purpose and self.in_round:
-            self.client.own_round()
+            if on_purpose and self.in_round and is_solo:
+                await self.client.forfeit()
         await self.client.close(keep_round=not on_purpose)
 
     async def start(self) -> Ruling | None:

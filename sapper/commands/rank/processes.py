@@ -64,7 +64,7 @@ class _Scoring:
             code = self._process.exitcode
             self.end()
         if code is None or (sys.platform != "win32" and code == -signal.SIGXCPU):
-            return f"it took more than {self._seconds} s"
+            return f"it took more than {self._seconds} s, and --seconds allows more"
         return (
             f"its process died of signal {-code}" if code < 0 else f"it ended its process, with code {code}"
         )
@@ -87,7 +87,7 @@ def _work(contest: Contest, entry: Entry, mebibytes: int, parent: Connection) ->
             outcome = score_entry(contest, entry)
     except BaseException as error:
         if isinstance(error, MemoryError) or isinstance(error.__cause__, MemoryError):
-            outcome = f"it needs more than {mebibytes:,} MiB"
+            outcome = f"it needs more than {mebibytes:,} MiB, and --memory allows more"
         else:
             words = str(error) if isinstance(error, SapperError) else f"it raised {error!r}"
             outcome = inert(words.replace(entry.file, entry.name))[:1000]

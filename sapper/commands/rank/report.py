@@ -11,7 +11,7 @@ from sapper.reports.returns import options_in
 from sapper_engine.formats import plain
 from sapper_engine.maths.ranking import ranks
 from sapper_engine.rules.contract import Fields
-from sapper_engine.rules.money import COIN
+from sapper_engine.rules.money import COIN, format_coins
 
 
 def rank_report(contest: Contest, outcomes: Mapping[str, Outcome]) -> Document:
@@ -40,7 +40,12 @@ def rank_report(contest: Contest, outcomes: Mapping[str, Outcome]) -> Document:
     blocks: list[Block] = [
         Table("ranking", columns, lines[: len(scored)]),
         Table("errors", (Column("entry", "not ranked"), Column("error", "why")), lines[len(scored) :]),
-        *([f"The best possible score is {show(best)}."] if best is not None else []),
+        Table(
+            "simulated",
+            (Column("entry", "simulated"), Column("why_simulated", "why")),
+            [row for row in rows if row["why_simulated"]],
+        ),
+        *([] if best is None else [_best(contest, show(best), has_plans)]),
         *_notes(contest, has_plans, best, rows),
         *limits_note({name: each.mean_limited for name, each in scored.items()}, staking),
     ]
@@ -72,6 +77,7 @@ def _row(name: str, rank: int | None, scored: Scored | None) -> Fields:
         "exact": bool(score and score.pulls is None),
         "interval": score and score.interval,
         "runs": len(score.pulls) if score and score.pulls is not None else None,
+        "why_simulated": scored and scored.why_simulated,
         "mean_limited": scored and scored.mean_limited,
         "error": None,
     }
@@ -79,6 +85,17 @@ def _row(name: str, rank: int | None, scored: Scored | None) -> Fields:
 
 def _method(row: Fields) -> str:
     return f"{count(row['runs'])} runs" if row["runs"] else "exact"
+
+
+def _best(contest: Contest, best: str, has_plans: bool) -> str:
+    """With plans, the best is to stake the least, which says little of how well an entry plays."""
+    staking, profit = contest.staking, contest.best.profit
+    if not (has_plans and profit and staking.limits.min_stake < staking.stake):
+        return f"The best possible score is {best}."
+    return (
+        f"The best possible score is {_coins(float(profit))} at a stake of {format_coins(staking.stake)}, "
+        f"and {best} for a plan that always stakes the least, {format_coins(staking.limits.min_stake)}."
+    )
 
 
 def _notes(contest: Contest, has_plans: bool, best: float | None, rows: list[Fields]) -> list[str]:

@@ -50,6 +50,7 @@ class Scored:
     score: ranking.Score
     has_plan: bool
     mean_limited: float
+    why_simulated: str | None
 
 
 def score_entry(contest: Contest, entry: Entry) -> Scored | None:
@@ -68,22 +69,27 @@ def score_entry(contest: Contest, entry: Entry) -> Scored | None:
     runs = Runs(
         row, plan or terms.plan, terms.bankroll, terms.rounds, terms.stop_win, terms.stop_loss, states
     )
-    score, limited = _solved(runs) or _measured(contest, runs)
+    try:
+        (score, limited), why_simulated = _solved(runs), None
+    except TooLarge as error:
+        (score, limited), why_simulated = _measured(contest, runs), str(error)
     if not terms.stop_win:
         score = score._replace(grain=contest.best.rounding)
-    return Scored(score, bool(plan), limited)
+    return Scored(score, bool(plan), limited, why_simulated)
 
 
-def _solved(runs: Runs) -> tuple[ranking.Score, float] | None:
-    staking = runs.staking
+def _solved(runs: Runs) -> tuple[ranking.Score, float]:
+    """Raises `TooLarge`, with the reason why the score can't be exact."""
+    staking, policy = runs.staking, runs.row.policy
+    if isinstance(policy, CustomPolicy) and policy.doubt:
+        raise TooLarge(f"the policy {policy.doubt}")
+    if runs.policy_of:
+        raise TooLarge("the policy and the plan share data")
     if not runs.exact:
-        return None
+        raise TooLarge("the game is too large to solve")
     if staking.plan.name == "flat" and not staking.stop_win:
         return ranking.exact_profit(float(-runs.exact.house_edge * staking.stake)), 0
-    try:
-        ends = solve_any_plan(staking, runs.round_at)
-    except TooLarge:
-        return None
+    ends = solve_any_plan(staking, runs.round_at)
     if staking.stop_win:
         return ranking.exact_chance(ends.chance(ends.endings == Ending.STOP_WIN)), ends.mean_limited
     profit = float(ends.weights @ (ends.balances - staking.bankroll))

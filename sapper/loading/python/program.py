@@ -3,11 +3,12 @@
 import ast
 import codecs
 import hashlib
+import os
 import re
 import site
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,6 +26,18 @@ _OURS = ("sapper", "sapper_engine", "sapper_bots", "sapper_server")
 
 def names_file(text: str) -> bool:
     return _FILE.fullmatch(text.strip()) is not None
+
+
+@contextmanager
+def suggesting_file(text: str) -> Iterator[None]:
+    """Around looking up a built-in name, which may be that of a file without its ending."""
+    try:
+        yield
+    except SapperError:
+        stem, colon, name = text.strip().partition(":")
+        if os.path.isfile(os.path.expanduser(f"{stem}.py")):  # noqa: PTH111, PTH113 - these never raise
+            raise SapperError(f"there is no {quoted(text)}: did you mean {stem}.py{colon}{name}?") from None
+        raise
 
 
 class Source(NamedTuple):
