@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sapper_engine.games.mines.cells import cells_of, mask_of
+from sapper_engine.games.mines.cells import mask_of
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.policy import parse_policy
 from sapper_engine.rules.draw import words
+from sapper_engine.rules.masks import cells_of
 from sapper_engine.rules.round import Round
 from tests.engine.oracle import COIN, VECTORS, classic_multiplier
 from tests.engine.play import rules_of

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sapper_engine.errors import Refused
-from sapper_engine.games.mines.cells import cells_of, mask_of
+from sapper_engine.games.mines.cells import mask_of
+from sapper_engine.rules.masks import cells_of
 from sapper_engine.rules.money import format_coins, parse_coins, refilled
 
 

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from sapper_engine.errors import Refused
 from sapper_engine.games.mines import pattern_tables
-from sapper_engine.games.mines.cells import cells_of, mask_of
+from sapper_engine.games.mines.cells import mask_of
 from sapper_engine.maths.exact import distribution
 from sapper_engine.maths.policy import parse_policy
 from sapper_engine.rules.draw import words
+from sapper_engine.rules.masks import cells_of
 from sapper_engine.rules.round import Round
 from sapper_engine.rules.view import View
 from tests.engine import oracle
@@ -92,7 +93,7 @@ def test_the_canonical_state_is_the_least_of_eight_images(cells):
 def test_all_tables_take_under_8_mib():
     games = [rules_of("pattern", mines=mines).game for mines in range(1, 13)]
     tables = [table for game in games for table in (game.boards, game.sizes, game.offered_masks)]
-    size = sum(map(sys.getsizeof, [*tables, pattern_tables.canonical_masks()]))
+    size = sum(map(sys.getsizeof, [*tables, *pattern_tables.canonical_masks()]))
     assert 12 * 2 * 65_536 < size < 8 << 20
 
 
@@ -109,3 +110,14 @@ def test_refusals_name_the_cause():
     ]:
         with pytest.raises(Refused, match=cause):
             played.play(cell)
+
+
+def test_a_chosen_cell_is_merged_with_its_mirror_images_alone():
+    rules = rules_of("pattern", mines=5)
+    images = [((0, 1), 6), ((3, 2), 5), ((12, 13), 10), ((0, 4), 9), ((15, 11), 6)]
+    assert len({rules.canonical((mask_of(cells), cell)) for cells, cell in images}) == 1
+    for revealed in (mask for mask in range(0, 1 << 16, 97) if rules.game.sizes[mask] > 2):
+        for chosen in rules.node(revealed).following:
+            one, other = rules.node(chosen), rules.node(rules.canonical(chosen))
+            assert one.weights == other.weights
+            assert rules.canonical(one.following[0]) == rules.canonical(other.following[0])

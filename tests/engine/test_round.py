@@ -2,10 +2,11 @@
 
 import pytest
 
-from sapper_engine.errors import Refused
+from sapper import Choice, Paid
+from sapper_engine.errors import GameError, Refused
 from sapper_engine.rules.round import Round, Status
 from tests.engine.oracle import COIN
-from tests.engine.play import record_of, rules_of, shown
+from tests.engine.play import game_of, record_of, rules_of, shown
 
 ONE_REVEAL = 1_024_000  # 0.96 × 16 ÷ 15
 
@@ -63,3 +64,20 @@ def test_a_replay_follows_the_record_only_as_far_as_the_rules_agree(moves, recor
     played = fresh()
     played.replay(moves, Status(recorded))
     assert (played.status, played.payout) == (status, payout)
+
+
+def test_a_mask_offers_moves_that_lead_to_pairs():
+    def node(_, state):
+        return Paid(state[1] % 10) if state else Choice(1 << 63 | 1 << 32 | 0b100, bank=1)
+
+    played = Round(game_of(node, moves=range(64)).rules({}, COIN), iter(()))
+    assert (played.eligible, played.quote) == ((2, 32, 63), COIN)
+    assert list(played.node.following) == [(0, 2), (0, 32), (0, 63)]
+    played.play(63)
+    assert (played.state, played.payout) == ((0, 63), 3 * COIN)
+
+
+@pytest.mark.parametrize(("mask", "moves"), [(0, 2), (-1, 2), (True, 2), (0b100, 2), (1 << 64, 65)])
+def test_a_mask_must_offer_moves_of_the_game(mask, moves):
+    with pytest.raises(GameError, match=r"a mask offers|one move at least"):
+        game_of(lambda *_: Choice(mask), moves=range(moves)).usual.node(0)

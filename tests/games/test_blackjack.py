@@ -100,8 +100,8 @@ def test_hands_by_the_rules(cards, moves, staked, paid, why):
     [
         ("K7Q", "", "stand hit double split", ("pair 10", "7")),
         ([*"AA7", HAS_NOT], "", "stand hit double", ("soft 18", "A")),
-        ("9274", "hit", "stand hit", None),
-        ("8588", "split", "stand hit double", None),
+        ("9274", "hit", "stand hit", "hard 20 v 2, after a hit"),
+        ("8588", "split", "stand hit double", "hard 16 v 5, after a split"),
     ],
 )
 def test_the_moves_on_offer_and_the_place_in_the_chart(cards, moves, offered, situation):

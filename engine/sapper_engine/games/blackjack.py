@@ -166,14 +166,13 @@ class Blackjack(Game):
             "hand": 2 * bool(second) if is_over else 1 if play.waiting else 2 * len(play.done),
         }
 
-    def situation(self, table: Table) -> tuple[str, str] | None:
+    def situation(self, table: Table) -> tuple[str, str] | str:
         play, hand = table[0], table[0].hand
+        total, dealer = f"{'soft' if hand.is_soft else 'hard'} {hand.total}", _name(play.dealer.total)
         if play.is_split or hand.size != 2:
-            return None
-        row = (
-            f"pair {_name(hand.pair)}" if hand.pair else f"{'soft' if hand.is_soft else 'hard'} {hand.total}"
-        )
-        return row, _name(play.dealer.total)
+            since = ["a split"] * play.is_split + ["a hit"] * (hand.size > 2)
+            return f"{total} v {dealer}, after {' and '.join(since)}"
+        return f"pair {_name(hand.pair)}" if hand.pair else total, dealer
 
     def scene(self, table: Table) -> list[Part]:
         play, (dealer, *hands) = table[0], _ranks(table[1])

@@ -9,7 +9,7 @@ import msgspec
 from sapper_engine.errors import quoted
 from sapper_engine.protocol import shapes
 
-# The rules have no say in these.
+# A server adds these, and the rules have no say in them.
 _ADDED = ("reason", "ended_at", "outlook", "published")
 SCENES = ("scene", "lead_up")
 PLAYED = tuple(name for name in shapes.Round.__struct_fields__ if name not in (*_ADDED, *SCENES))
@@ -17,7 +17,10 @@ _played = attrgetter(*PLAYED)
 
 
 def difference(ours: shapes.Round, theirs: shapes.Round, fields: Iterable[str] | None = None) -> str | None:
-    """The first of the fields that they have otherwise, or lack. By default all, and any scenes of ours."""
+    """Where theirs first differs from ours, in words.
+
+    By default it compares all that the rules decide, and the scenes too if ours has them.
+    """
     if fields is None:
         scenes = () if ours.scene is None else SCENES
         fields = scenes if _played(ours) == _played(theirs) else PLAYED

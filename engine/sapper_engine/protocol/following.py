@@ -40,7 +40,7 @@ def follow(rules: Rules, shown: shapes.Round) -> State:
 
 
 def followed(rules: Rules, shown: shapes.Round) -> Round:
-    """Such a round, as an open one that can't be played on."""
+    """The same as an open round that can't be played on. It is for tables, so counts no further stakes."""
     moves, draws = moves_in(rules, shown), Draws()
     try:
         state = own_state(rules, shown)
@@ -57,17 +57,14 @@ def followed(rules: Rules, shown: shapes.Round) -> Round:
             raise Mismatch("draw", f"the round lacks a draw below {total}")
         return drawn
 
-    state, staked = rules.settle(rules.start, draw, draws), rules.stake
+    state = rules.settle(rules.start, draw, draws)
     for move in moves:
         if move not in rules.eligible(state):
             raise _not_on_offer(rules, state, move)
-        staked += rules.cost(state, move)
         state = rules.settle(rules.chosen(state, move), draw, draws)
     if len(draws) < len(shown.draws):
         raise Mismatch("draw", "the round has more draws than its moves make")
-    played = Round.as_shown(rules, state, moves, draws)
-    played.staked = staked
-    return played
+    return Round.as_shown(rules, state, moves, draws)
 
 
 def _by_what_is_shown(rules: Rules, moves: list[int], shown: shapes.Round) -> State:

@@ -11,13 +11,13 @@ from sapper_engine.games.cascade.game import Cascade
 from sapper_engine.games.cascade.spin import Stage
 from sapper_engine.games.ladder.game import CLIMB, MAX_STEPS, Ladder, Rung
 from sapper_engine.games.mines.board import Hit
-from sapper_engine.games.mines.cells import cells_of
 from sapper_engine.games.mines.classic import Classic
 from sapper_engine.games.mines.pattern import Pattern
 from sapper_engine.protocol import shapes
 from sapper_engine.rules.contract import Fields, Game, State
+from sapper_engine.rules.masks import cells_of
 from sapper_engine.rules.round import Round
-from sapper_engine.rules.rules import Rules
+from sapper_engine.rules.rules import Rules, Terms
 
 _BOARDS = (Pattern, Classic)
 
@@ -45,17 +45,14 @@ _OWN_FIELDS: dict[type[Game], Callable[[Round], Fields]] = {
 
 
 @lru_cache(maxsize=256)
-def _kind_of(game: type[Game]) -> type[Game] | None:
-    """A user's game is shown like any other, even if it derives from one of these."""
-    return next((kind for kind in _OWN_FIELDS if issubclass(game, kind) and not game._source), None)
-
-
-def _kind(rules: Rules) -> type[Game] | None:
-    return _kind_of(type(rules.tree.game))  # type: ignore[arg-type]  # classes hash
+def _kind(variant: Terms) -> type[Game] | None:
+    """Which of the four it is. A user's game is none of them, even if it derives from one."""
+    game = variant.usual.game
+    return next((kind for kind in _OWN_FIELDS if isinstance(game, kind) and not variant.source), None)
 
 
 def own_fields(played: Round) -> Fields | None:
-    kind = _kind(played.rules)
+    kind = _kind(played.rules.variant)
     return _OWN_FIELDS[kind](played) if kind else None
 
 
@@ -63,7 +60,7 @@ def disclosed(played: Round) -> Fields:
     """What was dealt ahead. No player may see this while the round is in play."""
     if played.dealt is None:
         return {}
-    if (kind := _kind(played.rules)) is Cascade:
+    if (kind := _kind(played.rules.variant)) is Cascade:
         # Exact: a stake is a multiple of 10,000 micros.
         return {
             "stages": tuple([_stage(each, played.rules.stake // paytable.LINES) for each in played.dealt])
@@ -74,11 +71,11 @@ def disclosed(played: Round) -> Fields:
 def published(rules: Rules) -> Fields:
     """More for the game's entry in `games`."""
     game = rules.game
-    if _kind(rules) is Ladder:
+    if _kind(rules.variant) is Ladder:
         shape = game.shape
         rain = {"bound": shape.rain_bound, "tiers": shape.tiers, "tier_bounds": shape.tier_bounds}
         return {"ladder": {"targets": shape.targets, "rain": rain}}
-    if _kind(rules) is Cascade:
+    if _kind(rules.variant) is Cascade:
         fixed = {
             "bags_needed": paytable.BAGS_NEEDED,
             "free_sequences": paytable.FREE_SEQUENCES,
@@ -91,7 +88,7 @@ def published(rules: Rules) -> Fields:
 
 def move_of(rules: Rules, cell: int | None) -> int:
     """The move that a `reveal` request names."""
-    if _kind(rules) is Ladder:
+    if _kind(rules.variant) is Ladder:
         if cell is not None:
             raise Refused("bad_request", "ladder has no cells: send `reveal` without `cell`")
         return CLIMB
@@ -102,17 +99,17 @@ def move_of(rules: Rules, cell: int | None) -> int:
 
 def cell_of(rules: Rules, move: int) -> int | None:
     """How `reveal` and `odds` name a move."""
-    return None if _kind(rules) is Ladder else move
+    return None if _kind(rules.variant) is Ladder else move
 
 
 def own_moves(rules: Rules, shown: shapes.Round) -> list[int]:
     """The moves that a round's own fields claim, a losing one too. Nonsense raises `ValueError`."""
     is_lost = shown.status == "lost"
-    if _kind(rules) is Ladder:
+    if _kind(rules.variant) is Ladder:
         if not 0 <= (steps := shown.step or 0) <= MAX_STEPS:
             raise ValueError(f"no ladder has {steps} steps")
         return [CLIMB] * (steps + is_lost)
-    if _kind(rules) not in _BOARDS:
+    if _kind(rules.variant) not in _BOARDS:
         return []
     if is_lost != (shown.hit is not None):
         raise ValueError(
@@ -123,7 +120,7 @@ def own_moves(rules: Rules, shown: shapes.Round) -> list[int]:
 
 def own_state(rules: Rules, shown: shapes.Round) -> State | None:
     """The state of a round that has not lost, where its own fields give it outright."""
-    if _kind(rules) is not Ladder:
+    if _kind(rules.variant) is not Ladder:
         return None
     if not 0 <= (shown.step or 0) <= len(rules.game.targets) or (shown.rain or 0) < 0:
         raise ValueError("the round is off the ladder")

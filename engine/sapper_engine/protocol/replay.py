@@ -167,5 +167,5 @@ def _compare(part: str, ours: shapes.Round, claim: shapes.Round, fields: list[st
 
 
 def _is_claimed(value: object) -> bool:
-    # `to_dict` of some saved rounds has `can_bank: false` in an ended round.
+    # A saved round may have `can_bank: false` although it has ended.
     return not (value is None or value is False or value is shapes.ABSENT)

@@ -56,6 +56,9 @@ class Chance:
 class Choice:
     """The player makes one of these moves, or banks `bank` stakes. None forbids banking.
 
+    `moves` maps each move to its state. Or, which is quicker on a board of up to 64 cells, it is an integer
+    whose bit n offers move n, which leads to the pair `(state, n)`.
+
     `costs` has the further stakes that some of the moves take from the wallet.
     """
 
@@ -63,7 +66,7 @@ class Choice:
 
     def __init__(
         self,
-        moves: Mapping[Any, Hashable],
+        moves: Mapping[Any, Hashable] | int,
         bank: Multiplier | None = None,
         costs: Mapping[Any, Multiplier] | None = None,
     ) -> None:
@@ -169,8 +172,8 @@ class Game:
         """On a board whose cells are the moves: the safe ones so far, ascending."""
         return ()
 
-    def situation(self, state: State) -> tuple[str, str] | None:
-        """The row and column of a choice in the game's strategy chart. None leaves it out."""
+    def situation(self, state: State) -> tuple[str, str] | str | None:
+        """The row and column of a choice in the game's strategy chart. A text names one that is not on it."""
         return None
 
     def why_not(self, state: State, move: int) -> str:
@@ -182,7 +185,10 @@ class Game:
         return state
 
     def distribution(self) -> Mapping[Multiplier, int] | None:
-        """For a game without choices that can count them quickly: the weight of each multiplier."""
+        """For a game without choices that can count its outcomes quickly: the weight of each multiplier.
+
+        If the game's other methods use this one, it is taken for a helper of theirs, and is not asked.
+        """
         return None
 
     def check(self) -> None:

@@ -1,7 +1,10 @@
 """Checking what a game's class declares, before any of its code runs."""
 
+import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from types import CodeType
 
 from sapper_engine.errors import GameError, quoted
 from sapper_engine.rules.contract import Game, Option
@@ -14,6 +17,8 @@ RESERVED = (
     *("allow_player_edge", "client_seed", "enabled", "file", "game", "max_stake", "max_win", "min_stake"),
     *("policy", "render_mode", "self", "source", "stake", "table", "target"),
 )
+# A game need not have these methods, and may have another use for their names.
+_OPTIONAL = "distribution", "final_scene", "revealed_cells", "scene", "situation", "uncover", "why_not"
 _GAME_NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 
@@ -39,6 +44,32 @@ def check_definition(game: type[Game]) -> None:
         raise GameError(f"game {name if isinstance(name, str) else game.__name__}: {error}") from None
 
 
+def is_helper(game: Game, name: str) -> bool:
+    """Whether the game gives an optional method's name to data, or to a method that its other code uses."""
+    kind = type(game)
+    is_method = name not in vars(game) and callable(getattr(kind, name))
+    return not is_method or name in _names_used(kind)  # type: ignore[arg-type]  # classes hash
+
+
+@lru_cache(maxsize=256)
+def _names_used(game: type[Game]) -> frozenset[str]:
+    """By its methods and properties, apart from each one's own name, as in `super().scene(state)`."""
+    used: set[str] = set()
+    for kind in (kind for kind in game.__mro__ if kind is not Game):
+        for name, member in vars(kind).items():
+            function = getattr(member, "fget", None) or getattr(member, "func", member)
+            if code := getattr(inspect.unwrap(function), "__code__", None):
+                used |= {*_names_in(code)} - {name}
+    return frozenset(used)
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _names_in(inner)
+
+
 def _check_name(game: type[Game], key: object) -> None:
     if not (isinstance(key, str) and _NAME.fullmatch(key)):
         raise ValueError(
@@ -46,7 +77,8 @@ def _check_name(game: type[Game], key: object) -> None:
         )
     if key in RESERVED:
         raise ValueError(f"`{key}` is one of Sapper's own names, so no option or setting can have it")
-    if hasattr(game, key) or (key in game.options and key in game.settings):
+    is_free = not hasattr(game, key) or (key in _OPTIONAL and getattr(game, key) is getattr(Game, key))
+    if not is_free or (key in game.options and key in game.settings):
         raise ValueError(f"`{key}` names an option or setting, and something else in the class too")
 
 

@@ -23,8 +23,10 @@ class Memo:
     def keep(self, cache: dict[Any, _Value], key: object, value: _Value, size: int = 1) -> _Value:
         if self._total + size > LIMIT:
             self._forget()
-        self._caches[its := id(cache)] = cache
-        self._sizes[its] = self._sizes.get(its, 0) + size
+        try:
+            self._sizes[id(cache)] += size
+        except KeyError:
+            self._caches[id(cache)], self._sizes[id(cache)] = cache, size
         self._total += size
         cache[key] = value
         return value

@@ -1,9 +1,9 @@
 """A game's answers, checked and in the form that play and the solvers use."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, repeat
 from numbers import Integral
 from operator import index
 from typing import Any
@@ -13,10 +13,27 @@ from msgspec import Struct
 from sapper_engine.errors import quoted
 from sapper_engine.rules.contract import Chance, Choice, Multiplier, Paid, State
 from sapper_engine.rules.draw import WORD
+from sapper_engine.rules.masks import MAX_BITS, cells_of
 
 MAX_NAMES = 256
 # A dict is known far sooner than any other map.
 _MAPS = dict, Mapping
+
+
+class Pairs(Struct, gc=False):
+    """The states after a choice that gave its moves as a mask. Each is made only when it is asked for."""
+
+    state: State
+    moves: tuple[int, ...]
+
+    def __len__(self) -> int:
+        return len(self.moves)
+
+    def __getitem__(self, place: int) -> State:
+        return self.state, self.moves[place]
+
+    def __iter__(self) -> Iterator[State]:
+        return zip(repeat(self.state), self.moves)
 
 
 class Node(Struct, eq=False, gc=False):
@@ -25,7 +42,7 @@ class Node(Struct, eq=False, gc=False):
     `following` has a state for each weight or move. Amounts are exact, and in stakes.
     """
 
-    following: Sequence[State] = ()
+    following: tuple[State, ...] | Pairs = ()
     weights: Sequence[int] = ()
     sums: Sequence[int] = ()
     eligible: tuple[int, ...] = ()
@@ -38,26 +55,31 @@ class Node(Struct, eq=False, gc=False):
     is_lost: bool = False
 
 
+_LOSS = Node(is_lost=True)
+
+
 class NodeReader:
     """Raises `ValueError` for a mistake in a game, in its author's words."""
 
     def __init__(self, moves: Sequence[Any], max_win: object, max_staked: object) -> None:
         self.names, self.numbers = _read_moves(moves if isinstance(moves, range | str) else tuple(moves))
-        self.max_win = _exact(max_win, "max_win")
-        self.max_staked = _exact(max_staked, "max_staked")
+        self.max_win, (self._most_ways, self._most_parts) = _exact(max_win, "max_win")
+        self.max_staked, _ = _exact(max_staked, "max_staked")
         if self.max_staked < 1:
             raise ValueError(f"max_staked counts the first stake too, so it can't be {self.max_staked}")
-        self._most = self.max_win.as_integer_ratio()
+        self._all_moves = (1 << min(len(self.names), MAX_BITS)) - 1
 
-    def read(self, answer: object) -> Node:
+    def read(self, answer: object, state: State) -> Node:
+        if isinstance(answer, Choice):
+            return self._read_choice(answer, state)
         if isinstance(answer, Chance):
             if answer._node is None:
                 answer._node = _read_chance(answer)
             node: Node = answer._node
             return node
-        if isinstance(answer, Choice):
-            return self._read_choice(answer)
         if isinstance(answer, Paid):
+            if type(answer.multiplier) is int and not answer.multiplier:
+                return _LOSS
             multiplier, ratio = self._prize(answer.multiplier)
             return Node(multiplier=multiplier, ratio=ratio, is_lost=not ratio[0])
         raise ValueError(f"node() must return a Chance, a Choice or a Paid, not {quoted(answer)}")
@@ -69,12 +91,20 @@ class NodeReader:
         _check_weights(read.values())
         return read
 
-    def _read_choice(self, choice: Choice) -> Node:
-        if not (isinstance(moves := choice.moves, _MAPS) and moves):
+    def _read_choice(self, choice: Choice, state: State) -> Node:
+        if type(moves := choice.moves) is int and moves:
+            if not 0 < moves <= self._all_moves:
+                raise ValueError(
+                    f"a mask offers some of the game's first {MAX_BITS} `moves`, unlike {moves:#b}"
+                )
+            eligible = cells_of(moves)
+            node = Node(Pairs(state, eligible), eligible=eligible)
+        elif isinstance(moves, _MAPS) and moves:
+            offered = self._numbered(moves)
+            eligible = tuple(sorted(offered))
+            node = Node(tuple([offered[move] for move in eligible]), eligible=eligible)
+        else:
             raise ValueError("a Choice needs a map from moves to states, with one move at least")
-        offered = self._numbered(moves)
-        eligible = tuple(sorted(offered))
-        node = Node(tuple([offered[move] for move in eligible]), eligible=eligible)
         if choice.bank is not None:
             (node.multiplier, node.ratio), node.can_bank = self._prize(choice.bank), True
         if choice.costs is not None:
@@ -84,7 +114,7 @@ class NodeReader:
     def _read_costs(self, given: object, node: Node) -> tuple[Multiplier, ...]:
         if not isinstance(given, Mapping):
             raise ValueError("`costs` must be a map from moves to further stakes")
-        costs = {move: _exact(cost, "a cost") for move, cost in self._numbered(given).items()}
+        costs = {move: _exact(cost, "a cost")[0] for move, cost in self._numbered(given).items()}
         for move, cost in costs.items():
             if move not in node.eligible:
                 raise ValueError(f"the move {quoted(self.names[move])} has a cost, but is not on offer")
@@ -109,11 +139,10 @@ class NodeReader:
             raise ValueError(f"the move {quoted(unknown.args[0])} is not among the game's `moves`") from None
 
     def _prize(self, given: object) -> tuple[Multiplier, tuple[int, int]]:
-        multiplier = _exact(given, "a multiplier")
-        ways, parts = ratio = multiplier.as_integer_ratio()
-        if ways * self._most[1] > self._most[0] * parts:
+        _, (ways, parts) = prize = _exact(given, "a multiplier")
+        if ways * self._most_parts > self._most_ways * parts:
             raise ValueError(f"it pays {ways / parts:g}×, which is above its max_win of {self.max_win}")
-        return multiplier, ratio
+        return prize
 
 
 def _read_chance(chance: Chance) -> Node:
@@ -149,23 +178,22 @@ def _is_name(name: object) -> bool:
     return isinstance(name, str) and 0 < len(name) <= 64 and name.lower() != "bank" and not name.isdecimal()
 
 
-def _exact(number: object, what: str) -> Multiplier:
-    exact: Multiplier
-    if type(number) is int:
-        ways = exact = number
-    elif isinstance(number, Fraction):
-        ways, parts = number.as_integer_ratio()
+def _exact(number: object, what: str) -> tuple[Multiplier, tuple[int, int]]:
+    """The number, and the same as two integers."""
+    if type(number) is int or isinstance(number, Fraction):
+        ways, parts = ratio = number.as_integer_ratio()
         # numpy's integers count, but would overflow.
-        exact = number if type(ways) is type(parts) is int else Fraction(index(ways), index(parts))
+        if not type(ways) is type(parts) is int:
+            return _exact(Fraction(index(ways), index(parts)), what)
     elif isinstance(number, Integral) and not isinstance(number, bool):
-        ways = exact = index(number)
+        return _exact(index(number), what)
     else:
         raise ValueError(
             f"{what} must be an integer or a Fraction, not the {type(number).__name__} {quoted(number)}"
         )
     if ways < 0:
-        raise ValueError(f"{what} can't be negative, as {exact} is")
-    return exact
+        raise ValueError(f"{what} can't be negative, as {number} is")
+    return number, ratio
 
 
 def _whole(weight: object) -> int:

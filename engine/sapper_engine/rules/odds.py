@@ -10,8 +10,7 @@ from sapper_engine.rules.contract import State
 from sapper_engine.rules.draw import Words, drawer, words
 from sapper_engine.rules.memo import keep
 from sapper_engine.rules.rules import Rules
-from sapper_engine.rules.spread import Chances as Chances
-from sapper_engine.rules.spread import chances_from
+from sapper_engine.rules.spread import Chances, chances_from
 from sapper_engine.rules.table import Budget
 
 # These are worked out during play, so they get a small budget, and past it a sample.
@@ -75,14 +74,47 @@ def sample(rules: Rules, state: State, move: int | None, source: Words) -> State
     return rules.settle(rules.chosen(state, move), drawer(source), [])
 
 
-def prizes(rules: Rules, state: State, move: int | None, poll: Poll = None) -> Prizes:
-    alike, game = rules.chosen(state, move), rules.tree.game
+def prizes(rules: Rules, state: State, move: int | None) -> Prizes:
+    return _prizes_from(rules, rules.chosen(state, move))
+
+
+def prospect(rules: Rules, state: State, move: int | None) -> Prospect:
+    """Raises `TooLarge` where it would have to be sampled."""
+    if not (found := _prizes_from(rules, rules.chosen(state, move))).is_exact:
+        raise _too_large(rules)
+    return _weigh(found, rules.stake)
+
+
+def rough_prospect(rules: Rules, state: State, move: int | None) -> tuple[float, Prospect]:
+    """The chance that the move doesn't lose, and its prospect. They may be those of a fixed sample."""
+    found = prizes(rules, state, move)
+    return float(found.chance), _weigh(found, rules.stake)
+
+
+def move_odds(rules: Rules, state: State, move: int) -> MoveOdds:
+    found = prizes(rules, state, move)
+    return MoveOdds(move, *_chance_and_prize(rules, found), rules.cost(state, move), found.is_exact)
+
+
+def odds(rules: Rules, state: State, poll: Poll = None) -> list[MoveOdds]:
+    node, listed, last = rules.node(state), [], None
+    for move, chosen in zip(node.eligible, node.following, strict=False):
+        # On a board, many moves in a row are alike.
+        if (found := _prizes_from(rules, chosen, poll)) is not last:
+            last, (chance, prize) = found, _chance_and_prize(rules, found)
+        cost = rules.cost(state, move) if node.costs else 0
+        listed.append(MoveOdds(move, chance, prize, cost, found.is_exact))
+    return listed
+
+
+def _prizes_from(rules: Rules, chosen: State, poll: Poll = None) -> Prizes:
+    alike, game = chosen, rules.tree.game
     # Equal payouts in the end, which is all that `canonical` promises by itself, need not mean equal quotes.
-    if game.canonical_is_symmetry or game.canonical_looks_alike:
-        alike = rules.canonical(alike)
+    if merges := game.canonical_is_symmetry or game.canonical_looks_alike:
+        alike = rules.canonical(chosen)
     found: Prizes | None = rules.tree.derived.get(key := ("prizes", alike))
     if found is None:
-        (total, successes), is_exact = _work_out(rules, alike, poll)
+        (total, successes), is_exact = _work_out(rules, alike, poll, merges)
         weights: dict[tuple[int, int], int] = {}
         are_all_known = bool(successes)
         for weight, after in successes:
@@ -95,37 +127,20 @@ def prizes(rules: Rules, state: State, move: int | None, poll: Poll = None) -> P
     return found
 
 
-def prospect(rules: Rules, state: State, move: int | None) -> Prospect:
-    """Raises `TooLarge` where it would have to be sampled."""
-    if not (found := prizes(rules, state, move)).is_exact:
-        raise _too_large(rules)
-    return _weigh(found, rules.stake)
-
-
-def rough_prospect(rules: Rules, state: State, move: int | None) -> tuple[float, Prospect]:
-    """The chance that the move doesn't lose, and its prospect. They may be those of a fixed sample."""
-    found = prizes(rules, state, move)
-    return float(found.chance), _weigh(found, rules.stake)
-
-
-def move_odds(rules: Rules, state: State, move: int, poll: Poll = None) -> MoveOdds:
-    found, stake = prizes(rules, state, move, poll), rules.stake
+def _chance_and_prize(rules: Rules, found: Prizes) -> tuple[float, int | None]:
     won = paid = 0
     least = rules.largest_payout
     for weight, ways, parts in found.weights:
-        quote = stake * ways // parts
+        quote = rules.stake * ways // parts
         won, paid, least = won + weight, paid + weight * quote, min(least, quote)
-    prize = None if not found.are_all_known else least if rules.game.quotes_least else paid // won
-    return MoveOdds(move, won / found.total, prize, rules.cost(state, move), found.is_exact)
+    if not found.are_all_known:
+        return won / found.total, None
+    return won / found.total, least if rules.game.quotes_least else paid // won
 
 
-def odds(rules: Rules, state: State, poll: Poll = None) -> list[MoveOdds]:
-    return [move_odds(rules, state, move, poll) for move in rules.eligible(state)]
-
-
-def _work_out(rules: Rules, chosen: State, poll: Poll = None) -> tuple[Chances, bool]:
+def _work_out(rules: Rules, chosen: State, poll: Poll = None, merges: bool = False) -> tuple[Chances, bool]:
     try:
-        return chances_from(rules, chosen, Budget(_MOST_STATES, poll)), True
+        return chances_from(rules, chosen, Budget(_MOST_STATES, poll), merges), True
     except TooLarge:
         source, drawn = words("sample", ""), Counter[State]()
         for _ in range(_SAMPLE):

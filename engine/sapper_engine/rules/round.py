@@ -42,8 +42,8 @@ class Round:
     """
 
     __slots__ = (
-        *("_draw", "_seen", "trail", "dealt", "draws", "eligible", "is_open", "moves", "node", "path"),
-        *("payout", "rules", "staked", "state", "status"),
+        *("_draw", "_seen", "dealt", "draws", "eligible", "is_open", "moves", "node", "path", "payout"),
+        *("quote", "rules", "staked", "state", "status", "trail"),
     )
 
     def __init__(self, rules: Rules, source: Words | None, draw: Draw | None = None) -> None:
@@ -59,8 +59,9 @@ class Round:
         self.payout = 0
         # What was drawn ahead. No player may see this while the round is in play.
         self.dealt: Any = None
-        # The path with the states between, and how much of it came before the player's last request.
+        # The path, with the states that chance or the deal passed through.
         self.trail: list[State] = []
+        # How much of the trail came before the player's last request.
         self._seen = 0
         self._draw = draw = draw if source is None else partial(below, source)
         if draw is None:
@@ -68,7 +69,7 @@ class Round:
         elif rules.deals_ahead:
             self.dealt = rules.tree.deal(draw)
             self._draw = None
-            self._uncover(rules.start, None)
+            self._arrive(rules.tree.uncover(rules.start, None, self.dealt, self.trail))
         else:
             self._arrive(rules.settle(rules.start, draw, self.draws, self.trail))
 
@@ -79,12 +80,6 @@ class Round:
         shown.moves, shown.draws = moves, draws
         shown._stand_at(state)
         return shown
-
-    @property
-    def quote(self) -> int:
-        """What banking or the end pays."""
-        ways, parts = self.node.ratio
-        return self.rules.stake * ways // parts
 
     @property
     def has_shown_draw(self) -> bool:
@@ -111,13 +106,12 @@ class Round:
         """`spare` is what the player has left to pay a further stake with."""
         if move not in self.eligible:
             raise self._not_on_offer(move)
-        node = self.node
-        if node.costs:
+        if (node := self.node).costs:
             self._pay_for(move, spare)
         self._seen = len(self.trail)
         self.moves.append(move)
         if (draw := self._draw) is None:
-            self._uncover(self.state, move)
+            self._arrive(self.rules.tree.uncover(self.state, move, self.dealt, self.trail))
         else:
             chosen = node.following[node.eligible.index(move)]
             self._arrive(self.rules.settle(chosen, draw, self.draws, self.trail))
@@ -206,15 +200,12 @@ class Round:
             raise rules.mistake(self.state, rules.tree.reader.overstaked(Fraction(staked, rules.stake)))
         self.staked = staked
 
-    def _uncover(self, state: State, move: int | None) -> None:
-        states = self.rules.tree.uncover(state, move, self.dealt)
-        if len(states) > 1:
-            self.trail += states[:-1]
-        self._arrive(states[-1])
-
     def _arrive(self, state: State) -> None:
         rules = self.rules
-        self.node = node = rules.tree.nodes.get(state) or rules.node(state)
+        self.node = node = rules.tree.nodes.get(state) or rules.ask(Tree.node, state)
+        ways, parts = node.ratio
+        # What banking or the end pays.
+        self.quote: int = rules.stake * ways // parts
         self.eligible = node.eligible
         self.state = state
         self.path.append(state)
@@ -229,7 +220,7 @@ class Round:
 
     def _stand_at(self, state: State) -> None:
         """Whatever happens there, the round stays open."""
-        self.state, self.node = state, self.rules.node(state)
+        self.state, self.node, self.quote = state, self.rules.node(state), self.rules.quote(state)
         self.eligible, self.path, self.trail = self.node.eligible, [state], [state]
 
     def _end(self, status: Status, payout: int) -> None:

@@ -80,12 +80,13 @@ class Rules:
 
     @property
     def is_board(self) -> bool:
-        return type(self.game).revealed_cells is not Game.revealed_cells
+        method = type(self.game).revealed_cells
+        return callable(method) and method is not Game.revealed_cells
 
     # The game's answers
 
     def ask(self, question: Callable[..., _Answer], *about: object) -> _Answer:
-        """Call a method of `Tree`."""
+        """Call a method of `Tree`. If the game turns out to need its stake, ask a tree that has it."""
         try:
             return question(self.tree, *about)
         except StakeRead:
@@ -93,7 +94,11 @@ class Rules:
                 self.tree = self.variant.own_tree(self.options, self.stake)
             except ValueError as error:
                 raise self.tree.blame(error) from error
-        return question(self.tree, *about)
+        try:
+            return question(self.tree, *about)
+        except StakeRead as error:
+            what = "a game that reads `stake` can't keep itself, or one of its methods, in a state"
+            raise self.tree.blame(ValueError(what)) from error
 
     def node(self, state: State) -> Node:
         return self.tree.nodes.get(state) or self.ask(Tree.node, state)
@@ -116,7 +121,7 @@ class Rules:
     def revealed(self, state: State) -> tuple[int, ...]:
         return self.ask(Tree.revealed, state)
 
-    def situation(self, state: State) -> tuple[str, str] | None:
+    def situation(self, state: State) -> tuple[str, str] | str | None:
         return self.ask(Tree.situation, state)
 
     def distribution(self) -> dict[Multiplier, int] | None:

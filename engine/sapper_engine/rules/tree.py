@@ -4,13 +4,15 @@ A tree that was given no stake serves all stakes. If its game reads `stake`, the
 nothing that such a tree has kept depends on a stake.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
 import msgspec
 
-from sapper_engine.errors import GameError
+from sapper_engine.errors import GameError, Overdue
 from sapper_engine.rules.contract import Draw, Estimate, Game, Multiplier, StakeRead, State
+from sapper_engine.rules.definition import is_helper
+from sapper_engine.rules.equal_states import EqualStates
 from sapper_engine.rules.memo import keep
 from sapper_engine.rules.mistakes import MISTAKES, blame, brief
 from sapper_engine.rules.nodes import Node, NodeReader
@@ -19,6 +21,8 @@ from sapper_engine.rules.scene import Scene, default_scene, read_scene, size_of
 _Answer = TypeVar("_Answer")
 
 MAX_SHOWN_BYTES = 16 * 1024
+# A choice that is given as a mask takes as much memory as so many states.
+_SIZE_OF_MASKED = 4
 _DEALT_BY_STAKE = "a game that deals ahead can't read `stake`"
 
 
@@ -38,6 +42,9 @@ class Tree:
             raise
         except MISTAKES as error:
             raise self.blame(error) from error
+        finally:
+            if game._has_read_stake:
+                raise StakeRead
         self.reader = self._ask(lambda: NodeReader(game.moves, game.max_win, game.max_staked))
         self.start: State = self._ask(lambda: _hashable(game.start()))
         self.estimate = self._ask(lambda: game.measured_return and Estimate(*game.measured_return))
@@ -48,9 +55,9 @@ class Tree:
         self.derived: dict[object, Any] = {}
         self._shown: dict[State, bytes] = {}
         self._scenes: dict[tuple[State, bool], Scene] = {}
-        self._classes: set[type] = set()
-        self._may_mix = False
-        self._tuples: dict[State, State] = {}
+        self._equal_states = EqualStates(
+            self.start, self.nodes, lambda state: self.reader.read(game.node(state), state)
+        )
 
     @property
     def reads_stake(self) -> bool:
@@ -58,17 +65,17 @@ class Tree:
 
     def node(self, state: State) -> Node:
         if (node := self.nodes.get(state)) is None:
-            node = self.evaluate(state, hashed=True)
-            keep(self.nodes, state, node, 2 + len(node.following))
+            following = (node := self.evaluate(state, check_hashes=True)).following
+            keep(self.nodes, state, node, 2 + len(following) if type(following) is tuple else _SIZE_OF_MASKED)
         return node
 
-    def evaluate(self, state: State, hashed: bool = False) -> Node:
-        """Ask the game afresh. Only if `hashed` are the states that follow checked."""
+    def evaluate(self, state: State, check_hashes: bool = False) -> Node:
+        """Ask the game afresh. A caller that hashes the following states anyway can spare that check."""
         answer = None
         try:
-            node = self.reader.read(answer := self.game.node(state))
-            if following := node.following:
-                self._check_classes(_hashable(following) if hashed else following)
+            node = self.reader.read(answer := self.game.node(state), state)
+            if type(following := node.following) is tuple and following:
+                self._equal_states.check(_hashable(following) if check_hashes else following)
         except MISTAKES as error:
             raise self.blame(error, f" in state {brief(state)}", answer) from error
         finally:
@@ -96,7 +103,7 @@ class Tree:
     def scene(self, state: State, is_open: bool) -> Scene:
         if (scene := self._scenes.get((state, is_open))) is None:
             node = self.node(state)
-            scene = self._read_scene(self.game.scene, state, node.eligible if is_open else ())
+            scene = self._read_scene("scene", node.eligible if is_open else (), state)
             if scene is None:
                 scene = () if node.weights else default_scene(msgspec.json.decode(self.show(state)))
             keep(self._scenes, (state, is_open), scene, size_of(scene))
@@ -105,27 +112,30 @@ class Tree:
     def passing_scene(self, state: State) -> Scene:
         """Of a state that a round passes through. One that a deal leads through need have no node."""
         if self.deals_ahead:
-            return self._read_scene(self.game.scene, state, ()) or ()
+            return self._read_scene("scene", (), state) or ()
         return self.scene(state, False)
 
     def final_scene(self, state: State, dealt: object) -> Scene:
-        scene = self._read_scene(lambda state: self.game.final_scene(state, dealt), state, ())
+        scene = self._read_scene("final_scene", (), state, dealt)
         return self.scene(state, False) if scene is None else scene
 
     def revealed(self, state: State) -> tuple[int, ...]:
-        return self._ask(lambda: tuple(self.game.revealed_cells(state)), state)
+        return self._ask_optional("revealed_cells", tuple, state)
 
     def why_not(self, state: State, move: int) -> str:
-        return self._ask(lambda: str(self.game.why_not(state, move))[:200], state)
+        return self._ask_optional("why_not", lambda words: str(words)[:200], state, move)
 
-    def situation(self, state: State) -> tuple[str, str] | None:
-        kind: Any = tuple[str, str] | None
-        found: tuple[str, str] | None = self._ask(
-            lambda: msgspec.convert(self.game.situation(state), kind), state
+    def situation(self, state: State) -> tuple[str, str] | str | None:
+        kind: Any = tuple[str, str] | str | None
+        found: tuple[str, str] | str | None = self._ask_optional(
+            "situation", lambda place: msgspec.convert(place, kind), state
         )
         return found
 
     def distribution(self) -> dict[Multiplier, int] | None:
+        # A helper of this name could pass for the whole game's, when it gives only a part such as a wheel.
+        if is_helper(self.game, "distribution"):
+            return None
         weights = self._ask(self.game.distribution)
         return None if weights is None else self._ask(lambda: self.reader.read_distribution(weights))
 
@@ -135,17 +145,25 @@ class Tree:
 
     def deal(self, draw: Draw) -> Any:
         try:
-            return self.game.deal_ahead(draw)
+            dealt = self.game.deal_ahead(draw)
+            if self.game._has_read_stake:
+                raise StakeRead
         except (*MISTAKES, StakeRead) as error:
             raise self.blame(error, " in deal_ahead()") from error
+        return dealt
 
-    def uncover(self, state: State, move: int | None, dealt: object) -> Sequence[State]:
+    def uncover(self, state: State, move: int | None, dealt: object, passed: list[State]) -> State:
+        """Where the deal leads. The states on the way are added to the list."""
         try:
             states = self.game.uncover(state, move, dealt)
-            hash(states[-1])
+            hash(last := states[-1])
+            if len(states) > 1:
+                passed += states[:-1]
+            if self.game._has_read_stake:
+                raise StakeRead
         except (*MISTAKES, StakeRead) as error:
             raise self.blame(error, f" in uncover() of state {brief(state)}") from error
-        return states
+        return last
 
     def blame(self, error: BaseException, where: str = "", answer: object = None) -> GameError:
         cause = ValueError(_DEALT_BY_STAKE) if isinstance(error, StakeRead) else error
@@ -160,25 +178,22 @@ class Tree:
             if self.game._has_read_stake:
                 raise StakeRead
 
-    def _read_scene(
-        self, draw: Callable[[State], Any], state: State, offered: Collection[int]
-    ) -> Scene | None:
-        parts = self._ask(lambda: draw(state), state)
-        if parts is None:
-            return None
-        return self._ask(lambda: read_scene(parts, self.reader.numbers, offered), state)
+    def _ask_optional(
+        self, name: str, read: Callable[[Any], _Answer], state: State, *more: object
+    ) -> _Answer:
+        """If the name is that of a helper which doesn't answer as the contract says, the default answers."""
+        try:
+            return self._ask(lambda: read(getattr(self.game, name)(state, *more)), state)
+        except GameError as error:
+            if isinstance(error.__cause__, Overdue) or not is_helper(self.game, name):
+                raise
+        return self._ask(lambda: read(getattr(Game, name)(self.game, state, *more)), state)
 
-    def _check_classes(self, states: Sequence[State]) -> None:
-        """Named tuples of two classes are equal if their values are, which would merge unlike states."""
-        if not self._classes.issuperset(map(type, states)):
-            self._classes.update(map(type, states))
-            self._may_mix = sum(hasattr(kind, "_fields") for kind in self._classes) > 1
-        if self._may_mix:
-            for state in (state for state in states if hasattr(state, "_fields")):
-                if (equal := self._tuples.get(state)) is None:
-                    keep(self._tuples, state, state)
-                elif type(equal) is not type(state):
-                    raise ValueError(f"{brief(state)} equals {brief(equal)}: give them a field that differs")
+    def _read_scene(self, name: str, offered: Collection[int], state: State, *more: object) -> Scene | None:
+        def read(parts: Any) -> Scene | None:
+            return None if parts is None else read_scene(parts, self.reader.numbers, offered)
+
+        return self._ask_optional(name, read, state, *more)
 
 
 def _hashable(value: _Answer) -> _Answer:

@@ -1,29 +1,24 @@
-"""What the mines games share. Between moves, a state is the mask of the revealed cells.
+"""What the mines games share.
 
+Between moves, a state is the mask of the revealed cells. Once a cell is chosen, it is the pair of the two.
 The nodes give each cell's chance when it is revealed. A round lays all its mines ahead, as a mask.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec import Struct
 
-from sapper_engine.games.mines.cells import cells_of
 from sapper_engine.rules.contract import Chance, Choice, Game, Multiplier, Paid
+from sapper_engine.rules.masks import MAX_BITS, cells_of
 from sapper_engine.rules.scene import Grid, Part, Text, Tile
 
 _SAFE, _MINE, _HIT = Tile("ok", "good"), Tile("*"), Tile("HIT", "bad")
 _BARRED, _UNTOUCHED = Tile("x", "dim"), Tile(tone="dim")
-_OFFERED = [Tile(move=cell) for cell in range(64)]
-
-
-class Reveal(Struct, frozen=True, gc=False):
-    """A cell that is chosen, and still to be looked under."""
-
-    revealed: int
-    cell: int
+_OFFERED = [Tile(move=cell) for cell in range(MAX_BITS)]
+_LOSS = Paid(0)
 
 
 class Hit(Struct, frozen=True, gc=False):
@@ -33,11 +28,11 @@ class Hit(Struct, frozen=True, gc=False):
     cell: int
 
 
-BoardState = int | Reveal | Hit
+BoardState = int | tuple[int, int] | Hit
 
 
 def revealed_in(state: BoardState) -> int:
-    return state if isinstance(state, int) else state.revealed
+    return state if isinstance(state, int) else state.revealed if isinstance(state, Hit) else state[0]
 
 
 class Board(Game, ABC):
@@ -54,8 +49,8 @@ class Board(Game, ABC):
         """What banking pays, if it is allowed."""
 
     @abstractmethod
-    def offered(self, revealed: int) -> Sequence[int]:
-        """The cells that may be safe, and whose prize would be within the cap."""
+    def offered(self, revealed: int) -> int:
+        """The mask of the cells that may be safe, and whose prize would be within the cap."""
 
     @property
     def max_win_of_all(self) -> int:
@@ -65,16 +60,16 @@ class Board(Game, ABC):
         return 0
 
     def node(self, state: BoardState) -> Chance | Choice | Paid:
+        if isinstance(state, int):
+            if cells := self.offered(state):
+                return Choice(cells, self.multiplier(state))
+            return Paid(self.multiplier(state) or 0)
         if isinstance(state, Hit):
-            return Paid(0)
-        if isinstance(state, Reveal):
-            revealed, cell = state.revealed, state.cell
-            safe, total = self.survival(revealed, cell)
-            outcomes = (safe, revealed | 1 << cell), (total - safe, Hit(revealed, cell))
-            return Chance(outcomes if safe < total else outcomes[:1])
-        if cells := self.offered(state):
-            return Choice({cell: Reveal(state, cell) for cell in cells}, bank=self.multiplier(state))
-        return Paid(self.multiplier(state) or 0)
+            return _LOSS
+        revealed, cell = state
+        safe, total = self.survival(revealed, cell)
+        outcomes = (safe, revealed | 1 << cell), (total - safe, Hit(revealed, cell))
+        return Chance(outcomes if safe < total else outcomes[:1])
 
     def uncover(self, state: int, move: int | None, dealt: int) -> tuple[BoardState]:
         if move is None:
@@ -83,8 +78,8 @@ class Board(Game, ABC):
 
     def canonical(self, state: BoardState) -> BoardState:
         """Where the mines can lie anywhere, only the number of revealed cells counts."""
-        if isinstance(state, Reveal):
-            return Reveal((1 << (count := state.revealed.bit_count())) - 1, count)
+        if isinstance(state, tuple):
+            return (1 << (count := state[0].bit_count())) - 1, count
         return Hit(0, 0) if isinstance(state, Hit) else (1 << state.bit_count()) - 1
 
     def revealed_cells(self, state: BoardState) -> tuple[int, ...]:
@@ -103,7 +98,7 @@ class Board(Game, ABC):
         if not isinstance(state, int) or not (offered := self.offered(state)):
             return self.final_scene(state, 0)
         tiles = [_SAFE if state >> cell & 1 else _BARRED for cell in self.moves]
-        for cell in offered:
+        for cell in cells_of(offered):
             tiles[cell] = _OFFERED[cell]
         return [Grid(tiles, math.isqrt(len(tiles))), *self._barred(state, tiles)]
 

@@ -6,9 +6,11 @@ from functools import cached_property
 from typing import ClassVar
 
 from sapper_engine.games.mines.board import Board
-from sapper_engine.games.mines.cells import cells_of
 from sapper_engine.games.shares import check_share
 from sapper_engine.rules.contract import Draw, Option
+from sapper_engine.rules.masks import MAX_BITS
+
+_CELLS = bytes(range(MAX_BITS))
 
 
 class RakePer(StrEnum):
@@ -56,9 +58,9 @@ class Classic(Board):
         return multipliers
 
     def deal_ahead(self, draw: Draw) -> int:
-        left, mines = list(range(self.cells)), 0
-        for _ in range(self.mines):
-            mines |= 1 << left.pop(draw(len(left)))
+        left, mines = bytearray(_CELLS), 0
+        for count in range(self.cells, self.cells - self.mines, -1):
+            mines |= 1 << left.pop(draw(count))
         return mines
 
     def survival(self, revealed: int, cell: int) -> tuple[int, int]:
@@ -68,7 +70,8 @@ class Classic(Board):
     def multiplier(self, revealed: int) -> Fraction:
         return self.multipliers[revealed.bit_count()]
 
-    def offered(self, revealed: int) -> tuple[int, ...]:
+    def offered(self, revealed: int) -> int:
         if revealed.bit_count() + 1 == len(self.multipliers):
-            return ()
-        return cells_of((1 << self.cells) - 1 - revealed)
+            return 0
+        board: int = (1 << self.cells) - 1
+        return board - revealed

@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from sapper_engine.games.mines import pattern_tables as tables
-from sapper_engine.games.mines.board import Board, BoardState, Hit, Reveal, revealed_in
-from sapper_engine.games.mines.cells import cells_of
+from sapper_engine.games.mines.board import Board, BoardState, Hit, revealed_in
 from sapper_engine.games.shares import check_share
 from sapper_engine.rules.contract import Draw, Fields, Option
 from sapper_engine.rules.money import COIN
@@ -69,8 +68,8 @@ class Pattern(Board):
     def multiplier(self, revealed: int) -> Fraction | None:
         return Fraction(self.pot.numerator, self.pot.denominator * self.sizes[revealed]) if revealed else None
 
-    def offered(self, revealed: int) -> tuple[int, ...]:
-        return cells_of(self.offered_masks[revealed])
+    def offered(self, revealed: int) -> int:
+        return self.offered_masks[revealed]
 
     def support(self, state: BoardState) -> int:
         return self.sizes[revealed_in(state)]
@@ -85,4 +84,8 @@ class Pattern(Board):
         # It takes three mines to break the rule.
         if self.mines < 3 or isinstance(state, Hit):
             return super().canonical(state)
-        return state if isinstance(state, Reveal) else tables.canonical_masks()[state]
+        least, symmetries = tables.canonical_masks()
+        if isinstance(state, int):
+            return least[state]
+        revealed, cell = state
+        return least[revealed], tables.SYMMETRIES[symmetries[revealed]][cell]

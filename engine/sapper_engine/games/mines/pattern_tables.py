@@ -13,6 +13,11 @@ CELLS = SIDE * SIDE
 _Table = NDArray[np.uint16]
 _MASKS: _Table = np.arange(1 << CELLS, dtype=np.uint16)
 _SQUARES = [0b110011 << (SIDE * row + column) for row in range(SIDE - 1) for column in range(SIDE - 1)]
+_GRID = np.arange(CELLS).reshape(SIDE, SIDE)
+# Where each turn or mirror image takes each cell. The first leaves them in place.
+SYMMETRIES: list[list[int]] = [
+    np.rot90(side, turns).ravel().tolist() for side in (_GRID, _GRID.T) for turns in range(4)
+]
 
 
 @cache
@@ -47,16 +52,13 @@ def eligible_masks(mines: int, least_support: int) -> Sequence[int]:
 
 
 @cache
-def canonical_masks() -> Sequence[int]:
-    """For each set of cells, the least of its eight turns and mirror images."""
-    grid = np.arange(CELLS).reshape(SIDE, SIDE)
-    least = _MASKS
-    for image in (np.rot90(side, turns) for side in (grid, grid.T) for turns in range(4)):
-        moved = np.zeros_like(_MASKS)
-        for cell, target in enumerate(image.ravel().tolist()):
-            moved |= (_MASKS >> cell & 1) << target
-        least = np.minimum(least, moved)
-    return _compact(least)
+def canonical_masks() -> tuple[Sequence[int], Sequence[int]]:
+    """For each set of cells, the least of its eight images, and the first of `SYMMETRIES` that gives it."""
+    images = np.zeros((len(SYMMETRIES), len(_MASKS)), np.uint16)
+    for image, symmetry in zip(images, SYMMETRIES, strict=True):
+        for cell, target in enumerate(symmetry):
+            image |= (_MASKS >> cell & 1) << target
+    return _compact(images.min(axis=0)), _compact(images.argmin(axis=0).astype(np.uint16))
 
 
 def _compact(table: _Table) -> Sequence[int]:

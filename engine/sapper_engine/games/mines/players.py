@@ -57,7 +57,7 @@ class RandomCells:
         self._counted_as = np.zeros(len(masks), np.int64)
         for key, mask in enumerate(masks):
             if goes_on.get(alike := game.canonical(mask)):
-                self._offered[key] = (1 << size) - 1 if by_size else mask_of(game.offered(mask))
+                self._offered[key] = (1 << size) - 1 if by_size else game.offered(mask)
             self._counted_as[key] = places.get(alike, 0)
 
     def play(self, boards: Masks, picks: Source, trace: Integers) -> list[int]:
