@@ -11,13 +11,13 @@ from sapper.loading.games import GameLike, find_served
 from sapper.loading.options import check_micros, read_keywords
 from sapper.loading.python.program import names_file
 from sapper.loading.rows import PolicyLike, load_policy
-from sapper.loading.server_games import served_variant
+from sapper.loading.server_games import find_offered, served_variant
 from sapper_bots.client import asynchronous, blocking, solo
 from sapper_bots.client.chooser import Chooser
 from sapper_bots.errors import ConnectionLost
 from sapper_bots.replies import typed
 from sapper_engine.errors import Refused, SapperError, quoted
-from sapper_engine.games.catalogue import Catalogue, find
+from sapper_engine.games.catalogue import Catalogue
 from sapper_engine.protocol import MAX_CHAIN
 from sapper_engine.protocol.shapes import Round
 from sapper_engine.rules.money import COIN
@@ -121,7 +121,9 @@ class Client(asynchronous.Client):
         connection = await self._live_connection()
         if self._served is None or self._served[:2] != (connection, game):
             ours = find_served(game)
-            offered = find({each.name: each for each in await self.games()}, ours.name)
+            file = None if isinstance(game, type) or not names_file(str(game)) else str(game)
+            games = {each.name: each for each in await self.games()}
+            offered = find_offered(games, ours.name, file, self._urls[-1])
             self._served = connection, game, served_variant(offered, Catalogue([ours]))
         return self._served[2]
 

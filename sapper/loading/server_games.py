@@ -2,13 +2,15 @@
 
 import unicodedata
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
 from sapper.loading.config import read_config
 from sapper.loading.games import Games
-from sapper.loading.python.program import names_file
+from sapper.loading.python.program import names_file, suggesting_file
+from sapper_bots.client.addresses import server_name
 from sapper_bots.client.asynchronous import Client
-from sapper_engine.errors import SapperError
+from sapper_engine.errors import Refused, SapperError, quoted
 from sapper_engine.games.catalogue import Catalogue, find
 from sapper_engine.protocol.shapes import GameInfo
 from sapper_engine.protocol.tables import TableInfo
@@ -16,22 +18,37 @@ from sapper_engine.rules.variant import Variant
 
 
 class ServedGames:
-    def __init__(self, offered: Mapping[str, GameInfo], config: Path | None) -> None:
+    def __init__(self, offered: Mapping[str, GameInfo], config: Path | None, url: str | None = None) -> None:
         self.offered = offered
+        self._url = url
         self._config = read_config(config)
-        self._files: list[str] = []
+        # By their games' names.
+        self._files: dict[str, str] = {}
         self._ours = Games(self._config)
 
     def load(self, typed: str) -> str:
         """The name of the game that a user typed, as that or as a file. Never pass it a server's words."""
         if not names_file(typed):
             return typed
-        self._ours = Games(self._config, [*self._files, typed])
-        self._files.append(typed)
-        return self._ours.names[-1]
+        self._ours = Games(self._config, [*self._files.values(), typed])
+        self._files[name := self._ours.names[-1]] = typed
+        return name
 
     def variant(self, name: str) -> Variant:
-        return served_variant(find(self.offered, name), self._ours.catalogue)
+        offered = find_offered(self.offered, name, self._files.get(name), self._url)
+        return served_variant(offered, self._ours.catalogue)
+
+
+def find_offered(
+    games: Mapping[str, GameInfo], name: str, file: str | None, url: str | None = None
+) -> GameInfo:
+    """`file` is the one that the user gave for the game."""
+    if name in games:
+        return games[name]
+    server = f"the server at {server_name(url)}" if url else "the server"
+    advice = f"start it with --game {file}" if file else f"choose from {', '.join(games)}"
+    with nullcontext() if file else suggesting_file(name):
+        raise Refused("unknown_game", f"{server} doesn't offer {quoted(name)}: {advice}")
 
 
 def served_variant(offered: GameInfo, ours: Catalogue) -> Variant:

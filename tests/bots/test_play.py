@@ -277,6 +277,21 @@ async def test_the_receipts_have_the_ending_of_a_round_that_was_quit(server, pla
     assert re.search(r"Balance 999\..*forfeited", await play(server.url, "history"), re.DOTALL)
 
 
+async def test_a_game_that_the_server_lacks_is_named_with_the_way_to_serve_it(server, play, home):
+    with pytest.raises(
+        SapperError, match=r"server at .*:\d+.* doesn't offer 'coin': start it with --game .*Coin"
+    ):
+        await play(server.url, game=flag("coin"))
+    ran = await sapper("bots", "--url", server.url, "--game", flag("coin"))
+    assert "start it with --game" in str(ran.exception)
+    async with Client(server.url) as client:
+        with pytest.raises(SapperError, match="start it with --game"):
+            await client.play("end", flag("coin"))
+    (home / "dive.py").touch()
+    shown = await play(server.url, "game dive", "game poker")
+    assert re.search(r"did you mean dive.py\?.*doesn't offer 'poker': choose from", shown, re.DOTALL)
+
+
 async def test_a_round_that_was_finished_elsewhere_is_no_foul(server, play):
     async def bank_elsewhere():
         async with Client(server.url, token=KnownServer(server.url).tokens()[0]) as other:

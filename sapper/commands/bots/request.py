@@ -114,7 +114,7 @@ class BotsRequest:
 
     def job(self, url: str, server: Menu) -> Job:
         """The maths comes from the settings that the server publishes, and from no file of ours."""
-        games = ServedGames(server.games, None if self.url else self.config)
+        games = ServedGames(server.games, None if self.url else self.config, url)
         nearby = urlsplit(socket_url(url)).hostname in _LOOPBACK
         return Job(
             urls=[url],

@@ -19,7 +19,7 @@ def play_at(url: str | None, config: Path | None, name: str | None, wager: Wager
     """False if the server was caught in a foul."""
     with ExitStack() as stack:
         address = _local_server(config, wager.game, stack) if url is None else socket_url(url)
-        games = ServedGames(block_on(fetch_menu(address)).games, None if url else config)
+        games = ServedGames(block_on(fetch_menu(address)).games, None if url else config, address)
         visit = Visit(address, name, games, wager._replace(game=games.load(wager.game)), warn)
         prompt = Prompt(visit)
         stack.callback(lambda: block_on(visit.leave(on_purpose=prompt.has_quit)))
