@@ -49,9 +49,8 @@ def test_the_workers_results_add_up():
     total, other = results(4, 1, slow=1), results(3, 2, slow=2)
     other.errors, other.wallets = 1, 2
     total.add(LoadCounts.unpack(other.pack()))
-    assert total == LoadCounts(
-        {"churn": [Tally(Counter({PRIZE: 7, 0: 3}))]}, {"reveal": 400}, {"reveal": 3}, errors=1, wallets=2
-    )
+    tally = Tally(Counter({PRIZE: 7, 0: 3}), Counter({(PRIZE, 10**6): 7, (0, 10**6): 3}))
+    assert total == LoadCounts({"churn": [tally]}, {"reveal": 400}, {"reveal": 3}, errors=1, wallets=2)
 
 
 def test_the_mix_has_every_game_and_the_hot_path_the_largest_supports():
