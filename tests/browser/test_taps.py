@@ -5,6 +5,7 @@ from playwright.async_api import expect
 from tests.browser import draws
 from tests.browser.line import Relay
 from tests.browser.tab import PHONE, in_browser_loop
+from tests.server.wire import eventually
 
 pytestmark = in_browser_loop
 
@@ -46,7 +47,11 @@ async def a_double_tap_guesses_once(tab, relay):
 async def a_held_key_and_impatience_risk_nothing_more_and_bank_is_never_lost(tab, relay):
     await tab.go("ladder")
     await tab.rig(draws.climbs(*["dry"] * 3))
+    # A click that came after the answer would take the focus back.
+    relay.hold_at = "start"
     await drum(tab, "Start", [1, 2, 3])
+    await eventually(lambda: relay.sent("start"))
+    relay.release()
     await expect(tab.button("Climb")).to_be_focused()
     for _ in range(2):
         await tab.look()
