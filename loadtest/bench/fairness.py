@@ -115,7 +115,8 @@ async def _flood(socket: ClientConnection, flood: Callable[[], list[Fields]]) ->
         if b"\xa2ok\xc2" in (reply := await socket.recv(decode=False)):
             for each in msgpack.unpackb(reply):
                 accepted(each)
-        await asyncio.sleep(began + 1.1 * len(frame) / _LIMITS.requests_per_second - time.perf_counter())
+        charged = sum(request["rounds"] if request["op"] == "repeat" else 1 for request in frame)
+        await asyncio.sleep(began + 1.1 * charged / _LIMITS.requests_per_second - time.perf_counter())
 
 
 async def _time_rounds(player: BenchClient) -> list[float]:
