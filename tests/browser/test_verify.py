@@ -4,8 +4,8 @@ import hashlib
 import json
 
 from playwright.async_api import expect
-from tests.bots.people import GREETING, PEOPLE_SEND
 
+from tests.bots.people import GREETING, PEOPLE_SEND
 from tests.browser import draws
 from tests.browser.line import Relay
 from tests.browser.node import evaluate

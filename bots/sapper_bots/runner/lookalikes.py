@@ -1,6 +1,5 @@
 """Bots that a server can't tell from people by what they send. It might be honest only to bots."""
 
-
 from sapper_bots.runner.bot_client import BotClient
 from sapper_engine.rules.contract import Fields
 from sapper_engine.rules.rules import Rules

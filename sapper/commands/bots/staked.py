@@ -35,7 +35,6 @@ class StakedRun:
     def __init__(self, row: Row, request: BotsRequest) -> None:
         """The run's bankroll becomes the wallet's balance."""
 
-
         plan, stops = load_plan(request.plan or "flat"), (request.stop_win, request.stop_loss)
         runs = Runs(row, plan, OPENING_BALANCE, request.rounds or _ROUNDS, *stops)
         runs.staking.check()
