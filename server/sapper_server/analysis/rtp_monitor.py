@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 
 from sapper_engine.errors import Refused
 from sapper_engine.rules.contract import Fields
@@ -20,8 +21,8 @@ from sapper_server.store.books.evidence import PooledEvidence
 from sapper_server.store.books.games import Stop
 from sapper_server.store.books.ledger import Damaged
 
-# Longer would count more equal rounds together, but keep the loop for longer at a time.
-_TICK_SECONDS = 0.25
+# Equal rounds of one tick are scored together, and so many different ones in a pass of the loop.
+_TICK_SECONDS, _AT_ONCE = 0.25, 256
 # Replays that wait for the pool, and how many go in one job.
 _BACKLOG, _BATCH = 100_000, 2_000
 _SCORING_SECONDS = 120
@@ -35,6 +36,7 @@ class RtpMonitor:
         self._pool = offer.pool.beside(1, _SCORING_SECONDS)
         self._alpha = alpha_among(len(offer.variants))
         self._observed: list[Observed] = []
+        self._unscored = Counter[Observed]()
         self._backlog: list[Packed] = []
         self._replaying, self._exchanging = asyncio.Lock(), asyncio.Lock()
         self._counted = {name: figures.games[name].sums() for name in offer.variants}
@@ -50,7 +52,7 @@ class RtpMonitor:
         self._observed += observed
 
     async def catch_up(self) -> None:
-        self._score_observed()
+        await self._score_observed()
         await self._score_backlog()
         await self.exchange()
 
@@ -88,7 +90,7 @@ class RtpMonitor:
 
     def _gather(self) -> dict[str, Evidence]:
         """It raises any alarm."""
-        self._score_observed()
+        self._score_some()
         found = {}
         for name, before in self._counted.items():
             after = self._counted[name] = self._figures.games[name].sums()
@@ -101,8 +103,18 @@ class RtpMonitor:
             found[name] = evidence
         return found
 
-    def _score_observed(self) -> None:
-        (steps, replays), self._observed = scoring.split(Counter(self._observed)), []
+    async def _score_observed(self) -> None:
+        self._score_some()
+        while self._unscored:
+            await asyncio.sleep(0)
+            self._score_some()
+
+    def _score_some(self) -> None:
+        """Not all at once, or a flood of long rounds would hold every player up."""
+        self._unscored.update(self._observed)
+        self._observed.clear()
+        oldest = list(islice(self._unscored, _AT_ONCE))
+        steps, replays = scoring.split({each: self._unscored.pop(each) for each in oldest})
         # A resumed round may be of a game that another server offers.
         has = self._offer.has
         self._note(
