@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from sapper.extras import require
 from sapper.loading.games import GameLike, find_served, find_variant
 from sapper.loading.options import check_micros, plain_int, read_keywords
 from sapper.loading.rows import PolicyLike, Row, load_policy
@@ -109,7 +110,8 @@ def simulate(
     **options: Any,
 ) -> Simulated:
     """What a policy returns over so many rounds. A seed gives the same rounds here as in an audit."""
-    # These need an extra, and take seconds to import.
+    require("audit", "sapper.simulate", "numba")
+    # These take seconds to import.
     from sapper.commands.audit.trial import Trial
     from sapper_engine.games.simulations import simulation_of
     from sapper_engine.simulation.lineup import Lineup, Method

@@ -3,7 +3,3 @@
 `pipeline.run_audit` is the way in. `--check` runs it again on what a report's `reproduce` records, and
 compares all the other data. So whatever depends on the clock or the machine belongs under `reproduce`.
 """
-
-from sapper.extras import require
-
-require("audit", "audit", "cryptography", "numba")

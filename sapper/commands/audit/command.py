@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from sapper.commands import flags
+from sapper.extras import require
 from sapper_engine.errors import SapperError
 
 Rounds = Annotated[
@@ -45,6 +46,7 @@ def audit(
     as_json: flags.Json = False,
 ) -> None:
     """Simulate a game offline, and hold the result against its maths."""
+    require("audit", "sapper audit", "numba")
     try:
         from sapper.commands.audit.pipeline import run_audit
         from sapper.commands.audit.recheck import recheck
