@@ -11,7 +11,7 @@ from tests.cli.in_process import sapper as run
 
 for name in sapper.__all__:
     getattr(sapper, name)
-for command in ("odds --policy 1", "bankroll --rounds 3 --runs 10", "bots --policy 1 --rounds 5 --connections 1"):
+for command in ("odds --policy 1", "bankroll --rounds 3", "bots --policy 1 --rounds 5 --connections 1"):
     assert run(*command.split()).code == 0, command
 for command, extra in (("audit", "audit"), ("odds --out out", "audit"), ("load", "load")):
     assert run(*command.split()).refused(f"pip install '.[{extra}]'"), command
