@@ -180,6 +180,8 @@ def test_the_bots_csv_log_as_it_is_and_as_a_spreadsheet_saves_it(verify, tmp_pat
             write(PassedRound("wallet", saved, 0, 0, []))
     assert sapper("verify", log) == verify(LINES)
     rows = list(csv.reader(log.open(newline="")))
+    rows[1][rows[0].index("stake")] = "1,000,000"
+    rows[0][rows[0].index("server_seed")] = "Server Seed"
     text = io.StringIO()
     csv.writer(text, delimiter=";", quoting=csv.QUOTE_ALL).writerows([["My rounds"], [], *rows, [""] * 5])
     assert verify(text.getvalue(), encoding="utf-16") == verify(LINES)
