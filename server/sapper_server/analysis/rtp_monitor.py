@@ -2,12 +2,12 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 
 from sapper_engine.errors import Refused
 from sapper_engine.rules.contract import Fields
+from sapper_engine.statistics.score import Steps
 from sapper_server.analysis import scoring
 from sapper_server.analysis.edge_evidence import shows_edge
 from sapper_server.analysis.offer import Offer
@@ -21,8 +21,8 @@ from sapper_server.store.books.evidence import PooledEvidence
 from sapper_server.store.books.games import Stop
 from sapper_server.store.books.ledger import Damaged
 
-# Equal rounds of one tick are scored together, and so many different ones in a pass of the loop.
-_TICK_SECONDS, _AT_ONCE = 0.25, 256
+# Equal rounds of one tick are scored together, and so many of their states in a pass of the loop.
+_TICK_SECONDS, _AT_ONCE = 0.25, 128
 # Replays that wait for the pool, and how many go in one job.
 _BACKLOG, _BATCH = 100_000, 2_000
 _SCORING_SECONDS = 120
@@ -36,7 +36,7 @@ class RtpMonitor:
         self._pool = offer.pool.beside(1, _SCORING_SECONDS)
         self._alpha = alpha_among(len(offer.variants))
         self._observed: list[Observed] = []
-        self._unscored = Counter[Observed]()
+        self._unscored = Counter[Steps]()
         self._backlog: list[Packed] = []
         self._replaying, self._exchanging = asyncio.Lock(), asyncio.Lock()
         self._counted = {name: figures.games[name].sums() for name in offer.variants}
@@ -109,24 +109,27 @@ class RtpMonitor:
             await asyncio.sleep(0)
             self._score_some()
 
-    def _score_some(self) -> None:
+    def _some_steps(self) -> Iterator[tuple[Steps, int]]:
         """Not all at once, or a flood of long rounds would hold every player up."""
-        self._unscored.update(self._observed)
-        self._observed.clear()
-        oldest = list(islice(self._unscored, _AT_ONCE))
-        steps, replays = scoring.split({each: self._unscored.pop(each) for each in oldest})
-        # A resumed round may be of a game that another server offers.
-        has = self._offer.has
-        self._note(
-            scoring.score((each for each in steps.items() if has(each[0][0].variant)), self._offer.doubtful)
-        )
+        room = _AT_ONCE
+        while self._unscored and room > 0:
+            steps, times = self._unscored.popitem()
+            room -= len(steps[1])
+            # A resumed round may be of a game that another server offers.
+            if self._offer.has(steps[0].variant):
+                yield steps, times
+
+    def _score_some(self) -> None:
+        (steps, replays), self._observed = scoring.split(Counter(self._observed)), []
+        self._unscored.update(steps)
+        self._note(scoring.score(self._some_steps(), self._offer.doubtful))
         if len(self._backlog) > _BACKLOG:
             log.seldom("the RTP monitor can't keep up, and skips some moves")
             return
         self._backlog += [
             (rules.name, rules.options, rules.stake, seeds, moves, since)
             for rules, seeds, moves, since in replays
-            if has(rules.variant)
+            if self._offer.has(rules.variant)
         ]
 
     async def _score_backlog(self) -> None:
