@@ -64,7 +64,7 @@ async def run(url, *policies, on_round=None, **more):
 
 
 def clean(outcome):
-    assert (outcome.foul, outcome.error) == (None, None)
+    assert (outcome.foul, outcome.error) == (None, None), outcome.foul or outcome.error
     return outcome
 
 

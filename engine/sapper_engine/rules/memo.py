@@ -32,11 +32,15 @@ class Memo:
         return value
 
     def _forget(self) -> None:
-        for its in sorted(self._sizes, key=self._sizes.__getitem__, reverse=True):
-            if self._total <= LIMIT * 2 // 3:
-                return
-            self._total -= self._sizes.pop(its)
-            self._caches.pop(its).clear()
+        """Another thread may be doing the same, so it works from a copy."""
+        sizes = self._sizes.copy()
+        total = sum(sizes.values())
+        for its in sorted(sizes, key=sizes.__getitem__, reverse=True):
+            if total <= LIMIT * 2 // 3:
+                break
+            total -= self._sizes.pop(its, 0)
+            self._caches.pop(its, {}).clear()
+        self._total = total
 
 
 keep = Memo().keep

@@ -12,7 +12,7 @@ from sapper_engine.errors import Refused
 from sapper_engine.protocol import requests
 from sapper_engine.protocol.encoding import Encoding, Invalid
 from sapper_engine.protocol.errors import CloseCode
-from sapper_engine.protocol.replies import Refusal, Reply, Signed
+from sapper_engine.protocol.replies import Refusal, Reply, Signed, TableReply
 from sapper_server.errors import StoreFull
 from sapper_server.play.peer import Peer
 from sapper_server.play.share import Share
@@ -144,7 +144,11 @@ class Batch:
         loop, share = asyncio.get_running_loop(), self._session.share
         timer = loop.call_later(_HOLD_UP_SECONDS, self._step_aside) if self._may_step_aside() else None
         try:
-            share.run(partial(self.take, await later()))
+            if isinstance(answer := await later(), TableReply):
+                # If it waited for its turn, a round's end could overtake it, and its balance would be old.
+                self.take(answer)
+            else:
+                share.run(partial(self.take, answer))
         except Exception as error:
             self.meet(error)
         finally:
